@@ -1,0 +1,1 @@
+"""Agent sessions: receipts, memory, hooks and handoffs. Internal."""

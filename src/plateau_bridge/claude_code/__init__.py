@@ -1,0 +1,1 @@
+"""The only place that knows Claude Code's payloads, transcripts, settings and flags."""

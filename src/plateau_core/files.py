@@ -1,0 +1,209 @@
+"""Reading files that anyone may have written, and writing ones that survive a kill.
+
+On the hook path: plain strings and `os`, with other imports made where they are needed.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import io
+import os
+import stat
+import time
+
+from plateau_core.errors import PlateauError, StrPath, from_os_error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_FILE_BYTES = 16 * 1024 * 1024
+_CHUNK = 1024 * 1024
+
+
+def open_regular(path: StrPath) -> io.BufferedReader | None:
+    """A regular file opened for reading, or None if it is missing. A FIFO never blocks us."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise from_os_error(error, path) from error
+    except ValueError as error:
+        raise PlateauError("not a usable file name", file=ascii(os.fspath(path))) from error
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise PlateauError("not a regular file", file=path)
+    return open(descriptor, "rb")
+
+
+def read_bytes(path: StrPath, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    file = open_regular(path)
+    if file is None:
+        return None
+    with file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise PlateauError(f"larger than the limit of {limit:,} bytes", file=path)
+        return file.read()
+
+
+def decode(data: bytes, path: StrPath = "") -> str:
+    """Text with `\\n` line ends, from any encoding that editors and Windows shells save."""
+    encoding = _encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        text = _decode_legacy(data, error, path)
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding_of(data: bytes) -> str:
+    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
+        return "utf-32"
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "utf-16"
+    head = data[:256]
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if abs(even - odd) > len(head) // 8:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return "utf-8"
+
+
+def _decode_legacy(data: bytes, error: UnicodeDecodeError, path: StrPath) -> str:
+    """Windows-1252, if the file reads as Western text. Any other code page would be a guess."""
+    import re
+
+    looks_western = data.decode("utf-8", "ignore").isascii() and not re.search(
+        rb"[\x80-\xff]{3}|[\x00\x81\x8d\x8f\x90\x9d]", data
+    )
+    if looks_western:
+        return data.decode("cp1252")
+    line = data.count(b"\n", 0, error.start) + 1
+    raise PlateauError("not UTF-8 or UTF-16 text", file=path, line=line, fix="save it as UTF-8")
+
+
+def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str | None:
+    data = read_bytes(path, limit)
+    return None if data is None else decode(data, path)
+
+
+def parse_json(text: str, path: StrPath = "", first_line: int = 1) -> Any:
+    import json
+
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise PlateauError(f"not valid JSON ({error.msg})", file=path, line=line) from error
+    except (RecursionError, ValueError) as error:
+        raise PlateauError("JSON that is nested or sized past our limits", file=path) from error
+
+
+def read_json(path: StrPath, limit: int = MAX_FILE_BYTES) -> Any:
+    """The file's value, or None if it is missing or blank."""
+    text = read_text(path, limit)
+    return parse_json(text, path) if text and text.strip() else None
+
+
+def hash_bytes(data: bytes) -> str:
+    import hashlib
+
+    return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+def hash_file(path: StrPath) -> str | None:
+    """`sha256:<hex>`, or None for anything but a readable regular file."""
+    import hashlib
+
+    try:
+        file = open_regular(path)
+        if file is None:
+            return None
+        digest = hashlib.sha256()
+        with file:
+            while chunk := file.read(_CHUNK):
+                digest.update(chunk)
+    except (PlateauError, OSError):
+        return None
+    return "sha256:" + digest.hexdigest()
+
+
+def write_atomic(path: StrPath, data: str | bytes, mode: int = 0o666) -> None:
+    """Readers see the old bytes or the new, never a mixture. An existing file keeps its mode."""
+    folder, name = os.path.split(os.fspath(path))
+    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")
+    try:
+        os.makedirs(folder or ".", exist_ok=True)
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            if os.path.isfile(path):
+                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+            file.write(data.encode("utf-8", "replace") if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except OSError as error:
+        raise from_os_error(error, path) from error
+    finally:
+        remove(temporary)
+
+
+def write_json(path: StrPath, value: object, mode: int = 0o666) -> None:
+    import json
+
+    write_atomic(path, json.dumps(value, indent=2, sort_keys=True) + "\n", mode)
+
+
+def append_line(path: StrPath, line: str) -> None:
+    """One whole line in one write, after closing any line that a killed writer left open."""
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
+    try:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        with open(os.open(path, flags, 0o666), "ab") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            size = os.fstat(file.fileno()).st_size
+            torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            file.write(b"\n" * torn + line.encode("utf-8", "replace") + b"\n")
+    except OSError as error:
+        raise from_os_error(error, path) from error
+
+
+def remove(path: StrPath) -> bool:
+    """Delete a file if we can, and say whether we did."""
+    try:
+        os.unlink(path)
+    except OSError:
+        return False
+    return True
+
+
+class LockBusy(PlateauError):
+    """Another process held the lock for longer than we would wait."""
+
+
+class FileLock:
+    """An exclusive lock for a `with` block. The kernel frees it if its holder is killed."""
+
+    def __init__(self, path: StrPath, timeout: float = 5.0) -> None:
+        self._path = path
+        self._timeout = timeout
+
+    def __enter__(self) -> FileLock:
+        try:
+            self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        except OSError as error:
+            raise from_os_error(error, self._path) from error
+        deadline = time.monotonic() + self._timeout
+        while True:
+            try:
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return self
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    os.close(self._descriptor)
+                    raise LockBusy(
+                        "locked by another process", file=self._path, fix="try again"
+                    ) from None
+                time.sleep(0.005)
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)

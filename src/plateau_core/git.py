@@ -1,0 +1,59 @@
+"""Running git without disturbing the person or the agent who is also using it."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Mapping
+
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.redact import redact
+from plateau_core.text import clip
+
+# Inherited from a git hook, these would point us at another repository or index.
+_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(PlateauError):
+    """Git is missing, timed out or refused."""
+
+
+def git(
+    folder: StrPath,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    timeout: float = 60,
+) -> str:
+    """Git's output, exactly. It takes no optional lock, starts no monitor and never prompts."""
+    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false", *args]
+    try:
+        done = subprocess.run(
+            command, cwd=folder, env=environment, input=stdin, capture_output=True, timeout=timeout
+        )
+    except subprocess.TimeoutExpired as error:
+        raise GitError(f"git {args[0]} took over {timeout:g} s", file=folder) from error
+    except OSError as error:
+        raise GitError(f"cannot run git ({error.strerror})", file=folder) from error
+    if done.returncode:
+        detail = clip(redact(os.fsdecode(done.stderr or done.stdout)), 400)
+        raise GitError(f"git {args[0]} failed: {detail}", file=folder)
+    return os.fsdecode(done.stdout)
+
+
+def git_value(folder: StrPath, *args: str) -> str | None:
+    """A one-line answer, or None where git has none: no repository, no commit, no remote."""
+    try:
+        return git(folder, *args).strip() or None
+    except GitError:
+        return None
+
+
+def current_branch(root: StrPath) -> str | None:
+    return git_value(root, "symbolic-ref", "--short", "-q", "HEAD")
+
+
+def head_commit(root: StrPath) -> str | None:
+    return git_value(root, "rev-parse", "-q", "--verify", "HEAD")

@@ -1,0 +1,139 @@
+"""Running a child that never outlives its run: on exit, timeout, cancel, or our own death."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import selectors
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from plateau_core.errors import StrPath, from_os_error
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit_code: int
+    stdout: str
+    stderr: str
+    seconds: float
+    timed_out: bool = False
+    cancelled: bool = False
+
+
+def run_process(
+    argv: Sequence[str],
+    *,
+    cwd: StrPath,
+    env: Mapping[str, str] | None = None,
+    stdin: str = "",
+    timeout: float | None = None,
+    cancel: threading.Event | None = None,
+    on_output: Callable[[str], None] | None = None,
+    merge_stderr: bool = False,
+    keep: int = 1_000_000,
+) -> Finished:
+    """Run `argv` to its end, keeping the last `keep` characters of each stream."""
+    started = time.monotonic()
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin.encode("utf-8", "replace"))
+        source.seek(0)
+        try:
+            child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise from_os_error(error) from error
+    timed_out = cancelled = False
+    with child, _watchdog(child.pid) as watchdog, _Streams(child, keep, on_output) as streams:
+        try:
+            while child.poll() is None and not (timed_out or cancelled):
+                streams.read(_POLL_SECONDS)
+                cancelled = cancel is not None and cancel.is_set()
+                timed_out = timeout is not None and time.monotonic() - started > timeout
+        finally:
+            _end_group(child)
+            watchdog.kill()
+        streams.drain()
+    stdout, stderr = streams.tails
+    seconds = time.monotonic() - started
+    return Finished(child.returncode, stdout, stderr, seconds, timed_out, cancelled)
+
+
+def _watchdog(group: int) -> subprocess.Popen[bytes]:
+    """A shell that ends `group` when its input closes, as it does if we are killed outright."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _end_group(child: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_GRACE_SECONDS)
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+class _Streams:
+    """The bounded tails of a child's stdout and stderr."""
+
+    def __init__(
+        self, child: subprocess.Popen[bytes], keep: int, on_output: Callable[[str], None] | None
+    ) -> None:
+        self.tails = ["", ""]
+        self._child, self._keep, self._on_output = child, keep, on_output
+        self._selector = selectors.DefaultSelector()
+        for index, pipe in enumerate((child.stdout, child.stderr)):
+            if pipe is not None:
+                decoder = codecs.getincrementaldecoder("utf-8")("replace")
+                self._selector.register(pipe, selectors.EVENT_READ, (index, decoder))
+
+    def __enter__(self) -> _Streams:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._selector.close()
+
+    def read(self, wait: float) -> bool:
+        if not self._selector.get_map():
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(wait)
+            return False
+        ready = self._selector.select(wait)
+        for key, _ in ready:
+            index, decoder = key.data
+            data = os.read(key.fd, 65536)
+            if not data:
+                self._selector.unregister(key.fileobj)
+            if text := decoder.decode(data, final=not data):
+                self.tails[index] = (self.tails[index] + text)[-self._keep :]
+                if self._on_output:
+                    self._on_output(text)
+        return bool(ready)
+
+    def drain(self) -> None:
+        """Take what is left. A daemon that left the group may hold the pipe, so never wait."""
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while self.read(0) and time.monotonic() < deadline:
+            pass

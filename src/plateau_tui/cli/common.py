@@ -1,0 +1,76 @@
+"""What every verb shares: its options, its output and its exit codes."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from plateau_core.errors import PlateauError, Problem, from_os_error
+from plateau_core.root import find_root
+from plateau_core.text import one_line, plain
+
+EXIT_NO = 1
+EXIT_BAD_INPUT = 2
+
+RootOption = Annotated[
+    Path | None,
+    typer.Option("--root", metavar="DIR", help="A folder of the project (default: here)."),
+]
+TaskOption = Annotated[
+    str | None, typer.Option("--task", metavar="ID", help="The task (default: the current one).")
+]
+SessionOption = Annotated[
+    str | None, typer.Option("--session", metavar="ID", help="A session's id, or its start.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def project_root(folder: Path | None) -> Path:
+    if folder is not None and not folder.is_dir():
+        raise PlateauError("not a folder", file=folder, fix="name a folder of the project")
+    return Path(find_root(folder or "."))
+
+
+def say(text: str = "") -> None:
+    """All output goes through here or `say_json`, so an agent's text cannot drive the terminal."""
+    print(plain(text))
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def warn(problem: Problem | str) -> None:
+    print(f"plateau: {one_line(str(problem))}", file=sys.stderr)
+
+
+def answer(yes: bool) -> NoReturn:
+    raise typer.Exit(0 if yes else EXIT_NO)
+
+
+def run(app: typer.Typer, name: str) -> NoReturn:
+    """Run a command. Bad usage and bad input both end as one line and exit 2."""
+    try:
+        code = app(prog_name=name, standalone_mode=False)
+    except PlateauError as error:
+        _fail(error.problem.relative_to(find_root()))
+    except typer.Abort:
+        _fail("cancelled")
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')}; see --help")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    except OSError as error:
+        _fail(from_os_error(error).problem)
+    sys.exit(code if isinstance(code, int) else 0)
+
+
+def _fail(problem: Problem | str) -> NoReturn:
+    warn(problem)
+    sys.exit(EXIT_BAD_INPUT)

@@ -1,0 +1,66 @@
+"""Every test runs in a throwaway home, outside any agent or CI, with this install first on PATH."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.project import BIN, Project
+
+KEPT_VARIABLES = (
+    "PATH",
+    "TMPDIR",
+    "PYTEST_",
+    "PLATEAU_REFERENCE_DATA",
+    "PLATEAU_TEST_",
+    "TEXTUAL_",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    for name in list(os.environ):
+        if not name.startswith(KEPT_VARIABLES):
+            monkeypatch.delenv(name)
+    environment = {
+        "HOME": home,
+        "XDG_STATE_HOME": home / ".local/state",
+        "CLAUDE_CONFIG_DIR": home / ".claude",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "LANG": "C.UTF-8",
+        "TERM": "xterm-256color",
+        "TZ": "UTC",
+        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+    }
+    for name, value in environment.items():
+        monkeypatch.setenv(name, str(value))
+    return home
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A git repository with one commit."""
+    return Project.create(tmp_path / "shop")
+
+
+@pytest.fixture
+def reference_data(tmp_path):
+    """`reference_data(name)` is a writable copy of that real input. Skips without the data."""
+    folder = os.environ.get("PLATEAU_REFERENCE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("PLATEAU_REFERENCE_DATA is not set")
+
+    def copy(name):
+        source, target = Path(folder, name), tmp_path / "reference" / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
+        for path in (target, *target.rglob("*")):
+            path.chmod(path.stat().st_mode | 0o200)
+        return target
+
+    return copy
