@@ -1,0 +1,76 @@
+"""Reading one arm of a comparison from a completion record or a meter."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from plateau_core.errors import PlateauError
+from plateau_core.files import parse_json, read_text
+from plateau_core.metrics import Arm
+
+_FILES_OF_A_RUN = ("completion.json", "kpis.jsonl", "meter.jsonl")
+_TOKEN_KEYS = ("context_tokens", "prompt_tokens", "worker_prompt_tokens", "orch_signal_tokens")
+_COMPLETED = ("gated", "found", "trivial", "duplicate")
+_MAX_TOKENS = 1e12
+
+
+def arm_file(path: Path) -> Path:
+    """`path`, or the record inside it if it is a run's folder."""
+    if not path.is_dir():
+        return path
+    for name in _FILES_OF_A_RUN:
+        if (path / name).exists():
+            return path / name
+    raise PlateauError(f"holds none of {', '.join(_FILES_OF_A_RUN)}", file=path)
+
+
+def read_arm(path: Path) -> Arm:
+    """An arm from `{"context": [...], "completion": true}`, or from one JSON row a step.
+
+    A broken row is an error: a verdict on part of a run would look like one on all of it.
+    """
+    path = arm_file(path)
+    text = read_text(path)
+    if text is None:
+        raise PlateauError("no such file", file=path)
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        lines = enumerate(text.split("\n"), 1)
+        rows = [parse_json(line, path, number) for number, line in lines if line.strip()]
+        return Arm(path.resolve().parent.name, _tokens(rows, path), _share_completed(rows))
+    record = parse_json(text, path)
+    steps = record.get("context") or record.get("steps") if isinstance(record, dict) else None
+    if not isinstance(steps, list):
+        raise PlateauError('has no "context" list of tokens per step', file=path)
+    return Arm(str(record.get("arm") or path.stem), _tokens(steps, path), _completion(record, path))
+
+
+def _tokens(steps: list[Any], path: Path) -> tuple[float, ...]:
+    rows = [step for step in steps if isinstance(step, dict)]
+    key = next((key for key in _TOKEN_KEYS if any(row.get(key) for row in rows)), _TOKEN_KEYS[0])
+    values = [step.get(key) if isinstance(step, dict) else step for step in steps]
+    return tuple(_number(value, f"step {n}", path) for n, value in enumerate(values, 1))
+
+
+def _completion(record: dict[str, Any], path: Path) -> float:
+    stated = record.get("completion")
+    if stated is None:
+        raise PlateauError('has no "completion"', file=path, fix="give true, false or a share")
+    values = stated if isinstance(stated, list) and stated else [stated]
+    shares = [float(v) if isinstance(v, bool) else _number(v, "completion", path) for v in values]
+    return sum(shares) / len(shares)
+
+
+def _share_completed(rows: list[Any]) -> float:
+    outcomes = [row["outcome"] for row in rows if isinstance(row, dict) and "outcome" in row]
+    return sum(outcome in _COMPLETED for outcome in outcomes) / len(outcomes) if outcomes else 1.0
+
+
+def _number(value: object, what: str, path: Path) -> float:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | float)
+        or not 0 <= value < _MAX_TOKENS
+    ):
+        raise PlateauError(f"{what} needs a number, not {value!r:.40}", file=path)
+    return value
