@@ -1,0 +1,83 @@
+"""`decision-log.jsonl`: read in any of its real shapes, and appended to in the full one."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from plateau_core.checkpoint.files import DECISION_LOG
+from plateau_core.clock import iso_time
+from plateau_core.errors import PlateauError, Problem
+from plateau_core.files import parse_json, read_text
+from plateau_core.text import one_line
+
+_BECAUSE = re.compile(r"(?i),? because | — |、?理由[:：] ?")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`text` is the decision with its reason, as one sentence."""
+
+    text: str
+    chosen_by: Literal["agent", "human"] = "agent"
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        decision, *reason = _BECAUSE.split(self.text, maxsplit=1)
+        return decision.strip(), "".join(reason).strip()
+
+    def log_line(self, now: float, phase: str, task: str) -> str:
+        decision, reason = self.parts
+        record = {
+            "ts": iso_time(now),
+            "phase": phase,
+            "task": task,
+            "type": "other",
+            "decision": decision,
+            "reason": reason,
+            "alternatives": [],
+            "chosen_by": self.chosen_by,
+        }
+        return json.dumps(record, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class DecisionLog:
+    decisions: tuple[Decision, ...] = ()
+    lines: int = 0
+    problems: tuple[Problem, ...] = ()
+
+    def holds(self, decision: Decision) -> bool:
+        return any(decision.parts[0] == logged.parts[0] for logged in self.decisions)
+
+
+def read_decision_log(folder: Path) -> DecisionLog:
+    """Never raises. A line that is not a JSON object is a problem; the rest are still read."""
+    path = folder / DECISION_LOG
+    try:
+        text = read_text(path) or ""
+    except PlateauError as error:
+        return DecisionLog(problems=(error.problem,))
+    decisions, problems = [], []
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    for number, line in lines:
+        try:
+            record = parse_json(line, path, number)
+        except PlateauError as error:
+            problems.append(error.problem)
+            continue
+        if not isinstance(record, dict):
+            problems.append(Problem(path, "not a JSON object", number))
+        elif isinstance(record.get("decision"), str):
+            decisions.append(_decision_of(record))
+    return DecisionLog(tuple(decisions), len(lines), tuple(problems))
+
+
+def _decision_of(record: dict[str, object]) -> Decision:
+    reason = record.get("reason")
+    text = f"{record['decision']} — {reason}" if reason else str(record["decision"])
+    by_a_person = record.get("chosen_by", record.get("by")) == "human"
+    return Decision(one_line(text), "human" if by_a_person else "agent")

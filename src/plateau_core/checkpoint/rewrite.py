@@ -1,0 +1,90 @@
+"""New values put into a position file, in its own labels, with every other byte left alone."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+
+from plateau_core.plangate.labels import Field
+from plateau_core.plangate.markdown import items_of, rows_of
+from plateau_core.plangate.slots import Slot, find_slots
+
+Values = Mapping[Field, tuple[str, ...]]
+
+_IN_THE_PREAMBLE = (Field.UPDATED, Field.MEASURED)
+_ON_THE_HEADING = (Field.PHASE, Field.PROGRESS)
+_ONLY_IF_FILLED = (Field.PROGRESS, Field.DEAD_ENDS, Field.GAPS, Field.SUMMARY)
+
+
+def rewrite(text: str, values: Values, *, japanese: bool, is_index: bool = False) -> str:
+    """Each value replaces every statement of its field; one with no place yet is given one."""
+    nothing = "なし" if japanese else "none"
+    slots = [slot for slot in find_slots(text) if slot.field in values and not slot.aside]
+    for slot in sorted(slots, key=lambda slot: slot.start, reverse=True):
+        items = values[slot.field]
+        if slot.items != items_of("\n".join(items)):
+            text = text[: slot.start] + _value(text, slot, items, nothing) + text[slot.end :]
+    placed = {slot.field for slot in slots}
+    for field, items in values.items():
+        if field in placed or (field in _ONLY_IF_FILLED and not items):
+            continue
+        label = _label(field, japanese, is_index)
+        if field in _IN_THE_PREAMBLE:
+            text = _add_to_preamble(text, f"> {label}: {items[0]}")
+        elif field in _ON_THE_HEADING and not is_index:
+            text = _append(text, f"## {label}: {' '.join(items) or nothing}")
+        else:
+            text = _append(text, f"## {label}\n\n{_lines(field, items) or nothing}")
+    return text
+
+
+def _label(field: Field, japanese: bool, is_index: bool) -> str:
+    if not japanese:
+        return field.english
+    in_index = {Field.UPDATED: "最終更新", Field.PHASE: "現在のフェーズ"} if is_index else {}
+    return in_index.get(field, field.japanese)
+
+
+def _lines(field: Field, items: tuple[str, ...], indent: str = "") -> str:
+    if field in (*_ON_THE_HEADING, *_IN_THE_PREAMBLE):
+        return " ".join(items)
+    return "\n".join(f"{indent}- {item}" for item in items)
+
+
+def _value(text: str, slot: Slot, items: tuple[str, ...], nothing: str) -> str:
+    if slot.form == "section":
+        return "\n\n" + (_lines(slot.field, items) or nothing)
+    if slot.form == "list":
+        indent = re.match(r"\n([ \t]*)", text[slot.start : slot.end])
+        return "\n" + "\n".join(f"{indent[1] if indent else ''}- {i}" for i in items or [nothing])
+    joined = " ; ".join(items) or nothing
+    if slot.form == "yaml":
+        return json.dumps(joined, ensure_ascii=False)
+    gap = " " if text[slot.start - 1 : slot.start] in (":", "*") else ""
+    return gap + (joined.replace("|", "\\|") if slot.form == "cell" else joined)
+
+
+def _add_to_preamble(text: str, line: str) -> str:
+    """At the end of the quoted lines under the title, or as the first of them."""
+    rows = rows_of(text)
+    title = next((row for row in rows if row.level == 1), None)
+    if title is None:
+        return _append(text, line) if rows[0].fenced else f"{line}\n\n{text}"
+    below = [row for row in rows[title.number :] if row.text.strip()]
+    last = title
+    for row in below:
+        if not row.text.startswith(">"):
+            break
+        last = row
+    gap = "\n\n" if last is title else "\n"
+    return text[: last.end] + gap + line + text[last.end :]
+
+
+def _append(text: str, block: str) -> str:
+    """A fence left open would swallow what is added, so it is closed first."""
+    body = text.rstrip("\n")
+    for closing in ("", "\n```", "\n~~~", "\n``````````", "\n~~~~~~~~~~"):
+        if not rows_of(f"{body}{closing}\n")[-1].fenced:
+            break
+    return f"{body}{closing}\n\n{block}\n"

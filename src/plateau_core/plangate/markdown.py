@@ -1,0 +1,101 @@
+"""Just enough Markdown to find sections and list items in files that people and agents wrote."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
+_FENCE = re.compile(r" {0,8}(`{3,}|~{3,})")
+_MARKER = re.compile(r"(?:>\s?){0,4}(?:[-*+・]\s+|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s*)?[✅⏳🚩\s]*")
+_RULE = re.compile(r"[-|:=*_\s]+")
+_NOTHING = re.compile(r"(?i)(?:なし|特になし|none|n/a|-)[.。]?(?:\s?[（(].*)?")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a file. `level` is a heading's depth, and 0 for any other line."""
+
+    text: str
+    start: int
+    number: int
+    fenced: bool = False
+    level: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def title(self) -> str:
+        return self.text.strip().lstrip("#").strip()
+
+
+def rows_of(text: str) -> list[Row]:
+    """Every line. Front matter counts as fenced, and so do the fences themselves."""
+    rows, start, fence = [], 0, ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if fence:
+            rows.append(Row(line, start, number, fenced=True))
+            fence = "" if line.strip().startswith(fence) else fence
+        elif fence := _opens_fence(line, number, text):
+            rows.append(Row(line, start, number, fenced=True))
+        else:
+            heading = _HEADING.match(line)
+            rows.append(Row(line, start, number, level=len(heading[1]) if heading else 0))
+        start += len(line) + 1
+    return rows
+
+
+def _opens_fence(line: str, number: int, text: str) -> str:
+    if number == 1 and line.rstrip() == "---" and "\n---" in text:
+        return "---"
+    fence = _FENCE.match(line)
+    return fence[1] if fence and "`" not in line[fence.end() :] else ""
+
+
+def label_key(label: str) -> str:
+    """A heading or label as it is compared: no emphasis, remark in brackets, spaces or case."""
+    bare = re.split(r"[（(]", label[:200], maxsplit=1)[0]
+    return re.sub(r"[\W_]+", "", bare).casefold()
+
+
+def bare_item(line: str) -> str:
+    """A line less its bullet, box, status glyph and bold."""
+    stripped = line.strip()
+    marker = _MARKER.match(stripped)
+    return stripped[marker.end() if marker else 0 :].replace("**", "").strip()
+
+
+def items_of(text: str) -> tuple[str, ...]:
+    """The lines that say something. `none`, rules and table headers do not."""
+    lines = [line for line in text.split("\n") if line.strip() and not _FENCE.match(line)]
+    items = [
+        bare_item(line)
+        for line, following in zip(lines, [*lines[1:], ""], strict=False)
+        if not _RULE.fullmatch(line) and not is_table_rule(following)
+    ]
+    return tuple(item for item in items if item and not _NOTHING.fullmatch(item))
+
+
+def is_table_rule(line: str) -> bool:
+    return "|" in line and "-" in line and _RULE.fullmatch(line) is not None
+
+
+def section_items(text: str, *titles: str) -> tuple[str, ...]:
+    """The items under the first heading that starts with one of `titles`, subsections included."""
+    keys = tuple(label_key(title) for title in titles)
+    rows = rows_of(text)
+    for index, row in enumerate(rows):
+        if row.level > 1 and label_key(row.title).lstrip("0123456789").startswith(keys):
+            return items_of("\n".join(_body(rows[index + 1 :], row.level)))
+    return ()
+
+
+def _body(rows: list[Row], level: int) -> Iterator[str]:
+    """A subheading stays, as a line: `Non-goals` changes the meaning of all that follows it."""
+    for row in rows:
+        if 0 < row.level <= level:
+            return
+        yield f"{row.title}:" if row.level else row.text

@@ -1,0 +1,138 @@
+"""Where each field's value sits in a position file, so that it is read and replaced in place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Literal
+
+from plateau_core.plangate.labels import Field, field_named, is_about_the_task
+from plateau_core.plangate.markdown import Row, is_table_rule, items_of, rows_of
+
+# section: under a heading. list: the lines under `**Label**:`. The others are part of one line.
+Form = Literal["section", "list", "line", "cell", "yaml"]
+
+_LABEL = r"(?P<label>[^\s:：|/>#-][^:：|/\n]{0,60})[:：](?:\*\*)?[ \t\u3000]*"
+_FIRST_LABEL = re.compile(r"[ >]{0,8}(?:#{2,6}\s+|[-*+] +)?" + _LABEL)
+_FURTHER_LABEL = re.compile(" / " + _LABEL)
+_CELL = re.compile(r" {0,8}\|(?P<label>[^|]{1,60})\| ?(?P<value>(?:[^|\\]|\\.){0,4000}?) ?\|")
+_LIST_LINE = re.compile(r"\s+\S|[-*+]\s|\d{1,3}[.)]\s")
+_YAML_LINE = re.compile(r"(?P<label>phase|status|mode|updated_at): *")
+# Under their heading, these take one line; what follows is commentary, and is left alone.
+_ONE_LINE = (Field.PHASE, Field.MODE, Field.UPDATED, Field.MEASURED)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """`text[start:end]` is the value. An `aside` is a label met in a section on something else."""
+
+    field: Field
+    form: Form
+    start: int
+    end: int
+    line: int
+    items: tuple[str, ...]
+    aside: bool = False
+
+
+def find_slots(text: str) -> list[Slot]:
+    """Every value in the file, in order. An aside counts only for a field with no other place."""
+    slots: list[Slot] = []
+    for heading, body in _sections(rows_of(text)):
+        own = list(_heading_slots(text, heading, body)) if heading else []
+        is_aside = heading is not None and not is_about_the_task(heading.title)
+        slots += own + [replace(slot, aside=is_aside) for slot in _body_slots(text, body)]
+    placed = {slot.field for slot in slots if not slot.aside}
+    return [slot for slot in slots if not (slot.aside and slot.field in placed)]
+
+
+def _sections(rows: list[Row]) -> list[tuple[Row | None, list[Row]]]:
+    """Each heading with its lines. What lies under the file's title has no heading."""
+    sections: list[tuple[Row | None, list[Row]]] = [(None, [])]
+    for row in rows:
+        if row.level:
+            sections.append((row if row.level > 1 else None, []))
+        else:
+            sections[-1][1].append(row)
+    return sections
+
+
+def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
+    labelled = _FIRST_LABEL.match(heading.text)
+    if labelled and heading.text[labelled.end() :].strip():
+        yield from _line_slots(text, heading, [])
+    elif field := field_named(heading.title):
+        filled = [row for row in body if row.text.strip() and row.text.strip() != "---"]
+        if field in _ONE_LINE and filled and not filled[0].fenced:
+            yield _slot(text, field, "line", filled[0].start, filled[0].end, filled[0])
+        else:
+            end = filled[-1].end if filled else heading.end
+            yield _slot(text, field, "section", heading.end, end, heading)
+
+
+def _body_slots(text: str, body: list[Row]) -> Iterator[Slot]:
+    covered = 0
+    for index, row in enumerate(body):
+        if row.start < covered:
+            continue
+        following = body[index + 1 : index + 500]
+        if row.fenced:
+            found = _yaml_slots(text, row)
+        elif row.text.lstrip().startswith("|"):
+            found = _cell_slots(text, row, following)
+        else:
+            found = _line_slots(text, row, following)
+        for slot in found:
+            covered = slot.end
+            yield slot
+
+
+def _yaml_slots(text: str, row: Row) -> Iterator[Slot]:
+    if match := _YAML_LINE.match(row.text):
+        field = field_named(match["label"]) or Field.PHASE
+        yield _slot(text, field, "yaml", row.start + match.end(), row.end, row)
+
+
+def _cell_slots(text: str, row: Row, following: list[Row]) -> Iterator[Slot]:
+    match = _CELL.match(row.text)
+    is_header = bool(following) and is_table_rule(following[0].text)
+    if match and not is_header and (field := field_named(match["label"])):
+        start, end = match.span("value")
+        yield _slot(text, field, "cell", row.start + start, row.start + end, row)
+
+
+def _line_slots(text: str, row: Row, following: list[Row]) -> Iterator[Slot]:
+    """`label: value`, several times over in `> 更新: 2026-01-02 / フェーズ: exec`."""
+    first = _FIRST_LABEL.match(row.text)
+    if first is None:
+        return
+    further = _FURTHER_LABEL.finditer(row.text, first.end()) if row.text.startswith(">") else ()
+    labels = [first, *(match for match in further if field_named(match["label"]))]
+    ends = [*(match.start() for match in labels[1:]), len(row.text)]
+    for match, end in zip(labels, ends, strict=True):
+        field = field_named(match["label"])
+        if field is None:
+            continue
+        listed = _list_under(row, following) if match.end() == len(row.text) else []
+        if listed:
+            yield _slot(text, field, "list", row.end, listed[-1].end, row)
+        else:
+            yield _slot(text, field, "line", row.start + match.end(), row.start + end, row)
+
+
+def _list_under(label: Row, following: list[Row]) -> list[Row]:
+    """A label that is itself a bullet owns only the lines indented beneath it."""
+    if _LIST_LINE.match(label.text):
+        return list(takewhile(lambda row: row.text[:1].isspace(), following))
+    return list(takewhile(lambda row: _LIST_LINE.match(row.text), following))
+
+
+def _slot(text: str, field: Field, form: Form, start: int, end: int, row: Row) -> Slot:
+    value = text[start:end]
+    if form == "yaml":
+        value = value.strip().strip("\"'")
+    if form in ("line", "cell"):
+        value = value.replace(" ; ", "\n").replace("\\|", "|")
+    return Slot(field, form, start, end, row.number, items_of(value))
