@@ -68,7 +68,7 @@ def against_python(name: str, run: Callable[[], float], target: float, pairs: in
 
 
 def peak_megabytes(argv: Sequence[str | Path], stdin: str = "", cwd: Path | None = None) -> float:
-    """A command's peak memory. A small parent starts it, as a child's peak begins at its parent's."""
+    """A command's peak memory. A small parent starts it, since a child inherits the peak."""
     parent = (
         "import resource, subprocess, sys;"
         "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"

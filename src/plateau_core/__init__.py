@@ -1,1 +1,65 @@
-"""Files, git and processes: everything that needs neither an agent nor a screen."""
+"""Plateau as a library: carry a small signal, and believe only what measures true now.
+
+The names in `__all__` are the public API (docs/library.md). Every module behind them is internal.
+They load on first use, because hooks import this package on every tool call.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plateau_core.errors import PlateauError
+    from plateau_core.metrics import Arm, Comparison, compare_arms, slope, steps_until
+    from plateau_core.seals import SealCheck, check_seal, seal
+    from plateau_core.signal.bound import Carried, Evicted, carry
+    from plateau_core.signal.gate import GateResult, Grounded, Rejection, gate, ground, inflate
+    from plateau_core.signal.measure import measure
+    from plateau_core.signal.model import Fact, Measurement, Signal, emit
+    from plateau_core.signal.render import render_signal
+
+__all__ = [
+    "Arm",
+    "Carried",
+    "Comparison",
+    "Evicted",
+    "Fact",
+    "GateResult",
+    "Grounded",
+    "Measurement",
+    "PlateauError",
+    "Rejection",
+    "SealCheck",
+    "Signal",
+    "carry",
+    "check_seal",
+    "compare_arms",
+    "emit",
+    "gate",
+    "ground",
+    "inflate",
+    "measure",
+    "render_signal",
+    "seal",
+    "slope",
+    "steps_until",
+]
+
+_MODULES = (
+    "errors",
+    "metrics",
+    "seals",
+    "signal.bound",
+    "signal.gate",
+    "signal.measure",
+    "signal.model",
+    "signal.render",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        for module in _MODULES if name in __all__ else ():
+            if (found := getattr(import_module(f"{__name__}.{module}"), name, None)) is not None:
+                globals()[name] = found
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

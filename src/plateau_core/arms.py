@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from plateau_core.errors import PlateauError
+from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import parse_json, read_text
 from plateau_core.metrics import Arm
+from plateau_core.seals import MANIFEST, check_seal
 
 _FILES_OF_A_RUN = ("completion.json", "kpis.jsonl", "meter.jsonl")
 _TOKEN_KEYS = ("context_tokens", "prompt_tokens", "worker_prompt_tokens", "orch_signal_tokens")
@@ -23,6 +24,20 @@ def arm_file(path: Path) -> Path:
         if (path / name).exists():
             return path / name
     raise PlateauError(f"holds none of {', '.join(_FILES_OF_A_RUN)}", file=path)
+
+
+def seal_fault(path: Path) -> Problem | None:
+    """What is wrong with the arm's seal, if a manifest in its folder or the one above lists it."""
+    record = arm_file(path).resolve()
+    for folder in record.parents[:2]:
+        if not (folder / MANIFEST).is_file():
+            continue
+        check = check_seal(folder / MANIFEST)
+        if check.chain_faults:
+            return Problem(folder / MANIFEST, check.chain_faults[0])
+        if record.relative_to(folder).as_posix() in check.tampered:
+            return Problem(path, "changed after it was sealed")
+    return None
 
 
 def read_arm(path: Path) -> Arm:

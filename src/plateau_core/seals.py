@@ -92,8 +92,10 @@ def check_seal(manifest: Path, *, base: Path | None = None, head: str = "") -> S
         found = hash_file(base / name)
         if found is None:
             missing.append(name)
+        elif found == entry["file_hash"]:
+            intact.append(name)
         else:
-            (intact if found == entry["file_hash"] else tampered).append(name)
+            tampered.append(name)
     listed = {os.path.normpath(entry["rel_path"]) for entry in entries}
     unlisted = _files_under(base) - listed - {os.path.relpath(manifest.resolve(), base)}
     return SealCheck(

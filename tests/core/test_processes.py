@@ -1,0 +1,55 @@
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from plateau_core.errors import PlateauError
+from plateau_core.processes import run_process
+from tests.support.waiting import is_running, wait_for
+
+
+def shell(script, folder, **options):
+    return run_process(["sh", "-c", script], cwd=folder, **options)
+
+
+def test_input_output_and_status(tmp_path):
+    done = shell("cat; echo oops >&2; exit 3", tmp_path, stdin="計画")
+    assert (done.exit_code, done.stdout, done.stderr) == (3, "計画", "oops\n")
+
+
+def test_only_the_tail_is_kept(tmp_path):
+    assert shell("seq 200000", tmp_path, keep=14).stdout == "199999\n200000\n"
+
+
+def test_a_background_child_neither_delays_nor_survives_the_run(tmp_path):
+    done = shell("sleep 600 & echo $!", tmp_path)
+    wait_for(lambda: not is_running(int(done.stdout)))
+
+
+def test_a_timeout_ends_a_group_that_ignores_the_polite_signal(tmp_path):
+    done = shell("trap '' TERM; sleep 600 & echo $!; wait", tmp_path, timeout=1)
+    assert done.timed_out
+    wait_for(lambda: not is_running(int(done.stdout)))
+
+
+def test_cancel(tmp_path):
+    cancel = threading.Event()
+    done = shell("echo up; sleep 600", tmp_path, cancel=cancel, on_output=lambda _: cancel.set())
+    assert (done.cancelled, done.timed_out, done.stdout) == (True, False, "up\n")
+
+
+def test_the_child_ends_when_we_are_killed(tmp_path):
+    script = (
+        "from plateau_core.processes import run_process;"
+        "run_process(['sh', '-c', 'echo $$; sleep 600'], cwd='.', on_output=print)"
+    )
+    with subprocess.Popen([sys.executable, "-uc", script], stdout=subprocess.PIPE) as parent:
+        child = int(parent.stdout.readline())
+        parent.kill()
+    wait_for(lambda: not is_running(child))
+
+
+def test_a_missing_program_is_named(tmp_path):
+    with pytest.raises(PlateauError, match="no-such-program: no such file"):
+        run_process(["no-such-program"], cwd=tmp_path)
