@@ -1,0 +1,133 @@
+"""One hook event, read from Claude Code's payload and environment. On the hook path."""
+
+from __future__ import annotations
+
+import os
+
+from plateau_core.root import find_root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+# The host sends these through UserPromptSubmit too, though nobody typed them.
+_MACHINE_PROMPTS = ("<task-notification>", "<teammate-message", "<system-reminder>")
+_EDIT_TARGETS = {
+    "Edit": "file_path",
+    "MultiEdit": "file_path",
+    "Write": "file_path",
+    "NotebookEdit": "notebook_path",
+}
+ACTING_TOOLS = ("Bash", *_EDIT_TARGETS)
+
+
+class HookEvent:
+    """Any field may be missing or of the wrong type; it then reads as empty."""
+
+    def __init__(self, payload: dict[str, Any], environ: Mapping[str, str] = os.environ) -> None:
+        self.payload = payload
+        self.environ = environ
+        self.name = self.text("hook_event_name")
+        self.session = self.text("session_id")
+        self.transcript = self.text("transcript_path")
+        self.cwd = self.text("cwd")
+        # `cwd` follows the agent's `cd`; the project's folder does not.
+        self.root = find_root(environ.get("CLAUDE_PROJECT_DIR") or self.cwd or ".")
+
+        self.agent_id = self.text("agent_id")
+        self.agent_type = self.text("agent_type")
+        self.agent_transcript = self.text("agent_transcript_path")
+
+        self.tool = self.text("tool_name")
+        self.tool_input = self._object("tool_input")
+        self.tool_use_id = self.text("tool_use_id")
+        self.tool_response: Any = payload.get("tool_response")
+        self.error = self.text("error")  # of a failed call, or of StopFailure
+
+        self.source = self.text("source")  # startup, resume, fork, clear or compact
+        self.trigger = self.text("trigger")  # of a compaction: manual or auto
+        self.end_reason = self.text("reason")
+        self.prompt = self.text("prompt")
+        self.last_message = self.text("last_assistant_message")
+        self.model = self.text("model")
+
+        # Set by the runner before each step.
+        self.arguments: tuple[str, ...] = ()  # what followed `plateau hook MODE`
+        self.room = 0  # characters that this step may still print
+        self.blocked = False  # an earlier step has refused this Stop
+
+    def text(self, key: str) -> str:
+        value = self.payload.get(key)
+        return value.replace("\0", "") if isinstance(value, str) else ""
+
+    def _object(self, key: str) -> dict[str, Any]:
+        value = self.payload.get(key)
+        return value if isinstance(value, dict) else {}
+
+    def option(self, flag: str) -> str:
+        """The value given to one of the original's options, such as `--query`."""
+        for argument, following in zip(self.arguments, (*self.arguments[1:], ""), strict=False):
+            if argument == flag:
+                return following
+            if argument.startswith(flag + "="):
+                return argument.removeprefix(flag + "=")
+        return ""
+
+    @property
+    def agent(self) -> str:
+        """`main` or `subagent:<type>`."""
+        return f"subagent:{self.agent_type}" if self.agent_id else "main"
+
+    @property
+    def is_summariser(self) -> bool:
+        """A compaction ends with the SubagentStop of an agent that has no type or transcript."""
+        return self.name == "SubagentStop" and not self.agent_type
+
+    @property
+    def from_person(self) -> bool:
+        is_prompt = self.name == "UserPromptSubmit"
+        return is_prompt and not self.prompt.lstrip().startswith(_MACHINE_PROMPTS)
+
+    @property
+    def after_block(self) -> bool:
+        """Whether a Stop hook has already sent the agent back to work in this turn."""
+        return self.payload.get("stop_hook_active") is True
+
+    @property
+    def subagent_running(self) -> bool:
+        tasks = self.payload.get("background_tasks")
+        return isinstance(tasks, list) and any(
+            isinstance(task, dict)
+            and task.get("type") == "subagent"
+            and task.get("status", "running") in ("running", "pending")
+            for task in tasks
+        )
+
+    @property
+    def window(self) -> int:
+        """The context window that the host states, or 0."""
+        size = self._object("context_window").get("context_window_size")
+        return size if isinstance(size, int) and size > 0 else 0
+
+    @property
+    def host_pid(self) -> int:
+        pid = self.environ.get("CLAUDE_PID", "")
+        return int(pid) if pid.isdecimal() and len(pid) < 10 else 0
+
+    @property
+    def headless(self) -> bool:
+        return self.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+
+    @property
+    def shell_command(self) -> str:
+        command = self.tool_input.get("command") if self.tool == "Bash" else None
+        return command if isinstance(command, str) else ""
+
+    @property
+    def edited_file(self) -> str:
+        """The absolute path that an editing tool is about to write, else nothing."""
+        path = self.tool_input.get(_EDIT_TARGETS.get(self.tool, ""))
+        if not isinstance(path, str) or not path:
+            return ""
+        return os.path.join(self.cwd or self.root, os.path.expanduser(path.replace("\0", "")))

@@ -1,0 +1,118 @@
+"""`plateau-hook` and `plateau hook MODE`: one event in, one answer out, and always exit 0."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from plateau_bridge.claude_code.payloads import HookEvent
+from plateau_bridge.claude_code.replies import Output
+from plateau_bridge.hooks import log
+from plateau_bridge.hooks.table import ALWAYS_ON, HOOKS, MODES, REPEATABLE, STEPS, SWITCH
+from plateau_core.errors import PlateauError
+from plateau_core.files import decode, parse_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
+_FLAGS = ("--global", "--plugin", "--cc", "--print", "--write")
+_OPTIONS = ("--agent", "--parent", "--query", "--budget")
+_USAGE = "Claude Code runs this, with one hook event as JSON on stdin. See `plateau init --help`.\n"
+
+
+def main() -> None:
+    """Every step of the event, or those of the mode if the first argument is one."""
+    arguments = sys.argv[1:]
+    if arguments and not arguments[0].startswith("-"):
+        run_mode(arguments)
+    else:
+        _serve(None, arguments)
+
+
+def run_mode(argv: Sequence[str]) -> None:
+    _serve(argv[0] if argv else "", argv[1:])
+
+
+def run_steps(event: HookEvent, steps: Sequence[str] | None = None) -> Output:
+    """Run the event's steps in order. One that fails is logged, and the others carry on."""
+    output = Output(event.name)
+    for step in HOOKS[event.name].steps if steps is None else steps:
+        event.room, event.blocked = output.room, bool(output.refusal)
+        module, function = STEPS[step]
+        try:
+            loaded = __import__(f"{__package__}.{module}", fromlist=[function])
+            if reply := getattr(loaded, function)(event):
+                output.add(reply)
+        except (Exception, SystemExit) as error:
+            log.failure(event, step, error)
+    return output
+
+
+def _serve(mode: str | None, arguments: Sequence[str]) -> None:
+    event = None
+    try:
+        if os.isatty(0) or "--help" in arguments:
+            _print(_USAGE)
+            return
+        raw = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+        event = _parse(raw)
+        event.arguments = tuple(arguments)
+        _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
+    except (Exception, KeyboardInterrupt) as error:
+        log.failure(event, mode or "", error)
+
+
+def _parse(raw: bytes) -> HookEvent:
+    if not raw.strip():
+        raise PlateauError("no event on stdin")
+    if len(raw) > MAX_PAYLOAD_BYTES:
+        raise PlateauError(f"an event larger than the limit of {MAX_PAYLOAD_BYTES:,} bytes")
+    text = raw.decode("utf-8", "replace") if raw.startswith(b'{"') else decode(raw, "stdin")
+    payload = parse_json(text, "stdin")
+    if not isinstance(payload, dict):
+        raise PlateauError("not a JSON object", file="stdin")
+    return HookEvent(payload)
+
+
+def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
+    steps = _registered_steps(event, mode)
+    if event.environ.get(SWITCH) == "off":
+        return [step for step in steps if step in ALWAYS_ON and event.name != "SessionStart"]
+    log.note_firing(event)
+    if all(step in REPEATABLE for step in steps):
+        return steps
+    from plateau_bridge.hooks.claims import claim
+
+    registration = " ".join([*sys.argv, event.environ.get("CLAUDE_PLUGIN_ROOT", "")])
+    return claim(event.root, raw, steps, registration)
+
+
+def _registered_steps(event: HookEvent, mode: str | None) -> list[str]:
+    _check_arguments(event.arguments)
+    wanted = tuple(STEPS)
+    if mode is not None:
+        if mode not in MODES:
+            raise PlateauError(f"unknown mode {mode[:40]!r}", fix="run `plateau init`")
+        usual_event, wanted = MODES[mode]
+        event.name = event.name or ("SessionEnd" if "--write" in event.arguments else usual_event)
+    if event.name not in HOOKS:
+        raise PlateauError(f"unknown event {event.name[:40]!r}")
+    return [step for step in HOOKS[event.name].steps if step in wanted]
+
+
+def _check_arguments(arguments: Sequence[str]) -> None:
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument in _OPTIONS:
+            next(remaining, None)
+        elif argument not in _FLAGS and argument.partition("=")[0] not in _OPTIONS:
+            raise PlateauError(f"unknown argument {argument[:40]!r}", fix="run `plateau init`")
+
+
+def _print(text: str) -> None:
+    """Unbuffered, so that a closed pipe fails here and not as the interpreter exits."""
+    data = text.encode()
+    while data:
+        data = data[os.write(1, data) :]

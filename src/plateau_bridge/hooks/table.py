@@ -1,0 +1,69 @@
+"""Which steps run on which event. `plateau init` and the plugin both register from this table."""
+
+from __future__ import annotations
+
+from plateau_bridge.claude_code.payloads import ACTING_TOOLS
+
+# Step -> (module in this package, function). A module is imported only when its step runs.
+STEPS = {
+    "session": ("sessions", "track"),
+    "guard": ("guard", "guard"),
+    "gatekeeper": ("gatekeeper", "gatekeeper"),
+    "signal": ("signal", "carry_signal"),
+    "queues": ("signal", "gate_proposals"),
+    "receipt": ("receipt", "receipt"),
+    "lift": ("memory", "lift"),
+    "snapshot": ("memory", "snapshot"),
+    "inject": ("memory", "inject"),
+    "deliver": ("handoff", "deliver"),
+    "notice": ("handoff", "notice"),
+    "save": ("handoff", "save"),
+    "warn_stale": ("handoff", "warn_stale"),
+}
+
+# `PLATEAU_HOOKS=off` is for workers. An agent can set it too, so it spares what holds an agent.
+SWITCH = "PLATEAU_HOOKS"
+ALWAYS_ON = ("guard", "gatekeeper")
+# Running these twice for one event changes nothing, so they skip the cost of a claim.
+REPEATABLE = ("guard", "receipt")
+
+
+class Hook:
+    __slots__ = ("steps", "timeout", "tools")
+
+    def __init__(self, *steps: str, timeout: int, tools: tuple[str, ...] = ()) -> None:
+        self.steps = steps
+        self.timeout = timeout  # seconds that the host waits
+        self.tools = tools  # the only tools that it is called for; none means all
+
+
+HOOKS = {
+    "SessionStart": Hook("session", "gatekeeper", "deliver", "inject", timeout=30),
+    "UserPromptSubmit": Hook("session", "gatekeeper", "signal", timeout=30),
+    "PreToolUse": Hook("guard", timeout=10, tools=ACTING_TOOLS),
+    "PostToolUse": Hook("receipt", timeout=10),
+    "PostToolUseFailure": Hook("receipt", timeout=10),
+    "PreCompact": Hook("snapshot", "warn_stale", timeout=30),
+    "Stop": Hook("session", "queues", "lift", "gatekeeper", "notice", timeout=900),
+    "StopFailure": Hook("session", timeout=10),
+    "SubagentStop": Hook("lift", "save", timeout=30),
+    "SessionEnd": Hook("session", "save", timeout=20),
+}
+
+# The modes in the original's settings -> (its event if the payload names none, its steps).
+# Those settings have no mode that tracks sessions, so one mode on each event does that too.
+_ORIGINAL_MODES = {
+    "parent": ("SessionStart", ()),
+    "inject": ("SessionStart", ("session", "gatekeeper", "deliver", "inject")),
+    "pre": ("UserPromptSubmit", ("session", "gatekeeper", "signal")),
+    "snapshot": ("PreCompact", ("snapshot", "warn_stale")),
+    "post": ("Stop", ("session", "queues")),
+    "lift": ("Stop", ("lift",)),
+    "gatekeeper": ("Stop", ("gatekeeper",)),
+    "handoff": ("Stop", ("notice", "save")),
+    "ledger": ("SessionEnd", ("session",)),
+}
+MODES: dict[str, tuple[str, tuple[str, ...]]] = {
+    **{step: (event, (step,)) for event, hook in reversed(HOOKS.items()) for step in hook.steps},
+    **_ORIGINAL_MODES,
+}
