@@ -1,0 +1,151 @@
+"""The real Claude Code, in an empty environment, talking to a scripted API on loopback."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from scripts.install_claude import installed_binary
+from tests.support.host_api import ScriptedApi
+
+_KEY = "scripted-" + "0" * 24
+_FROM_THE_TEST = ("PATH", "HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "LANG", "TERM")
+_ALLOWED_TOOLS = ("--allowedTools", "Bash,Read,Edit,Write,Agent", "--permission-mode", "default")
+PATIENCE_SECONDS = 90
+
+
+def wait_until(condition, describe=lambda: ""):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting\n{describe()}"
+        time.sleep(0.05)
+    return result
+
+
+@dataclass(frozen=True)
+class Run:
+    result: dict  # what `--output-format json` printed
+    requests: list  # the main agent's, in order
+
+    @property
+    def session(self):
+        return self.result["session_id"]
+
+
+class Host:
+    def __init__(self, project):
+        binary = installed_binary()
+        assert binary, "Claude Code is not installed: run `make test-host`"
+        self.project = project
+        self.api = ScriptedApi()
+        self._panes = []
+        # Short, because tmux's socket goes in it.
+        self._folder = Path(tempfile.mkdtemp(prefix="host-"))
+        self.binary = self._folder / "claude"
+        self.binary.symlink_to(binary)
+        self.env = {name: os.environ[name] for name in _FROM_THE_TEST} | {
+            "PATH": f"{self._folder}{os.pathsep}{os.environ['PATH']}",
+            "TMPDIR": str(self._folder),
+            "SHELL": shutil.which("bash"),
+            "ANTHROPIC_BASE_URL": self.api.url,
+            "ANTHROPIC_API_KEY": _KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+        self._skip_first_run_questions()
+
+    def _skip_first_run_questions(self):
+        answers = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [_KEY[-20:]], "rejected": []},
+            "projects": {str(self.project.root): {"hasTrustDialogAccepted": True}},
+        }
+        config = Path(self.env["CLAUDE_CONFIG_DIR"])
+        config.mkdir(parents=True, exist_ok=True)
+        (config / ".claude.json").write_text(json.dumps(answers))
+
+    def init(self, *flags):
+        done = self.project.plateau("init", *flags)
+        assert done.returncode == 0, done.stderr
+
+    def sent(self, route="main"):
+        return [request for request in self.api.requests if request.route == route]
+
+    def run(self, prompt, *turns, flags=(), env=None):
+        """One `claude -p`, answered by `turns`."""
+        self.api.script(*turns)
+        earlier = len(self.sent())
+        done = subprocess.run(
+            [self.binary, "-p", "--output-format", "json", *_ALLOWED_TOOLS, *flags],
+            input=prompt,
+            cwd=self.project.root,
+            env=self.env | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS * 2,
+        )
+        assert done.stdout.startswith("{"), done.stderr
+        return Run(json.loads(done.stdout), self.sent()[earlier:])
+
+    def pane(self, *argv, width=100, height=40):
+        """Any command, in a tmux of the test's own, with the host's environment."""
+        socket = self._folder / f"tmux-{len(self._panes)}"
+        self._panes.append(Pane(self, socket, argv, width, height))
+        return self._panes[-1]
+
+    def interactive(self, *flags):
+        """`claude` in a pane, ready for a prompt."""
+        pane = self.pane(self.binary, *_ALLOWED_TOOLS, *flags)
+        pane.wait_for("❯")
+        return pane
+
+    def close(self):
+        for pane in self._panes:
+            pane.close()
+        self.api.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class Pane:
+    def __init__(self, host, socket, argv, width, height):
+        self._host, self._socket = host, socket
+        place = ("-x", width, "-y", height, "-c", host.project.root)
+        self.tmux("new-session", "-d", *place, "exec " + shlex.join(map(str, argv)))
+
+    def tmux(self, *args):
+        command = ["tmux", "-u", "-f", os.devnull, "-S", self._socket, *map(str, args)]
+        return subprocess.run(command, env=self._host.env, capture_output=True, text=True).stdout
+
+    @property
+    def screen(self):
+        return self.tmux("capture-pane", "-p", "-J")
+
+    def wait_for(self, text):
+        wait_until(lambda: text in self.screen, lambda: f"for {text!r} in:\n{self.screen}")
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def submit(self, line):
+        """Type a line, and press Enter once it shows: sent together, they read as a paste."""
+        shown = self.screen.count(line[:40])
+        self.press("-l", line)
+        wait_until(lambda: self.screen.count(line[:40]) > shown, lambda: self.screen)
+        self.press("Enter")
+
+    def ask(self, prompt, *turns):
+        """Submit a prompt, and return the main agent's requests once `turns` are all played."""
+        api, earlier = self._host.api, len(self._host.sent())
+        api.script(*turns)
+        self.submit(prompt)
+        wait_until(lambda: not api.unplayed(), lambda: self.screen)
+        return self._host.sent()[earlier:]
+
+    def close(self):
+        self.tmux("kill-server")
