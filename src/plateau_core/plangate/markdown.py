@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
 _FENCE = re.compile(r" {0,8}(`{3,}|~{3,})")
@@ -84,18 +84,27 @@ def is_table_rule(line: str) -> bool:
 
 
 def section_items(text: str, *titles: str) -> tuple[str, ...]:
-    """The items under the first heading that starts with one of `titles`, subsections included."""
+    """The items under the first heading that starts with one of `titles`, subsections included.
+
+    A subheading goes before each of its items: under `Non-goals` they mean the opposite.
+    """
     keys = tuple(label_key(title) for title in titles)
     rows = rows_of(text)
     for index, row in enumerate(rows):
         if row.level > 1 and label_key(row.title).lstrip("0123456789").startswith(keys):
-            return items_of("\n".join(_body(rows[index + 1 :], row.level)))
+            return tuple(
+                item if label_key(title) in ("", keys[0]) else f"{title}: {item}"
+                for title, lines in _subsections(rows[index + 1 :], row.level)
+                for item in items_of("\n".join(lines))
+            )
     return ()
 
 
-def _body(rows: list[Row], level: int) -> Iterator[str]:
-    """A subheading stays, as a line: `Non-goals` changes the meaning of all that follows it."""
-    for row in rows:
-        if 0 < row.level <= level:
-            return
-        yield f"{row.title}:" if row.level else row.text
+def _subsections(rows: list[Row], level: int) -> list[tuple[str, list[str]]]:
+    parts: list[tuple[str, list[str]]] = [("", [])]
+    for row in takewhile(lambda row: not 0 < row.level <= level, rows):
+        if row.level:
+            parts.append((row.title, []))
+        else:
+            parts[-1][1].append(row.text)
+    return parts

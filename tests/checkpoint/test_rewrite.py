@@ -1,0 +1,77 @@
+import random
+
+import pytest
+
+from plateau_core.checkpoint.decisions import Decision, read_decision_log
+from plateau_core.checkpoint.rewrite import rewrite
+from plateau_core.plangate.labels import Field
+from plateau_core.plangate.slots import find_slots
+from tests.plangate.test_reading import PHASE_SPELLINGS
+
+VALUES = {
+    Field.UPDATED: ("2026-02-03 04:05",),
+    Field.PHASE: ("verify",),
+    Field.DONE: ("one | two", "## three"),
+    Field.NEXT: ("Phase: run it", "then stop"),
+    Field.BLOCKERS: (),
+}
+
+
+def read_back(text):
+    return {slot.field: slot.items for slot in find_slots(text) if slot.field in VALUES}
+
+
+@pytest.mark.parametrize("spelling", PHASE_SPELLINGS)
+def test_a_value_is_replaced_under_the_label_already_used(spelling):
+    text = f"# T\n\n{spelling}\n\n## 注意点\n\n- Phase: keep me\n"
+    after = rewrite(text, {Field.PHASE: ("verify",)}, japanese=True)
+    assert after.replace("verify", "exec").replace('"', "") == (
+        text.replace("✅ **exec**", "exec").replace("**exec**", "exec").replace('"', "")
+    )
+
+
+def test_an_unchanged_value_keeps_its_formatting():
+    text = "# T\n\n## 完了済\n\n- [x] **one**\n   - two\n"
+    assert rewrite(text, {Field.DONE: ("one", "two")}, japanese=True) == text
+
+
+def test_missing_fields_are_added_in_the_templates_spelling():
+    values = {Field.UPDATED: ("today",), Field.PHASE: ("exec",), Field.BLOCKERS: ()}
+    assert rewrite("# T\n", values, japanese=True) == (
+        "# T\n\n> 更新: today\n\n## フェーズ: exec\n\n## ブロッカー\n\nなし\n"
+    )
+
+
+def test_what_is_written_reads_back_from_any_file_and_a_second_write_changes_nothing():
+    chance = random.Random(7)
+    blocks = [
+        *PHASE_SPELLINGS,
+        "**完了済み**:\n- a\n- b",
+        "**次のアクション**: x",
+        "**ブロッカー**:",
+        "## 次（明日）\n1. x\n   - y",
+        "## ブロッカー",
+        "## 参照\n- link",
+        "```\nleft open",
+    ]
+    for _ in range(1000):
+        text = "\n\n".join(["# T", *chance.sample(blocks, chance.randrange(6))]) + "\n"
+        after = rewrite(text, VALUES, japanese=True)
+        assert read_back(after) == VALUES, text
+        assert rewrite(after, VALUES, japanese=True) == after, text
+
+
+def test_the_decision_log_takes_every_shape_and_names_bad_lines(tmp_path):
+    lines = [
+        Decision("use csv because it is built in", "human").log_line(0, "exec", "T-1"),
+        '{"ts": "2026-01-02", "event": "approved"}',
+        "",
+        '{"ts": "2026-01-02", "decision": "short form", "by": "agent"}',
+        '{"torn',
+        "[]",
+    ]
+    (tmp_path / "decision-log.jsonl").write_text("\n".join(lines))
+    log = read_decision_log(tmp_path)
+    assert log.decisions == (Decision("use csv — it is built in", "human"), Decision("short form"))
+    assert (log.lines, [problem.line for problem in log.problems]) == (5, [5, 6])
+    assert log.holds(Decision("use csv because it is built in"))
