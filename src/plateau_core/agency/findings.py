@@ -1,0 +1,99 @@
+"""Findings: checking what they cite, and `FINDINGS.md` in both directions."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from plateau_core.errors import PlateauError
+from plateau_core.files import read_text
+from plateau_core.root import is_inside
+from plateau_core.text import clip
+
+_HEADING = re.compile(r"(?i)\[([\w -]{1,30})\] step (\d{1,9}) [—–-] ")
+_TIER = re.compile(r" \(`[^`]{0,60}`, tier (\d)\)$")
+_BULLET = re.compile(r"[-*] `([^`]*)`(?: [—–-] (.*))?")
+_MAX_QUOTE_LINES = 30
+
+
+@dataclass(frozen=True)
+class Evidence:
+    location: str  # `file:line`
+    observed: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    evidence: tuple[Evidence, ...] = ()
+    recommendation: str = ""
+    label: str = "finding"  # or `needs-review`
+    step: int = 0
+    item: str = ""
+    tier: int = 0
+
+
+def why_unfounded(folder: Path, file: str, line: int, quote: str) -> str | None:
+    """Why the citation does not hold; None if the quote starts on that line of that file.
+
+    Only spacing may differ.
+    """
+    wanted = " ".join(quote.split())
+    if not any(letter.isalnum() for letter in wanted):
+        return f"{file}:{line} quotes no code"
+    try:
+        text = read_text(folder / file) if is_inside(folder, folder / file) else None
+    except (PlateauError, ValueError):
+        text = None
+    if text is None:
+        return f"{file} is not a text file of the repository"
+    lines = text.removesuffix("\n").split("\n")
+    if not 1 <= line <= len(lines):
+        return f"{file} has no line {line}"
+    first = " ".join(lines[line - 1].split())
+    following = " ".join(" ".join(lines[line - 1 : line - 1 + _MAX_QUOTE_LINES]).split())
+    if 0 <= following.find(wanted) < len(first):
+        return None
+    return f'{file}:{line} does not say "{clip(quote, 80)}"'
+
+
+def render_finding(finding: Finding, kind: str, stub: bool) -> str:
+    """A section in the original's layout. Each field is one line, so none can forge a heading."""
+    bullets = [
+        f"- `{clip(row.location, 300).replace('`', '')}` — {clip(row.observed, 400)}"
+        for row in finding.evidence
+    ]
+    subject = f"{clip(finding.item, 300)} (`{kind}`, tier {finding.tier})"
+    parts = [
+        f"## [{finding.label}] step {finding.step} — {subject}",
+        f"**Finding:** {'[STUB] ' * stub}{clip(finding.text, 1000)}",
+        "\n".join(bullets),
+        f"**Recommendation:** {clip(finding.recommendation, 1000)}",
+    ]
+    return "\n" + "\n\n".join(filter(None, parts)) + "\n"
+
+
+def parse_findings(text: str) -> tuple[Finding, ...]:
+    return tuple(_parse_section(section) for section in f"\n{text}".split("\n## ")[1:])
+
+
+def _parse_section(section: str) -> Finding:
+    title, *lines = (line.strip() for line in section.split("\n"))
+    heading, tier = _HEADING.match(title), _TIER.search(title[-100:])
+
+    def labelled(label: str) -> str:
+        mark = f"**{label}:**"
+        return next(
+            (line[len(mark) :].strip() for line in lines if line.lower().startswith(mark)), ""
+        )
+
+    return Finding(
+        text=labelled("finding") or title,
+        evidence=tuple(Evidence(m[1], m[2] or "") for m in map(_BULLET.fullmatch, lines) if m),
+        recommendation=labelled("recommendation"),
+        label=heading[1].lower() if heading else "finding",
+        step=int(heading[2]) if heading else 0,
+        item=title[heading.end() :].removesuffix(tier[0] if tier else "") if heading else "",
+        tier=int(tier[1]) if tier else 0,
+    )
