@@ -1,0 +1,1 @@
+"""What the agent learned, why it made each call, and what it gets back after a compaction."""

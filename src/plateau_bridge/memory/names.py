@@ -1,0 +1,97 @@
+"""Identifiers and file names in any text, with no knowledge of its language. On the hook path."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+
+LONGEST_NAME = 64
+_LONGEST_PATH = 240
+_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~→…—–“”‘’、。「」（）"
+_AROUND_WORDS = str.maketrans(dict.fromkeys(_PUNCTUATION, " "))
+_AROUND_PATHS = str.maketrans(dict.fromkeys("\"'`(),:;<=>|&!→", " "))
+
+# Without a folder, `order.total` and `order.rb` look alike: only a known ending makes a file name.
+_FILE_ENDINGS = frozenset(
+    """
+    py pyi ipynb js jsx mjs cjs ts tsx mts cts vue svelte astro go rs java kt kts scala groovy
+    gradle c h cc cpp cxx hpp hh cs fs swift mm rb rake erb ex exs heex eex erl hrl php pl pm lua
+    dart zig nim hs ml mli clj cljs elm jl sh bash zsh ps1 sql proto graphql prisma tf nix cmake
+    html css scss less md mdx rst txt json jsonl yaml yml toml ini cfg conf xml csv lock mod
+    """.split()  # noqa: SIM905
+)
+_BARE_FILES = frozenset({"Makefile", "Dockerfile", "Gemfile", "Rakefile", "Justfile"})
+
+
+def words(text: str) -> list[str]:
+    return text.translate(_AROUND_WORDS).split()
+
+
+def is_name(word: str) -> bool:
+    """Whether it could be an identifier worth remembering. Hashes and random ids are not."""
+    if not 3 <= len(word) <= LONGEST_NAME or not word.isidentifier():
+        return False
+    return word.isalpha() or sum(map(str.isdigit, word)) <= 3
+
+
+def is_compound(word: str) -> bool:
+    """`tax_rate`, `taxRate`, `TaxRate`: shapes that prose does not have."""
+    if "_" in word.strip("_"):
+        return True
+    tail = word[1:]
+    return not word.isupper() and tail != tail.lower()
+
+
+def code_names(text: str, limit: int) -> list[str]:
+    """The identifiers of a piece of code, most used first.
+
+    A plain word counts only where it is called or is the type of something, which leaves out
+    comments and keywords in every language.
+    """
+    marked = {*re.findall(r"\b(\w{4,64})[!?]?\(", text), *re.findall(_TYPE_USE, text)}
+    found = (
+        word
+        for word, _ in Counter(words(text)).most_common()
+        if (is_compound(word) or (word in marked and word not in _KEYWORDS)) and is_name(word)
+    )
+    return [word for word, _ in zip(found, range(limit), strict=False)]
+
+
+_TYPE_USE = r"[(<\[:&*%.] ?([A-Z][a-z]{3,40})\b(?! [a-z])"
+_KEYWORDS = frozenset(
+    """
+    while switch catch return function func async await sizeof typeof assert print println printf
+    super self this elif else import require test describe expect None True False Some String
+    """.split()  # noqa: SIM905
+)
+
+
+def searched_names(pattern: str) -> list[str]:
+    """The words that a search pattern asks for, without its regular-expression escapes."""
+    found = words(re.sub(r"\\[A-Za-z]", " ", pattern))
+    return [word for word in dict.fromkeys(found) if is_name(word) and word not in _KEYWORDS]
+
+
+def is_file_name(word: str) -> bool:
+    if len(word) > _LONGEST_PATH or word.startswith(("-", "//")) or not word.isprintable():
+        return False
+    if any(sign in word for sign in "*?$\\{}"):
+        return False
+    folder, _, name = word.rpartition("/")
+    stem, _, ending = name.rpartition(".")
+    if name in _BARE_FILES or (stem and ending in _FILE_ENDINGS):
+        return True
+    return bool(folder and stem) and ending.isalpha() and ending.islower() and len(ending) <= 6
+
+
+def file_names(text: str, limit: int) -> list[str]:
+    """The files that a command, a message or a program's output mentions, in order."""
+    pieces = dict.fromkeys(piece.rstrip(".") for piece in text.translate(_AROUND_PATHS).split())
+    return [piece for piece in pieces if is_file_name(piece)][:limit]
+
+
+def project_path(root: str, folder: str, path: str) -> str:
+    """A path that was named from `folder`: from the root if it lies under it, else absolute."""
+    whole = os.path.normpath(os.path.join(root, folder, path))
+    return whole.removeprefix(root.rstrip(os.sep) + os.sep)

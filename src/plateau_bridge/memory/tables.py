@@ -1,0 +1,98 @@
+"""Memory's tables in the receipt store, and the words that they hold. On the hook path."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+# Kinds of knowledge. Calls reveal the first three; a person or the agent states the rest.
+SYMBOL, FACT, ERROR = "symbol", "fact", "error"
+REQUEST, DECISION, CLAIM, DEAD_END, NEXT = "request", "decision", "claim", "dead end", "next"
+STATED = (REQUEST, DECISION, CLAIM, DEAD_END, NEXT)
+
+# An error is superseded when its command fails again without it, and resolved when that passes.
+OPEN, SUPERSEDED, RESOLVED = "open", "superseded", "resolved"
+
+# Kinds of arrow.
+ASKED, SPAWNED, REVEALED = "asked", "spawned", "revealed"
+NAMED, CHECKED, APPLIED = "named", "checked", "applied"
+
+# How a call met a file.
+EDITED, READ, SEARCHED, FAILED, USED, LISTED = "edit", "read", "found", "error", "used", "listed"
+
+SCHEMA = (
+    # `receipt` revealed the node, or was the last call before it was stated (0 if none was).
+    """CREATE TABLE knowledge (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, kind TEXT NOT NULL,
+        path TEXT NOT NULL, name TEXT NOT NULL, text TEXT NOT NULL, agent TEXT NOT NULL,
+        time REAL NOT NULL, receipt INTEGER NOT NULL, last_receipt INTEGER NOT NULL,
+        uses INTEGER NOT NULL DEFAULT 1, file_hash TEXT, request INTEGER,
+        command TEXT, state TEXT, pending INTEGER NOT NULL DEFAULT 0)""",
+    "CREATE UNIQUE INDEX knowledge_identity ON knowledge (session, kind, path, name)",
+    "CREATE INDEX knowledge_by_kind ON knowledge (session, kind, last_receipt)",
+    "CREATE INDEX knowledge_by_place ON knowledge (session, receipt)",
+    "CREATE INDEX knowledge_pending ON knowledge (session) WHERE pending",
+    "CREATE INDEX knowledge_unresolved ON knowledge (session, last_receipt)"
+    " WHERE state != 'resolved'",
+    """CREATE TABLE terms (
+        session TEXT NOT NULL, term TEXT NOT NULL, node INTEGER NOT NULL,
+        PRIMARY KEY (session, term, node)) WITHOUT ROWID""",
+    # An end of an arrow is a receipt's id, or minus the id of a row of `knowledge`.
+    """CREATE TABLE arrows (
+        child INTEGER NOT NULL, parent INTEGER NOT NULL, kind TEXT NOT NULL,
+        inferred INTEGER NOT NULL, shared TEXT NOT NULL DEFAULT '',
+        PRIMARY KEY (child, parent)) WITHOUT ROWID""",
+    "CREATE INDEX arrows_by_parent ON arrows (parent)",
+    # What each call's arrows are drawn from. `pending` calls wait for the next lift.
+    """CREATE TABLE motives (
+        receipt INTEGER PRIMARY KEY, session TEXT NOT NULL, agent_id TEXT NOT NULL,
+        request INTEGER, step TEXT NOT NULL DEFAULT '', reason TEXT NOT NULL,
+        names TEXT NOT NULL, pending INTEGER NOT NULL DEFAULT 1)""",
+    "CREATE INDEX motives_by_agent ON motives (session, agent_id)",
+    "CREATE INDEX motives_pending ON motives (session) WHERE pending",
+    # Where each agent's transcript has been read to, and the call that started the agent.
+    """CREATE TABLE threads (
+        session TEXT NOT NULL, agent_id TEXT NOT NULL, request INTEGER,
+        receipt INTEGER NOT NULL DEFAULT 0, spawned_by INTEGER,
+        PRIMARY KEY (session, agent_id)) WITHOUT ROWID""",
+    # The names that a call met in a file, most frequent first, parted by spaces.
+    """CREATE TABLE sightings (
+        session TEXT NOT NULL, receipt INTEGER NOT NULL, path TEXT NOT NULL, how TEXT NOT NULL,
+        defined TEXT NOT NULL, names TEXT NOT NULL, file_hash TEXT)""",
+    "CREATE INDEX sightings_by_session ON sightings (session, receipt)",
+    """CREATE TABLE todos (
+        session TEXT NOT NULL, key TEXT NOT NULL, text TEXT NOT NULL, status TEXT NOT NULL,
+        UNIQUE (session, key))""",
+    """CREATE TABLE snapshots (
+        session TEXT NOT NULL, compaction INTEGER NOT NULL, time REAL NOT NULL,
+        receipt INTEGER NOT NULL, path TEXT NOT NULL, hash TEXT NOT NULL,
+        PRIMARY KEY (session, compaction)) WITHOUT ROWID""",
+    """CREATE TABLE injections (
+        id INTEGER PRIMARY KEY, session TEXT NOT NULL, time REAL NOT NULL, event TEXT NOT NULL,
+        compaction INTEGER, receipt INTEGER NOT NULL, budget INTEGER NOT NULL,
+        holdout INTEGER NOT NULL, settings_version TEXT NOT NULL, settings_sha TEXT NOT NULL,
+        files TEXT NOT NULL, text TEXT NOT NULL)""",
+    "CREATE INDEX injections_by_session ON injections (session)",
+    """CREATE TABLE lookups (
+        session TEXT NOT NULL, time REAL NOT NULL, words TEXT NOT NULL, hits INTEGER NOT NULL)""",
+    "CREATE INDEX lookups_by_session ON lookups (session)",
+)
+
+_BY_SESSION = (
+    *("knowledge", "terms", "motives", "threads", "sightings"),
+    *("todos", "snapshots", "injections", "lookups"),
+)
+
+
+def forget_session(db: Connection, session: str) -> list[str]:
+    """Delete a session's rows. Returns its snapshot files, from the root, for the caller to delete."""
+    files = [row[0] for row in db.execute("SELECT path FROM snapshots WHERE session=?", (session,))]
+    db.execute(
+        "DELETE FROM arrows WHERE child IN (SELECT receipt FROM motives WHERE session = :session"
+        " UNION ALL SELECT -id FROM knowledge WHERE session = :session)",
+        {"session": session},
+    )
+    for table in _BY_SESSION:
+        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+    return files
