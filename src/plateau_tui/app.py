@@ -1,0 +1,200 @@
+"""The app: it starts the feed and the watcher, and gives actions what they need to run."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, ClassVar, ParamSpec, TypeVar
+
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from plateau_core.presence import Presence, prove_presence
+from plateau_core.text import one_line, plain
+from plateau_tui.actions.table import Action, action_named
+from plateau_tui.discovery import classes_in, modules_of
+from plateau_tui.feed import Feed, SectionLoaded, problem_of
+from plateau_tui.screens.main import MainScreen
+from plateau_tui.screens.page import Page
+from plateau_tui.theme import THEMES, theme_for_terminal
+from plateau_tui.view.branch import BranchSection
+from plateau_tui.view.section import EVERYTHING, Change, Scope, Section
+
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+
+TICK_SECONDS = 5.0
+_LOOK_AGAIN = EVERYTHING & ~Change.TICK
+
+
+class PlateauApp(App[None]):
+    TITLE = "plateau"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (76, "-normal"), (120, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit")]
+
+    def __init__(
+        self,
+        root: Path,
+        task_id: str | None = None,
+        *,
+        theme: str | None = None,
+        clock: Callable[[], float] = time.time,
+        presence: Callable[[], Presence] = prove_presence,
+        watch: bool = True,
+    ) -> None:
+        # With native colours, NO_COLOR removes colour; without, Textual turns it to greys.
+        super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
+        self.no_color = bool(os.environ.get("NO_COLOR"))
+        self.root, self.clock, self.presence = root, clock, presence
+        self.feed = Feed(Scope(root, task_id, clock=clock), self.post_message)
+        self.started = False
+        """Every section has been started, and the watcher is watching."""
+        self.blocking_calls = 0
+        self.animation_level = "none"
+        self._watches = watch
+        self._watchers: Sequence[threading.Thread] = ()
+        for known in THEMES.values():
+            self.register_theme(known)
+        self.theme = THEMES[theme or theme_for_terminal()].name
+
+    def get_default_screen(self) -> MainScreen:
+        self.main = MainScreen(self.root.name)
+        return self.main
+
+    def compose_banner(self) -> ComposeResult:
+        """Widgets for a line of their own, under the header."""
+        return ()
+
+    @property
+    def scope(self) -> Scope:
+        return self.feed.scope
+
+    @property
+    def page(self) -> Page:
+        """The full screen on top, under any dialogs."""
+        return next(screen for screen in self.screen_stack[::-1] if isinstance(screen, Page))
+
+    def on_mount(self) -> None:
+        self.feed.start(BranchSection)
+        self.set_interval(TICK_SECONDS, self._tick)
+        self.call_after_refresh(self.perform, PlateauApp._start_the_rest)
+
+    async def _start_the_rest(self) -> None:
+        """What the first frame does not wait for."""
+        for section in await self.blocking(_standing_sections):
+            self.feed.start(section)
+        if self._watches:
+            self._watchers = await self.blocking(_start_watchers, self.feed)
+        self.started = True
+
+    def on_unmount(self) -> None:
+        self.feed.stop()
+        for watcher in self._watchers:
+            watcher.join(timeout=2)
+
+    def _tick(self) -> None:
+        self.feed.wake(Change.TICK)
+        for pane in self.main.panes:
+            pane.tick()
+
+    def on_section_loaded(self, message: SectionLoaded) -> None:
+        self.feed.deliver(message)
+        for screen in self.screen_stack:
+            if isinstance(screen, Page):
+                screen.refresh_chrome()
+        for alert in message.alerts:
+            self.bell()
+            severity: SeverityLevel = "information" if alert.good else "warning"
+            self.tell(alert.text, title=alert.title, severity=severity, seconds=12)
+
+    def perform(self, action: Action | str | Callable[[PlateauApp], Any]) -> None:
+        """Run an action, or a function like one. Its failure is shown and harms nothing else."""
+        if isinstance(action, str):
+            action = action_named(action)
+        try:
+            outcome = self._function_of(action)()
+        except Exception as error:
+            self._show_failure(error)
+            return
+        if inspect.isawaitable(outcome):
+            self.run_worker(self._finish(outcome), group="actions")
+
+    def _function_of(self, action: Action | Callable[[PlateauApp], Any]) -> Callable[[], Any]:
+        if not isinstance(action, Action):
+            return partial(action, self)
+        if not isinstance(action.run, str):
+            return partial(action.run, self)
+        if ":" in action.run:
+            return partial(resolve_name(action.run), self)
+        method: Callable[[], Any] = getattr(self.page.owner_of(action.where), action.run)
+        return method
+
+    async def _finish(self, outcome: Any) -> None:
+        try:
+            await outcome
+        except Exception as error:
+            self._show_failure(error)
+
+    def _show_failure(self, error: Exception) -> None:
+        self.tell(str(problem_of(error).relative_to(self.root)), severity="error", seconds=10)
+
+    async def blocking(
+        self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        """Do I/O in a thread. Long work should end once `self.feed.stopping` is set."""
+        self.blocking_calls += 1
+        try:
+            return await asyncio.to_thread(work, *args, **kwargs)
+        finally:
+            self.blocking_calls -= 1
+
+    async def change(
+        self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        """`blocking` for work that writes: every section looks again when it ends."""
+        try:
+            return await self.blocking(work, *args, **kwargs)
+        finally:
+            self.look_again()
+
+    def look_again(self) -> None:
+        self.feed.wake(_LOOK_AGAIN)
+
+    async def ask(self, dialog: Screen[Result]) -> Result:
+        """Show a dialog and wait for its answer. Only from an async action."""
+        return await self.push_screen_wait(dialog)
+
+    def tell(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        seconds: float = 4,
+    ) -> None:
+        """A toast. Use it rather than `notify`, which reads markup."""
+        self.notify(
+            plain(message), title=one_line(title), severity=severity, timeout=seconds, markup=False
+        )
+
+
+def _standing_sections() -> Sequence[type[Section[Any]]]:
+    found = [kind for m in modules_of("plateau_tui.view") for kind in classes_in(m, Section)]
+    return [section for section in found if not section.on_demand]
+
+
+def _start_watchers(feed: Feed) -> Sequence[threading.Thread]:
+    from plateau_tui.watcher import start_watchers
+
+    return start_watchers(feed)

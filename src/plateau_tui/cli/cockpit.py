@@ -1,0 +1,80 @@
+"""`plateau-tui`. It parses with argparse: importing Typer would delay the first frame by half."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from plateau_core.errors import PlateauError
+from plateau_core.root import find_root
+from plateau_core.text import one_line
+from plateau_core.version import VERSION
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {one_line(message)}\n")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="plateau-tui",
+        description="Gates, signal, receipts and context of a coding agent, live. ? shows keys.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("path", nargs="?", metavar="PATH", help="a folder of the project")
+    parser.add_argument("--task", metavar="ID", help="the task (default: the current one)")
+    parser.add_argument("--demo", action="store_true", help="try it with a scripted agent")
+    parser.add_argument("--theme", choices=("dark", "light"), help="default: dark, or $COLORFGBG")
+    parser.add_argument("--version", action="version", version=f"plateau-tui {VERSION}")
+    return parser
+
+
+def main() -> None:
+    parser = _parser()
+    options = parser.parse_args()
+    if options.demo and (options.path or options.task):
+        parser.error("--demo makes a project of its own; leave out PATH and --task")
+    try:
+        if options.demo:
+            _require_terminal()
+            from plateau_tui.demo.run import run_demo
+
+            run_demo()
+        else:
+            root = _root_of(options.path or ".", options.task)
+            _require_terminal()
+            sys.exit(_run(root, options.task, options.theme))
+    except PlateauError as error:
+        parser.error(str(error))
+
+
+def _root_of(path: str, task_id: str | None) -> Path:
+    if not Path(path).is_dir():
+        raise PlateauError("not a folder", file=path, fix="name a folder of the project")
+    root = Path(find_root(path))
+    if task_id:
+        from plateau_core.tasks.task import current_task
+
+        current_task(root, task_id)
+    return root
+
+
+def _require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise PlateauError("this is not a terminal", fix="scripts can use `plateau status`")
+
+
+def _run(root: Path, task_id: str | None, theme: str | None) -> int:
+    # Importing makes many objects and no garbage, so collecting meanwhile only costs time.
+    gc.disable()
+    from plateau_tui.app import PlateauApp
+
+    app = PlateauApp(root, task_id, theme=theme)
+    gc.freeze()
+    gc.enable()
+    app.run()
+    return app.return_code or 0

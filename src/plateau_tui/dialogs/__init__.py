@@ -1,0 +1,1 @@
+"""Modal dialogs. An action shows one with `await app.ask(dialog)`."""

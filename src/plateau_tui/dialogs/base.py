@@ -1,0 +1,68 @@
+"""The frame that every dialog shares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+
+from plateau_tui import look
+from plateau_tui.widgets.key_bar import Hint, KeyBar
+from plateau_tui.widgets.text import line
+
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer | None]):
+    """A titled box with key hints. Esc answers None. Add the class `-large` to fill the screen."""
+
+    DEFAULT_CSS = """
+    Dialog { align: center middle; }
+    Dialog > .box {
+        width: 76;
+        max-width: 100%;
+        height: auto;
+        max-height: 100%;
+        background: $surface;
+        border: round $primary;
+        border-title-color: $foreground;
+        & > KeyBar { margin-top: 1; }
+    }
+    Dialog.-wide > .box { width: 96; }
+    Dialog.-large > .box { width: 130; height: 100%; }
+    Dialog Reader, Dialog CursorList { scrollbar-background: $surface; background: $surface; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel")]
+
+    def __init__(self, title: str, hints: Sequence[Hint] = (), *, leave: str = "cancel") -> None:
+        super().__init__()
+        self._heading = title
+        self.key_bar = KeyBar([*hints, Hint("escape", leave, 99)])
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    @property
+    def cockpit(self) -> PlateauApp:
+        return cast("PlateauApp", self.app)
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="box") as box:
+            box.border_title = line(self._heading, look.STRONG)
+            yield from self.compose_body()
+            yield self.key_bar
+
+    def answer(self, value: Answer | None) -> None:
+        """Close with `value`. A second key that was already on its way changes nothing."""
+        if self.is_active:
+            self.dismiss(value)
+
+    def action_cancel(self) -> None:
+        self.answer(None)

@@ -1,0 +1,187 @@
+"""Runs each section in a thread of its own, and hands its views to the widgets that follow it."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Generic
+
+from textual.message import Message
+from textual.message_pump import MessagePump
+
+from plateau_core.errors import PlateauError, Problem, from_os_error
+from plateau_tui.view.section import Alert, Badge, Change, Need, Scope, Section, View
+
+_JOIN_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Loaded(Generic[View]):
+    """What one load gave. `view` is None if it failed, and `problems` then says why."""
+
+    view: View | None
+    problems: tuple[Problem, ...] = ()
+    needs: tuple[Need, ...] = ()
+    badges: tuple[Badge, ...] = ()
+
+
+class SectionLoaded(Message):
+    def __init__(
+        self, section: type[Section[Any]], loaded: Loaded[Any], alerts: tuple[Alert, ...]
+    ) -> None:
+        super().__init__()
+        self.section, self.loaded, self.alerts = section, loaded, alerts
+
+
+def problem_of(error: BaseException) -> Problem:
+    """Any failure as one line for a person."""
+    if isinstance(error, OSError):
+        error = from_os_error(error)
+    if isinstance(error, PlateauError):
+        return error.problem
+    return Problem("", f"unexpected {type(error).__name__}: {error}")
+
+
+class Feed:
+    """`wake` may be called from any thread; everything else belongs to the UI thread."""
+
+    def __init__(self, scope: Scope, post: Callable[[Message], object]) -> None:
+        self.scope = scope
+        self.post = post
+        self.stopping = threading.Event()
+        self.latest: dict[type[Section[Any]], Loaded[Any]] = {}
+        self._loaders: dict[type[Section[Any]], _Loader[Any]] = {}
+        self._followers: dict[type[Section[Any]], dict[MessagePump, Callable[..., object]]] = {}
+
+    def start(self, section: type[Section[Any]]) -> None:
+        if section not in self._loaders and not self.stopping.is_set():
+            self._loaders[section] = _Loader(section, self)
+
+    def follow(
+        self,
+        owner: MessagePump,
+        section: type[Section[View]],
+        show: Callable[[Loaded[View]], object],
+    ) -> None:
+        """Call `show` with each load of `section` for as long as `owner` is on a screen."""
+        self._followers.setdefault(section, {})[owner] = show
+        if section.on_demand and section in self._loaders:
+            self._loaders[section].wake()
+        self.start(section)
+        if section in self.latest:
+            show(self.latest[section])
+
+    def view(self, section: type[Section[View]]) -> View | None:
+        loaded: Loaded[View] | None = self.latest.get(section)
+        return loaded.view if loaded else None
+
+    def deliver(self, message: SectionLoaded) -> None:
+        self.latest[message.section] = message.loaded
+        followers = self._followers.get(message.section, {})
+        for owner, show in list(followers.items()):
+            if owner.is_attached and owner.is_running:
+                show(message.loaded)
+            else:
+                del followers[owner]
+
+    def wake(self, change: Change) -> None:
+        for section, loader in list(self._loaders.items()):
+            if section.wakes_on & change and (not section.on_demand or self._is_followed(section)):
+                loader.wake()
+
+    def _is_followed(self, section: type[Section[Any]]) -> bool:
+        return any(owner.is_running for owner in list(self._followers.get(section, ())))
+
+    def look_at_task(self, task_id: str | None) -> None:
+        self.scope = replace(self.scope, task_id=task_id)
+        self.wake(Change.TASK)
+
+    def look_at_session(self, session: str | None, *, pinned: bool) -> None:
+        if (session, pinned) != (self.scope.session, self.scope.pinned):
+            self.scope = replace(self.scope, session=session, pinned=pinned)
+            self.wake(Change.SESSION)
+
+    @property
+    def needs(self) -> list[Need]:
+        found = [need for loaded in self.latest.values() for need in loaded.needs]
+        return sorted(found, key=lambda need: need.rank)
+
+    @property
+    def badges(self) -> list[Badge]:
+        found = [badge for loaded in self.latest.values() for badge in loaded.badges]
+        return sorted(found, key=lambda badge: (badge.order, badge.text))
+
+    @property
+    def is_idle(self) -> bool:
+        """Every load has ended, and its result has been delivered."""
+        return all(
+            loader.is_idle and loader.last is self.latest.get(section)
+            for section, loader in self._loaders.items()
+        )
+
+    def stop(self) -> None:
+        self.stopping.set()
+        deadline = time.monotonic() + _JOIN_SECONDS
+        for loader in self._loaders.values():
+            loader.wake()
+        for loader in self._loaders.values():
+            loader.thread.join(max(deadline - time.monotonic(), 0))
+
+
+class _Loader(Generic[View]):
+    """One section's thread. However often it is woken during a load, it loads once more."""
+
+    def __init__(self, section: type[Section[View]], feed: Feed) -> None:
+        self.last: Loaded[View] | None = None
+        self._last_view: View | None = None
+        self._feed = feed
+        self._section = section(self._publish, feed.wake, feed.stopping)
+        self._turn = threading.Condition()
+        self._wanted, self._loading = True, False
+        self.thread = threading.Thread(target=self._run, name=section.__name__, daemon=True)
+        self.thread.start()
+
+    @property
+    def is_idle(self) -> bool:
+        with self._turn:
+            return not (self._wanted or self._loading)
+
+    def wake(self) -> None:
+        with self._turn:
+            self._wanted = True
+            self._turn.notify()
+
+    def _run(self) -> None:
+        while self._wait_for_turn():
+            try:
+                self._publish(self._section.load(self._feed.scope))
+            except Exception as error:
+                problem = problem_of(error).relative_to(self._feed.scope.root)
+                self._send(Loaded(None, (problem,)))
+        self._section.close()
+
+    def _wait_for_turn(self) -> bool:
+        with self._turn:
+            self._loading = False
+            self._turn.wait_for(lambda: self._wanted or self._feed.stopping.is_set())
+            self._wanted, self._loading = False, True
+        return not self._feed.stopping.is_set()
+
+    def _publish(self, view: View) -> None:
+        if self.last is not None and not self.last.problems and view == self.last.view:
+            return
+        section, root = self._section, self._feed.scope.root
+        problems = tuple(problem.relative_to(root) for problem in section.problems(view))
+        loaded = Loaded(view, problems, tuple(section.needs(view)), tuple(section.badges(view)))
+        before, self._last_view = self._last_view, view
+        self._send(loaded, () if before is None else tuple(section.alerts(before, view)))
+
+    def _send(self, loaded: Loaded[View], alerts: tuple[Alert, ...] = ()) -> None:
+        if self.last is None or (loaded.view, loaded.problems) != (
+            self.last.view,
+            self.last.problems,
+        ):
+            self.last = loaded
+            self._feed.post(SectionLoaded(type(self._section), loaded, alerts))

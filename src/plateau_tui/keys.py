@@ -1,0 +1,66 @@
+"""The action table in words, for the help dialog and for docs/keys.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from textual.content import Content
+
+from plateau_tui import look
+from plateau_tui.actions.table import EVERYWHERE, MAIN, actions_at, all_actions
+from plateau_tui.widgets.text import heading, joined, lines, marked, text
+
+MOVING = (
+    ("1-4 tab", "Pick a pane"),
+    ("j k ↓ ↑", "Move"),
+    ("g G", "Go to the first or the last row"),
+    ("ctrl+d/u", "Move by a page"),
+    ("J K", "Scroll the detail"),
+    ("enter", "Open the row"),
+    ("esc", "Back out"),
+)
+SYMBOLS = (
+    (look.PASS, "passed on the present content; a fact that still holds"),
+    (look.FAIL, "failed; a fact whose file has changed"),
+    (look.STALE, "stale: the content changed since it ran"),
+    (look.RUNNING, "running"),
+    (look.UNRUN, "not run"),
+    (look.ALERT, "needs you; a problem; an error"),
+    (look.CALL, "a tool call"),
+    (look.DECISION, "a decision"),
+    (look.REQUEST, "a request"),
+)
+_KEY_WIDTH = 10
+_PLACE_ORDER = (EVERYWHERE, MAIN, "gates", "signal", "receipts", "context")
+
+
+def _title(place: str) -> str:
+    return "Main screen" if place == MAIN else place.replace("-", " ").capitalize()
+
+
+def help_text(places: Sequence[str]) -> Content:
+    """The keys that work in these places, innermost first, then moving and the symbols."""
+    keyed = [action for action in actions_at(places) if action.key]
+    groups = {_title(p): [(a.key, a.help) for a in keyed if a.where == p] for p in places}
+    blocks = [_block(title, keys) for title, keys in {**groups, "Moving": MOVING}.items() if keys]
+    symbols = [marked(mark, " " * (_KEY_WIDTH - 2), meaning) for mark, meaning in SYMBOLS]
+    return joined("\n\n", [*blocks, lines([heading("Symbols"), *symbols])])
+
+
+def _block(title: str, keys: Iterable[tuple[str, str]]) -> Content:
+    rows = [text((key.ljust(_KEY_WIDTH), look.KEY), does) for key, does in keys]
+    return lines([heading(title), *rows])
+
+
+def markdown_tables() -> Iterator[str]:
+    """One table for moving, and one for each place that has actions."""
+    yield _table("Moving", MOVING)
+    others = sorted({action.where for action in all_actions()} - set(_PLACE_ORDER))
+    for place in (*_PLACE_ORDER, *others):
+        if actions := actions_at([place]):
+            yield _table(_title(place), [(action.key, action.help) for action in actions])
+
+
+def _table(title: str, keys: Iterable[tuple[str, str]]) -> str:
+    rows = [f"| {f'`{key}`' if key else 'palette'} | {does} |" for key, does in keys]
+    return "\n".join([f"### {title}", "", "| Key | Does |", "|---|---|", *rows])

@@ -1,0 +1,37 @@
+"""The vocabulary of the screen: each tone and each glyph means one thing everywhere."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+GOOD = "$success"
+BAD = "$error"
+WARN = "$warning"
+INFO = "$primary"
+ACCENT = "$accent"
+SECOND = "$secondary"
+MUTED = "$muted"
+FAINT = "$faint"
+STRONG = "bold"
+KEY = "bold $primary"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A glyph and its tone. Show a word beside it: colour alone says nothing."""
+
+    glyph: str
+    tone: str
+
+
+PASS = Mark("✔", GOOD)
+FAIL = Mark("✘", BAD)
+STALE = Mark("◌", WARN)
+UNRUN = Mark("·", MUTED)
+RUNNING = Mark("▸", INFO)
+ALERT = Mark("▲", WARN)
+ERROR = Mark("▲", BAD)
+CALL = Mark("●", INFO)
+DECISION = Mark("◆", ACCENT)
+REQUEST = Mark("◇", SECOND)
+ASSERTED = Mark("○", MUTED)

@@ -1,0 +1,1 @@
+"""Full screens. Each is imported when it is first opened."""

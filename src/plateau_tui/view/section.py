@@ -1,0 +1,134 @@
+"""A section: one part of what is on disk, loaded into an immutable view for the screen."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Flag, auto
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from plateau_core.errors import Problem
+from plateau_tui import look
+
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
+View = TypeVar("View")
+
+
+class Change(Flag):
+    """A reason to look again."""
+
+    STATE = auto()
+    """`.plateau/` (less its databases), the authority record or Claude Code's settings."""
+    SOURCE = auto()
+    """A file of the project, PlanGate's task folders included, or the branch."""
+    RUNS = auto()
+    """`qa-artifacts/`."""
+    TRANSCRIPTS = auto()
+    DATABASE_FILES = auto()
+    """A database's file was touched, which even a reader does. Wake on `STORE` instead."""
+    STORE = auto()
+    """Something was committed to the receipt store, or the store was replaced."""
+    TASK = auto()
+    """`Scope.task_id`."""
+    SESSION = auto()
+    """`Scope.session` or `Scope.pinned`."""
+    TICK = auto()
+    """Five seconds passed. Only for loads that cost next to nothing."""
+
+
+EVERYTHING = ~Change(0)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the person is looking at."""
+
+    root: Path
+    task_id: str | None = None
+    session: str | None = None
+    """The pinned session, else the newest; None while there is none."""
+    pinned: bool = False
+    clock: Callable[[], float] = time.time
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something that waits for the person. The one with the lowest rank is shown first."""
+
+    text: str
+    open: str | Callable[[PlateauApp], Any]
+    """The id of an action, or a function like an action's."""
+    rank: int = 50
+    mark: look.Mark = look.ALERT
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A few words in the header."""
+
+    text: str
+    tone: str = look.MUTED
+    order: int = 50
+    short: str = ""
+    """Shown instead when the header is tight."""
+    priority: int = 50
+    """When even the short forms do not fit, the lowest goes first."""
+    filled: bool = False
+    action: str = ""
+    """The id of the action that a click runs."""
+
+
+@dataclass(frozen=True)
+class Alert:
+    """News that rings the terminal."""
+
+    title: str
+    text: str
+    good: bool = False
+
+
+class Section(Generic[View]):
+    """Subclass it in a module of this package. Every method runs in the section's own thread.
+
+    One instance lives as long as the app, so it may keep a connection or a cache. A view that
+    equals the last one is dropped. A `load` that raises becomes a problem in this section alone.
+    """
+
+    wakes_on: ClassVar[Change]
+    on_demand: ClassVar[bool] = False
+    """Loaded only while a widget follows it."""
+
+    def __init__(
+        self,
+        publish: Callable[[View], None],
+        announce: Callable[[Change], None],
+        stopping: threading.Event,
+    ) -> None:
+        self.publish = publish
+        """Show a view from the middle of a long load."""
+        self.announce = announce
+        """Wake other sections."""
+        self.stopping = stopping
+
+    def load(self, scope: Scope) -> View:
+        raise NotImplementedError
+
+    def problems(self, view: View) -> Iterable[Problem]:
+        return ()
+
+    def needs(self, view: View) -> Iterable[Need]:
+        return ()
+
+    def badges(self, view: View) -> Iterable[Badge]:
+        return ()
+
+    def alerts(self, before: View, after: View) -> Iterable[Alert]:
+        return ()
+
+    def close(self) -> None:
+        """The app is ending."""

@@ -1,0 +1,107 @@
+"""Turns file events into `Change`s. An event only ever means "look again".
+
+Each folder is watched by itself, never recursively, so that `node_modules` costs nothing. When a
+folder comes or goes, the list is made again and everything in it counts as changed.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import or_
+from pathlib import Path
+
+import watchfiles
+
+from plateau_tui.feed import Feed
+from plateau_tui.view.section import Change
+from plateau_tui.watched import Folders, classify, source_folders, state_folders
+
+_POLL_SECONDS = 1.5
+_READY_SECONDS = 10.0
+
+
+def start_watchers(feed: Feed) -> list[threading.Thread]:
+    """Two, so that listing a huge repository never delays news from `.plateau/`."""
+    watchers = [
+        Watcher(feed.scope.root, state_folders, feed.wake, feed.stopping, step_ms=30),
+        Watcher(feed.scope.root, source_folders, feed.wake, feed.stopping, step_ms=100),
+    ]
+    for watcher in watchers:
+        watcher.start()
+    for watcher in watchers:
+        watcher.ready.wait(_READY_SECONDS)
+    return list(watchers)
+
+
+class Watcher(threading.Thread):
+    def __init__(
+        self,
+        root: Path,
+        list_folders: Callable[[Path], Folders],
+        wake: Callable[[Change], None],
+        stopping: threading.Event,
+        step_ms: int,
+    ) -> None:
+        super().__init__(name=list_folders.__name__, daemon=True)
+        self.ready = threading.Event()
+        self._root, self._list_folders, self._wake = root, list_folders, wake
+        self._stopping, self._step_ms = stopping, step_ms
+        self._missed = Change(0)
+
+    def run(self) -> None:
+        while not self._stopping.is_set():
+            started = time.monotonic()
+            folders = self._list_folders(self._root)
+            self._missed = _everything_in(folders)
+            try:
+                self._watch(folders)
+            except FileNotFoundError:
+                self._stopping.wait(self._step_ms / 1000)
+            except (OSError, RuntimeError, ValueError):
+                # Out of inotify watches, say. Look regularly instead, less often if that is slow.
+                self._catch_up()
+                self._stopping.wait(max(_POLL_SECONDS, 20 * (time.monotonic() - started)))
+        self.ready.set()
+
+    def _watch(self, folders: Folders) -> None:
+        """Returns when the list of folders is out of date."""
+        for events in watchfiles.watch(
+            *folders,
+            watch_filter=None,
+            debounce=2 * self._step_ms,
+            step=self._step_ms,
+            stop_event=self,
+            recursive=False,
+            ignore_permission_denied=False,
+        ):
+            changes = {path: classify(self._root, folders, path) for _, path in events}
+            self._wake(_everything_in(changes))
+            if any(_moves_a_folder(event, path, folders) for event, path in events):
+                return
+
+    def is_set(self) -> bool:
+        """watchfiles asks this at every step, and so first when its watches are in place."""
+        self._catch_up()
+        return self._stopping.is_set()
+
+    def _catch_up(self) -> None:
+        missed, self._missed = self._missed, Change(0)
+        if missed:
+            self._wake(missed)
+            self.ready.set()
+
+
+def _everything_in(changes: Mapping[str, Change]) -> Change:
+    return reduce(or_, changes.values(), Change(0))
+
+
+def _moves_a_folder(event: watchfiles.Change, path: str, folders: Folders) -> bool:
+    if os.path.basename(path) == ".gitignore":
+        return True
+    if event == watchfiles.Change.deleted:
+        return path in folders
+    return event == watchfiles.Change.added and os.path.isdir(path)

@@ -1,0 +1,59 @@
+"""A line of key hints. A click on one presses its key."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.content import Content
+from textual.widget import Widget
+
+from plateau_tui.widgets.text import joined, key_hint
+
+_GAP = 2
+_SHORT_NAMES = {"escape": "esc"}
+
+
+@dataclass(frozen=True)
+class Hint:
+    key: str
+    label: str
+    priority: int = 50
+    """When the line is full, the lowest goes first."""
+
+    @property
+    def content(self) -> Content:
+        return key_hint(_SHORT_NAMES.get(self.key, self.key), self.label)
+
+
+class KeyBar(Widget):
+    DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; }"
+    ALLOW_SELECT = False
+
+    def __init__(self, hints: Sequence[Hint] = ()) -> None:
+        super().__init__()
+        self._hints = list(hints)
+
+    def show(self, hints: Sequence[Hint]) -> None:
+        if list(hints) != self._hints:
+            self._hints = list(hints)
+            self.refresh()
+
+    def _fitting(self) -> list[Hint]:
+        hints = list(self._hints)
+        while hints and sum(h.content.cell_length + _GAP for h in hints) - _GAP > self.size.width:
+            hints.remove(min(reversed(hints), key=lambda hint: hint.priority))
+        return hints
+
+    def render(self) -> Content:
+        return joined(" " * _GAP, [hint.content for hint in self._fitting()])
+
+    def on_click(self, event: events.Click) -> None:
+        edge = self.gutter.left
+        for hint in self._fitting():
+            edge += hint.content.cell_length + _GAP
+            if event.x < edge:
+                character = hint.key if len(hint.key) == 1 else None
+                self.app.post_message(events.Key(hint.key, character))
+                return

@@ -1,0 +1,132 @@
+"""What the four panes share: a frame, problems, an empty state, a detail and zoom."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Generic, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from plateau_core.errors import Problem
+from plateau_tui import look
+from plateau_tui.feed import Loaded
+from plateau_tui.view.section import Section, View
+from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.text import line, lines, marked, text
+
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
+_ROOMY_HEIGHT = 15
+
+
+class Pane(Widget, Generic[View]):
+    """Subclass it in a module of `plateau_tui.panes`. Its look is in app.tcss."""
+
+    number: ClassVar[int]
+    title: ClassVar[str]
+    place: ClassVar[str]
+    """The `where` of this pane's own actions."""
+    section: type[Section[View]]
+    detail_when_roomy: ClassVar[bool] = False
+    """Show the detail without a zoom, if the terminal is tall enough."""
+
+    def __init__(self) -> None:
+        super().__init__(id=self.place)
+        self.view: View | None = None
+        self.problems: Sequence[Problem] = ()
+        self.detail = Reader(classes="detail")
+        self.detail.can_focus = False
+        self._problem_lines = Static(classes="problems", markup=False)
+        self._empty_state = Static(classes="empty", markup=False)
+        self._body = Container(classes="body")
+        self.set_summary(Content.empty())
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def show(self, view: View) -> None:
+        """Draw a new view. It is also in `self.view`."""
+        raise NotImplementedError
+
+    def tick(self) -> None:
+        """Five seconds passed: redraw any ages."""
+
+    def zoom_changed(self) -> None:
+        """See `self.zoomed`."""
+
+    def text_to_copy(self) -> str:
+        """What `y` copies."""
+        return self.detail.content.plain
+
+    @property
+    def cockpit(self) -> PlateauApp:
+        return cast("PlateauApp", self.app)
+
+    @property
+    def zoomed(self) -> bool:
+        return self.has_class("-zoomed")
+
+    def set_summary(self, summary: Content) -> None:
+        """The few words after the title."""
+        name = text((f"{self.number} ", look.KEY), (self.title, look.STRONG))
+        self.border_title = text(name, " ", summary) if summary else name
+
+    def set_empty(self, message: Content | None) -> None:
+        """Show `message`, which says what would fill the pane, in place of the body."""
+        if message is not None:
+            self._empty_state.update(message)
+        self._switch("-empty", message is not None)
+
+    def set_detail(self, content: Content | None) -> None:
+        """The text about the selection that a zoom shows. None leaves the room to the body."""
+        self.detail.show(content or Content.empty())
+        self.set_class(content is not None, "-detailed")
+
+    def take_focus(self) -> None:
+        shown = not (self.has_class("-empty") or self.has_class("-failed"))
+        inner = [w for w in self._body.query("*") if shown and w.can_focus and w.display]
+        self.can_focus = not inner
+        self.screen.set_focus(inner[0] if inner else self, scroll_visible=False)
+
+    def compose(self) -> ComposeResult:
+        yield self._problem_lines
+        yield self._empty_state
+        with Container(classes="split"):
+            with self._body:
+                yield from self.compose_body()
+            yield self.detail
+
+    def on_mount(self) -> None:
+        self.cockpit.feed.follow(self, self.section, self._receive)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(self.detail_when_roomy and event.size.height >= _ROOMY_HEIGHT, "-roomy")
+
+    def _receive(self, loaded: Loaded[View]) -> None:
+        self.view, self.problems = loaded.view, loaded.problems
+        if self.problems:
+            self._problem_lines.update(problem_lines(self.problems))
+        self.set_class(bool(self.problems), "-troubled")
+        self._switch("-failed", loaded.view is None)
+        if loaded.view is None:
+            self.set_summary(text(("cannot be read", look.BAD)))
+        else:
+            self.show(loaded.view)
+
+    def _switch(self, state: str, on: bool) -> None:
+        """Showing or hiding the body must not lose the focus."""
+        if self.has_class(state) != on:
+            had_focus = self in (self.screen.focused or self.screen).ancestors_with_self
+            self.set_class(on, state)
+            if had_focus:
+                self.take_focus()
+
+
+def problem_lines(problems: Sequence[Problem]) -> Content:
+    return lines(marked(look.ERROR, line(str(problem), look.BAD)) for problem in problems)
