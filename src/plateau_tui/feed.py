@@ -73,6 +73,13 @@ class Feed:
         if section in self.latest:
             show(self.latest[section])
 
+    def ask(self, section: type[Section[Any]], question: object) -> None:
+        """Tell one section what to load."""
+        if section in self._loaders:
+            self._loaders[section].ask(question)
+        elif not self.stopping.is_set():
+            self._loaders[section] = _Loader(section, self, question)
+
     def view(self, section: type[Section[View]]) -> View | None:
         loaded: Loaded[View] | None = self.latest.get(section)
         return loaded.view if loaded else None
@@ -113,6 +120,11 @@ class Feed:
         found = [badge for loaded in self.latest.values() for badge in loaded.badges]
         return sorted(found, key=lambda badge: (badge.order, badge.text))
 
+    def problems(self, of: Callable[[type[Section[Any]]], bool] = lambda _: True) -> list[Problem]:
+        """Each once, in an order that does not depend on which load ended first."""
+        sections = sorted(filter(of, self.latest), key=lambda section: section.__name__)
+        return list(dict.fromkeys(p for s in sections for p in self.latest[s].problems))
+
     @property
     def is_idle(self) -> bool:
         """Every load has ended, and its result has been delivered."""
@@ -133,11 +145,13 @@ class Feed:
 class _Loader(Generic[View]):
     """One section's thread. However often it is woken during a load, it loads once more."""
 
-    def __init__(self, section: type[Section[View]], feed: Feed) -> None:
+    def __init__(self, section: type[Section[View]], feed: Feed, question: object = None) -> None:
         self.last: Loaded[View] | None = None
         self._last_view: View | None = None
         self._feed = feed
         self._section = section(self._publish, feed.wake, feed.stopping)
+        if question is not None:
+            self._section.question = question
         self._turn = threading.Condition()
         self._wanted, self._loading = True, False
         self.thread = threading.Thread(target=self._run, name=section.__name__, daemon=True)
@@ -152,6 +166,10 @@ class _Loader(Generic[View]):
         with self._turn:
             self._wanted = True
             self._turn.notify()
+
+    def ask(self, question: object) -> None:
+        self._section.question = question
+        self.wake()
 
     def _run(self) -> None:
         while self._wait_for_turn():

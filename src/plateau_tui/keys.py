@@ -63,4 +63,4 @@ def markdown_tables() -> Iterator[str]:
 
 def _table(title: str, keys: Iterable[tuple[str, str]]) -> str:
     rows = [f"| {f'`{key}`' if key else 'palette'} | {does} |" for key, does in keys]
-    return "\n".join([f"### {title}", "", "| Key | Does |", "|---|---|", *rows])
+    return "\n".join([f"## {title}", "", "| Key | Does |", "|---|---|", *rows])

@@ -53,9 +53,8 @@ async def open_needs(app: PlateauApp) -> None:
 
 
 async def show_problems(app: PlateauApp) -> None:
-    found = dict.fromkeys(p for loaded in app.feed.latest.values() for p in loaded.problems)
-    if found:
-        await app.ask(Viewer("Problems", problem_lines(sorted(found, key=lambda p: p.file))))
+    if problems := app.feed.problems():
+        await app.ask(Viewer("Problems", problem_lines(problems)))
     else:
         app.tell("Every file could be read.")
 

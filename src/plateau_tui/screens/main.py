@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from textual import events
@@ -10,10 +11,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
+from plateau_core.text import counted
+from plateau_tui import look
 from plateau_tui.actions.table import EVERYWHERE, MAIN
 from plateau_tui.discovery import classes_in, modules_of
 from plateau_tui.screens.page import Page
 from plateau_tui.view.branch import BranchSection
+from plateau_tui.view.section import Badge
 from plateau_tui.widgets.header import ActionClicked, Header, NeedsLine
 from plateau_tui.widgets.pane import Pane
 from plateau_tui.widgets.pane_tabs import PaneTabs
@@ -82,7 +86,10 @@ class MainScreen(Page):
     def refresh_chrome(self) -> None:
         super().refresh_chrome()
         feed = self.cockpit.feed
-        self._header.show(feed.view(BranchSection) or "", feed.badges)
+        for pane in self.panes:
+            pane.show_problems(feed.problems(pane.reports))
+        badges = [*feed.badges, *_problem_badge(len(feed.problems()))]
+        self._header.show(feed.view(BranchSection) or "", badges)
         if feed.needs or all(pane.section in feed.latest for pane in self.panes):
             self._needs_line.show(feed.needs)
 
@@ -129,3 +136,9 @@ class MainScreen(Page):
 
     def on_action_clicked(self, message: ActionClicked) -> None:
         self.cockpit.perform(message.action_id)
+
+
+def _problem_badge(count: int) -> Iterator[Badge]:
+    if count:
+        words = f"! {counted(count, 'problem')}"
+        yield Badge(words, look.BAD, short=f"!{count}", priority=85, action="problems")

@@ -102,6 +102,10 @@ class Section(Generic[View]):
     wakes_on: ClassVar[Change]
     on_demand: ClassVar[bool] = False
     """Loaded only while a widget follows it."""
+    reports_in: ClassVar[str] = ""
+    """The `place` of a pane that shows this section's problems beside its own."""
+    question: Any = None
+    """What a widget last asked for with `Feed.ask`: a page, say, or a filter."""
 
     def __init__(
         self,

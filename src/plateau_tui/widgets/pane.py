@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Generic, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -39,7 +39,7 @@ class Pane(Widget, Generic[View]):
     def __init__(self) -> None:
         super().__init__(id=self.place)
         self.view: View | None = None
-        self.problems: Sequence[Problem] = ()
+        self._problems: Sequence[Problem] = []
         self.detail = Reader(classes="detail")
         self.detail.can_focus = False
         self._problem_lines = Static(classes="problems", markup=False)
@@ -88,6 +88,15 @@ class Pane(Widget, Generic[View]):
         self.detail.show(content or Content.empty())
         self.set_class(content is not None, "-detailed")
 
+    def reports(self, section: type[Section[Any]]) -> bool:
+        return section is self.section or section.reports_in == self.place
+
+    def show_problems(self, problems: Sequence[Problem]) -> None:
+        if problems != self._problems:
+            self._problems = problems
+            self._problem_lines.update(problem_lines(problems))
+            self.set_class(bool(problems), "-troubled")
+
     def take_focus(self) -> None:
         shown = not (self.has_class("-empty") or self.has_class("-failed"))
         inner = [w for w in self._body.query("*") if shown and w.can_focus and w.display]
@@ -109,10 +118,7 @@ class Pane(Widget, Generic[View]):
         self.set_class(self.detail_when_roomy and event.size.height >= _ROOMY_HEIGHT, "-roomy")
 
     def _receive(self, loaded: Loaded[View]) -> None:
-        self.view, self.problems = loaded.view, loaded.problems
-        if self.problems:
-            self._problem_lines.update(problem_lines(self.problems))
-        self.set_class(bool(self.problems), "-troubled")
+        self.view = loaded.view
         self._switch("-failed", loaded.view is None)
         if loaded.view is None:
             self.set_summary(text(("cannot be read", look.BAD)))
