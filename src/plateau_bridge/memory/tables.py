@@ -19,10 +19,12 @@ ASKED, SPAWNED, REVEALED = "asked", "spawned", "revealed"
 NAMED, CHECKED, APPLIED = "named", "checked", "applied"
 
 # How a call met a file.
-EDITED, READ, SEARCHED, FAILED, USED, LISTED = "edit", "read", "found", "error", "used", "listed"
+EDITED, OPENED, MATCHED = "edit", "read", "found"
+BLAMED, USED, LISTED = "in error", "used", "listed"
 
 SCHEMA = (
     # `receipt` revealed the node, or was the last call before it was stated (0 if none was).
+    # `request` is a row of `requests`. `command` and `state` are an error's.
     """CREATE TABLE knowledge (
         id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, kind TEXT NOT NULL,
         path TEXT NOT NULL, name TEXT NOT NULL, text TEXT NOT NULL, agent TEXT NOT NULL,
@@ -44,18 +46,15 @@ SCHEMA = (
         inferred INTEGER NOT NULL, shared TEXT NOT NULL DEFAULT '',
         PRIMARY KEY (child, parent)) WITHOUT ROWID""",
     "CREATE INDEX arrows_by_parent ON arrows (parent)",
-    # What each call's arrows are drawn from. `pending` calls wait for the next lift.
+    # The identifiers in each call's input. A `pending` row, here or above, awaits its arrows.
     """CREATE TABLE motives (
-        receipt INTEGER PRIMARY KEY, session TEXT NOT NULL, agent_id TEXT NOT NULL,
-        request INTEGER, step TEXT NOT NULL DEFAULT '', reason TEXT NOT NULL,
-        names TEXT NOT NULL, pending INTEGER NOT NULL DEFAULT 1)""",
-    "CREATE INDEX motives_by_agent ON motives (session, agent_id)",
+        receipt INTEGER PRIMARY KEY, session TEXT NOT NULL, names TEXT NOT NULL,
+        pending INTEGER NOT NULL DEFAULT 1)""",
     "CREATE INDEX motives_pending ON motives (session) WHERE pending",
-    # Where each agent's transcript has been read to, and the call that started the agent.
+    # The last request and call that each agent's transcript has shown.
     """CREATE TABLE threads (
         session TEXT NOT NULL, agent_id TEXT NOT NULL, request INTEGER,
-        receipt INTEGER NOT NULL DEFAULT 0, spawned_by INTEGER,
-        PRIMARY KEY (session, agent_id)) WITHOUT ROWID""",
+        receipt INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (session, agent_id)) WITHOUT ROWID""",
     # The names that a call met in a file, most frequent first, parted by spaces.
     """CREATE TABLE sightings (
         session TEXT NOT NULL, receipt INTEGER NOT NULL, path TEXT NOT NULL, how TEXT NOT NULL,
@@ -80,19 +79,19 @@ SCHEMA = (
 )
 
 _BY_SESSION = (
-    *("knowledge", "terms", "motives", "threads", "sightings"),
+    *("knowledge", "terms", "threads", "sightings"),
     *("todos", "snapshots", "injections", "lookups"),
 )
 
 
 def forget_session(db: Connection, session: str) -> list[str]:
-    """Delete a session's rows. Returns its snapshot files, from the root, for the caller to delete."""
-    files = [row[0] for row in db.execute("SELECT path FROM snapshots WHERE session=?", (session,))]
-    db.execute(
-        "DELETE FROM arrows WHERE child IN (SELECT receipt FROM motives WHERE session = :session"
-        " UNION ALL SELECT -id FROM knowledge WHERE session = :session)",
-        {"session": session},
-    )
+    """Delete a session's rows, before its receipts. Returns its snapshot files, from the root."""
+    given = {"session": session}
+    files = db.execute("SELECT path FROM snapshots WHERE session = :session", given).fetchall()
+    receipts = "SELECT id FROM receipts WHERE session = :session"
+    nodes = "SELECT -id FROM knowledge WHERE session = :session"
+    db.execute(f"DELETE FROM arrows WHERE child IN ({receipts} UNION ALL {nodes})", given)
+    db.execute(f"DELETE FROM motives WHERE receipt IN ({receipts})", given)
     for table in _BY_SESSION:
-        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
-    return files
+        db.execute(f"DELETE FROM {table} WHERE session = :session", given)
+    return [path for (path,) in files]

@@ -74,4 +74,6 @@ class Terms:
                 self.exact.add(term)
 
     def names_file(self, path: str) -> bool:
-        return any(f"/{path}".endswith(f"/{file}") or file.endswith(f"/{path}") for file in self.files)
+        return any(
+            f"/{path}".endswith(f"/{file}") or file.endswith(f"/{path}") for file in self.files
+        )

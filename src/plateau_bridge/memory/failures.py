@@ -1,0 +1,103 @@
+"""Errors, and whether they have since been resolved. On the hook path."""
+
+from __future__ import annotations
+
+from plateau_bridge.events import EDIT, READ, TEST, Call
+from plateau_bridge.memory.knowledge import add_terms, reveal
+from plateau_bridge.memory.observe import Finding, Observation
+from plateau_bridge.memory.tables import BLAMED, ERROR, OPEN, RESOLVED, SUPERSEDED
+from plateau_bridge.memory.terms import Terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+_MAX_ERRORS_A_CALL = 4
+_MAX_UNRESOLVED = 200
+_ONE_OF_SEVERAL = ("FAILED ", "--- FAIL:", "FAIL ", "not ok ", "error[", "rspec ./")
+_NARROWING_FLAGS = (
+    "--lf",
+    "--last-failed",
+    "--failed",
+    "--only",
+    "--onlyFailures",
+    "--collect-only",
+)
+
+
+def command_of(kind: str, target: str) -> str:
+    """What was attempted, less how it was shown: `cd app && pytest -q x | tail` is `pytest x`."""
+    if kind in (READ, EDIT):
+        return f"{kind} {target}"
+    steps = [step.partition("|")[0].split() for step in target.replace(";", "&&").split("&&")]
+    kept = [word for step in steps if step[:1] not in (["cd"], ["echo"]) for word in step]
+    if kind == TEST and kept[1:2] == ["-m"] and "python" in kept[0]:
+        kept = kept[2:]
+    plain = (word for word in kept if word[0] != "-" or word in _NARROWING_FLAGS or kind != TEST)
+    return " ".join(word for word in plain if ">" not in word)
+
+
+def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -> None:
+    command = command_of(call.kind, call.target)
+    unresolved = db.execute(
+        "SELECT id, command, path, text FROM knowledge INDEXED BY knowledge_unresolved"
+        " WHERE session = ? AND state != 'resolved' AND last_receipt < ?"
+        " ORDER BY last_receipt DESC LIMIT ?",
+        (call.session, receipt, _MAX_UNRESOLVED),
+    ).fetchall()
+    output = " ".join(seen.output.split()) if call.failed else ""
+    for node, failed, path, text in unresolved:
+        if not call.failed and _covers(call.kind, command, failed, path):
+            _set_state(db, node, RESOLVED)
+        elif call.failed and command == failed and text.rstrip("…") not in output:
+            _set_state(db, node, SUPERSEDED)
+    if call.failed:
+        for line in _error_lines(call, seen.output):
+            _open_error(
+                db, receipt, call, Finding(ERROR, _blamed(call, seen, line), line, line), command
+            )
+
+
+def _covers(kind: str, passed: str, failed: str, path: str) -> bool:
+    """Whether a success settles a failure: the same attempt, or a test run that includes it."""
+    if passed == failed or (kind == EDIT and failed == f"{READ} {passed.partition(' ')[2]}"):
+        return True
+    if kind != TEST or passed.split()[:1] != failed.split()[:1]:
+        return False
+    tried = [*failed.split(), path]
+    return all(
+        any(
+            other == word or other.startswith((f"{word.rstrip('./')}/", f"{word}:"))
+            for other in tried
+        )
+        or word in (".", "./...")
+        for word in passed.split()
+    )
+
+
+def _set_state(db: Connection, node: int, state: str) -> None:
+    db.execute("UPDATE knowledge SET state = ? WHERE id = ?", (state, node))
+
+
+def _error_lines(call: Call, output: str) -> list[str]:
+    lines = dict.fromkeys(line.strip()[:240] for line in output.splitlines())
+    several = [line for line in lines if line.startswith(_ONE_OF_SEVERAL) or ": error" in line]
+    if len(several) > 1:
+        return several[:_MAX_ERRORS_A_CALL]
+    return [call.detail or f"{call.target} failed"]
+
+
+def _blamed(call: Call, seen: Observation, line: str) -> str:
+    """The file that an error is about: the one that it names, else the first in the output."""
+    paths = [*call.files, *(each.path for each in seen.sightings if each.how == BLAMED)]
+    named = (path for path in paths if path.rpartition("/")[2] in line)
+    return next(named, paths[0] if paths else "")
+
+
+def _open_error(db: Connection, receipt: int, call: Call, error: Finding, command: str) -> None:
+    if not error.path:  # `Exit code 1` from two commands is two errors
+        error.name = f"{command}\n{error.name}"
+    node = reveal(db, call, receipt, error, call.hashes.get(error.path))
+    db.execute("UPDATE knowledge SET state = ?, command = ? WHERE id = ?", (OPEN, command, node))
+    stem = error.path.rpartition("/")[2].partition(".")[0]
+    add_terms(db, call.session, node, Terms(stem).spelling)

@@ -1,0 +1,98 @@
+"""What a session asked, decided and left open, for the index and the handoff."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+from plateau_bridge.memory import tables
+from plateau_bridge.memory.graph import KNOWLEDGE_COLUMNS, Node
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: Node
+    target: str  # the command or file that last gave it
+    is_test: bool
+
+
+@dataclass(frozen=True)
+class Todo:
+    text: str
+    status: str  # pending, in_progress or completed
+
+
+def statements(db: Connection, session: str, kind: str, limit: int = 50) -> list[Node]:
+    """The newest of one kind (`tables.DECISION`, `CLAIM`, `DEAD_END`, `NEXT`), oldest first."""
+    rows = db.execute(
+        f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge WHERE session = ? AND kind = ?"
+        " ORDER BY last_receipt DESC, time DESC, id DESC LIMIT ?",
+        (session, kind, limit),
+    ).fetchall()
+    return [Node(*row) for row in reversed(rows)]
+
+
+def count_nodes(db: Connection, session: str, kind: str) -> int:
+    query = "SELECT count(*) FROM knowledge WHERE session = ? AND kind = ?"
+    return int(db.execute(query, (session, kind)).fetchone()[0])
+
+
+def first_request(db: Connection, session: str) -> Node | None:
+    return _request(db, session, "ASC")
+
+
+def open_request(db: Connection, session: str) -> Node | None:
+    """The person's latest prompt."""
+    return _request(db, session, "DESC")
+
+
+def _request(db: Connection, session: str, order: str) -> Node | None:
+    row = db.execute(
+        f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge WHERE session = :session AND kind = 'request'"
+        " AND path = '' AND name = (SELECT CAST(id AS TEXT) FROM requests WHERE session = :session"
+        f" ORDER BY time {order}, id {order} LIMIT 1)",
+        {"session": session},
+    ).fetchone()
+    return Node(*row) if row else None
+
+
+def open_errors(db: Connection, session: str, limit: int = 20) -> list[Failure]:
+    """Errors that their command still gave when it last ran, newest first."""
+    rows = db.execute(
+        f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge INDEXED BY knowledge_unresolved"
+        " WHERE session = ? AND state != 'resolved' AND state = ?"
+        " ORDER BY last_receipt DESC LIMIT ?",
+        (session, tables.OPEN, limit),
+    ).fetchall()
+    return [failure_of(db, Node(*row)) for row in rows]
+
+
+def failure_of(db: Connection, error: Node) -> Failure:
+    query = "SELECT target, kind = 'test' FROM receipts WHERE id = ?"
+    target, is_test = db.execute(query, (error.last_receipt,)).fetchone() or ("", False)
+    return Failure(error, target, bool(is_test))
+
+
+def failing_tests(db: Connection, session: str) -> list[str]:
+    """Test commands whose last run failed, newest first."""
+    return list(dict.fromkeys(each.target for each in open_errors(db, session) if each.is_test))
+
+
+def todos(db: Connection, session: str) -> list[Todo]:
+    rows = db.execute(
+        "SELECT text, status FROM todos WHERE session = ? AND status != 'deleted'"
+        " ORDER BY rowid DESC LIMIT 100",
+        (session,),
+    ).fetchall()
+    return [Todo(*row) for row in reversed(rows)]
+
+
+def busiest_files(db: Connection, session: str, limit: int = 3) -> list[str]:
+    """The files that recent calls read or edited most."""
+    rows = db.execute(
+        "SELECT path FROM (SELECT path, receipt, how FROM sightings WHERE session = ?"
+        " ORDER BY receipt DESC LIMIT 500) WHERE how IN (?, ?)"
+        " GROUP BY path ORDER BY count(*) DESC, max(receipt) DESC LIMIT ?",
+        (session, tables.EDITED, tables.OPENED, limit),
+    )
+    return [path for (path,) in rows]

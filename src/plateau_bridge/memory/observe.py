@@ -1,0 +1,227 @@
+"""What one call shows of the project: the files and names it met, and what they define.
+
+Pure but for one look at the disk, and on the hook path. Text is redacted before it is read.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from plateau_bridge.events import EDIT, READ, SEARCH, Call
+from plateau_bridge.memory.names import (
+    code_names,
+    file_names,
+    is_file_name,
+    project_path,
+    searched_names,
+)
+from plateau_bridge.memory.tables import BLAMED, EDITED, FACT, LISTED, MATCHED, OPENED, SYMBOL, USED
+from plateau_core.errors import PlateauError
+from plateau_core.files import read_bytes
+from plateau_core.redact import redact
+from plateau_core.text import clip, encodable, without_colour
+
+MAX_TEXT = 60_000
+_MAX_LINES = 300
+_MAX_FILES = 16
+_MAX_DEFINITIONS = 60
+_MAX_NAMES = 80
+_MAX_HITS = 4
+_SECRET_FILES = (".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", "id_rsa", "id_ed25519")
+_SECRET_ENDINGS = (".env", ".pem", ".key", "credentials")
+_GREP = r"""\b(?:[ef]?grep|rg|ag|ack)(?: +(?:-\S+|\d+)){0,9} +("[^"]*"|'[^']*'|[^\s|;&]+)"""
+_HIT = r"([^\s:]{1,240}?)(?::(\d+):|-(\d+)-|:|$)"
+
+
+class Sighting:
+    __slots__ = ("defined", "how", "names", "path")
+
+    def __init__(self, path: str, how: str, names: list[str], defined: list[str]) -> None:
+        self.path = path
+        self.how = how
+        self.names = [name for name in dict.fromkeys(names) if name not in defined]
+        self.defined = defined
+
+
+class Finding:
+    __slots__ = ("kind", "name", "path", "text")
+
+    def __init__(self, kind: str, path: str, name: str, text: str) -> None:
+        self.kind = kind
+        self.path = path
+        self.name = name
+        self.text = clip(text, 240)
+
+
+def readable(text: str) -> str:
+    """Its first lines, with no secrets. It is cut between lines, as half a key is still a leak."""
+    if len(text) > MAX_TEXT:
+        text = text[:MAX_TEXT].rpartition("\n")[0]
+    return redact(without_colour(encodable(text)))
+
+
+class Observation:
+    def __init__(self, root: str, call: Call, *, learn_from_reads: bool = True) -> None:
+        self.sightings: list[Sighting] = []
+        self.findings: list[Finding] = []
+        self.asked: list[str] = []  # the identifiers in the call's own input
+        self.output = ""  # redacted; kept for a command only
+        self._root = root
+        self._call = call
+        self._command = readable(self._input("command"))
+        self._folder = self._working_folder()
+        self._reads = learn_from_reads
+        if call.files and call.kind == EDIT:
+            self._see_edit()
+        elif call.files and call.kind == READ:
+            self._see_read()
+        else:
+            self._see_output()
+
+    def _input(self, key: str) -> str:
+        value = self._call.input.get(key)
+        return value if isinstance(value, str) else ""
+
+    def _working_folder(self) -> str:
+        first, _, rest = self._command.partition(" ")
+        moved = rest.replace(";", "&&").partition("&&")[0].strip(" \"'") if first == "cd" else ""
+        return os.path.join(encodable(self._call.cwd), "" if "\n" in moved else moved)
+
+    def _path(self, named: str) -> str:
+        return project_path(self._root, self._folder, named)
+
+    def _see_edit(self) -> None:
+        call = self._call
+        edits = call.input.get("edits")
+        parts = [call.input, *(edits if isinstance(edits, list) else ())]
+        olds = [str(part.get("old_string", "")) for part in parts if isinstance(part, dict)]
+        replaced = readable("\n".join(olds))
+        written = "" if call.failed else readable(call.written) or self._command
+        for path in call.files[:_MAX_FILES]:
+            alone = len(call.files) == 1
+            self._see_source(path, EDITED, written if alone else "", replaced)
+        first = self.sightings[0]
+        self.asked = first.defined[:4] + first.names[:8]
+
+    def _see_read(self) -> None:
+        call = self._call
+        if call.failed:
+            return
+        text = readable(call.output) if self._reads else ""
+        self.asked = self._searched()
+        for path in call.files[:_MAX_FILES]:
+            self._see_source(path, OPENED, text if len(call.files) == 1 else self._part(path, text))
+
+    def _part(self, path: str, output: str) -> str:
+        """One file's share of the output of a command that printed several."""
+        if "==> " in output:
+            sections = (part.partition(" <==") for part in output.split("==> "))
+            return "\n".join(text for name, _, text in sections if self._path(name) == path)
+        if path not in self._call.hashes:
+            return ""
+        try:
+            data = read_bytes(os.path.join(self._root, path), 1_000_000) or b""
+        except PlateauError:
+            return ""
+        own = set(data.decode("utf-8", "replace").splitlines())
+        return "\n".join(line for line in output.splitlines() if line in own)
+
+    def _see_source(self, path: str, how: str, source: str, replaced: str = "") -> None:
+        from plateau_bridge.memory.definitions import definitions, is_prose
+
+        name = os.path.basename(path)
+        if name.startswith(_SECRET_FILES) or name.endswith(_SECRET_ENDINGS):
+            source = replaced = ""
+        found = [] if is_prose(path) else definitions(source, _MAX_DEFINITIONS)
+        for each in found:
+            self.findings.append(
+                Finding(FACT if each.is_setting else SYMBOL, path, each.name, each.line)
+            )
+        names = code_names(f"{replaced}\n{source}", _MAX_NAMES) if source or replaced else []
+        self.sightings.append(Sighting(path, how, names, [each.name for each in found]))
+
+    def _searched(self) -> list[str]:
+        if self._call.tool == "Glob":
+            return []
+        patterns = re.findall(_GREP, self._command) if self._command else []
+        return searched_names(" ".join([readable(self._input("pattern")), *patterns]))[:12]
+
+    def _see_output(self) -> None:
+        call = self._call
+        self.output = readable(call.output)
+        self.asked = self._searched()
+        first_line = self._command.partition("\n")[0].partition(" -m ")[0]
+        given = [self._path(name) for name in file_names(f"{first_line} {self._input('path')}", 8)]
+        given = [path for path in given if path == redact(path)]
+        lines = self.output.splitlines()[:_MAX_LINES]
+        if call.kind == SEARCH and not call.failed:
+            self._see_search(lines, given)
+        else:
+            self._see_mentions(lines)
+        in_command = code_names(_without_files(first_line), 8) if len(given) == 1 else []
+        met = {sighting.path for sighting in self.sightings if sighting.how == MATCHED}
+        self.sightings += [
+            Sighting(path, USED, in_command, []) for path in given if path not in met
+        ]
+
+    def _see_search(self, lines: list[str], given: list[str]) -> None:
+        hits: dict[str, list[tuple[str, str]]] = {}
+        for line in lines:
+            match = re.match(_HIT, line)
+            if match and is_file_name(match[1]):
+                hit = (match[2] or match[3] or "", line[match.end() :])
+                hits.setdefault(self._listed(match[1]), []).append(hit)
+            elif len(given) == 1 and self.asked:  # a search of one file does not print its name
+                number, _, rest = line.partition(":")
+                hit = (number, rest) if number.isdecimal() else ("", line)
+                hits.setdefault(given[0], []).append(hit)
+        for position, (path, found) in enumerate(list(hits.items())[:_MAX_FILES]):
+            text = "\n".join(text for _, text in found).strip() if self._reads else ""
+            matched = [name for name in self.asked if name.lower() in text.lower()]
+            if not text and len(self.asked) == 1:
+                matched = self.asked
+            how = MATCHED if self.asked else LISTED
+            self.sightings.append(Sighting(path, how, matched + code_names(text, 16), []))
+            if text and matched and position < _MAX_HITS:
+                self.findings.append(_hit_fact(path, matched, found))
+
+    def _listed(self, name: str) -> str:
+        """`ls FOLDER` prints bare names."""
+        program, *arguments = self._command.partition("|")[0].split() or [""]
+        folders = [word for word in arguments if word[0] != "-" and ">" not in word]
+        if program == "ls" and len(folders) == 1 and "/" not in name:
+            return self._path(name if folders[0] == name else os.path.join(folders[0], name))
+        return self._path(name)
+
+    def _see_mentions(self, lines: list[str]) -> None:
+        """A diff's lines belong to its files; any other line to the one file that it names."""
+        texts: dict[str, list[str]] = {}
+        diffed = ""
+        for line in lines:
+            if line.startswith("+++ "):
+                diffed = line[6:].strip() if line.startswith("+++ b/") else ""
+            elif diffed and line.startswith(("+", " ", "@@")):
+                texts.setdefault(diffed, []).append(line[:400])
+            elif "." in line and not line.startswith(("--- ", "diff --git")):
+                named = file_names(line[:400], 3)
+                for name in named:
+                    text = _without_files(line[:400]) if len(named) == 1 else ""
+                    texts.setdefault(self._path(name), []).append(text)
+        how = BLAMED if self._call.failed else LISTED
+        inside = [path for path in texts if not path.startswith("/")]
+        for path in inside[:_MAX_FILES]:
+            self.sightings.append(Sighting(path, how, code_names("\n".join(texts[path]), 16), []))
+
+
+def _without_files(text: str) -> str:
+    for name in file_names(text, 8):
+        text = text.replace(name, " ")
+    return text
+
+
+def _hit_fact(path: str, matched: list[str], found: list[tuple[str, str]]) -> Finding:
+    name = matched[0].lower()
+    best = [hit for hit in found if name in hit[1].lower()][:2]
+    text = " · ".join(f"{number}: {text.strip()}".removeprefix(": ") for number, text in best)
+    return Finding(FACT, path, "found " + " ".join(matched[:3]), text)
