@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from plateau_core.root import find_root
 
@@ -26,6 +27,7 @@ class HookEvent:
     """Any field may be missing or of the wrong type; it then reads as empty."""
 
     def __init__(self, payload: dict[str, Any], environ: Mapping[str, str] = os.environ) -> None:
+        self._arrived = time.monotonic()
         self.payload = payload
         self.environ = environ
         self.name = self.text("hook_event_name")
@@ -52,7 +54,8 @@ class HookEvent:
         self.last_message = self.text("last_assistant_message")
         self.model = self.text("model")
 
-        # Set by the runner before each step.
+        # Set by the runner.
+        self.mode = ""  # of `plateau hook MODE`
         self.arguments: tuple[str, ...] = ()  # what followed `plateau hook MODE`
         self.room = 0  # characters that this step may still print
         self.blocked = False  # an earlier step has refused this Stop
@@ -75,6 +78,11 @@ class HookEvent:
         return ""
 
     @property
+    def age(self) -> float:
+        """Seconds of the host's timeout that are already spent."""
+        return time.monotonic() - self._arrived
+
+    @property
     def agent(self) -> str:
         """`main` or `subagent:<type>`."""
         return f"subagent:{self.agent_type}" if self.agent_id else "main"
@@ -88,11 +96,6 @@ class HookEvent:
     def from_person(self) -> bool:
         is_prompt = self.name == "UserPromptSubmit"
         return is_prompt and not self.prompt.lstrip().startswith(_MACHINE_PROMPTS)
-
-    @property
-    def after_block(self) -> bool:
-        """Whether a Stop hook has already sent the agent back to work in this turn."""
-        return self.payload.get("stop_hook_active") is True
 
     @property
     def subagent_running(self) -> bool:

@@ -58,7 +58,7 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
             return
         raw = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
         event = _parse(raw)
-        event.arguments = tuple(arguments)
+        event.mode, event.arguments = mode or "", tuple(arguments)
         _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
     except (Exception, KeyboardInterrupt) as error:
         log.failure(event, mode or "", error)

@@ -12,6 +12,8 @@ STEPS = {
     "signal": ("signal", "carry_signal"),
     "queues": ("signal", "gate_proposals"),
     "receipt": ("receipt", "receipt"),
+    "request": ("receipt", "request"),
+    "finish": ("receipt", "finish"),
     "lift": ("memory", "lift"),
     "snapshot": ("memory", "snapshot"),
     "inject": ("memory", "inject"),
@@ -39,7 +41,7 @@ class Hook:
 
 HOOKS = {
     "SessionStart": Hook("session", "gatekeeper", "deliver", "inject", timeout=30),
-    "UserPromptSubmit": Hook("session", "gatekeeper", "signal", timeout=30),
+    "UserPromptSubmit": Hook("session", "gatekeeper", "signal", "request", timeout=30),
     "PreToolUse": Hook("guard", timeout=10, tools=ACTING_TOOLS),
     "PostToolUse": Hook("receipt", timeout=10),
     "PostToolUseFailure": Hook("receipt", timeout=10),
@@ -47,7 +49,7 @@ HOOKS = {
     "Stop": Hook("session", "queues", "lift", "gatekeeper", "notice", timeout=900),
     "StopFailure": Hook("session", timeout=10),
     "SubagentStop": Hook("lift", "save", timeout=30),
-    "SessionEnd": Hook("session", "save", timeout=20),
+    "SessionEnd": Hook("session", "finish", "save", timeout=20),
 }
 
 # The modes in the original's settings -> (its event if the payload names none, its steps).
@@ -55,13 +57,13 @@ HOOKS = {
 _ORIGINAL_MODES = {
     "parent": ("SessionStart", ()),
     "inject": ("SessionStart", ("session", "gatekeeper", "deliver", "inject")),
-    "pre": ("UserPromptSubmit", ("session", "gatekeeper", "signal")),
+    "pre": ("UserPromptSubmit", ("session", "gatekeeper", "signal", "request")),
     "snapshot": ("PreCompact", ("snapshot", "warn_stale")),
     "post": ("Stop", ("session", "queues")),
     "lift": ("Stop", ("lift",)),
     "gatekeeper": ("Stop", ("gatekeeper",)),
     "handoff": ("Stop", ("notice", "save")),
-    "ledger": ("SessionEnd", ("session",)),
+    "ledger": ("SessionEnd", ("session", "finish")),
 }
 MODES: dict[str, tuple[str, tuple[str, ...]]] = {
     **{step: (event, (step,)) for event, hook in reversed(HOOKS.items()) for step in hook.steps},

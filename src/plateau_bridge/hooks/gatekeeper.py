@@ -1,0 +1,96 @@
+"""The gatekeeper's step: it follows the armed session, and judges that session's Stop."""
+
+from __future__ import annotations
+
+import os
+
+from plateau_bridge.claude_code.payloads import HookEvent
+from plateau_bridge.claude_code.replies import Reply
+from plateau_bridge.claude_code.settings import registrations
+from plateau_bridge.hooks import log
+from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.hooks.table import HOOKS
+from plateau_core.authority.arming import edit_arming, read_arming
+from plateau_core.errors import PlateauError
+from plateau_core.files import read_text
+from plateau_core.root import find_root, is_inside
+
+_ORIGINAL_TIMEOUT = 150.0  # what the original's settings give `plateau hook gatekeeper`
+_CLOSING_SECONDS = 20.0  # to end the gates, record the verdict and run the steps after this one
+
+
+def gatekeeper(event: HookEvent) -> Reply | None:
+    arming = read_arming(event.root) if event.session else None
+    if arming is None:
+        return None
+    if event.name == "SessionStart":
+        return _take_over(event)
+    if arming.session != event.session or event.agent_id:
+        return None
+    if event.name == "Stop":
+        return _judge(event)
+    if event.from_person:
+        from pathlib import Path
+
+        from plateau_core.gatekeeper.judge import note_persons_turn
+
+        note_persons_turn(Path(event.root), event.session)
+    return None
+
+
+def _take_over(event: HookEvent) -> Reply | None:
+    """A starting session takes an arming that waits for it, or that its `/clear` left behind."""
+    session = read_session(event.root, event.session)
+    predecessor = session.predecessor if session and event.source == "clear" else ""
+    with edit_arming(event.root) as arming:
+        if arming is None or event.source == "compact" or arming.session not in ("", predecessor):
+            return None
+        arming.session = event.session
+    return Reply(message=f"Plateau: the gatekeeper holds this session to the task {arming.task}.")
+
+
+def _judge(event: HookEvent) -> Reply | None:
+    from pathlib import Path
+
+    from plateau_core.gatekeeper.judge import judge
+    from plateau_core.gatekeeper.model import Stop
+    from plateau_core.gatekeeper.wording import notice
+
+    stop = Stop(
+        session=event.session,
+        time_limit=_time_limit(event),
+        subagent_running=event.subagent_running,
+        other_worktree=_other_worktree(event),
+    )
+    decision = judge(Path(event.root), stop, lambda error: log.failure(event, "gatekeeper", error))
+    if decision is None:
+        return None
+    if decision.blocks:
+        return Reply(refusal=decision.instructions)
+    return Reply(message=notice(decision))
+
+
+def _time_limit(event: HookEvent) -> float:
+    """What is left of the shortest timeout under which the host may have started us."""
+    timeouts = [
+        found.timeout
+        for found in registrations(event.root)
+        if found.event == "Stop" and found.mode == event.mode
+    ]
+    timeout = min(timeouts, default=_ORIGINAL_TIMEOUT if event.mode else HOOKS["Stop"].timeout)
+    return max(timeout - min(_CLOSING_SECONDS, timeout / 2) - event.age, 0.1)
+
+
+def _other_worktree(event: HookEvent) -> str:
+    """Where the session now works, if that is another checkout. A submodule is part of this one."""
+    top = find_root(event.cwd or event.root)
+    marker = os.path.join(top, ".git")
+    if top == event.root or not os.path.exists(marker):
+        return ""
+    if not is_inside(event.root, top):
+        return top
+    try:
+        link = read_text(marker, 8192) or ""
+    except PlateauError:
+        return ""  # a repository of its own, kept inside the project
+    return top if os.path.basename(os.path.dirname(link.strip())) == "worktrees" else ""

@@ -1,0 +1,97 @@
+"""Denies the few calls that would take a person's authority. It never grants anything."""
+
+from __future__ import annotations
+
+import os
+
+from plateau_bridge.claude_code.payloads import HookEvent
+from plateau_bridge.claude_code.replies import Reply
+from plateau_bridge.claude_code.settings import settings_files
+from plateau_bridge.hooks import log
+from plateau_bridge.hooks.effects import Effects, effects_of
+from plateau_core.root import authority_home, is_inside, relative
+
+PERSON_ONLY = ("approve", "accept", "arm", "disarm", "block", "unblock", "close")
+_ASK = "Ask the person to do it, in plateau-tui or in a terminal of their own."
+
+
+def guard(event: HookEvent) -> Reply | None:
+    effects = _effects(event)
+    if not (effects.written or effects.removed or effects.suspected or effects.plateau_calls):
+        return None
+    reason = _always(event.root, effects) or _while_armed(event, effects)
+    if not reason:
+        return None
+    log.write(event, log.DENIED, "guard", reason)
+    return Reply(refusal=f"Plateau: {reason}")
+
+
+def _effects(event: HookEvent) -> Effects:
+    if event.shell_command:
+        return effects_of(event.shell_command, event.cwd or event.root, event.environ)
+    effects = Effects()
+    effects.written += filter(None, [event.edited_file])
+    return effects
+
+
+def _always(root: str, effects: Effects) -> str:
+    for verb, *options in filter(None, effects.plateau_calls):
+        stages = verb == "handoff" and "--stage" in options
+        if (verb in PERSON_ONLY or stages) and "--help" not in options:
+            return f"only a person may run `plateau {verb}{' --stage' * stages}`. {_ASK}"
+    if _touches(effects, authority_home()):
+        return f"the authority record holds what a person has decided; no agent edits it. {_ASK}"
+    if _touches_approvals(root, effects):
+        return f"only a person approves a plan, so no agent edits `approvals/`. {_ASK}"
+    return ""
+
+
+def _while_armed(event: HookEvent, effects: Effects) -> str:
+    from plateau_core.authority.arming import read_arming
+
+    arming = read_arming(event.root) if event.session else None
+    if arming is None or arming.session != event.session:
+        return ""
+    for verb, *options in filter(None, effects.plateau_calls):
+        only_looks = "--help" in options or "--dry-run" in options
+        if (verb == "hook" or (verb == "init" and "--uninstall" in options)) and not only_looks:
+            return f"the gatekeeper is armed, so only Claude Code may run or drop the hooks. {_ASK}"
+    for file in settings_files(event.root):
+        if _touches(effects, file):
+            name = relative(event.root, file)
+            return f"the gatekeeper is armed, and {name} controls its hooks. {_ASK}"
+    task_folder = os.path.dirname(arming.plan_path)
+    edits_the_work = any(
+        is_inside(event.root, path) and not is_inside(task_folder, path)
+        for path in (*effects.written, *effects.removed)
+    )
+    if edits_the_work and arming.plan_drifted():
+        return (
+            f"{relative(event.root, arming.plan_path)} is no longer the plan that was approved, "
+            "so edits outside its folder wait. Restore it, or stop and ask the person to approve "
+            "it again."
+        )
+    return ""
+
+
+def _touches(effects: Effects, guarded: str) -> bool:
+    named = (*effects.written, *effects.suspected, *effects.removed)
+    return any(is_inside(guarded, path) for path in named) or (
+        any(is_inside(path, guarded) for path in effects.removed) and os.path.exists(guarded)
+    )
+
+
+def _touches_approvals(root: str, effects: Effects) -> bool:
+    """A task's `approvals/` only: a project may well have source in a folder of that name."""
+    for path in (*effects.written, *effects.suspected, *effects.removed):
+        # In lower case, since macOS takes any case for the same file.
+        match relative(root, os.path.realpath(path)).lower().split(os.sep):
+            case ["docs", "working", _, "approvals", *_] | [".plateau", "control", "approvals", *_]:
+                return True
+    working = os.path.join(root, "docs", "working")
+    if not (effects.removed and os.path.isdir(working)):
+        return False
+    folders = [os.path.join(working, task, "approvals") for task in os.listdir(working)]
+    holding = [folder for folder in folders if os.path.isdir(folder) and os.listdir(folder)]
+    removed = tuple(os.path.join(os.path.realpath(path), "") for path in effects.removed)
+    return any(folder.startswith(removed) for folder in holding)

@@ -1,0 +1,54 @@
+"""The signal's two steps. Each looks for its files before it loads anything."""
+
+from __future__ import annotations
+
+import os
+
+from plateau_bridge.claude_code.payloads import HookEvent
+from plateau_bridge.claude_code.replies import Reply
+from plateau_core.authority.storage import record_path
+from plateau_core.root import state_path
+from plateau_core.text import counted
+
+
+def carry_signal(event: HookEvent) -> Reply | None:
+    """Give the model the signal, with every fact and gate checked again just now."""
+    has_approvals = os.path.isdir(record_path(event.root, "tasks"))
+    if not (has_approvals or os.path.lexists(state_path(event.root, "signal.json"))):
+        return None
+    from pathlib import Path
+
+    from plateau_core.signal.render import render_signal
+    from plateau_core.signal.store import inspect_signal
+    from plateau_core.tasks.status import task_status
+    from plateau_core.tasks.task import current_task
+
+    grounded = inspect_signal(event.root).grounded
+    if not has_approvals:
+        return Reply(context=render_signal(grounded))
+    status = task_status(current_task(Path(event.root)))
+    return Reply(context=render_signal(grounded, status.done, status.passed_earlier))
+
+
+def gate_proposals(event: HookEvent) -> Reply | None:
+    """Put the facts and lessons that the agent queued to the gate."""
+    if not _anything_waits(event.root):
+        return None
+    from plateau_core.signal.store import gate_queues
+
+    change = gate_queues(event.root)
+    outcomes = [
+        (change.admitted, "fact", "admitted"),
+        (change.refused, "fact", "refused"),
+        (change.lessons, "lesson", "carried"),
+        (change.evicted, "old item", "evicted"),
+        (change.problems, "damaged queue", "set aside"),
+    ]
+    parts = [f"{counted(len(items), noun)} {fate}" for items, noun, fate in outcomes if items]
+    return Reply(message=f"Plateau signal: {', '.join(parts)}.") if parts else None
+
+
+def _anything_waits(root: str) -> bool:
+    queues = (state_path(root, name) for name in ("pending_facts.json", "pending_carry.json"))
+    taken = state_path(root, "taken")  # left by a gating that was killed
+    return any(map(os.path.lexists, queues)) or (os.path.isdir(taken) and bool(os.listdir(taken)))

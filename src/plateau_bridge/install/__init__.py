@@ -1,0 +1,1 @@
+"""Registering the hooks with the host, and checking that they work."""

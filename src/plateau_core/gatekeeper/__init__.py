@@ -1,0 +1,1 @@
+"""Whether the armed session may stop. Only gates that we ran ourselves can say DONE."""

@@ -1,0 +1,89 @@
+"""Measuring a task at a Stop. This is the slow half, so it holds no lock and counts nothing."""
+
+from __future__ import annotations
+
+import time
+
+from plateau_core.authority import arming as verdicts
+from plateau_core.clock import duration
+from plateau_core.files import hash_bytes
+from plateau_core.gatekeeper import wording
+from plateau_core.gatekeeper.model import Counters, Decision
+from plateau_core.gates.result import GateResult
+from plateau_core.tasks.model import Binding, State, TaskStatus
+from plateau_core.tasks.status import task_status
+from plateau_core.tasks.verify import FRESH_SECONDS, verify
+
+DRIFT = "drift"
+_RELEASES = {
+    State.DONE: verdicts.ALLOW_DONE,
+    State.REVIEW: verdicts.ALLOW_REVIEW,
+    State.BLOCKED: verdicts.ALLOW_BLOCKED,
+}
+
+
+def situation(status: TaskStatus) -> str:
+    """Changes whenever there is something new to judge. Ticks and journal lines are not."""
+    parts = (status.content, status.binding.value, repr(status.changes), report_of(status))
+    return _digest(*parts)
+
+
+def report_of(status: TaskStatus) -> str:
+    return _digest(status.blocker.text, str(status.blocker.at)) if status.blocker else ""
+
+
+def assess(
+    status: TaskStatus, counters: Counters, time_limit: float
+) -> tuple[Decision, TaskStatus]:
+    """The verdict that the work deserves, and the status once its gates have run."""
+    if status.blocker and report_of(status) != counters.report and (release := _release(status)):
+        return release, status
+    if status.approval is None:
+        return Decision(verdicts.ALLOW_REVIEW, "the plan's approval is gone"), status
+    if status.binding is not Binding.BOUND:
+        return _drifted(status, counters), status
+
+    deadline = time.monotonic() + time_limit
+    # A gate that rewrites files, as a formatter does, stales the results; once is forgiven.
+    for _ in range(2):
+        run = verify(
+            status.task,
+            cheapest_first=True,
+            stop_at_failure=True,
+            reuse_within=FRESH_SECONDS,
+            time_limit=max(deadline - time.monotonic(), 0.01),
+        )
+        status = task_status(status.task)
+        if run.failure:
+            return _failed(status, run.failure), status
+        if run.interrupted:
+            reason = f"the gates outlasted the hook's {duration(time_limit)}; run `plateau verify`"
+            return Decision(verdicts.ALLOW_UNVERIFIED, reason), status
+        if decision := _release(status):
+            return decision, status
+    return Decision(verdicts.ALLOW_UNVERIFIED, "files keep changing while the gates run"), status
+
+
+def _release(status: TaskStatus) -> Decision | None:
+    """Follows the task's own state, so the hook and `plateau status` cannot disagree on DONE."""
+    verdict = _RELEASES.get(status.state)
+    return Decision(verdict, status.reason) if verdict else None
+
+
+def _failed(status: TaskStatus, result: GateResult) -> Decision:
+    if status.blocker and status.blocker.by_person:
+        return Decision(verdicts.ALLOW_BLOCKED, status.reason)
+    # Not the output: its timings and temporary names differ on every run.
+    cause = _digest(status.content, result.id, str(result.exit_code), *status.done)
+    reason = f"{result.id} fails ({result.summary})"
+    return Decision(verdicts.BLOCK, reason, wording.failed_gate(status, result), cause)
+
+
+def _drifted(status: TaskStatus, counters: Counters) -> Decision:
+    if counters.drift_was_blocked:
+        return Decision(verdicts.ALLOW_REVIEW, status.reason)
+    return Decision(verdicts.BLOCK, status.reason, wording.drifted_plan(status), DRIFT)
+
+
+def _digest(*parts: str) -> str:
+    return hash_bytes("\0".join(parts).encode("utf-8", "replace")).removeprefix("sha256:")

@@ -1,0 +1,159 @@
+"""The gatekeeper's decision at one Stop, with every way in which it lets go."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from plateau_core.authority import arming as verdicts
+from plateau_core.authority.arming import Arming, edit_arming, end_arming
+from plateau_core.authority.storage import writable_record_path
+from plateau_core.errors import PlateauError
+from plateau_core.files import FileLock, LockBusy
+from plateau_core.gatekeeper.assess import DRIFT, assess, report_of, situation
+from plateau_core.gatekeeper.model import Counters, Decision, Stop
+from plateau_core.gatekeeper.state_file import publish
+from plateau_core.redact import redact
+from plateau_core.tasks.model import Binding, State, TaskStatus
+from plateau_core.tasks.status import task_status
+from plateau_core.tasks.task import find_task
+from plateau_core.text import clip, counted
+
+STALL_AFTER = 3
+# After one of these the person has been told, and a Stop passes in silence until something changes.
+_RESTING = (
+    verdicts.ALLOW_REVIEW,
+    verdicts.ALLOW_BLOCKED,
+    verdicts.ALLOW_STALLED,
+    verdicts.ALLOW_UNVERIFIED,
+)
+# Keys of the arming's memo that outlive a reset of the counters.
+_TURN = "turn"  # the situation when the person last spoke, until the next Stop
+_JUDGED = "judged"
+
+_LET_PASS = Decision(verdicts.ALLOW_ONCE, "a person let this stop pass")
+
+
+def note_persons_turn(root: Path, session: str) -> None:
+    """Remember how things stand as the person speaks: what they edited is not the turn's doing."""
+    arming = verdicts.read_arming(root)
+    if arming and arming.memo.get(_JUDGED):
+        before = situation(task_status(find_task(root, arming.task)))
+        with edit_arming(root) as current:
+            if current and current.session == session:
+                current.memo[_TURN] = before
+
+
+def judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> Decision | None:
+    """None lets the agent stop with nothing said. `report` hears of faults that change nothing.
+
+    A block is returned only once it has been counted, so a record that cannot be written raises
+    and holds nobody.
+    """
+    try:
+        with FileLock(writable_record_path(root, "gatekeeper.lock"), timeout=0):
+            return _judge(root, stop, report)
+    except LockBusy:
+        return None  # The same Stop, through another registration, is being judged already.
+
+
+def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> Decision | None:
+    started = time.time()
+    with edit_arming(root) as arming:
+        if arming is None or not stop.session or arming.session != stop.session:
+            return None
+        turn = arming.memo.pop(_TURN, "")
+    status = task_status(find_task(root, arming.task))
+    decision = _excuse(stop, arming, status, turn)
+    measured = decision is None
+    if decision is None:
+        if _is_resting(arming, status):
+            return None
+        decision, status = _measure(status, arming, stop.time_limit - (time.time() - started))
+
+    with edit_arming(root) as current:
+        if current is None or (current.armed_at, current.task) != (arming.armed_at, arming.task):
+            return None  # The person stepped in while the gates ran.
+        if decision.verdict == verdicts.ALLOW_WAITING and current.verdict in _RESTING:
+            return None
+        decision = _record(current, decision, status, measured=measured)
+    if decision.verdict == verdicts.ALLOW_DONE:
+        end_arming(root, decision.verdict, decision.reason)
+    try:
+        publish(status, current, started)
+    except PlateauError as error:
+        report(error)
+    return decision
+
+
+def _excuse(stop: Stop, arming: Arming, status: TaskStatus, turn: str) -> Decision | None:
+    """A reason to let this Stop pass without running anything."""
+    if arming.pass_once:
+        return _LET_PASS
+    if stop.other_worktree:
+        reason = f"the session moved to another worktree, {stop.other_worktree}"
+        return Decision(verdicts.ALLOW_UNVERIFIED, reason)
+    if stop.subagent_running:
+        return Decision(verdicts.ALLOW_WAITING, "a subagent is still running")
+    if turn == situation(status) and status.state is not State.DONE:
+        return Decision(verdicts.ALLOW_WAITING, "the person's turn changed nothing")
+    return None
+
+
+def _is_resting(arming: Arming, status: TaskStatus) -> bool:
+    unchanged = Counters.of(arming).situation == situation(status)
+    return arming.verdict in _RESTING and unchanged and status.state is not State.DONE
+
+
+def _measure(status: TaskStatus, arming: Arming, time_limit: float) -> tuple[Decision, TaskStatus]:
+    try:
+        decision, status = assess(status, Counters.of(arming), time_limit)
+    except PlateauError as error:
+        cause = error.problem.relative_to(status.task.root)
+        return Decision(verdicts.ALLOW_UNVERIFIED, f"the gates could not run: {cause}"), status
+    if decision.blocks and not os.access(status.task.root, os.W_OK):
+        reason = f"{decision.reason}, but the checkout is read-only"
+        return Decision(verdicts.ALLOW_UNVERIFIED, reason), status
+    return decision, status
+
+
+def _record(arming: Arming, decision: Decision, status: TaskStatus, *, measured: bool) -> Decision:
+    """Count the decision, which may turn a block into a release, and make it the verdict."""
+    counters = replace(Counters.of(arming), situation=situation(status) if measured else "")
+    if status.binding is Binding.BOUND:
+        counters = replace(counters, drift_was_blocked=False)
+    if decision.blocks and arming.pass_once:
+        decision = _LET_PASS
+    if decision.blocks:
+        cap = status.approval.max_blocks if status.approval else 0
+        decision, counters = _count_block(decision, counters, cap)
+    elif decision.verdict == verdicts.ALLOW_BLOCKED:
+        counters = replace(counters, report=report_of(status))
+    counters.save(arming)
+    decision = replace(decision, reason=clip(redact(decision.reason), 300))
+    arming.verdict, arming.reason = decision.verdict, decision.reason
+    arming.content, arming.judged_at = status.content, time.time()
+    arming.pass_once = False
+    if measured:
+        arming.memo[_JUDGED] = True
+    return decision
+
+
+def _count_block(block: Decision, counters: Counters, cap: int) -> tuple[Decision, Counters]:
+    streak = counters.streak if block.cause == counters.cause else 0
+    is_capped = 0 < cap <= counters.blocks
+    if block.cause == DRIFT:
+        counters = replace(counters, drift_was_blocked=True)
+        if is_capped:
+            return Decision(verdicts.ALLOW_REVIEW, block.reason), counters
+    elif is_capped or streak >= STALL_AFTER:
+        count = (
+            counted(counters.blocks, "block") if is_capped else f"{streak} blocks with no change"
+        )
+        return Decision(verdicts.ALLOW_STALLED, f"{block.reason} after {count}"), counters
+    return block, replace(
+        counters, blocks=counters.blocks + 1, streak=streak + 1, cause=block.cause
+    )

@@ -1,0 +1,50 @@
+"""What the gatekeeper is asked, what it answers, and what it remembers in between."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, fields
+
+from plateau_core.authority.arming import BLOCK, Arming
+
+
+@dataclass(frozen=True)
+class Stop:
+    """An agent that wants to end its turn."""
+
+    session: str
+    time_limit: float  # seconds that the gates may take in all
+    subagent_running: bool = False
+    other_worktree: str = ""  # where it now works, if it has left the root
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: str
+    reason: str  # one line, for the person
+    instructions: str = ""  # for the agent, when it is sent back
+    # Two blocks with the same cause show that nothing moved between them.
+    cause: str = ""
+
+    @property
+    def blocks(self) -> bool:
+        return self.verdict == BLOCK
+
+
+@dataclass(frozen=True)
+class Counters:
+    """Kept in the authority record, out of the agent's reach. A person's action resets them."""
+
+    blocks: int = 0
+    streak: int = 0  # blocks in a row with the same cause
+    cause: str = ""
+    drift_was_blocked: bool = False
+    report: str = ""  # the report of a blocker that has had its release
+    situation: str = ""  # at the last verdict
+
+    @classmethod
+    def of(cls, arming: Arming) -> Counters:
+        stored = arming.memo.get("counters", {})
+        return cls(**{key.name: stored[key.name] for key in fields(cls) if key.name in stored})
+
+    def save(self, arming: Arming) -> None:
+        arming.memo["counters"] = asdict(self)

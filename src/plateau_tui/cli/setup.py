@@ -1,0 +1,84 @@
+"""`plateau init`, `plateau doctor` and `plateau hook`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from plateau_bridge.hooks.main import run_mode
+from plateau_bridge.hooks.table import MODES
+from plateau_bridge.install.doctor import diagnose
+from plateau_bridge.install.register import holds_a_session, install_hooks, uninstall_hooks
+from plateau_core.presence import prove_presence
+from plateau_core.redact import redact
+from plateau_core.settings.load import Settings, load_settings
+from plateau_core.settings.schema import KEYS, Value
+from plateau_core.text import one_line
+from plateau_tui.cli.common import JsonOption, RootOption, answer, project_root, say, say_json
+
+
+def init_command(
+    root: RootOption = None,
+    user_wide: Annotated[
+        bool, typer.Option("--global", help="For every project, in your own settings.")
+    ] = False,
+    uninstall: Annotated[bool, typer.Option("--uninstall", help="Remove the hooks.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the change, and write nothing.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Register the hooks with Claude Code, in .claude/settings.local.json."""
+    project = project_root(root)
+    if uninstall:
+        presence = None
+        if holds_a_session(project, user_wide=user_wide) and not dry_run:
+            presence = prove_presence()
+            typer.confirm("The gatekeeper is armed. Remove its hooks anyway?", abort=True)
+        outcome = uninstall_hooks(project, user_wide=user_wide, dry_run=dry_run, presence=presence)
+    else:
+        outcome = install_hooks(project, user_wide=user_wide, dry_run=dry_run)
+    if as_json:
+        say_json({**asdict(outcome), "path": str(outcome.path), "dry_run": dry_run})
+        return
+    if dry_run and outcome.diff:
+        say(outcome.diff)
+    say(outcome.summary)
+    if outcome.changed and not (dry_run or uninstall):
+        say("Start Claude Code, or restart it; `plateau doctor` then shows the hooks firing.")
+
+
+def doctor_command(root: RootOption = None, as_json: JsonOption = False) -> None:
+    """Prove that the hooks work, say when each last fired, and list the effective settings."""
+    project = project_root(root)
+    checks, settings = diagnose(project), load_settings(project)
+    healthy = all(check.status != "FAIL" for check in checks)
+    values = {key: _shown(settings, key) for key in KEYS}
+    if as_json:
+        listed = {key: {"value": values[key], "origin": settings.origin(key)} for key in KEYS}
+        say_json({"ok": healthy, "checks": list(map(asdict, checks)), "settings": listed})
+        answer(healthy)
+    say("Effective settings")
+    for key, value in values.items():
+        assignment = f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        say(f"  {assignment:<44} {settings.origin(key)}")
+    say()
+    for check in checks:
+        say(one_line(str(check)))
+    answer(healthy)
+
+
+def _shown(settings: Settings, key: str) -> Value:
+    """People paste this report into bug reports, and a remote's URL may hold a token."""
+    value = settings.value(key)
+    return redact(value) if isinstance(value, str) else value
+
+
+def hook_command(
+    mode: Annotated[str, typer.Argument(help=f"One of: {', '.join(sorted(MODES))}.")],
+) -> None:
+    """Run one step of a hook on the JSON event on stdin, as the original's settings do."""
+    run_mode([mode])
