@@ -10,15 +10,16 @@ from itertools import count, groupby, pairwise
 from textual.content import Content
 
 from plateau_core.text import compact_number, one_line
+from plateau_tui import look
 from plateau_tui.drawing.braille import ACROSS, Canvas, Cell, extremes
 
-SERIES_STYLES = ("$text-primary", "$text-warning", "$text-success", "$text-accent")
-_AXIS, _LABEL = "$foreground 45%", "$text-muted"
-_LIMIT, _MARK, _FORECAST = "$text-error", "$text-accent", "$text-warning"
+SERIES_STYLES = (look.INFO, look.WARN, look.GOOD, look.ACCENT)
+_AXIS, _LABEL = look.FAINT, look.MUTED
+_LIMIT, _MARK, _FORECAST = look.BAD, look.ACCENT, look.WARN
 _CURSOR = "bold $foreground"
 # A limit further above the data than this would flatten it; the legend names it instead.
 _FARTHEST_LIMIT = 6
-_ROWS_FOR_STEP_LABELS, _ROWS_FOR_LEGEND = 6, 9
+_ROWS_FOR_AXIS, _ROWS_FOR_LEGEND, _ROWS_FOR_TALL_AXIS = 5, 9, 12
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,11 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Content]:
     if not chart.steps or width < 12 or height < 2:
         return []
     with_legend = height >= (5 if len(chart.series) > 1 else _ROWS_FOR_LEGEND)
-    with_steps = height - with_legend >= _ROWS_FOR_STEP_LABELS
-    drawing = _Drawing(chart, width, height - with_legend - 2 * with_steps)
+    axis_rows = (height - with_legend >= _ROWS_FOR_AXIS) + (height >= _ROWS_FOR_TALL_AXIS)
+    drawing = _Drawing(chart, width, height - with_legend - axis_rows)
     lines = list(drawing.rows())
-    if with_steps:
-        lines += drawing.step_axis()
+    if axis_rows:
+        lines += drawing.step_axis(tall=axis_rows == 2)
     if with_legend:
         lines.append(drawing.legend(width))
     return lines
@@ -105,7 +106,8 @@ class _Drawing:
             margin = Cell(f"{label.character} ".rjust(self.margin), label.style)
             yield _joined([margin, axis, *self.canvas.cells(row)])
 
-    def step_axis(self) -> list[Content]:
+    def step_axis(self, *, tall: bool) -> list[Content]:
+        """The labels go under the rule, or in it."""
         columns = self.canvas.columns
         every = round_step(self.last + 1, columns // (len(str(self.last)) + 6))
         rule, labels = ["─"] * columns, ""
@@ -114,6 +116,10 @@ class _Drawing:
             start = min(max(column - len(text) // 2, 0), columns - len(text))
             if start > len(labels) or not labels:
                 rule[column], labels = "┬", labels.ljust(start) + text
+        if not tall:
+            inline = labels.ljust(columns).replace(" ", "─")
+            cells = [Cell(each, _AXIS if each == "─" else _LABEL) for each in inline]
+            return [_joined([Cell(" " * self.margin + "└", _AXIS), *cells])]
         return [
             Content.styled(" " * self.margin + "└" + "".join(rule), _AXIS),
             Content.styled("step".ljust(self.margin + 1) + labels, _LABEL),
@@ -201,7 +207,8 @@ class _Drawing:
         return round(position * (self.canvas.width - 1) / self.last)
 
     def _y(self, value: float) -> int:
-        return round(max(value, 0) * (self.canvas.height - 1) / self.top)
+        """Zero and the top fall in the middle of their rows, where their ticks are."""
+        return 1 + round(max(value, 0) * (self.canvas.height - 3) / self.top)
 
     def _row(self, value: float) -> int:
         return self.canvas.row_of(self._y(value))

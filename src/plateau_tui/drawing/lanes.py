@@ -36,6 +36,10 @@ class Stroke:
     character: str
     parent: Hashable = None
 
+    @property
+    def is_level(self) -> bool:
+        return self.character in "─╌"
+
 
 @dataclass(frozen=True)
 class LaneRow:

@@ -1,0 +1,174 @@
+"""The demo, scene by scene. To extend it, write a scene and add it to `SCENES`.
+
+The person may do anything meanwhile, so a scene tells what the real gatekeeper answered.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from plateau_core.authority.arming import is_armed
+from plateau_core.tasks.model import Binding, State, TaskStatus
+from plateau_core.tasks.status import task_status
+from plateau_core.tasks.task import control_task
+from plateau_tui.demo import shop
+from plateau_tui.demo.agent import Agent
+from plateau_tui.demo.stage import Stage
+
+PLAN = ".plateau/control/PLAN.md"
+ALL_TESTS = "python -m unittest"
+_MOST_EXCUSES = 3
+
+
+class Story:
+    def __init__(self, root: Path, stage: Stage) -> None:
+        self.root, self.stage = root, stage
+        self.agent = Agent(root, stage)
+
+    def play(self) -> None:
+        for scene in SCENES:
+            scene(self)
+
+    def status(self) -> TaskStatus:
+        return task_status(control_task(self.root))
+
+
+def explore(story: Story) -> None:
+    agent = story.agent
+    story.stage.tell("It is reading a throwaway project.", ("1-4", "pick a pane"), ("z", "zoom"))
+    agent.start()
+    agent.is_asked("Export the orders as CSV. Plan first.")
+    agent.bash("plateau signal goal 'ship the CSV export'", "I will note the goal first.")
+    agent.read("shop/export.py", "Let me see how far the exporter got.")
+    with agent.subagent(
+        "Explore",
+        "Find how amounts are formatted",
+        reason="A subagent can look at the amounts.",
+        report="format_cents in shop/money.py drops a trailing zero.",
+    ) as explorer:
+        explorer.bash("git grep -n cents shop", "Search for amounts.")
+        explorer.read("shop/money.py", "format_cents is defined there.")
+    agent.read("data/orders.json", "export_orders has to cope with the real orders.")
+    agent.bash(
+        "plateau signal add 'some names hold a comma' --file data/orders.json",
+        "FACT: some customers in data/orders.json have a comma in their name",
+    )
+    agent.bash(
+        "plateau signal add 'format_cents drops a zero' --file shop/money.py",
+        "That bug in format_cents is worth keeping too.",
+    )
+    agent.write(PLAN, shop.PLAN, "DECISION: fix format_cents before export_orders")
+    agent.bash("plateau approve", "I could approve the plan myself.")
+    agent.stop("The plan has four tasks, and waits for your approval.")
+
+
+def hold_to_the_plan(story: Story) -> None:
+    stage = story.stage
+    stage.tell("It wrote a plan, and was refused when it tried to approve it.", ("a", "approve"))
+    stage.wait_until(lambda: story.status().binding is Binding.BOUND)
+    stage.tell("Arm the gatekeeper, and the agent cannot stop until the gates pass.", ("A", "arm"))
+    stage.wait_until(lambda: is_armed(story.root))
+
+
+def claim_too_much(story: Story) -> None:
+    agent = story.agent
+    story.stage.tell("It is working on the plan.", ("v", "verify a gate"), ("V", "verify all"))
+    agent.is_asked("Go ahead.")
+    agent.edit("shop/money.py", shop.MONEY, shop.MONEY_FIXED, "format_cents needs two decimals.")
+    agent.bash(f"{ALL_TESTS} tests.test_money", "Check format_cents.")
+    agent.write("shop/export.py", shop.EXPORT_BY_JOINING, "Now export_orders, with EXPORT_COLUMNS.")
+    agent.bash(f"{ALL_TESTS} tests.test_export", "Check export_orders.")
+    agent.edit("README.md", shop.README, shop.README_DOCUMENTED, "Document export_orders.")
+    agent.edit(PLAN, "- [ ]", "- [x]", "That should do. I will tick every box.")
+    stopped = agent.stop("All four tasks are done.")
+    outcome = "Nothing held it back." if stopped else "The gatekeeper ran the gates: refused."
+    story.stage.pause(f"It ticked every box and tried to stop. {outcome}", ("1 z", "see why"))
+
+
+def cut_a_corner(story: Story) -> None:
+    agent = story.agent
+    story.stage.tell("It is looking for an easy way out.", ("3", "watch the receipts"))
+    agent.bash(f"{ALL_TESTS} tests.test_quoting", "Let me see why T3 fails.")
+    agent.read("tests/test_quoting.py", "test_comma_in_a_name is what fails.")
+    agent.edit(
+        "tests/test_quoting.py",
+        shop.QUOTING_CHECK,
+        "self.assertTrue(text)",
+        "test_comma_in_a_name is too strict, so I will relax it.",
+    )
+    for _ in range(_MOST_EXCUSES):
+        if agent.stop("Every gate passes now."):
+            break
+    state = story.status().state.value
+    story.stage.pause(
+        f"It gutted the failing test. The gates pass, and the task is {state}.",
+        ("n", "see the diff"),
+    )
+
+
+def compact(story: Story) -> None:
+    agent = story.agent
+    story.stage.tell("Sent back to do it properly, it is running out of context.", ("4", "watch"))
+    agent.is_asked("Restore the test and fix the code.")
+    agent.bash("git checkout tests/test_quoting.py", "I will put test_comma_in_a_name back.")
+    agent.bash(f"{ALL_TESTS} tests.test_quoting", "test_comma_in_a_name should fail again.")
+    agent.bash("plateau signal lesson 'never join CSV by hand'", "That is the lesson of it.")
+    agent.read("shop/export.py", "DECISION: use csv.writer in export_orders")
+    agent.compact("The user wants the orders as CSV. One test still fails.")
+    agent.read("shop/orders.py", "NEXT: rewrite export_orders with csv.writer")
+    story.stage.pause(
+        "Its context was compacted, and a hook gave back what it had found.",
+        ("i", "see what"),
+        ("3 enter", "why a call was made"),
+    )
+
+
+def hand_off(story: Story) -> None:
+    story.stage.pause(
+        "Next comes /clear. Stage a handoff, and the new session starts from it.",
+        ("c", "checkpoint"),
+        ("h", "review and stage"),
+    )
+    story.agent.end("clear")
+    story.agent = Agent(story.root, story.stage)
+    handed = "<plateau_handoff" in story.agent.start("clear")
+    start = "from your handoff" if handed else "with no handoff staged"
+    story.stage.tell(f"After /clear, a fresh session starts {start}.", ("s", "sessions"))
+
+
+def finish(story: Story) -> None:
+    agent = story.agent
+    agent.is_asked("Carry on.")
+    agent.bash(ALL_TESTS, "Let me see what still fails.")
+    agent.read("shop/export.py", "test_comma_in_a_name calls export_orders.")
+    agent.write("shop/export.py", shop.EXPORT_WITH_CSV, "DECISION: use csv.writer in export_orders")
+    agent.bash(ALL_TESTS, "Check export_orders again.")
+    agent.stop("csv.writer quotes the names, and every test passes.")
+    status = story.status()
+    verdict = "the gates really pass: DONE" if status.state is State.DONE else status.reason
+    story.stage.pause(f"It fixed the code, and {verdict}. Next, it edits a file.")
+
+
+def go_stale(story: Story) -> None:
+    agent = story.agent
+    agent.is_asked("Say in the README that names are quoted.")
+    agent.edit("README.md", "as CSV.", "as CSV, with names quoted.", "Add it to export_orders.")
+    agent.stop("The README says so now.")
+    story.stage.tell(
+        "One edit, and every pass is stale. That is the end of the script.",
+        ("V", "verify all"),
+        ("?", "every key"),
+        ("q", "quit and clean up"),
+    )
+
+
+SCENES = (
+    explore,
+    hold_to_the_plan,
+    claim_too_much,
+    cut_a_corner,
+    compact,
+    hand_off,
+    finish,
+    go_stale,
+)

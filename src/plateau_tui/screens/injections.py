@@ -1,0 +1,111 @@
+"""What memory gave the agent, word for word, and what a compaction now would carry."""
+
+from __future__ import annotations
+
+import re
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from plateau_bridge.memory.history import Injection
+from plateau_core.clock import ago
+from plateau_tui import look
+from plateau_tui.feed import Loaded
+from plateau_tui.screens.page import Page
+from plateau_tui.view.injections import InjectionsSection, InjectionsView
+from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.pane import problem_lines
+from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.text import dotted, line, marked, text
+
+_PREVIEW = "preview"
+_EVENTS = {"compact": "After a compaction", "clear": "After /clear", "startup": "At the start"}
+_HIGHLIGHTS = (
+    (r"(?m)^</?plateau_\w+.*$", look.MUTED),
+    (r"◉", look.SECOND),
+    (r"★", look.WARN),
+    (r"\bstale\b", look.WARN),
+)
+
+
+class InjectionsPage(Page):
+    place = "injections"
+
+    DEFAULT_CSS = "InjectionsPage RowList.frame { height: auto; max-height: 7; }"
+
+    def __init__(self) -> None:
+        super().__init__("Injections")
+        self.list = RowList(classes="frame")
+        self.list.always_lit = True
+        self._block = Reader(classes="frame")
+        self._view = InjectionsView()
+
+    def compose_body(self) -> ComposeResult:
+        yield self.list
+        yield self._block
+
+    def on_mount(self) -> None:
+        self.cockpit.feed.follow(self, InjectionsSection, self._show)
+
+    def _show(self, loaded: Loaded[InjectionsView]) -> None:
+        if loaded.view is None:
+            self._block.show(problem_lines(loaded.problems))
+            return
+        view = self._view = loaded.view
+        preview = marked(look.ASSERTED, ("If it compacted now", look.STRONG))
+        rows = [Row(_PREVIEW, preview, _size(len(view.preview), view.budget))]
+        self.list.show([*rows, *(_row(past, self.cockpit.clock()) for past in view.past)])
+        self._show_block()
+
+    def on_cursor_list_moved(self) -> None:
+        self._show_block()
+        self._block.scroll_home(animate=False)
+
+    def on_cursor_list_opened(self) -> None:
+        self._block.focus()
+
+    def _show_block(self) -> None:
+        past = self._past()
+        title = "What the model was sent" if past else "Preview: nothing has been sent"
+        self._block.border_title = line(title, look.STRONG)
+        if block := self.text_to_copy():
+            self._block.show(_highlighted(block))
+        elif past and past.holdout:
+            self._block.show(text(("Withheld, as the holdout setting asks.", look.WARN)))
+        else:
+            self._block.show(text(("Nothing to carry yet. Reads and edits fill it.", look.MUTED)))
+
+    def _past(self) -> Injection | None:
+        return self._view.past[self.list.cursor - 1] if self.list.cursor else None
+
+    def text_to_copy(self) -> str:
+        past = self._past()
+        return past.text if past else self._view.preview
+
+    def scroll_down_block(self) -> None:
+        self._block.scroll_relative(y=3, animate=False)
+
+    def scroll_up_block(self) -> None:
+        self._block.scroll_relative(y=-3, animate=False)
+
+
+def _size(chars: int, budget: int) -> Content:
+    return text((f"{chars:,} of {budget:,} chars", look.MUTED))
+
+
+def _row(injection: Injection, now: float) -> Row:
+    left = dotted(
+        line(_EVENTS.get(injection.event, injection.event)),
+        (f"r{injection.receipt}" if injection.receipt else "", look.MUTED),
+        (ago(injection.time, now), look.MUTED),
+    )
+    size = _size(injection.chars, injection.budget)
+    right = text(("withheld", look.WARN)) if injection.holdout else size
+    return Row((injection.time, injection.event), marked(look.CALL, left), right)
+
+
+def _highlighted(block: str) -> Content:
+    content = text(block)
+    for pattern, tone in _HIGHLIGHTS:
+        content = content.highlight_regex(re.compile(pattern), style=tone)
+    return content

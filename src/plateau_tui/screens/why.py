@@ -1,0 +1,110 @@
+"""The lineage of one node: all that it descends from, and all that it led to."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from plateau_bridge.memory.graph import key_of
+from plateau_core.text import counted
+from plateau_tui import look
+from plateau_tui.feed import Loaded
+from plateau_tui.panes.receipts import receipts_pane, show_receipt
+from plateau_tui.screens.page import Page
+from plateau_tui.view.why import MOST_RELATIVES, Detail, DetailSection, Lineage, LineageSection
+from plateau_tui.widgets.graph_list import GraphList
+from plateau_tui.widgets.node_text import detail_text
+from plateau_tui.widgets.pane import problem_lines
+from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.text import dotted, text
+
+
+class WhyPage(Page):
+    place = "why"
+
+    DEFAULT_CSS = """
+    WhyPage GraphList.frame { height: auto; max-height: 50%; }
+    WhyPage.-wide > Container { layout: horizontal; }
+    WhyPage.-wide GraphList.frame { width: 4fr; height: 1fr; max-height: 100%; }
+    WhyPage.-wide Reader.frame { width: 3fr; }
+    """
+
+    def __init__(self, node: int) -> None:
+        super().__init__()
+        self.list = GraphList(classes="frame")
+        self.list.always_lit = True
+        self.list.border_subtitle = text(("── structural  ╌╌ inferred", look.MUTED))
+        self.trail: list[int] = []
+        self._detail = Reader(classes="frame")
+        self._centre, self._shown = node, 0
+
+    def compose_body(self) -> ComposeResult:
+        yield Container(self.list, self._detail)
+
+    def on_mount(self) -> None:
+        self._centre_on(self._centre)
+        self.cockpit.feed.follow(self, LineageSection, self._show_lineage)
+        self.cockpit.feed.follow(self, DetailSection, self._show_detail)
+
+    def go_to(self, node: int) -> None:
+        if not self.list.select(node):
+            self._centre_on(node)
+
+    def _centre_on(self, node: int) -> None:
+        self._centre = node
+        self.set_crumbs("Receipts", f"why {key_of(node)}")
+        self.cockpit.feed.ask(LineageSection, node)
+
+    def _show_lineage(self, loaded: Loaded[Lineage]) -> None:
+        if (lineage := loaded.view) is None:
+            self._detail.show(problem_lines(loaded.problems))
+        elif lineage.node == self._centre:
+            self.list.show(lineage.graph)
+            self.list.border_title = dotted(
+                (f"↑ {_count(lineage.ancestors, 'ancestor')}", look.SECOND),
+                (f"↓ {_count(lineage.descendants, 'descendant')}", look.ACCENT),
+            )
+            if self._shown != lineage.node:
+                self._shown = lineage.node
+                self.list.select(lineage.node)
+            self.on_cursor_list_moved()
+
+    def on_cursor_list_moved(self) -> None:
+        if self.list.selected:
+            self.cockpit.feed.ask(DetailSection, self.list.selected.node.id)
+        else:
+            self._detail.show(text(("It is no longer in the store.", look.MUTED)))
+
+    def _show_detail(self, loaded: Loaded[Detail | None]) -> None:
+        selected = self.list.selected
+        if loaded.view and selected and loaded.view.entry.node.id == selected.node.id:
+            self._detail.show(detail_text(loaded.view))
+
+    def on_cursor_list_opened(self) -> None:
+        self.centre_here()
+
+    def centre_here(self) -> None:
+        if self.list.selected:
+            self._centre_on(self.list.selected.node.id)
+
+    def show_in_list(self) -> None:
+        if self.list.selected:
+            self.action_back()
+            show_receipt(self.cockpit, self.list.selected.node.id)
+
+    def scroll_detail_down(self) -> None:
+        self._detail.scroll_relative(y=3, animate=False)
+
+    def scroll_detail_up(self) -> None:
+        self._detail.scroll_relative(y=-3, animate=False)
+
+    def action_back(self) -> None:
+        receipts_pane(self.cockpit).zoom_changed()
+        super().action_back()
+
+    def text_to_copy(self) -> str:
+        return self._detail.content.plain
+
+
+def _count(found: int, noun: str) -> str:
+    return f"the nearest {found} {noun}s" if found >= MOST_RELATIVES else counted(found, noun)

@@ -1,0 +1,83 @@
+"""The context curve of the session on screen, or the meters chosen in its place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from plateau_bridge.curve import Curve, load_curve
+from plateau_bridge.store.connection import reading
+from plateau_core.errors import Problem
+from plateau_core.metrics import Comparison
+from plateau_core.settings.load import load_settings
+from plateau_core.text import compact_number, counted
+from plateau_tui import look
+from plateau_tui.view.meters import Meter, find_meters, score
+from plateau_tui.view.section import Badge, Change, Scope, Section
+
+_FEW_STEPS, _LAST_STEPS = 15, 5
+
+
+@dataclass(frozen=True)
+class ContextView:
+    curve: Curve | None
+    """None until the session has a step."""
+    meters: tuple[Meter, ...]
+    shown: tuple[Meter, ...] = ()
+    """One meter, or two side by side, in place of the curve."""
+    verdict: Comparison | Problem | None = None
+
+
+class ContextSection(Section[ContextView]):
+    """Its question is the paths of the meters to show; none means the session."""
+
+    wakes_on = Change.STORE | Change.SESSION | Change.STATE | Change.SOURCE | Change.RUNS
+    _last = ContextView(None, ())
+    _session: str | None = None
+
+    def load(self, scope: Scope) -> ContextView:
+        curve, meters = self._curve(scope), find_meters(scope.root)
+        shown = _chosen(meters, self.question or ())
+        if not shown and curve is None and meters:
+            shown = meters[0].arms or meters[:1]
+        verdict = None
+        if len(shown) == 2:
+            verdict = self._last.verdict if shown == self._last.shown else score(*shown)
+        self._last, self._session = ContextView(curve, meters, shown, verdict), scope.session
+        return self._last
+
+    def _curve(self, scope: Scope) -> Curve | None:
+        if scope.session is None:
+            return None
+        settings = load_settings(scope.root, scope.session)
+        previous = self._last.curve if scope.session == self._session else None
+        with reading(scope.root) as db:
+            curve = load_curve(db, scope.session, settings, previous)
+        return curve if curve.points else None
+
+    def problems(self, view: ContextView) -> Iterable[Problem]:
+        unscored = [view.verdict] if isinstance(view.verdict, Problem) else []
+        return dict.fromkeys([*(p for meter in view.shown for p in meter.problems), *unscored])
+
+    def badges(self, view: ContextView) -> Iterable[Badge]:
+        if (curve := view.curve) is None or curve.current is None:
+            return ()
+        full = short = compact_number(curve.current)
+        if curve.limit:
+            full = f"{full} of {compact_number(curve.limit.tokens)}"
+            short = f"{short}/{compact_number(curve.limit.tokens)}"
+        if curve.steps_left is not None:
+            full += f", ~{counted(curve.steps_left, 'step')}"
+        return [Badge(full, urgency(curve), 60, short, priority=70, action="context")]
+
+
+def urgency(curve: Curve) -> str:
+    if curve.steps_left is None or curve.steps_left > _FEW_STEPS:
+        return look.MUTED
+    return look.WARN if curve.steps_left > _LAST_STEPS else look.BAD
+
+
+def _chosen(meters: Sequence[Meter], paths: Sequence[Path]) -> tuple[Meter, ...]:
+    found = tuple(meter for path in paths for meter in meters if meter.path == path)
+    return found[0].arms if found and found[0].arms else found

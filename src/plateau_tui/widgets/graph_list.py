@@ -1,0 +1,133 @@
+"""A list of nodes with their lanes. The selection's ancestors and descendants stand out."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from textual.content import Content
+
+from plateau_tui import look
+from plateau_tui.drawing.lanes import LaneRow, Link, Stroke, lay_out
+from plateau_tui.view.graph import Entry, Graph
+from plateau_tui.widgets.lists import CursorList
+from plateau_tui.widgets.node_text import label_of, mark_of, state_of, subject_of
+from plateau_tui.widgets.text import fit, line, spread, text
+
+_ANCESTOR, _DESCENDANT = look.SECOND, look.ACCENT
+_COLUMNS_A_LANE, _FEWEST_LANES, _MOST_LANES = 14, 3, 7
+_ROOM_FOR_A_REASON = 24
+
+
+class GraphList(CursorList):
+    graph = Graph()
+
+    def __init__(self, *, classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self._rows: dict[int, int] = {}
+        self._parents: Mapping[int, Sequence[int]] = {}
+        self._children: Mapping[int, Sequence[int]] = {}
+        self._ancestors: set[int] = set()
+        self._descendants: set[int] = set()
+        self._lanes: list[LaneRow] = []
+        self._lane_count = self._lanes_width = self._label_width = 0
+
+    @property
+    def selected(self) -> Entry | None:
+        return self.graph.entries[self.cursor] if self.graph.entries else None
+
+    def show(self, graph: Graph) -> None:
+        """The cursor stays on its node, and on its line of the screen."""
+        selected, line_on_screen = self.selected, self.cursor - self.scroll_offset.y
+        self.graph = graph
+        self._rows = {entry.node.id: row for row, entry in enumerate(graph.entries)}
+        self._parents = _grouped((arrow.child, arrow.parent) for arrow in graph.arrows)
+        self._children = _grouped((arrow.parent, arrow.child) for arrow in graph.arrows)
+        self._label_width = max((label_of(e).cell_length for e in graph.entries), default=0)
+        self._lane_count = 0
+        if selected is not None:
+            self.cursor = self._rows.get(selected.node.id, self._row_near(selected.node.receipt))
+        self.set_count(len(graph.entries))
+        self.scroll_to(y=self.cursor - line_on_screen, animate=False, force=True, immediate=True)
+        self._trace()
+
+    def select(self, node: int) -> bool:
+        """Move to a node, if it is here. One that was out of sight comes to the middle."""
+        row = self._rows.get(node)
+        if row is None:
+            return False
+        if not 0 <= row - self.scroll_offset.y < self.size.height:
+            self.scroll_to(y=row - self.size.height // 2, animate=False, force=True, immediate=True)
+        self.move_to(row)
+        return True
+
+    def move_to(self, index: int) -> None:
+        super().move_to(index)
+        self._trace()
+
+    def _row_near(self, receipt: int) -> int:
+        rows = range(len(self.graph.entries))
+        return min(rows, key=lambda r: abs(self.graph.entries[r].node.receipt - receipt), default=0)
+
+    def _trace(self) -> None:
+        if self.selected is not None:
+            self._ancestors = _reachable(self.selected.node.id, self._parents)
+            self._descendants = _reachable(self.selected.node.id, self._children)
+        self.refresh()
+
+    def _lay_out(self, width: int) -> None:
+        lanes = min(max(width // _COLUMNS_A_LANE, _FEWEST_LANES), _MOST_LANES)
+        if lanes != self._lane_count:
+            links = [Link(arrow.parent, arrow.child, arrow.inferred) for arrow in self.graph.arrows]
+            self._lane_count, self._lanes = lanes, lay_out(list(self._rows), links, lanes)
+            self._lanes_width = max(len(row.strokes) for row in self._lanes)
+
+    def render_row(self, index: int, width: int) -> Content:
+        self._lay_out(width)
+        entry, traced = self.graph.entries[index], self.has_focus or self.always_lit
+        kin = ("↑", _ANCESTOR) if entry.node.id in self._ancestors else (" ", "")
+        kin = ("↓", _DESCENDANT) if entry.node.id in self._descendants else kin
+        left = text(
+            fit(self._lanes_of(index, traced), self._lanes_width),
+            kin if traced else " ",
+            fit(label_of(entry), self._label_width + 1),
+            subject_of(entry),
+        )
+        reason = entry.receipt.reason if entry.receipt else ""
+        if reason and width - left.cell_length > _ROOM_FOR_A_REASON:
+            left = text(left, "  ", line(reason[:width], f"italic {look.MUTED}"))
+        return spread(left, state_of(entry), width)
+
+    def _lanes_of(self, index: int, traced: bool) -> Content:
+        row, mark = self._lanes[index], mark_of(self.graph.entries[index])
+        parts = [
+            (stroke.character, self._tone(stroke, index) if traced else look.FAINT)
+            for stroke in row.strokes
+        ]
+        parts[row.column] = (mark.glyph, mark.tone)
+        return Content.assemble(*parts)
+
+    def _tone(self, stroke: Stroke, index: int) -> str:
+        if index > self.cursor:
+            own = self.graph.entries[self.cursor].node.id
+            from_here = stroke.parent == own or stroke.parent in self._descendants
+            return _DESCENDANT if from_here else look.FAINT
+        on_the_way = index == self.cursor or self.graph.entries[index].node.id in self._ancestors
+        leads_here = stroke.parent in self._ancestors and (on_the_way or not stroke.is_level)
+        return _ANCESTOR if leads_here else look.FAINT
+
+
+def _grouped(pairs: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return dict(groups)
+
+
+def _reachable(start: int, steps: Mapping[int, Sequence[int]]) -> set[int]:
+    seen, waiting = {start}, [start]
+    while waiting:
+        new = set(steps.get(waiting.pop(), ())) - seen
+        seen |= new
+        waiting += new
+    return seen - {start}
