@@ -51,7 +51,7 @@ def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -
             _set_state(db, node, RESOLVED)
         elif call.failed and command == failed and text.rstrip("…") not in output:
             _set_state(db, node, SUPERSEDED)
-    if call.failed:
+    if call.failed and not command.startswith("plateau lookup"):  # exit 1 is its "no match"
         for line in _error_lines(call, seen.output):
             _open_error(
                 db, receipt, call, Finding(ERROR, _blamed(call, seen, line), line, line), command

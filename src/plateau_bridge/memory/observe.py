@@ -17,9 +17,11 @@ from plateau_bridge.memory.names import (
     searched_names,
 )
 from plateau_bridge.memory.tables import BLAMED, EDITED, FACT, LISTED, MATCHED, OPENED, SYMBOL, USED
+from plateau_bridge.memory.terms import is_common
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes
 from plateau_core.redact import redact
+from plateau_core.root import is_inside
 from plateau_core.text import clip, encodable, without_colour
 
 MAX_TEXT = 60_000
@@ -30,6 +32,9 @@ _MAX_NAMES = 80
 _MAX_HITS = 4
 _SECRET_FILES = (".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", "id_rsa", "id_ed25519")
 _SECRET_ENDINGS = (".env", ".pem", ".key", "credentials")
+_GENERATED = frozenset(
+    {"node_modules", "site-packages", "__pycache__", ".git", "_build", "dist", "target", ".next"}
+)
 _GREP = r"""\b(?:[ef]?grep|rg|ag|ack)(?: +(?:-\S+|\d+)){0,9} +("[^"]*"|'[^']*'|[^\s|;&]+)"""
 _HIT = r"([^\s:]{1,240}?)(?::(\d+):|-(\d+)-|:|$)"
 
@@ -67,7 +72,9 @@ class Observation:
         self.findings: list[Finding] = []
         self.asked: list[str] = []  # the identifiers in the call's own input
         self.output = ""  # redacted; kept for a command only
-        self._root = root
+        # A session that was recorded elsewhere names its files from its own folder.
+        is_here = not call.cwd or is_inside(root, call.cwd)
+        self._root = root if is_here else encodable(call.cwd)
         self._call = call
         self._command = readable(self._input("command"))
         self._folder = self._working_folder()
@@ -145,7 +152,8 @@ class Observation:
         if self._call.tool == "Glob":
             return []
         patterns = re.findall(_GREP, self._command) if self._command else []
-        return searched_names(" ".join([readable(self._input("pattern")), *patterns]))[:12]
+        names = searched_names(" ".join([readable(self._input("pattern")), *patterns]))
+        return [name for name in names if len(names) == 1 or not is_common(name)][:12]
 
     def _see_output(self) -> None:
         call = self._call
@@ -209,9 +217,14 @@ class Observation:
                     text = _without_files(line[:400]) if len(named) == 1 else ""
                     texts.setdefault(self._path(name), []).append(text)
         how = BLAMED if self._call.failed else LISTED
-        inside = [path for path in texts if not path.startswith("/")]
+        inside = [path for path in texts if _is_own_source(path)]
         for path in inside[:_MAX_FILES]:
             self.sightings.append(Sighting(path, how, code_names("\n".join(texts[path]), 16), []))
+
+
+def _is_own_source(path: str) -> bool:
+    """Builds and stack traces name many files that nobody will open."""
+    return not path.startswith("/") and _GENERATED.isdisjoint(path.split("/")[:-1])
 
 
 def _without_files(text: str) -> str:

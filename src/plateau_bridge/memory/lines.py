@@ -1,0 +1,34 @@
+"""The form of one line of the index: `[r40] file src/cart.py → edit (detail) ×3 ★ ◉`."""
+
+from __future__ import annotations
+
+from plateau_bridge.memory.freshness import GONE, STALE
+from plateau_core.text import inert, one_line
+
+ASKED_FOR, CARRIED = "★", "◉"
+_WARNINGS = {STALE: "[stale]", GONE: "[stale: file gone]"}
+
+
+def index_line(
+    receipt: int,
+    subject: str,
+    outcome: str = "",
+    detail: str = "",
+    *,
+    uses: int = 1,
+    freshness: str = "",
+    marks: tuple[str, ...] = (),
+) -> str:
+    parts = (
+        f"[r{receipt}] {subject}",
+        f"→ {outcome}" if outcome else "",
+        f"({detail})" if detail else "",
+        f"×{uses}" if uses > 1 else "",
+        _WARNINGS.get(freshness, ""),
+    )
+    return " ".join(filter(None, (safe(" ".join(parts)), *marks)))
+
+
+def safe(text: str) -> str:
+    """Stored text can start no line, close no tag and forge no mark."""
+    return inert(one_line(text)).replace(ASKED_FOR, "*").replace(CARRIED, "o")

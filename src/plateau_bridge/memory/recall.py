@@ -1,0 +1,110 @@
+"""The yardstick of `plateau replay`: which names were dropped, sought again, and given back?
+
+It reads calls for itself, whole, so that what the index failed to learn still counts against it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from plateau_bridge.events import EDIT, READ, SEARCH, Call
+from plateau_bridge.memory.names import file_names, is_compound, is_name, project_path, words
+
+FILE, SEARCHED, REPLACED = "file", "searched", "replaced"
+LONGEST_USABLE_LINE = 1000
+_MAX_TEXT = 500_000
+
+
+@dataclass(frozen=True)
+class Sought:
+    name: str
+    how: str  # a file that was opened, or an identifier that was searched for or edited
+    files: frozenset[str]  # where it had been seen
+
+    def is_in_summary(self, summary: str) -> bool:
+        return _holds(summary, os.path.basename(self.name))
+
+    def is_placed(self, block: str) -> bool:
+        """Whether one line holds it together with a file in which it had been seen."""
+        lines = (line for line in block.splitlines() if len(line) <= LONGEST_USABLE_LINE)
+        return any(
+            _holds(line, self.name)
+            and any(_holds(line, file) for file in self.files if file in line)
+            for line in lines
+        )
+
+
+def _holds(text: str, name: str) -> bool:
+    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+
+
+def _identifiers(text: str) -> set[str]:
+    return {word for word in set(words(text[:_MAX_TEXT])) if is_compound(word) and is_name(word)}
+
+
+def _given(call: Call, *keys: str) -> str:
+    edits = call.input.get("edits")
+    parts = [call.input, *(edits if isinstance(edits, list) else ())]
+    return "\n".join(
+        str(part.get(key, "")) for part in parts if isinstance(part, dict) for key in keys
+    )
+
+
+class Seen:
+    """Every file and identifier met so far, with the number of the first call that met it."""
+
+    def __init__(self, root: str) -> None:
+        self.calls = 0
+        self._root = root
+        self._files: dict[str, int] = {}
+        self._names: dict[str, dict[str, int]] = defaultdict(dict)
+
+    def add(self, call: Call) -> None:
+        self.calls += 1
+        if call.files:
+            text = call.output if call.kind == READ else _given(call, "old_string") + call.written
+            self._note(call.files[0], text if len(call.files) == 1 else "")
+        for path in (*call.files, *self._paths(call, _given(call, "command", "path"))):
+            self._note(path, "")
+        if call.kind not in (READ, EDIT):
+            searched = (
+                self._paths(call, _given(call, "command", "path")) if call.kind == SEARCH else []
+            )
+            for line in call.output[:_MAX_TEXT].splitlines():
+                for path in self._paths(call, line[:400])[:1] or searched[:1]:
+                    self._note(path, _without_paths(line[:400]))
+
+    def _note(self, path: str, text: str) -> None:
+        self._files.setdefault(path, self.calls)
+        for name in _identifiers(text):
+            self._names[name].setdefault(path, self.calls)
+
+    def _paths(self, call: Call, text: str) -> list[str]:
+        return [project_path(self._root, call.cwd, name) for name in file_names(text, 50)]
+
+    def sought_by(self, call: Call, known_after: int) -> list[Sought]:
+        """What this call goes looking for, of the things that the first `known_after` calls met."""
+        query = _given(call, "pattern", "path", "command") if call.kind in (READ, SEARCH) else ""
+        found = [
+            Sought(path, FILE, frozenset([path]))
+            for path in (*call.files, *self._paths(call, query))
+            if self._files.get(path, known_after + 1) <= known_after
+        ]
+        pattern = re.sub(r"\\[A-Za-z]", " ", _without_paths(query))
+        for how, text in ((SEARCHED, pattern), (REPLACED, _given(call, "old_string"))):
+            for name in sorted(_identifiers(text)):
+                places = self._names.get(name, {})
+                files = frozenset(path for path, first in places.items() if first <= known_after)
+                found += [Sought(name, how, files)] if files else []
+        return found
+
+
+def _without_paths(text: str) -> str:
+    return " ".join(
+        piece
+        for piece in re.split(r"[\s:\"']+", text)
+        if "/" not in piece and not file_names(piece, 1)
+    )

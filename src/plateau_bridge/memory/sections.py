@@ -1,0 +1,110 @@
+"""The lines that come before the working set: the goal, lineage, open errors and statements."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+from plateau_bridge.memory import notes, tables
+from plateau_bridge.memory.freshness import Disk
+from plateau_bridge.memory.graph import Node
+from plateau_bridge.memory.lineage import carried_knowledge
+from plateau_bridge.memory.lines import ASKED_FOR, CARRIED, index_line
+from plateau_bridge.memory.terms import Terms
+from plateau_core.settings.load import Settings
+from plateau_core.text import clip
+
+_STATEMENTS = 60
+_ERRORS = 20
+# Kind of node -> (its word in a line, the setting that weighs it).
+_KINDS = {
+    tables.DECISION: ("decided", "decided"),
+    tables.CLAIM: ("stated", "decided"),
+    tables.DEAD_END: ("dead end", "decided"),
+    tables.NEXT: ("next", "decided"),
+    tables.ERROR: ("error", "error"),
+    tables.SYMBOL: ("symbol", "symbol"),
+    tables.FACT: ("read", "read"),
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    noun: str  # what to call the lines that are left out
+    share: float  # of the budget, before the working set has had its part
+    lines: list[str]  # most important first
+    unlisted: int = 0  # older ones that were not even fetched
+
+
+class Knowledge:
+    def __init__(
+        self, db: Connection, session: str, settings: Settings, disk: Disk, query: Terms | None
+    ) -> None:
+        self._db = db
+        self._session = session
+        self._settings = settings
+        self._disk = disk
+        self._query = query
+        lineage = carried_knowledge(db, session) if settings.flag("continuum.carry") else []
+        self._carried = {node.id: node for node in lineage}
+
+    def sections(self) -> list[Section]:
+        errors = [each.error for each in notes.open_errors(self._db, self._session, _ERRORS)]
+        stated, total = self._statements()
+        listed = {node.id for node in errors + stated}
+        lineage = [node for node in self._carried.values() if node.id not in listed]
+        # A definition can be read again; why something failed or was chosen cannot.
+        lineage.sort(key=lambda node: node.stored_kind in (tables.SYMBOL, tables.FACT))
+        return [
+            Section("ancestor", 0.09, self._lines(lineage)),
+            Section("open error", 0.08, self._lines(errors)),
+            Section("statement", 0.22, self._lines(stated), total - len(stated)),
+        ]
+
+    def _statements(self) -> tuple[list[Node], int]:
+        """The next step, then what the request descends from or names, then the newest."""
+        db, session = self._db, self._session
+        if not self._settings.flag("nodes.decided_facts"):
+            return [], 0
+        kinds = (tables.DECISION, tables.DEAD_END, tables.CLAIM)
+        found = {node.id: node for node in self._carried.values() if node.is_stated}
+        for kind in kinds:
+            found |= {node.id: node for node in notes.statements(db, session, kind, _STATEMENTS)}
+        ranked = sorted(
+            found.values(),
+            key=lambda node: (node.id not in self._carried, not self._is_asked_for(node), node.id),
+        )
+        step = notes.statements(db, session, tables.NEXT, 1)
+        return step + ranked, len(step) + sum(
+            notes.count_nodes(db, session, each) for each in kinds
+        )
+
+    def _is_asked_for(self, node: Node) -> bool:
+        if self._query is None or not self._query.spelling:
+            return False
+        shared = Terms(node.text[:300]).spelling.keys() & self._query.spelling.keys()
+        return len(shared) > 1 or bool(shared & self._query.exact)
+
+    def _lines(self, nodes: list[Node]) -> list[str]:
+        weight = self._settings.number
+        wanted = (
+            node for node in nodes if weight(f"selector.weights.{_KINDS[node.stored_kind][1]}")
+        )
+        return [self._line(node) for node in wanted]
+
+    def _line(self, node: Node) -> str:
+        word = _KINDS[node.stored_kind][0]
+        subject, outcome, detail = f"{word} {node.text}", "", ""
+        if node.stored_kind == tables.ERROR:
+            outcome, detail = node.state, clip(notes.failure_of(self._db, node).target, 80)
+        elif not node.is_stated:
+            subject, detail = f"{word} {node.file}", clip(node.text, 140)
+            outcome = "defined" if node.stored_kind == tables.SYMBOL else "found"
+        return index_line(
+            node.last_receipt,
+            subject,
+            outcome,
+            detail,
+            freshness=self._disk.freshness(node.file, node.file_hash),
+            marks=(ASKED_FOR * self._is_asked_for(node), CARRIED * (node.id in self._carried)),
+        )

@@ -1,0 +1,106 @@
+"""Spending a budget of characters on the working set: most chance for each character first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from plateau_bridge.memory.lines import ASKED_FOR, index_line
+from plateau_bridge.memory.working_set import Entry
+
+NAMES_A_LINE = 16  # more than this go on another line with the file, so that each can be read
+
+
+@dataclass
+class Choice:
+    entry: Entry
+    names: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        entry = self.entry
+        names = sorted(self.names, key=lambda name: name not in entry.defined)
+        parts = [
+            names[start : start + NAMES_A_LINE] for start in range(0, len(names), NAMES_A_LINE)
+        ]
+        first, *others = parts or [[]]
+        subject = f"{entry.kind} {entry.subject}"
+        outcome = entry.outcome + (", changed since" if entry.is_refreshed else "")
+        head = index_line(
+            entry.receipt,
+            subject,
+            outcome,
+            self._detail(first),
+            uses=entry.uses,
+            freshness=entry.freshness,
+            marks=(ASKED_FOR,) if entry.is_asked_for else (),
+        )
+        more = (
+            index_line(
+                entry.receipt, subject, "also", self._detail(part), freshness=entry.freshness
+            )
+            for part in others
+        )
+        return [head, *more]
+
+    def _detail(self, names: list[str]) -> str:
+        defined = ", ".join(name for name in names if name in self.entry.defined)
+        used = ", ".join(name for name in names if name not in self.entry.defined)
+        return "; ".join(filter(None, (defined and f"defines {defined}", used and f"has {used}")))
+
+    @property
+    def size(self) -> int:
+        return sum(len(line) + 1 for line in self.lines())
+
+
+def select(
+    entries: list[Entry], budget: int, older_than: int = 0, quota: float = 0
+) -> list[Choice]:
+    """What fits, in the order given. `quota` of the lines go to files last met by `older_than`."""
+    offers = sorted(
+        (offer for position, entry in enumerate(entries) for offer in _offers(position, entry)),
+        key=lambda offer: -offer[0],
+    )
+    chosen = _fill(entries, offers, budget)
+    older = [
+        at
+        for at, entry in enumerate(entries)
+        if entry.uses and entry.kind == "file" and entry.receipt <= older_than
+    ]
+    reserved = older[: round(quota * len(chosen))]
+    if any(position not in chosen for position in reserved):
+        chosen = _fill(entries, [(0.0, position, "") for position in reserved] + offers, budget)
+    return [chosen[position] for position in sorted(chosen)]
+
+
+def _offers(position: int, entry: Entry) -> list[tuple[float, int, str]]:
+    """(chance a character, entry, name) for its line, then its names. They share the line's cost."""
+    worth = sorted(((p / (len(name) + 2), name) for name, p in entry.names.items()), reverse=True)
+    chance, size = entry.chance, Choice(entry).size
+    for density, name in worth:
+        if density <= chance / size:
+            break
+        chance, size = chance + entry.names[name], size + len(name) + 2
+    opening = chance / size
+    return [
+        (opening, position, ""),
+        *((min(each, opening), position, name) for each, name in worth),
+    ]
+
+
+def _fill(
+    entries: list[Entry], offers: list[tuple[float, int, str]], budget: int
+) -> dict[int, Choice]:
+    chosen: dict[int, Choice] = {}
+    sizes: dict[int, int] = {}
+    for _, position, name in offers:
+        choice = chosen.get(position)
+        if (
+            bool(name) != (choice is not None)
+            or budget < len(name or entries[position].subject) + 2
+        ):
+            continue
+        grown = Choice(entries[position], [*choice.names, name] if choice else [])
+        cost = grown.size - sizes.get(position, 0)
+        if cost <= budget:
+            chosen[position], sizes[position] = grown, sizes.get(position, 0) + cost
+            budget -= cost
+    return chosen

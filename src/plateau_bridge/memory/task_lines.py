@@ -1,0 +1,56 @@
+"""The goal and the open gates, as the index's first lines."""
+
+from __future__ import annotations
+
+import os
+
+from plateau_bridge.memory.lines import safe
+from plateau_bridge.memory.sections import Section
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.redact import redact
+from plateau_core.root import authority_dir, state_path
+from plateau_core.text import clip
+
+_GOALS = 3
+# A project with none of these has no plan, and is spared the cost of loading what measures one.
+_PLAN_PLACES = (".plateau/control", "docs/working")
+
+
+def task_section(root: StrPath) -> Section:
+    return Section("gate", 0.12, [safe(line) for line in _goals(root) + _open_gates(root)])
+
+
+def _brief(text: str, limit: int) -> str:
+    return clip(redact(text), limit)
+
+
+def _goals(root: StrPath) -> list[str]:
+    if not os.path.exists(state_path(root, "signal.json")):
+        return []
+    from plateau_core.signal.store import load_signal
+
+    try:
+        goals = load_signal(root).open_goals[-_GOALS:]
+    except PlateauError:
+        return []  # the app and `plateau status` report a damaged signal
+    return [f"goal: {_brief('; '.join(reversed(goals)), 600)}"] if goals else []
+
+
+def _open_gates(root: StrPath) -> list[str]:
+    places = [os.path.join(authority_dir(root), "tasks"), *_PLAN_PLACES]
+    if not any(os.path.isdir(os.path.join(root, place)) for place in places):
+        return []
+    from pathlib import Path
+
+    from plateau_core.tasks.model import GateState
+    from plateau_core.tasks.status import task_status
+    from plateau_core.tasks.task import current_task
+
+    gates = task_status(current_task(Path(root))).gates
+    unpassed = [gate for gate in gates if gate.state is not GateState.PASS]
+    unpassed.sort(key=lambda gate: gate.state is not GateState.FAIL)
+    return [
+        f"gate {_brief(gate.row.id, 40)} {_brief(gate.row.action, 70)}"
+        f" → {gate.state if gate.approved else 'not approved'} ({_brief(gate.row.command, 90)})"
+        for gate in unpassed
+    ]
