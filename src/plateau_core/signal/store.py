@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from plateau_core.errors import PlateauError, Problem, StrPath
 from plateau_core.files import FileLock, read_text, write_atomic
@@ -12,47 +12,18 @@ from plateau_core.redact import redact
 from plateau_core.root import state_path, writable_state_path
 from plateau_core.settings.load import load_settings
 from plateau_core.signal import queues
-from plateau_core.signal.bound import Evicted, carry
-from plateau_core.signal.gate import Grounded, Rejection, claims_a_task, gate, ground
+from plateau_core.signal.bound import carry
+from plateau_core.signal.gate import claims_a_task, gate, ground
 from plateau_core.signal.history import Departure, read_history, record
 from plateau_core.signal.measure import measure
 from plateau_core.signal.model import Fact, Signal, emit, parse_signal
+from plateau_core.signal.reports import Change as Change
+from plateau_core.signal.reports import SignalReport as SignalReport
 from plateau_core.text import clip, one_line
 
 SIGNAL_FILE = "signal.json"
 MAX_SIGNAL_BYTES = 1024 * 1024
 MAX_TEXT_CHARS = 500
-
-
-@dataclass(frozen=True)
-class SignalReport:
-    """The signal as it stands, measured now."""
-
-    grounded: Grounded
-    size: int
-    max_chars: int
-    history: tuple[Departure, ...] = ()
-    problems: tuple[Problem, ...] = ()
-
-    @property
-    def signal(self) -> Signal:
-        return self.grounded.signal
-
-    @property
-    def stale(self) -> tuple[Rejection, ...]:
-        return self.grounded.stale
-
-
-@dataclass(frozen=True)
-class Change:
-    """What one write did."""
-
-    admitted: tuple[Fact, ...] = ()
-    refused: tuple[Rejection, ...] = ()
-    lessons: tuple[str, ...] = ()
-    removed: tuple[Departure, ...] = ()
-    evicted: tuple[Evicted, ...] = ()
-    problems: tuple[Problem, ...] = ()
 
 
 def load_signal(root: StrPath) -> Signal:

@@ -23,7 +23,9 @@ VERBS = {
     "Sessions": {
         "receipts": ("import", "receipts", "curve", "prune"),
         "memory": ("lookup", "why", "replay"),
-        "handoff": ("checkpoint", "handoff", "resume"),
+        "checkpoint": ("checkpoint",),
+        "handoff": ("handoff",),
+        "resume": ("resume",),
     },
     "Runs and evidence": {
         "run": ("run",),
