@@ -1,0 +1,64 @@
+"""One line out of a command's output: what went wrong, or how its tests came out."""
+
+from __future__ import annotations
+
+import re
+
+from plateau_core.text import without_colour
+
+_EDGE_CHARS = 6000
+# A test runner's own verdict. A count of zero never matches.
+_FAILED_RUN = (
+    r"(?m)(?<![\w.])[1-9]\d{0,8} (?:failed|failing|failures?)\b"
+    r"|(?<![\w.])[1-9]\d{0,8} errors?(?: in \d| during collection)"
+    r"|^(?:FAILED|FAIL|--- FAIL:|not ok|BUILD FAILED)(?:\s|$)|^(?:#|ℹ) fail [1-9]"
+    r"|test result: FAILED|(?:Failures|Errors|Failed): {1,8}[1-9]|^make(?:\[\d+\])?: \*\*\* "
+)
+_FAILURE_CUES = ("fail", "error", "not ok", "***")
+# The most telling first.
+_ERROR_STARTS = ("FAILED ", "** (", "E   ", "--- FAIL", "panic:", "fatal:", "error:", "error[")
+_ERROR_WORDS = ("Error:", "Exception:", "error:", "error TS", "panicked", "FAIL", "Error", "ERROR")
+_WEAK_WORDS = ("failed", "failure", "not found", "No such", "denied", "error")
+_TALLY_WORDS = (" passed", " passing", " failures", "test result:", "Tests run:", "# pass", "Ran ")
+
+
+def reports_failed_tests(output: str) -> bool:
+    """Whether a test run says that it failed. For use only where its exit status was lost."""
+    text = _edges(output)
+    lowered = text.lower()
+    return any(cue in lowered for cue in _FAILURE_CUES) and bool(re.search(_FAILED_RUN, text))
+
+
+def error_line(output: str) -> str:
+    lines = _lines(output)
+    for start in _ERROR_STARTS:
+        for line in lines:
+            if line.startswith(start) and not line.startswith("FAILED ("):
+                return line.removeprefix("E   ").strip()
+    # A Python traceback ends with its cause; most other tools begin with it.
+    ordered = lines[::-1] if "Traceback (most recent call last):" in lines else lines
+    for word in (*_ERROR_WORDS, *_WEAK_WORDS):
+        for line in ordered:
+            if word in line:
+                return line
+    return lines[0] if lines else ""
+
+
+def tally_line(output: str) -> str:
+    """`3 passed in 0.1s` and its like, or nothing."""
+    for line in reversed(_lines(output)[-12:]):
+        if any(word in line for word in _TALLY_WORDS):
+            return line.strip("= ")
+    return ""
+
+
+def _lines(output: str) -> list[str]:
+    return [stripped for line in _edges(output).splitlines() if (stripped := line.strip())]
+
+
+def _edges(output: str) -> str:
+    """The start and end of a long output, cut between words so that no secret is halved."""
+    if len(output) > 2 * _EDGE_CHARS:
+        head = output[:_EDGE_CHARS].rpartition(" ")[0]
+        output = head + "\n" + output[-_EDGE_CHARS:].partition("\n")[2]
+    return without_colour(output)

@@ -1,0 +1,1 @@
+"""The receipt store: `.plateau/receipts.sqlite`."""

@@ -1,0 +1,21 @@
+"""How far each source has been read. The place is the source's own JSON."""
+
+from __future__ import annotations
+
+from sqlite3 import Connection
+
+from plateau_core.text import encodable
+
+
+def get(db: Connection, source: str) -> str | None:
+    query = "SELECT place FROM bookmarks WHERE source = ?"
+    row = db.execute(query, (encodable(source),)).fetchone()
+    return row[0] if row else None
+
+
+def put(db: Connection, source: str, session: str, place: str) -> None:
+    db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", (encodable(source), session, place))
+
+
+def has_transcript(db: Connection, session: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM bookmarks WHERE session = ?", (session,)).fetchone())

@@ -1,0 +1,279 @@
+"""Opening the store, and what happens when it is busy, damaged or too new. On the hook path."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import FileLock, remove
+from plateau_core.root import state_path, writable_state_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import TracebackType
+
+STORE_FILE = "receipts.sqlite"
+VERSION = 1
+WAIT_SECONDS = 10.0
+_POLL_SECONDS = 0.002
+_KEPT_WAL_BYTES = 8 * 1024 * 1024
+
+
+class StoreBusy(PlateauError):
+    """Another process held the store for longer than we would wait."""
+
+
+class StoreDamaged(PlateauError):
+    """The store was corrupt and has been set aside. Trying again starts a new one."""
+
+
+def store_path(root: StrPath) -> str:
+    return state_path(root, STORE_FILE)
+
+
+def identity(path: str) -> int | None:
+    """What tells this file from a later one of the same name, or None if it is missing."""
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
+
+
+def memory_store() -> sqlite3.Connection:
+    """An empty store that touches no disk."""
+    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    _migrate(db)
+    return db
+
+
+class transaction:
+    """A write transaction for a `with` block. Inside another, it joins that one."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def __enter__(self) -> sqlite3.Connection:
+        self._outermost = not self._db.in_transaction
+        if self._outermost:
+            _when_free(self._db, "BEGIN IMMEDIATE")
+        return self._db
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self._outermost and self._db.in_transaction:
+            self._db.execute("ROLLBACK" if kind else "COMMIT")
+
+
+def make_way() -> None:
+    """Between the transactions of a long job, so that a waiting hook takes its turn."""
+    time.sleep(2 * _POLL_SECONDS)
+
+
+class _Opened:
+    """A connection for a `with` block, in which SQLite's errors become ones fit for people."""
+
+    def __init__(self, root: StrPath, wait: float = WAIT_SECONDS) -> None:
+        self._root = root
+        self._wait = wait
+        self._db: sqlite3.Connection | None = None
+
+    def __enter__(self) -> sqlite3.Connection:
+        self._identity = identity(store_path(self._root))
+        try:
+            return self._open()
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+        if isinstance(error, sqlite3.DatabaseError):
+            raise _explained(error, self._root, self._identity) from error
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+
+    def _open(self) -> sqlite3.Connection:
+        raise NotImplementedError
+
+    def _connect(self, options: str) -> sqlite3.Connection:
+        self._db = connect(store_path(self._root), options, self._wait)
+        return self._db
+
+
+class writing(_Opened):
+    """`with writing(root) as db`: the store, made if need be. Write inside `transaction(db)`."""
+
+    def _open(self) -> sqlite3.Connection:
+        path = writable_state_path(self._root, STORE_FILE)
+        db = self._connect("mode=rwc")
+        if _version(db, path) < VERSION:
+            _when_free(db, "PRAGMA auto_vacuum = INCREMENTAL")
+            _when_free(db, "PRAGMA journal_mode = WAL")
+            _migrate(db)
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute(f"PRAGMA journal_size_limit = {_KEPT_WAL_BYTES}")
+        return db
+
+
+class reading(_Opened):
+    """`with reading(root) as db`: the store, or an empty one if there is none. It makes nothing."""
+
+    def _open(self) -> sqlite3.Connection:
+        path = store_path(self._root)
+        if self._identity is not None:
+            # A read-only checkout has no room for the files that a WAL reader needs.
+            frozen = not os.access(state_path(self._root), os.W_OK) and not identity(path + "-wal")
+            db = self._connect("immutable=1" if frozen else "mode=rw")
+            if _version(db, path):
+                db.execute("PRAGMA query_only = ON")
+                return db
+            self.close()
+        self._identity = None
+        self._db = memory_store()
+        return self._db
+
+
+class StoreReader(reading):
+    """One long-lived reader, for a program that watches: each opening raises file events.
+
+    `with reader as db` is one consistent view, and threads take turns. The reader follows the
+    store when it is made, deleted or rebuilt.
+    """
+
+    def __init__(self, root: StrPath) -> None:
+        import threading
+
+        super().__init__(root)
+        self._turn = threading.RLock()
+        self._depth = 0
+        self._openings = 0
+
+    def __enter__(self) -> sqlite3.Connection:
+        self._turn.acquire()
+        self._depth += 1
+        if self._db is not None and self._depth > 1:
+            return self._db
+        if self._db is None or self._identity != identity(store_path(self._root)):
+            self.close()
+            self._openings += 1
+            db = super().__enter__()
+        else:
+            db = self._db
+        db.execute("BEGIN")
+        return db
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        try:
+            self._depth -= 1
+            if isinstance(error, sqlite3.DatabaseError):
+                super().__exit__(kind, error, trace)
+            elif self._db is not None and not self._depth:
+                self._db.rollback()
+        finally:
+            self._turn.release()
+
+    def version(self) -> tuple[int, int]:
+        """A value that changes whenever the store does. It costs microseconds."""
+        with self as db:
+            return self._openings, db.execute("PRAGMA data_version").fetchone()[0]
+
+    def close(self) -> None:
+        with self._turn:
+            super().close()
+
+
+def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
+    if os.path.lexists(path) and not os.path.isfile(path):
+        raise PlateauError("not a regular file", file=path, fix="remove it")
+    name = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return sqlite3.connect(
+        f"file:{name}?{options}", wait, isolation_level=None, check_same_thread=False, uri=True
+    )
+
+
+def _version(db: sqlite3.Connection, path: str) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise PlateauError(
+            f"written by a newer plateau-tui (format {version}; this one reads up to {VERSION})",
+            file=path,
+            fix="upgrade plateau-tui",
+        )
+    return version
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    from plateau_bridge.store.schema import MIGRATIONS
+
+    with transaction(db):
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version <= 0 and (version or db.execute("SELECT 1 FROM sqlite_master").fetchone()):
+            raise sqlite3.DatabaseError("it is some other database")
+        for statements in MIGRATIONS[version:]:
+            for statement in statements:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {max(version, VERSION)}")
+
+
+def _when_free(db: sqlite3.Connection, statement: str) -> None:
+    """Run a statement that needs the write lock.
+
+    SQLite's own wait backs off to 100 ms, and would miss the gaps that a long import leaves.
+    """
+    wait_ms = db.execute("PRAGMA busy_timeout").fetchone()[0]
+    deadline = time.monotonic() + wait_ms / 1000
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        while True:
+            try:
+                db.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if not _is_busy(error) or time.monotonic() >= deadline:
+                    raise
+            time.sleep(_POLL_SECONDS)
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {wait_ms}")
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    return "locked" in str(error) or "locking protocol" in str(error)
+
+
+def _explained(error: sqlite3.DatabaseError, root: StrPath, opened: int | None) -> PlateauError:
+    path = store_path(root)
+    if _is_busy(error):
+        return StoreBusy("locked by another process", file=path, fix="try again")
+    # Only corruption is raised as the base class itself.
+    if type(error) is sqlite3.DatabaseError:
+        _set_aside(root, opened)
+        return StoreDamaged(
+            f"damaged ({error}), so it was set aside as {STORE_FILE}.damaged",
+            file=path,
+            fix="a new one is built from the transcripts",
+        )
+    fix = "free some space" if "full" in str(error) else ""
+    if "readonly" in str(error) or "unable to open" in str(error):
+        fix = "check that .plateau/ is writable"
+    return PlateauError(str(error), file=path, fix=fix)
+
+
+def _set_aside(root: StrPath, opened: int | None) -> None:
+    """Move the damaged file away, unless another process already has."""
+    path = writable_state_path(root, STORE_FILE)
+    with FileLock(writable_state_path(root, "receipts.lock")):
+        if opened is None or identity(path) != opened:
+            return
+        remove(path + "-shm")
+        remove(path + ".damaged-wal")
+        if os.path.exists(path + "-wal"):
+            os.replace(path + "-wal", path + ".damaged-wal")
+        os.replace(path, path + ".damaged")

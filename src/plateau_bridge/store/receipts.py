@@ -1,0 +1,135 @@
+"""Reading receipts. Pages go by id, so the millionth costs what the first does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from sqlite3 import Connection
+
+from plateau_core.text import encodable
+
+PAGE = 200
+_MAX_ID = 2**63 - 1
+_MAX_WORDS = 20
+_SEARCHED = (
+    "(target || ' ' || reason || ' ' || detail || ' ' || tool || ' ' || kind || ' ' || agent)"
+)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    id: int
+    session: str
+    time: float
+    agent: str  # "main" or "subagent:<type>"
+    agent_id: str
+    tool: str
+    kind: str  # read, edit, search, test, command, agent or tool
+    target: str
+    outcome: str  # "ok" or "fail"
+    detail: str
+    reason: str
+    file: str | None
+    hash: str | None
+    request: int | None
+    call_id: str
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome == "fail"
+
+
+@dataclass(frozen=True)
+class ReceiptDetail:
+    receipt: Receipt
+    request: str  # the words of the request that it served
+    spawned_by: Receipt | None  # for a subagent's call
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Every part that is set must hold."""
+
+    session: str | None = None
+    words: str = ""  # each of them, anywhere in the receipt
+    file: str = ""  # a part of its path
+    failures: bool = False
+    subagents: bool = False
+    agent: str = ""
+
+
+_SELECT = f"SELECT {', '.join(field.name for field in fields(Receipt))} FROM receipts"
+
+
+def page_after(db: Connection, only: Filter, after: int = 0, limit: int = PAGE) -> list[Receipt]:
+    where, values = _where(only)
+    query = f"{_SELECT} WHERE {where} AND id > ? ORDER BY id LIMIT ?"
+    return [Receipt(*row) for row in db.execute(query, (*values, after, limit))]
+
+
+def page_before(
+    db: Connection, only: Filter, before: int | None = None, limit: int = PAGE
+) -> list[Receipt]:
+    """The receipts just before that id, or the last ones; oldest first."""
+    where, values = _where(only)
+    query = f"{_SELECT} WHERE {where} AND id < ? ORDER BY id DESC LIMIT ?"
+    rows = db.execute(query, (*values, _MAX_ID if before is None else before, limit)).fetchall()
+    return [Receipt(*row) for row in reversed(rows)]
+
+
+def in_time_order(db: Connection, only: Filter, last: int | None = None) -> Iterator[Receipt]:
+    """Oldest first. Ids follow the order of recording, which an import can set apart from this."""
+    where, values = _where(only)
+    query = f"{_SELECT} WHERE {where}"
+    if last is not None:
+        query = f"SELECT * FROM ({query} ORDER BY time DESC, id DESC LIMIT {min(last, _MAX_ID)})"
+    return (Receipt(*row) for row in db.execute(f"{query} ORDER BY time, id", values))
+
+
+def count_receipts(db: Connection, only: Filter) -> int:
+    """At once for a session or its failures; any other filter looks at each receipt."""
+    if only == Filter(only.session, failures=only.failures):
+        column = "failures" if only.failures else "receipts"
+        query = f"SELECT total({column}) FROM sessions WHERE id = coalesce(?, id)"
+        return int(db.execute(query, (only.session,)).fetchone()[0])
+    where, values = _where(only)
+    return int(db.execute(f"SELECT count(*) FROM receipts WHERE {where}", values).fetchone()[0])
+
+
+def get_receipt(db: Connection, receipt_id: int) -> Receipt | None:
+    if not 0 < receipt_id <= _MAX_ID:
+        return None
+    row = db.execute(f"{_SELECT} WHERE id = ?", (receipt_id,)).fetchone()
+    return Receipt(*row) if row else None
+
+
+def receipt_detail(db: Connection, receipt_id: int) -> ReceiptDetail | None:
+    receipt = get_receipt(db, receipt_id)
+    if receipt is None:
+        return None
+    request = db.execute("SELECT text FROM requests WHERE id = ?", (receipt.request,)).fetchone()
+    spawner = db.execute(
+        f"""{_SELECT} WHERE call_id =
+            (SELECT call_id FROM subagents WHERE session = ? AND agent_id = ?)""",
+        (receipt.session, receipt.agent_id),
+    ).fetchone()
+    return ReceiptDetail(receipt, request[0] if request else "", spawner and Receipt(*spawner))
+
+
+def _where(only: Filter) -> tuple[str, list[str]]:
+    words = only.words.split()[:_MAX_WORDS]
+    tests = [(rf"{_SEARCHED} LIKE ? ESCAPE '\'", _containing(word)) for word in words]
+    if only.session is not None:
+        tests.append(("session = ?", only.session))
+    if only.file:
+        tests.append((r"file || ' ' || target LIKE ? ESCAPE '\'", _containing(only.file)))
+    if only.agent:
+        tests.append(("? IN (agent, substr(agent, 10))", only.agent))
+    clauses = [clause for clause, _ in tests]
+    clauses += ["outcome = 'fail'"] * only.failures + ["agent_id != ''"] * only.subagents
+    return " AND ".join(clauses) or "1", [encodable(value) for _, value in tests]
+
+
+def _containing(text: str) -> str:
+    escaped = text[:1000].replace("\\", r"\\").replace("%", r"\%").replace("_", r"\_")
+    return f"%{escaped}%"

@@ -1,0 +1,144 @@
+"""Each kind of event written to its table, the same however often it is seen. On the hook path."""
+
+from __future__ import annotations
+
+from plateau_bridge.events import ORIGINAL, UNKNOWN_SUBAGENT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from plateau_bridge.events import Call, Compaction, Event, Request, Spawn, Step
+
+
+def request_at(db: Connection, event: Event) -> int | None:
+    """The request that was open when `event` happened."""
+    row = db.execute(
+        "SELECT id FROM requests WHERE session = ? AND time <= ? ORDER BY time DESC, id DESC"
+        " LIMIT 1",
+        (event.session, event.time),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def put_request(db: Connection, request: Request, text: str) -> int:
+    """A hook's row is claimed by the transcript's line for the same prompt, and the reverse."""
+    values = {**vars(request), "text": text}
+    if request.line_id:
+        seen = "SELECT id FROM requests WHERE session = :session AND line_id = :line_id"
+        unclaimed = """SELECT id FROM requests WHERE session = :session AND line_id = ''
+            AND (text = :text OR prompt_id = nullif(:prompt_id, ''))
+            ORDER BY prompt_id = :prompt_id DESC, id"""
+        row = db.execute(seen, values).fetchone() or db.execute(unclaimed, values).fetchone()
+        if row:
+            claim = "UPDATE requests SET line_id = ?, time = ? WHERE id = ?"
+            db.execute(claim, (request.line_id, request.time, row[0]))
+    else:
+        row = db.execute(
+            """SELECT id FROM requests
+            WHERE session = :session AND prompt_id = nullif(:prompt_id, '') AND text = :text""",
+            values,
+        ).fetchone()
+    if row:
+        return int(row[0])
+    insert = """INSERT INTO requests (session, time, prompt_id, line_id, text)
+        VALUES (:session, :time, :prompt_id, :line_id, :text)"""
+    return db.execute(insert, values).lastrowid or 0
+
+
+def add_receipt(db: Connection, call: Call) -> int:
+    file = call.files[0] if call.files else None
+    cursor = db.execute(
+        """INSERT INTO receipts (session, call_id, time, source, agent, agent_id, tool, kind,
+            target, outcome, detail, reason, file, hash, request, step)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (
+            *(call.session, call.call_id, call.time, call.source, call.agent, call.agent_id),
+            *(call.tool, call.kind, call.target, "fail" if call.failed else "ok", call.detail),
+            *(call.reason or call.description, file, call.hashes.get(file or "")),
+            *(call.request, call.step),
+        ),
+    )
+    return cursor.lastrowid or 0
+
+
+def complete_receipt(db: Connection, receipt: int, call: Call) -> None:
+    """Add what only this source knows: the hook has the hash, the transcript the reply."""
+    if call.hashes and (digest := call.hashes.get(call.files[0])):
+        db.execute("UPDATE receipts SET hash = ? WHERE id = ? AND hash IS NULL", (digest, receipt))
+    if call.reason:
+        db.execute("UPDATE receipts SET reason = ? WHERE id = ?", (call.reason, receipt))
+    if call.step:
+        db.execute(
+            """UPDATE receipts SET step = ?, time = ?, request = coalesce(?, request)
+            WHERE id = ? AND step = ''""",
+            (call.step, call.time, call.request, receipt),
+        )
+
+
+def credit_step(db: Connection, receipt: int, call: Call) -> None:
+    chars = len(call.output) + len(call.written) + 1
+    db.execute(
+        """UPDATE steps SET receipt = ?, receipt_chars = ?
+        WHERE step = ? AND session = ? AND receipt_chars < ?""",
+        (receipt, chars, call.step, call.session, chars),
+    )
+
+
+def put_step(db: Connection, step: Step) -> None:
+    """A reply's later lines carry its final usage."""
+    values = {**vars(step), **vars(step.usage), "request": request_at(db, step)}
+    db.execute(
+        """INSERT INTO steps (session, agent_id, position, step, time, request, model,
+            context, cache_write, cache_read, output)
+        VALUES (:session, :agent_id,
+            (SELECT coalesce(max(position) + 1, 0) FROM steps
+                WHERE session = :session AND agent_id = :agent_id),
+            :step, :time, :request, :model, :context, :cache_write, :cache_read, :output)
+        ON CONFLICT (step, session) DO UPDATE SET context = :context, cache_write = :cache_write,
+            cache_read = :cache_read, output = :output""",
+        values,
+    )
+
+
+def put_compaction(db: Connection, compaction: Compaction) -> None:
+    """The original's store knows a compaction only by its time, so it yields to the transcript."""
+    last = db.execute(
+        """SELECT position + 1, model, context FROM steps WHERE session = ? AND agent_id = ''
+        ORDER BY position DESC LIMIT 1""",
+        (compaction.session,),
+    ).fetchone()
+    if compaction.source == ORIGINAL and last:
+        return
+    if compaction.source != ORIGINAL:
+        superseded = "DELETE FROM compactions WHERE session = ? AND source = ?"
+        db.execute(superseded, (compaction.session, ORIGINAL))
+    position, model, context = last or (0, "", 0)
+    db.execute(
+        "INSERT OR IGNORE INTO compactions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(compaction.session, compaction.key, compaction.source, compaction.time),
+            *(compaction.trigger, compaction.tokens or context, model, position),
+        ),
+    )
+
+
+def put_spawn(db: Connection, spawn: Spawn) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO subagents VALUES (?, ?, ?, ?)",
+        (spawn.session, spawn.child_id, spawn.child, spawn.call_id),
+    )
+    # Older versions of the host name a subagent's type only when it has finished.
+    db.execute(
+        """UPDATE receipts SET agent = ?
+        WHERE session = ? AND agent_id = ? AND agent_id != '' AND agent = ?""",
+        (spawn.child, spawn.session, spawn.child_id, UNKNOWN_SUBAGENT),
+    )
+
+
+def subagent_label(db: Connection, event: Event) -> str:
+    row = db.execute(
+        "SELECT agent FROM subagents WHERE session = ? AND agent_id = ?",
+        (event.session, event.agent_id),
+    ).fetchone()
+    return row[0] if row else UNKNOWN_SUBAGENT

@@ -1,0 +1,100 @@
+"""The store's tables. docs/receipts.md describes them."""
+
+from __future__ import annotations
+
+from plateau_bridge.memory import tables as memory_tables
+
+_RECORD = (
+    """CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        folder TEXT NOT NULL,             -- where it started
+        started REAL NOT NULL,
+        updated REAL NOT NULL,            -- its last event
+        recorded REAL NOT NULL,           -- when we last added to it
+        receipts INTEGER NOT NULL DEFAULT 0,
+        failures INTEGER NOT NULL DEFAULT 0,
+        settings_version TEXT NOT NULL,
+        settings_role TEXT NOT NULL,
+        window INTEGER,                   -- as the host stated it
+        window_model TEXT,
+        limited REAL,                     -- when it last met a usage limit
+        plan TEXT,                        -- last accepted in plan mode
+        planned REAL
+    )""",
+    "CREATE INDEX sessions_by_time ON sessions (updated)",
+    """CREATE TABLE requests (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        session TEXT NOT NULL,
+        time REAL NOT NULL,
+        prompt_id TEXT NOT NULL,
+        line_id TEXT NOT NULL,            -- empty until the transcript shows it
+        text TEXT NOT NULL
+    )""",
+    "CREATE INDEX requests_by_time ON requests (session, time)",
+    "CREATE INDEX requests_by_line ON requests (session, line_id)",
+    """CREATE TABLE receipts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        session TEXT NOT NULL,
+        call_id TEXT NOT NULL UNIQUE,
+        time REAL NOT NULL,
+        source TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        agent_id TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        target TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        file TEXT,
+        hash TEXT,
+        request INTEGER,
+        step TEXT NOT NULL                -- empty until the transcript shows it
+    )""",
+    "CREATE INDEX receipts_by_session ON receipts (session, id)",
+    "CREATE INDEX receipts_failed ON receipts (session, id) WHERE outcome = 'fail'",
+    "CREATE INDEX receipts_delegated ON receipts (session, agent_id) WHERE agent_id != ''",
+    """CREATE TABLE steps (
+        session TEXT NOT NULL,
+        agent_id TEXT NOT NULL,
+        position INTEGER NOT NULL,        -- from 0, for each agent
+        step TEXT NOT NULL,
+        time REAL NOT NULL,
+        request INTEGER,
+        model TEXT NOT NULL,
+        context INTEGER NOT NULL,
+        cache_write INTEGER NOT NULL,
+        cache_read INTEGER NOT NULL,
+        output INTEGER NOT NULL,
+        receipt INTEGER,                  -- its call that moved the most text
+        receipt_chars INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (session, agent_id, position)
+    ) WITHOUT ROWID""",
+    "CREATE UNIQUE INDEX steps_by_name ON steps (step, session)",
+    """CREATE TABLE compactions (
+        session TEXT NOT NULL,
+        key TEXT NOT NULL,
+        source TEXT NOT NULL,
+        time REAL NOT NULL,
+        trigger TEXT NOT NULL,
+        tokens INTEGER NOT NULL,
+        model TEXT NOT NULL,
+        position INTEGER NOT NULL,        -- of the main agent's first step after it
+        PRIMARY KEY (session, key)
+    )""",
+    "CREATE INDEX compactions_by_model ON compactions (model, time) WHERE trigger = 'auto'",
+    """CREATE TABLE subagents (
+        session TEXT NOT NULL,
+        agent_id TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        call_id TEXT NOT NULL,            -- the call that spawned it
+        PRIMARY KEY (session, agent_id)
+    )""",
+    "CREATE TABLE bookmarks (source TEXT PRIMARY KEY, session TEXT NOT NULL, place TEXT NOT NULL)",
+    "CREATE INDEX bookmarks_by_session ON bookmarks (session)",
+    "CREATE TABLE pruned (session TEXT PRIMARY KEY, until REAL NOT NULL)",
+)
+
+# Entry n takes a store from version n to n + 1. A released entry never changes, and
+# `connection.VERSION` is their number: hooks check it without loading this module.
+MIGRATIONS = ((*_RECORD, *memory_tables.SCHEMA),)

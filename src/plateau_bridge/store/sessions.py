@@ -1,0 +1,138 @@
+"""Reading sessions: what each is about, how far it has got, its turns and its subagents."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from sqlite3 import Connection
+
+from plateau_core.errors import PlateauError
+from plateau_core.text import encodable
+
+_LAST_STEP = "FROM steps WHERE session = s.id AND agent_id = '' ORDER BY position DESC LIMIT 1"
+_SELECT = f"""SELECT id,
+    coalesce((SELECT text FROM requests WHERE session = s.id ORDER BY time LIMIT 1), ''),
+    started, updated, receipts, failures,
+    coalesce((SELECT max(id) FROM receipts WHERE session = s.id), 0),
+    (SELECT count(*) FROM compactions WHERE session = s.id),
+    coalesce((SELECT model {_LAST_STEP}), window_model, ''),
+    (SELECT context {_LAST_STEP}),
+    window,
+    CASE WHEN limited >= coalesce((SELECT time {_LAST_STEP}), 0) THEN limited END,
+    plan, planned, settings_version, settings_role
+    FROM sessions s"""
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    title: str  # its first request
+    started: float
+    updated: float
+    receipts: int
+    failures: int
+    last_receipt: int
+    compactions: int
+    model: str
+    context: int | None  # at the main agent's last step
+    window: int | None  # as the host stated it
+    limited: float | None  # when a usage limit stopped it, unless it has replied since
+    plan: str | None  # the last one accepted in plan mode
+    planned: float | None
+    settings_version: str  # of the settings when it was first recorded
+    settings_role: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A request, and the main agent's replies to it."""
+
+    request: int
+    time: float
+    text: str
+    steps: int
+    context: int  # the most at any step
+    output: int
+
+
+@dataclass(frozen=True)
+class Subagent:
+    id: str
+    agent: str
+    spawned_by: int | None  # a receipt; None while that call is still running
+    receipts: int
+
+
+@dataclass(frozen=True)
+class ModelChange:
+    time: float
+    before: str
+    after: str
+
+
+def list_sessions(db: Connection, limit: int = -1) -> list[Session]:
+    """The most recently active first."""
+    rows = db.execute(f"{_SELECT} ORDER BY updated DESC LIMIT ?", (limit,))
+    return [Session(*row) for row in rows]
+
+
+def newest_session(db: Connection) -> Session | None:
+    return next(iter(list_sessions(db, 1)), None)
+
+
+def get_session(db: Connection, session: str) -> Session | None:
+    row = db.execute(f"{_SELECT} WHERE id = ?", (encodable(session),)).fetchone()
+    return Session(*row) if row else None
+
+
+def find_session(db: Connection, start: str | None) -> Session | None:
+    """The session whose id is or begins with `start`; with no `start`, the newest, if any."""
+    if not start:
+        return newest_session(db)
+    if session := get_session(db, start):
+        return session
+    query = f"{_SELECT} WHERE id >= :start AND id < :start || char(1114111) LIMIT 2"
+    found = [Session(*row) for row in db.execute(query, {"start": encodable(start)})]
+    if len(found) > 1:
+        raise PlateauError(f"several sessions begin with {start!r}", fix="give more of the id")
+    if not found:
+        raise PlateauError(
+            f"no session begins with {start!r}", fix="see `plateau receipts --sessions`"
+        )
+    return found[0]
+
+
+def list_turns(db: Connection, session: str) -> list[Turn]:
+    rows = db.execute(
+        """SELECT r.id, r.time, r.text,
+            coalesce(steps, 0), coalesce(context, 0), coalesce(output, 0)
+        FROM requests r LEFT JOIN (
+            SELECT request, count(*) AS steps, max(context) AS context, sum(output) AS output
+            FROM steps WHERE session = :session AND agent_id = '' GROUP BY request
+        ) ON request = r.id
+        WHERE r.session = :session ORDER BY r.time, r.id""",
+        {"session": session},
+    )
+    return [Turn(*row) for row in rows]
+
+
+def list_subagents(db: Connection, session: str) -> list[Subagent]:
+    rows = db.execute(
+        """SELECT agent_id, agent, (SELECT id FROM receipts WHERE call_id = a.call_id),
+            (SELECT count(*) FROM receipts
+                WHERE session = a.session AND agent_id = a.agent_id AND agent_id != '')
+        FROM subagents a WHERE session = ? ORDER BY rowid""",
+        (session,),
+    )
+    return [Subagent(*row) for row in rows]
+
+
+def model_changes(db: Connection, session: str, recent_steps: int = 2000) -> list[ModelChange]:
+    """Each time that the main agent's model changed within its last steps, oldest first."""
+    steps = db.execute(
+        """SELECT time, model FROM steps WHERE session = ? AND agent_id = '' AND model != ''
+        ORDER BY position DESC LIMIT ?""",
+        (session, recent_steps),
+    ).fetchall()[::-1]
+    pairs = pairwise(steps)
+    return [ModelChange(time, old, new) for (_, old), (time, new) in pairs if old != new]

@@ -1,0 +1,239 @@
+"""`plateau import`, `receipts`, `curve` and `prune`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Annotated
+
+import typer
+
+from plateau_bridge import importer
+from plateau_bridge.claude_code.transcript_files import Heading, projects_dir
+from plateau_bridge.curve import Curve, curve_of, load_curve
+from plateau_bridge.store import prune
+from plateau_bridge.store.connection import (
+    StoreDamaged,
+    memory_store,
+    reading,
+    store_path,
+    writing,
+)
+from plateau_bridge.store.receipts import Filter, in_time_order
+from plateau_bridge.store.sessions import find_session, get_session, list_sessions
+from plateau_core.arms import read_arm
+from plateau_core.errors import PlateauError
+from plateau_core.settings.load import load_settings
+from plateau_core.text import counted
+from plateau_tui.cli import receipts_output as output
+from plateau_tui.cli.common import (
+    JsonOption,
+    RootOption,
+    SessionOption,
+    project_root,
+    say,
+    say_json,
+    warn,
+)
+
+
+def import_command(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="Transcripts, folders of them, or the original's index.sqlite "
+            "(default: this project's own).",
+        ),
+    ] = None,
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Read Claude Code's transcripts into the receipt store. Only new lines are read."""
+    project = project_root(root)
+    if not files and load_settings(project).role == "off":
+        raise PlateauError("recording is off", fix="set bridge.enabled = true, or name the files")
+    with _progress() as progress:
+        if files:
+            report = importer.import_files(project, files, progress)
+        else:
+            report = importer.catch_up(project, progress)
+    problems = [problem.relative_to(project) for problem in report.problems]
+    for problem in problems:
+        warn(problem)
+    if as_json:
+        found = [problem.as_json() for problem in problems]
+        say_json({"receipts": report.receipts, "sessions": report.sessions, "problems": found})
+    elif report.sessions or report.receipts:
+        sessions = counted(len(report.sessions), "session")
+        say(f"Imported {counted(report.receipts, 'new receipt')} from {sessions}.")
+    else:
+        say("Nothing new." if files else f"Nothing new for this project in {projects_dir()}.")
+    if problems and not report.sessions:
+        raise typer.Exit(2)
+
+
+def receipts_command(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORD]...", help="Only receipts that hold these.")
+    ] = None,
+    session: SessionOption = None,
+    file: Annotated[str, typer.Option(metavar="PATH", help="Only calls on this file.")] = "",
+    failures: Annotated[bool, typer.Option("--failures", help="Only calls that failed.")] = False,
+    subagents: Annotated[bool, typer.Option("--subagents", help="Only subagents' calls.")] = False,
+    last: Annotated[int | None, typer.Option(min=0, metavar="N", help="Only the last N.")] = None,
+    sessions: Annotated[bool, typer.Option("--sessions", help="List the sessions.")] = False,
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the agent's tool calls, oldest first."""
+
+    def show(db: Connection) -> None:
+        if sessions:
+            output.show_sessions(list_sessions(db), as_json)
+            return
+        chosen = find_session(db, session) if session else None
+        only = Filter(
+            chosen.id if chosen else None, " ".join(words or ()), file, failures, subagents
+        )
+        found = in_time_order(db, only, last)
+        if as_json:
+            output.stream_json(found)
+        elif not output.show_receipts(found):
+            say("No receipt matches." if list_sessions(db, 1) else output.nothing_yet())
+
+    _with_fresh_store(project_root(root), show)
+
+
+def curve_command(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]",
+            help="A transcript, kpis.jsonl or meter.jsonl (default: the newest session).",
+        ),
+    ] = None,
+    session: SessionOption = None,
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the main agent's context at each step, and how many more steps fit."""
+    project = project_root(root)
+    if file and session:
+        raise PlateauError("FILE and --session each name a curve", fix="give one of them")
+
+    def show(curve: Curve) -> None:
+        if as_json:
+            say_json(output.curve_json(curve))
+        else:
+            output.show_curve(curve)
+
+    def show_stored(db: Connection) -> None:
+        chosen = find_session(db, session)
+        show(load_curve(db, chosen.id, load_settings(project, chosen.id)) if chosen else Curve())
+
+    if file:
+        show(_curve_of_file(project, file))
+    else:
+        _with_fresh_store(project, show_stored)
+
+
+def prune_command(
+    days: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=100_000, metavar="N", help="Idle for over N days (default: retention.days)."
+        ),
+    ] = None,
+    session: SessionOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Forget idle sessions, for good: a later import does not bring them back."""
+    project = project_root(root)
+    if session and days is not None:
+        raise PlateauError("--session and --days each choose what goes", fix="give one of them")
+    if days is None:
+        days = load_settings(project).integer("retention.days") or None
+    with reading(project) as db:
+        if session:
+            chosen = [find_session(db, session)]
+        else:
+            idle = [] if days is None else prune.idle_sessions(db, days)
+            chosen = [get_session(db, name) for name in idle]
+    names = [each.id for each in chosen if each]
+    receipts = sum(each.receipts for each in chosen if each)
+    before = _store_bytes(project)
+    if names and not dry_run:
+        with writing(project) as db:
+            prune.prune(db, project, names)
+    freed = max(before - _store_bytes(project), 0)
+    what = f"{counted(len(names), 'session')} and {counted(receipts, 'receipt')}"
+    if as_json:
+        say_json({"sessions": names, "receipts": receipts, "freed": freed, "dry_run": dry_run})
+    elif names:
+        say(f"Would forget {what}." if dry_run else f"Forgot {what}; freed {freed / 1e6:.1f} MB.")
+    elif days is None:
+        say("Nothing to prune: retention.days is 0, which keeps everything.")
+    else:
+        say(f"Nothing to prune: no session has been idle for over {counted(days, 'day')}.")
+
+
+def _store_bytes(root: Path) -> int:
+    store = Path(store_path(root))
+    return store.stat().st_size if store.exists() else 0
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A line on a terminal that counts a long import up, and is then wiped."""
+    shown = False
+
+    def show(done: int, total: int) -> None:
+        nonlocal shown
+        if total > 10e6 and sys.stderr.isatty():
+            shown = True
+            print(
+                f"\rImporting {done / 1e6:,.0f} of {total / 1e6:,.0f} MB", end="", file=sys.stderr
+            )
+
+    try:
+        yield show
+    finally:
+        if shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _with_fresh_store(root: Path, show: Callable[[Connection], None]) -> None:
+    """Catch up, then read. What is already stored is still shown where nothing can be written."""
+    for may_rebuild in (True, False):
+        try:
+            with _progress() as progress:
+                problems = importer.catch_up(root, progress).problems
+        except PlateauError as error:
+            problems = [error.problem]
+        try:
+            with reading(root) as db:
+                for problem in problems:
+                    warn(problem.relative_to(root))
+                show(db)
+            return
+        except StoreDamaged as error:
+            if not may_rebuild:
+                raise
+            warn(error.problem.relative_to(root))
+
+
+def _curve_of_file(root: Path, file: Path) -> Curve:
+    """A transcript is read into a store in memory, so nothing of it is kept."""
+    settings = load_settings(root)
+    if not file.is_file() or not (heading := Heading(str(file))).is_transcript:
+        return curve_of(read_arm(file).tokens, settings)
+    with closing(memory_store()) as db:
+        for problem in importer.read_alone(db, root, settings, heading.session, file):
+            warn(problem)
+        return load_curve(db, heading.session, settings)
