@@ -1,0 +1,41 @@
+"""What a path's name says about it."""
+
+from __future__ import annotations
+
+import re
+
+CACHE_FOLDERS = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output"}
+)
+VENDOR_FOLDERS = frozenset({"node_modules", "site-packages", "bower_components"})
+BUILD_FOLDERS = frozenset({"build", "dist", "target", "coverage", "htmlcov", "vendor", "venv"})
+
+_NOT_CONTENT = re.compile(r"(?:\.plateau|\.claude|qa-artifacts|docs/working/TASK-[^/]+)/")
+_SOURCE = re.compile(
+    r"(?:\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c|h)?"
+    r"|exs?|lua|pl|r|dart|zig|hs|sql|sh|bash|zsh|bats|mk|t)|(?:^|/)(?:gnu)?makefile)$",
+    re.IGNORECASE,
+)
+_BY_PRODUCT = re.compile(
+    r"(?:\.(?:log|tmp|bak|orig|sw[po]|py[co]|o|class|pid|lcov|tsbuildinfo|db|sqlite3?|db-\w+)"
+    r"|(?:^|/)(?:\.coverage[^/c]*|\.DS_Store|(?:coverage|junit|report)\.xml)|~)$"
+    r"|\.egg-info/"
+)
+
+
+def is_content(path: str) -> bool:
+    """Our own state, task folders and run records change as work goes on, and are not the work."""
+    return not _NOT_CONTENT.match(path)
+
+
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.search(path))
+
+
+def is_by_product(path: str) -> bool:
+    """Logs, reports and the like, which tools write and nobody edits."""
+    return bool(_BY_PRODUCT.search(path))
+
+
+def is_under(path: str, folders: frozenset[str]) -> bool:
+    return not folders.isdisjoint(path.split("/")[:-1])

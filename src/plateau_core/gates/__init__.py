@@ -1,0 +1,1 @@
+"""Running gates, and what a run leaves behind."""

@@ -1,0 +1,1 @@
+"""Plans: their rows, the one parser, drafts, and what approval binds."""

@@ -1,0 +1,19 @@
+"""What an approval binds. On the hook path, since the guard watches for drift."""
+
+from __future__ import annotations
+
+from plateau_core.files import decode, hash_bytes
+
+_TICK = r"(?m)^([ \t]*(?:(?:[-*+•]|\d{1,9}[.)])[ \t]*)?)\[[ xX✓✔]?\]"
+
+
+def bound_text(text: str) -> str:
+    """A plan's text with every box open, so that ticking one is not drift."""
+    import re
+
+    return re.sub(_TICK, r"\1[ ]", text).rstrip("\n") + "\n"
+
+
+def plan_hash(data: bytes, exact_bytes: bool) -> str:
+    """PlanGate binds the raw bytes. Our own layout ignores ticks, the encoding and line ends."""
+    return hash_bytes(data if exact_bytes else bound_text(decode(data)).encode())

@@ -1,0 +1,59 @@
+"""A plan and its rows."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+from plateau_core.errors import Problem
+
+EXIT_ZERO = "exit0"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One piece of work, and the gate that says whether it is done."""
+
+    id: str
+    action: str
+    deliverable: str
+    command: str
+    expect: str = EXIT_ZERO
+    ticked: bool = False
+    line: int = 0
+
+    @property
+    def gate(self) -> tuple[str, str]:
+        """What a result belongs to."""
+        return self.command, self.expect
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The paths that the deliverable spells out. A folder or a glob names no file."""
+        quoted = re.findall(r"`([^`]+)`", self.deliverable)
+        words = re.findall(r"(?:\{[^{}\s]{1,500}\}|[^\s,;|`])+", self.deliverable)
+        names = [name for word in words for name in _expand(word.strip("\"'()"))]
+        paths = (posixpath.normpath(name) for name in (self.deliverable, *quoted, *names) if name)
+        return tuple(dict.fromkeys(paths))
+
+    def as_text(self) -> str:
+        """The row as the original Plateau reads it too."""
+        box = "x" if self.ticked else " "
+        return (
+            f"- [{box}] {self.id} | {self.action} | {self.deliverable}"
+            f" | GATE: {self.command} | EXPECT: {self.expect}"
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    rows: tuple[Row, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+def _expand(word: str) -> list[str]:
+    """`src/{a,b}.py` is two files."""
+    head, _, rest = word.partition("{")
+    choices, closed, tail = rest.partition("}")
+    return [head + choice + tail for choice in choices.split(",")] if closed else [word]

@@ -1,0 +1,151 @@
+"""The one reader of plans. A line that was meant as a row becomes a row or a named problem."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from plateau_core.errors import Problem
+from plateau_core.plan.markdown import Line, Place, read_lines
+from plateau_core.plan.model import EXIT_ZERO, Plan, Row
+from plateau_core.text import clip
+
+MAX_PLAN_BYTES = 2 * 1024 * 1024
+MAX_ROW_CHARS = 20_000
+ROW_SHAPE = "- [ ] T1 | action | deliverable | GATE: command | EXPECT: exit0"
+
+
+def _keyword(word: str) -> str:
+    """`GATE:`, `gate :`, `**Gate:**` or `**GATE**:`."""
+    return rf"(?i:(?:\*\*|__){word} ?(?:[:：](?:\*\*|__)|(?:\*\*|__) ?[:：])|{word} ?[:：])"
+
+
+_GATE = re.compile(rf"[|｜]\s*{_keyword('gate')}")
+_EXPECT = re.compile(rf"[|｜]\s*{_keyword('expect(?:ed|s)?')}")
+_FIELD = re.compile(_keyword("(?:gate|expect(?:ed|s)?)"))
+_MENTION = re.compile(r"\b(?:GATE|EXPECT)\b|(?i:\b(?:gate|expect)[*_]{0,2} ?[:：])")
+_SAFE_ID = re.compile(r"[^\W_](?:[\w .-]{0,48}[^\W_])?")
+_EXIT_ZERO = re.compile(r"(?i)(?:exit[ _-]?(?:code|status)?[ =]?0)?")
+_HIDDEN = {
+    Place.FENCE: "this row is inside a code fence, so it does not count; move it out",
+    Place.OPEN_FENCE: "this row follows a code fence that is never closed; close the fence",
+    Place.COMMENT: "this row is commented out, so it does not count",
+}
+
+
+class _NearMiss(Exception):
+    """Why a line that looks like a row is not one."""
+
+
+def parse_plan(text: str, file: str = "", *, allow_todos: bool = False) -> Plan:
+    """With `allow_todos`, a checkbox that has no gate is ordinary prose, as in PlanGate."""
+    rows: dict[str, Row] = {}
+    problems: list[Problem] = []
+    examples: list[Problem] = []
+    for line in _unwrapped(list(read_lines(text))):
+        if line.place is not Place.TEXT:
+            if line.is_item and _GATE.search(line.text):
+                found = examples if line.place is Place.FENCE else problems
+                found.append(Problem(file, _HIDDEN[line.place], line.number))
+        elif _meant_as_row(line, allow_todos):
+            try:
+                row = _read_row(line)
+                # Ids name files, and some file systems ignore letter case.
+                if (first := rows.setdefault(row.id.casefold(), row)) is not row:
+                    raise _NearMiss(
+                        f"duplicate id {row.id} (first on line {first.line}); rename it"
+                    )
+            except _NearMiss as miss:
+                problems.append(Problem(file, str(miss), line.number))
+    # Fenced rows are examples, unless they are all that the plan has.
+    return Plan(tuple(rows.values()), tuple(problems if rows else problems + examples))
+
+
+def _meant_as_row(line: Line, allow_todos: bool) -> bool:
+    if _GATE.search(line.text) or _EXPECT.search(line.text):
+        return line.is_item or not allow_todos or bool(_EXPECT.search(line.text))
+    if allow_todos:
+        return False
+    mentions = len(_MENTION.findall(line.text))
+    return line.boxed or (line.bulleted and mentions > (0 if "|" in line.text else 1))
+
+
+def _unwrapped(lines: list[Line]) -> Iterator[Line]:
+    """Each list item with the lines that continue it joined on."""
+    item: Line | None = None
+    for line in lines:
+        if item and _continues(item, line):
+            item = replace(item, text=_joined(item.text, line.text))
+            continue
+        if item:
+            yield item
+        item = line if line.is_item and line.place is Place.TEXT else None
+        if item is None:
+            yield line
+    if item:
+        yield item
+
+
+def _continues(item: Line, line: Line) -> bool:
+    if line.place is not Place.TEXT or not line.text or line.boxed:
+        return False
+    indented = line.indent > item.indent
+    if len(item.text) > MAX_ROW_CHARS or (line.text.startswith("#") and not indented):
+        return False
+    if expect := _EXPECT.search(item.text):
+        value = item.text[expect.end() :].strip()
+        complete = bool(value) and (_expectation(value) == EXIT_ZERO or value[-1] == "`")
+        return indented and not (complete or line.bulleted or _MENTION.search(line.text))
+    if line.bulleted:
+        return indented and bool(_FIELD.match(line.text))
+    # A second GATE belongs to another row, which must not vanish into this one.
+    return not (_GATE.search(item.text) and _GATE.search(line.text))
+
+
+def _joined(head: str, tail: str) -> str:
+    head = head.removesuffix("\\").rstrip()
+    needs_pipe = _FIELD.match(tail) and not head.endswith("|")
+    return f"{head} | {tail}" if needs_pipe else f"{head} {tail}"
+
+
+def _read_row(line: Line) -> Row:
+    text = line.text
+    if len(text) > MAX_ROW_CHARS:
+        raise _NearMiss(f"this row is longer than {MAX_ROW_CHARS:,} characters; use a script")
+    if not line.is_item:
+        raise _NearMiss(f"this row does not start with `- [ ]`; write: {ROW_SHAPE}")
+    gate = _GATE.search(text)
+    if gate is None:
+        raise _NearMiss(f"this item has no `| GATE:`, so nothing checks it; write: {ROW_SHAPE}")
+    name, action, deliverable = [*re.split("[|｜]", text[: gate.start()], maxsplit=2), "", ""][:3]
+    row_id = name.strip().strip("*_`").removesuffix(":").strip("*_`")
+    if not _SAFE_ID.fullmatch(row_id):
+        raise _NearMiss(f"unsafe id `{clip(row_id, 40)}`; use up to 50 letters, digits, - _ or .")
+    expect = _EXPECT.search(text, gate.end())
+    if expect is None:
+        raise _NearMiss(f"{row_id} has no `| EXPECT:` after its gate; add `| EXPECT: exit0`")
+    if _GATE.search(text, gate.end()):
+        raise _NearMiss(f"{row_id} has two gates; give each row its own line")
+    command = _unquoted(text[gate.end() : expect.start()])
+    if not command:
+        raise _NearMiss(f"{row_id} has an empty gate; give it a command")
+    if "\0" in command:
+        raise _NearMiss(f"{row_id} has a NUL character in its gate; remove it")
+    expectation = _expectation(text[expect.end() :])
+    return Row(
+        row_id, action.strip(), deliverable.strip(), command, expectation, line.ticked, line.number
+    )
+
+
+def _unquoted(field: str) -> str:
+    """Without the backticks of a code span, which a shell would run as a substitution."""
+    field = field.strip()
+    ticks = "`" * (len(field) - len(field.lstrip("`")))
+    inner = field[len(ticks) : -len(ticks) or None]
+    return inner.strip() if ticks and field.endswith(ticks) and ticks not in inner else field
+
+
+def _expectation(field: str) -> str:
+    value = _unquoted(field.strip().removesuffix(" |"))
+    return EXIT_ZERO if _EXIT_ZERO.fullmatch(value) else value

@@ -1,0 +1,72 @@
+"""What a person should know about a plan's gates before approving them."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator
+
+from plateau_core.gates.shell import Stage, commands
+from plateau_core.plan.model import Plan, Row
+from plateau_core.text import clip, plain
+
+_CANNOT_FAIL = frozenset({"true", ":", "echo", "printf", "sleep", "pwd", "date", "cd", "touch"})
+_BUILT_IN = re.compile(
+    r"[.:]|\[\[?|cd|source|exit|export|set|unset|test|echo|printf|true|false|read|trap|wait"
+    r"|eval|type|umask|ulimit|pushd|popd|shopt|local|kill|case|esac|break|continue"
+)
+_PATTERNS = (
+    (r"\|\|\s*(?:true|:|exit 0|echo\b[^;&|]*)\s*$", "its ending hides every failure"),
+    (
+        r";\s*(?:true|:|exit 0|echo\b[^;&|]*)\s*$",
+        "only its last command counts, and that cannot fail",
+    ),
+    (r"(?<![&>\\])&\s*$", "it runs in the background, so it cannot fail"),
+    (r"set \+o pipefail", "it turns pipefail off, so a pipe can hide a failure"),
+    (r"--exit-zero|--passWithNoTests|--collect-only", "an option lets it pass without testing"),
+)
+
+
+def plan_warnings(plan: Plan, search_path: str) -> tuple[str, ...]:
+    warnings = [f"line {problem.line} will not run: {problem.message}" for problem in plan.problems]
+    if not plan.rows:
+        warnings.append("the plan has no gate, so the task can never be DONE")
+    for row in plan.rows:
+        warnings += [f"{row.id} is a weak gate: {cause}" for cause in _weaknesses(row)]
+        warnings += [f"{row.id}: {cause}" for cause in _surprises(row, search_path)]
+    return tuple(warnings)
+
+
+def _weaknesses(row: Row) -> Iterator[str]:
+    stages = commands(row.command)
+    if all(map(_cannot_fail, stages)):
+        yield f"`{clip(row.command, 40)}` cannot fail"
+    elif all(_cannot_fail(stage) or _only_looks(stage) for stage in stages):
+        yield "it shows only that a file exists"
+    else:
+        yield from (cause for pattern, cause in _PATTERNS if re.search(pattern, row.command))
+
+
+def _cannot_fail(stage: Stage) -> bool:
+    return stage.program in _CANNOT_FAIL or stage.words in (("exit",), ("exit", "0"))
+
+
+def _only_looks(stage: Stage) -> bool:
+    is_test = stage.program in ("test", "[") and stage.words[1:2] in (("-e",), ("-f",), ("-d",))
+    return is_test or stage.program in ("ls", "stat")
+
+
+def _surprises(row: Row, search_path: str) -> Iterator[str]:
+    if plain(row.command) != row.command:
+        yield "the command holds control characters, shown here as \ufffd"
+    if re.fullmatch(r"(?i)exit\s*\d+", row.expect) and row.expect != "exit0":
+        yield f"EXPECT looks for the text `{row.expect}`; to expect a failure, write `! command`"
+    if len(row.expect) > 1 and row.expect[0] == row.expect[-1] and row.expect[0] in "\"'":
+        yield "EXPECT's quote marks must be in the output too"
+    for stage in commands(row.command):
+        program = stage.words[0]
+        if program in ("source", ".", "export"):
+            return  # PATH may be another from here on.
+        is_name = re.fullmatch(r"[\w.+-]+", program) and not _BUILT_IN.fullmatch(program)
+        if is_name and not shutil.which(program, path=search_path):
+            yield f"`{program}` is not on the PATH that approval pins"

@@ -1,0 +1,1 @@
+"""The files that judge the work, pinned at approval."""

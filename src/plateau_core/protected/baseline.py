@@ -1,0 +1,173 @@
+"""The protected files of one task as a person last saw them, and how they differ now."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from plateau_core.authority.cached import read_cached
+from plateau_core.authority.storage import write_record
+from plateau_core.content.digests import EXECUTABLE, short_hash
+from plateau_core.content.scanner import Content, digests_of
+from plateau_core.diffs import unified_diff
+from plateau_core.errors import PlateauError
+from plateau_core.files import read_json, read_text
+from plateau_core.protected.host_settings import own_hooks
+from plateau_core.protected.originals import keep_originals, original_text
+from plateau_core.protected.parts import judging_part, part_reader
+from plateau_core.protected.scope import Scope, configuration_files
+from plateau_core.redact import redact
+from plateau_core.text import encodable
+
+_FILE = "protected.json"
+_MAX_SHOWN_BYTES = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class ProtectedChange:
+    """`old` and `new` are digests; an empty one means that there is no such file."""
+
+    path: str
+    old: str
+    new: str
+    lost_hooks: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        if self.lost_hooks or (self.old and self.new):
+            return "changed"
+        return "added" if self.new else "deleted"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    pins: Mapping[str, str]
+    watched: Sequence[str]
+    exempt: Sequence[str]
+    checkers: tuple[str, ...]
+    # Each settings file of Claude Code, with the events for which it ran our hook.
+    settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def changes(self, root: str, content: Content) -> tuple[ProtectedChange, ...]:
+        now = self._present(root, content)
+        lost = {
+            path: tuple(sorted(set(events) - set(_own_hooks(root, path))))
+            for path, events in self.settings.items()
+            if events
+        }
+        changed = {path for path, digest in now.items() if self.pins.get(path) != digest}
+        changed |= self.pins.keys() - now.keys()
+        changed |= {path for path, events in lost.items() if events}
+        return tuple(
+            ProtectedChange(path, self.pins.get(path, ""), now.get(path, ""), lost.get(path, ()))
+            for path in sorted(changed)
+        )
+
+    def text_now(self, root: str, path: str) -> str | None:
+        """What a person is shown of the file. None if it is binary or too large."""
+        text = _judging_text(root, path, path in self.settings, self.checkers)
+        holds_secrets = path in self.settings or path.endswith((".npmrc", ".yarnrc.yml"))
+        return redact(text) if text and holds_secrets else text
+
+    def _present(self, root: str, content: Content, also: Iterable[str] = ()) -> dict[str, str]:
+        """The digest of every protected file in which something judges the work."""
+        paths = {*self.pins, *self.watched, *self.settings, *also}
+        paths = (paths | configuration_files(content, self.checkers)).difference(self.exempt)
+        outside = digests_of(root, (path for path in paths if path not in content.digests))
+        present = {}
+        for path in paths:
+            digest = (content.digests.get(path) or outside.get(path, "")).removesuffix(EXECUTABLE)
+            if digest and part_reader(path, path in self.settings):
+                digest = _part_digest(root, path, digest, path in self.settings, self.checkers)
+            if digest:
+                present[path] = digest
+        return present
+
+
+def read_baseline(folder: str) -> Baseline | None:
+    return read_cached(os.path.join(folder, _FILE), _from_json)
+
+
+def pin(root: str, folder: str, scope: Scope, content: Content) -> None:
+    """Pin the files in `scope`. A change that nobody has accepted keeps its earlier pin."""
+    settings = {path: _own_hooks(root, path) for path in scope.settings}
+    new = Baseline({}, sorted(scope.watched), sorted(scope.exempt), scope.checkers, settings)
+    pins = new._present(root, content, scope.existing)
+    _keep_texts(root, folder, new, pins)
+    watched = set(scope.watched)
+    if old := read_baseline(folder):
+        for change in old.changes(root, content):
+            if change.path not in scope.exempt:
+                pins[change.path] = change.old
+                watched.add(change.path)
+            if change.path in old.settings:
+                settings[change.path] = list(old.settings[change.path])
+    _save(folder, replace(new, pins=pins, watched=sorted(watched)))
+
+
+def pin_change(root: str, folder: str, baseline: Baseline, change: ProtectedChange) -> None:
+    settings = dict(baseline.settings)
+    if change.path in settings:
+        settings[change.path] = _own_hooks(root, change.path)
+    _keep_texts(root, folder, baseline, {change.path: change.new} if change.new else {})
+    pins = {**baseline.pins, change.path: change.new}
+    _save(folder, replace(baseline, pins=pins, settings=settings))
+
+
+def describe_change(root: str, folder: str, baseline: Baseline, change: ProtectedChange) -> str:
+    """The change as a diff, or in words where no diff can show it."""
+    notes = [f"Plateau's hook was removed from {event}.\n" for event in change.lost_hooks]
+    if change.old != change.new:
+        old = original_text(folder, change.old) if change.old else ""
+        new = baseline.text_now(root, change.path) if change.new else ""
+        if old is None or new is None:
+            notes.append(f"{change.path} was {change.kind}; it is binary or too large to show.\n")
+        else:
+            unseen = "No line differs: it is empty, or line ends, an encoding or a secret do.\n"
+            notes.append(unified_diff(old, new, change.path) or unseen)
+    return "".join(notes)
+
+
+def _save(folder: str, baseline: Baseline) -> None:
+    pins = {path: digest for path, digest in baseline.pins.items() if digest}
+    write_record(os.path.join(folder, _FILE), {**vars(baseline), "pins": pins})
+
+
+def _from_json(data: dict[str, Any]) -> Baseline:
+    return Baseline(**{**data, "pins": dict(data["pins"]), "checkers": tuple(data["checkers"])})
+
+
+def _keep_texts(root: str, folder: str, baseline: Baseline, pins: Mapping[str, str]) -> None:
+    texts = ((digest, baseline.text_now(root, path)) for path, digest in pins.items())
+    keep_originals(folder, ((digest, text) for digest, text in texts if text is not None))
+
+
+def _judging_text(root: str, path: str, is_settings: bool, checkers: tuple[str, ...]) -> str | None:
+    try:
+        text = read_text(os.path.join(root, path), _MAX_SHOWN_BYTES)
+    except PlateauError:
+        return None
+    if text is None or "\0" in text:
+        return None
+    reader = part_reader(path, is_settings)
+    return judging_part(reader, text, checkers) if reader else text
+
+
+@lru_cache(maxsize=8192)
+def _part_digest(
+    root: str, path: str, file_digest: str, is_settings: bool, checkers: tuple[str, ...]
+) -> str:
+    text = _judging_text(root, path, is_settings, checkers)
+    if text is None:
+        return file_digest
+    return short_hash(encodable(text).encode()) if text else ""
+
+
+def _own_hooks(root: str, path: str) -> list[str]:
+    with suppress(PlateauError, AttributeError, TypeError):
+        return own_hooks(read_json(os.path.join(root, path)))
+    return []

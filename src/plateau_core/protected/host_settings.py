@@ -1,0 +1,53 @@
+"""The keys of Claude Code's settings that can steer a gate or silence the gatekeeper."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+_PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
+_PROGRAM = r"""(?:/[\w@%+=:,./-]*/plateau-hook|'/(?:[^']|'"'"')*/plateau-hook')"""
+_OWN_HOOK = re.compile(
+    rf"{_PROGRAM}(?: --global)?(?: \|\| true)?"
+    # The original's entries, which `plateau init` replaces.
+    r"|(?:/[\w./-]*/)?plateau hook [\w -]+"
+)
+
+
+def settings_files() -> tuple[str, ...]:
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return (*_PROJECT_FILES, os.path.abspath(os.path.join(folder, "settings.json")))
+
+
+def is_own_hook(command: object) -> bool:
+    """Only the exact line that `plateau init` writes: no variable before it, nothing after."""
+    return isinstance(command, str) and bool(_OWN_HOOK.fullmatch(command))
+
+
+def steering_keys(settings: dict[str, Any]) -> dict[str, object]:
+    """`env`, `disableAllHooks`, and the hooks that are not ours."""
+    hooks: dict[str, list[object]] = {}
+    for event, matcher, hook in _hooks(settings):
+        if not is_own_hook(hook.get("command")):
+            hooks.setdefault(event, []).append({"matcher": matcher, **hook} if matcher else hook)
+    return {
+        "env": settings.get("env"),
+        "disableAllHooks": settings.get("disableAllHooks"),
+        "hooks": hooks,
+    }
+
+
+def own_hooks(settings: dict[str, Any]) -> list[str]:
+    """The events that run our hook. One may be added freely, but not taken away."""
+    hooks = _hooks(settings)
+    return sorted({event for event, _, hook in hooks if is_own_hook(hook.get("command"))})
+
+
+def _hooks(settings: dict[str, Any]) -> list[tuple[str, object, dict[str, Any]]]:
+    return [
+        (event, group.get("matcher"), hook)
+        for event, groups in (settings.get("hooks") or {}).items()
+        for group in groups
+        for hook in group.get("hooks", ())
+    ]

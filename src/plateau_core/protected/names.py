@@ -1,0 +1,62 @@
+"""Tests and test-runner configuration, told by their names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from plateau_core.content.kinds import VENDOR_FOLDERS, is_by_product, is_source, is_under
+
+_TEST_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:tests?|__tests__|__snapshots__|__mocks__|testdata|e2e|cypress"
+    r"|(?:unit|integration|acceptance)[_-]?tests?|[\w.]+\.tests)/"
+)
+_SPEC_FOLDER = re.compile(r"(?:^|/)(?:specs?|t)/")
+_TEST_NAME = re.compile(
+    r"(?:tests?|run[_-]?tests?)(?:[_.-].*)?\.\w+|test[A-Z0-9]\w*\.\w+"
+    r"|.*[_.-](?:tests?|spec|cy)\.\w+|.*[a-z0-9](?:Tests?|Spec|IT)\.\w+|.*\.bats"
+)
+_CONFIGURATION = re.compile(
+    r"""(?:GNUm|[Mm])akefile | .*\.mk | \.?[Jj]ustfile | Taskfile\.ya?ml | Rakefile
+      | package\.json | composer\.json | deno\.jsonc? | \.npmrc | \.yarnrc(?:\.yml)? | bunfig\.toml
+      | conftest\.py | \.?pytest\.(?:ini|toml) | tox\.(?:ini|toml) | noxfile\.py | \.coveragerc
+      | pyproject\.toml | setup\.cfg | (?:site|user)customize\.py
+      | (?:jest|vitest?|ava|playwright|cypress|wdio)\.(?:config|setup|workspace)\.[\w.]+
+      | karma\.conf\.\w+ | \.mocharc(?:\.\w+)? | \.(?:nyc|c8|tap)rc(?:\.\w+)? | setupTests\.\w+
+      | \.rspec(?:-local)? | (?:spec|rails|test)_helper\.(?:rb|exs) | phpunit[\w.]*\.xml(?:\.dist)?
+      | nextest\.toml | junit-platform\.properties | .*\.runsettings | CTestCustom\.cmake""",
+    re.VERBOSE,
+)
+_CARGO_CONFIGURATION = (".cargo/config", ".cargo/config.toml")
+# A checker's configuration judges the work only when a gate runs that checker.
+CHECKERS = {
+    "ruff": re.compile(r"\.?ruff\.toml"),
+    "mypy": re.compile(r"\.?mypy\.ini"),
+    "pyright": re.compile(r"pyrightconfig\.json"),
+    "flake8": re.compile(r"\.flake8"),
+    "pylint": re.compile(r"\.?pylintrc"),
+    "eslint": re.compile(r"\.eslint(?:rc|ignore)[\w.]*|eslint\.config\.\w+"),
+    "tsc": re.compile(r"tsconfig[\w.]*\.json"),
+    "golangci-lint": re.compile(r"\.golangci\.\w+"),
+    "rubocop": re.compile(r"\.rubocop[\w.]*\.yml"),
+}
+
+
+def is_test(path: str) -> bool:
+    """A test, or anything in a folder of tests: fixtures and snapshots judge the work too."""
+    if _TEST_FOLDER.search(path):
+        found = not is_by_product(path)
+    else:
+        name = path.rpartition("/")[2]
+        found = bool(_TEST_NAME.fullmatch(name) or _SPEC_FOLDER.search(path)) and is_source(name)
+    return found and not is_under(path, VENDOR_FOLDERS)
+
+
+def is_configuration(path: str, checkers: Collection[str] = ()) -> bool:
+    name = path.rpartition("/")[2]
+    found = (
+        _CONFIGURATION.fullmatch(name)
+        or path.endswith(_CARGO_CONFIGURATION)
+        or (checkers and any(CHECKERS[checker].fullmatch(name) for checker in checkers))
+    )
+    return bool(found) and not is_under(path, VENDOR_FOLDERS)

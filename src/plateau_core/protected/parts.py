@@ -1,0 +1,89 @@
+"""The part of a protected file that judges the work. Adding a dependency is not tampering."""
+
+from __future__ import annotations
+
+import configparser
+import json
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+import tomli
+
+from plateau_core.protected.host_settings import steering_keys
+
+_PACKAGE_KEYS = ("scripts", "tasks", "test", "config", "jest", "mocha", "ava", "tap", "nyc", "c8")
+_PYTHON_TOOLS = ("pytest", "coverage", "tox", "nox", "poe", "taskipy")
+_PYPROJECT_KEYS = ("tool.hatch.envs", "tool.pdm.scripts", "project.entry-points.pytest11")
+_DOCSTRING_OR_COMMENT = re.compile(r'\A\s*"""(?s:.*?)"""|^[ \t]*#.*', re.MULTILINE)
+
+Reader = Callable[[str, Collection[str]], object]
+
+
+def part_reader(path: str, is_settings: bool) -> Reader | None:
+    """How to read the judging part of this file. None if all of it judges."""
+    if is_settings:
+        return _settings
+    name = path.rpartition("/")[2]
+    return _vite_config if name.startswith("vite.config.") else _READERS.get(name)
+
+
+def judging_part(reader: Reader, text: str, checkers: Collection[str]) -> str:
+    """Empty if nothing in the file judges the work; all of it if it cannot be parsed."""
+    try:
+        part = reader(text, checkers) if text.strip() else ""
+    except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
+        return text
+    if isinstance(part, dict):
+        kept = {key: value for key, value in part.items() if value}
+        rendered = json.dumps(kept, indent=2, sort_keys=True, ensure_ascii=False, default=str)
+        return rendered + "\n" if kept else ""
+    return str(part)
+
+
+def _settings(text: str, _: Collection[str]) -> object:
+    return steering_keys(json.loads(text))
+
+
+def _package(text: str, checkers: Collection[str]) -> object:
+    package = json.loads(text)
+    keys = (*_PACKAGE_KEYS, *(f"{checker}Config" for checker in checkers))
+    return {key: package.get(key) for key in keys}
+
+
+def _pyproject(text: str, checkers: Collection[str]) -> object:
+    project = tomli.loads(text)
+    keys = (*_PYPROJECT_KEYS, *(f"tool.{tool}" for tool in (*_PYTHON_TOOLS, *checkers)))
+    return {key: _nested(project, key) for key in keys}
+
+
+def _nested(table: Any, dotted: str) -> object:
+    for key in dotted.split("."):
+        table = table.get(key, {})
+    return table
+
+
+def _setup_cfg(text: str, checkers: Collection[str]) -> object:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string(text)
+    tools = (*_PYTHON_TOOLS, *checkers)
+    sections = [name for name in parser.sections() if any(tool in name for tool in tools)]
+    return {name: dict(parser[name]) for name in sections}
+
+
+def _vite_config(text: str, _: Collection[str]) -> object:
+    return text if re.search(r"\b(?:vi)?test\b", text) else ""
+
+
+def _package_marker(text: str, _: Collection[str]) -> object:
+    return text if _DOCSTRING_OR_COMMENT.sub("", text).strip() else ""
+
+
+_READERS: dict[str, Reader] = {
+    "package.json": _package,
+    "composer.json": _package,
+    "deno.json": _package,
+    "pyproject.toml": _pyproject,
+    "setup.cfg": _setup_cfg,
+    "__init__.py": _package_marker,
+}

@@ -1,0 +1,76 @@
+"""Which files a plan protects."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from plateau_core.content.kinds import is_content, is_source
+from plateau_core.content.scanner import Content
+from plateau_core.plan.model import Row
+from plateau_core.protected.host_settings import settings_files
+from plateau_core.protected.names import is_configuration, is_test
+from plateau_core.protected.scripts import checkers_in, named_scripts, shadowing_paths
+
+
+@dataclass(frozen=True)
+class Scope:
+    # Tests and scripts that exist. A new one is free.
+    existing: frozenset[str]
+    # Paths where even a new file is a change, as new configuration is anywhere.
+    watched: frozenset[str]
+    settings: tuple[str, ...]
+    checkers: tuple[str, ...]
+    # Every file that a deliverable names; of those, the ones that would have been protected.
+    exempt: frozenset[str]
+    exempted: tuple[str, ...]
+    # Tests and scripts that the plan names and that the agent has yet to write.
+    unwritten: tuple[str, ...]
+
+
+def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: str) -> Scope:
+    gates = {row.command for row in rows}
+    settings = settings_files()
+    checkers = tuple(sorted({checker for gate in gates for checker in checkers_in(gate)}))
+    named = {path for gate in gates for path in named_scripts(root, gate)}
+    written = {path for path in named if os.path.lexists(os.path.join(root, path))}
+    tests = {path for path in content.digests if is_test(path)}
+    tests |= {
+        path for path in content.others if is_content(path) and is_source(path) and is_test(path)
+    }
+    watched = {path for gate in gates for path in shadowing_paths(root, gate, search_path)}
+    watched |= _package_markers(tests)
+    exempt = frozenset(path for row in rows for path in row.files) - set(settings)
+    judging = tests | written | watched
+    exempted = {path for path in exempt if path in judging or is_configuration(path, checkers)}
+    promised = {path for path in exempt if is_test(path) and is_source(path) and " " not in path}
+    return Scope(
+        existing=frozenset(tests | written),
+        watched=frozenset(watched),
+        settings=settings,
+        checkers=checkers,
+        exempt=exempt,
+        exempted=tuple(sorted(exempted)),
+        unwritten=tuple(sorted(_missing(named, written) | (promised - judging))),
+    )
+
+
+@lru_cache(maxsize=2)
+def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozenset[str]:
+    paths = (*content.digests, *content.others)
+    return frozenset(path for path in paths if is_configuration(path, checkers))
+
+
+def _package_markers(tests: set[str]) -> set[str]:
+    """An `__init__.py` runs before the tests beside it, so it can skip them as a conftest can."""
+    folders = {posixpath.dirname(path) for path in tests if path.endswith(".py")}
+    return {marker for folder in folders if is_test(marker := f"{folder}/__init__.py")}
+
+
+def _missing(named: set[str], written: set[str]) -> set[str]:
+    """`python -m x` names both `x.py` and `x/__main__.py`, and needs only one of them."""
+    packages = {path.removesuffix("/__main__.py") + ".py" for path in written}
+    return {path for path in named - written - packages if not path.endswith("/__main__.py")}

@@ -1,0 +1,180 @@
+"""Where a task stands, as the app, the verbs and the gatekeeper all see it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from plateau_core.authority.approval import Approval
+from plateau_core.authority.arming import Arming
+from plateau_core.clock import iso_time
+from plateau_core.errors import Problem
+from plateau_core.gates.result import GateResult
+from plateau_core.plan.model import Row
+from plateau_core.protected.baseline import ProtectedChange
+from plateau_core.tasks.blocker import Blocker
+from plateau_core.tasks.task import Task
+from plateau_core.text import clip, counted
+
+_FILES_IN_JSON = 100
+
+
+class _Word(str, Enum):
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class State(_Word):
+    NO_PLAN = "NO_PLAN"
+    RECON = "RECON"
+    PLAN = "PLAN"
+    EXECUTE = "EXECUTE"
+    VERIFY = "VERIFY"
+    REVIEW = "REVIEW"
+    BLOCKED = "BLOCKED"
+    STALLED = "STALLED"
+    DONE = "DONE"
+
+
+class Binding(_Word):
+    UNAPPROVED = "unapproved"
+    BOUND = "bound"
+    DRIFTED = "drifted"
+    NO_HASH = "no-hash"
+
+
+class GateState(_Word):
+    UNRUN = "unrun"
+    RUNNING = "running"
+    PASS = "pass"
+    FAIL = "fail"
+    STALE = "stale"
+
+
+GLYPHS = {
+    GateState.UNRUN: "·",
+    GateState.RUNNING: "▶",
+    GateState.PASS: "✔",
+    GateState.FAIL: "✘",
+    GateState.STALE: "◌",
+}
+
+
+@dataclass(frozen=True)
+class GateStatus:
+    row: Row
+    state: GateState
+    result: GateResult | None = None
+    stale_files: tuple[str, ...] = ()
+    approved: bool = False
+    # An approved row that the plan no longer has is still shown.
+    removed: bool = False
+    running_since: float | None = None
+
+    @property
+    def passed_earlier(self) -> bool:
+        result = self.result
+        same_gate = result is not None and result.passed and result.gate == self.row.gate
+        return self.state is GateState.STALE and same_gate
+
+    @property
+    def detail(self) -> str:
+        """Why it is in its state, in a few words."""
+        if self.removed:
+            return "removed from the plan"
+        if self.state is GateState.RUNNING:
+            return "running"
+        if self.result is None:
+            return "not run" if self.approved else "not approved"
+        if self.state is not GateState.STALE:
+            claimed = self.row.ticked and self.state is GateState.FAIL
+            return f"ticked, {self.result.summary}" if claimed else self.result.summary
+        if not self.stale_files:
+            return "stale: its gate changed"
+        one, *more = self.stale_files
+        return f"stale: {counted(len(self.stale_files), 'file') if more else one}"
+
+    def as_json(self) -> dict[str, object]:
+        result = self.result
+        return {
+            "id": self.row.id,
+            "action": self.row.action,
+            "command": self.row.command,
+            "expect": self.row.expect,
+            "ticked": self.row.ticked,
+            "status": self.state.value,
+            "approved": self.approved,
+            "detail": self.detail,
+            "stale_files": list(self.stale_files[:_FILES_IN_JSON]),
+            "exit_code": result.exit_code if result else None,
+            "seconds": round(result.seconds, 3) if result else None,
+            "finished_at": iso_time(result.finished_at) if result else None,
+        }
+
+
+@dataclass(frozen=True)
+class TaskStatus:
+    task: Task
+    state: State
+    binding: Binding
+    # One line on why it is in that state.
+    reason: str = ""
+    gates: tuple[GateStatus, ...] = ()
+    changes: tuple[ProtectedChange, ...] = ()
+    blocker: Blocker | None = None
+    # The task's present arming if it is `armed`, else the one that ended last.
+    arming: Arming | None = None
+    armed: bool = False
+    approval: Approval | None = None
+    # Names the content, and is empty while no plan is approved.
+    content: str = ""
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def runnable(self) -> bool:
+        """Whether a person has approved these very gates here."""
+        return self.binding is Binding.BOUND and self.approval is not None
+
+    @property
+    def done(self) -> list[str]:
+        """The rows that the signal shows as `T<n> done`."""
+        if not self.runnable or self.changes:
+            return []
+        return [gate.row.id for gate in self.gates if gate.state is GateState.PASS]
+
+    @property
+    def passed_earlier(self) -> list[str]:
+        if not self.runnable or self.changes:
+            return []
+        return [gate.row.id for gate in self.gates if gate.passed_earlier]
+
+    def summary_json(self) -> dict[str, object]:
+        return {
+            "id": self.task.id,
+            "state": self.state.value,
+            "binding": self.binding.value,
+            "layout": self.task.layout.value,
+            "reason": self.reason,
+        }
+
+    def as_json(self) -> dict[str, object]:
+        arming, blocker = self.arming, self.blocker
+        return {
+            "task": self.summary_json(),
+            "gates": [gate.as_json() for gate in self.gates],
+            "gatekeeper": {
+                "armed": self.armed,
+                "session": (arming.session or "next") if arming else None,
+                "verdict": (arming.verdict or None) if arming else None,
+                "reason": arming.reason if arming else "",
+                "pass_once": bool(self.armed and arming and arming.pass_once),
+            },
+            "protected": [{"file": change.path, "change": change.kind} for change in self.changes],
+            "blocker": blocker
+            and {
+                "class": blocker.kind,
+                "why": clip(blocker.why, 500),
+                "by": "person" if blocker.by_person else "agent",
+            },
+            "problems": [problem.as_json() for problem in self.problems],
+        }

@@ -1,0 +1,154 @@
+"""The one place that decides a task's state, and so the one place that can say DONE."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from plateau_core.authority.approval import Approval
+from plateau_core.authority.arming import ALLOW_STALLED, is_armed, last_arming
+from plateau_core.content.scanner import Content, measure
+from plateau_core.errors import PlateauError, Problem, from_os_error
+from plateau_core.gates.ledger import Ledger, read_ledger
+from plateau_core.gates.running import running_command
+from plateau_core.plan.model import Row
+from plateau_core.protected.baseline import ProtectedChange, read_baseline
+from plateau_core.tasks.blocker import read_blocker
+from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
+from plateau_core.tasks.standing import Standing, read_standing
+from plateau_core.tasks.task import Task
+from plateau_core.text import counted
+
+
+def task_status(task: Task) -> TaskStatus:
+    """Measure the task now. It runs no gate and never raises: what cannot be read is not DONE."""
+    standing = read_standing(task)
+    problems = list(standing.problems)
+    unrun = tuple(GateStatus(row, GateState.UNRUN) for row in standing.plan.rows)
+    status = TaskStatus(task, State.PLAN, standing.binding, gates=unrun, approval=standing.approval)
+    if standing.approval:
+        with _noting(problems):
+            status = _measured(status, standing, standing.approval)
+    with _noting(problems):
+        status = replace(status, blocker=read_blocker(task, standing.approval))
+    with _noting(problems):
+        if (arming := last_arming(task.root)) and arming.task == task.id:
+            status = replace(status, arming=arming, armed=is_armed(task.root))
+    state, reason = _decide(status, standing)
+    return replace(
+        status,
+        state=state,
+        reason=reason,
+        blocker=None if state is State.DONE else status.blocker,
+        problems=tuple(problem.relative_to(task.root) for problem in problems),
+    )
+
+
+def protected_changes(task: Task, content: Content) -> tuple[ProtectedChange, ...]:
+    baseline = read_baseline(task.record_path())
+    if baseline is None:
+        cause = "the list of protected files is missing"
+        raise PlateauError(cause, file=task.record_path(), fix="approve the plan again")
+    return baseline.changes(str(task.root), content)
+
+
+@contextmanager
+def _noting(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except PlateauError as error:
+        problems.append(error.problem)
+    except OSError as error:
+        problems.append(from_os_error(error).problem)
+
+
+def _measured(status: TaskStatus, standing: Standing, approval: Approval) -> TaskStatus:
+    task = status.task
+    # In this order, a run that ends meanwhile shows as running or as its result, never as neither.
+    running = running_command(task.record_path())
+    ledger = read_ledger(task.record_path())
+    content = measure(task.root, approval.ignore_rules)
+    approved = {row.gate for row in approval.rows}
+    rows = _shown_rows(standing, approval)
+    present_ids = {row.id for row in standing.plan.rows}
+    gates = []
+    for row in rows:
+        gate = _gate_status(row, ledger, content, row.gate in approved)
+        if running and gate.approved and row.command == running[0]:
+            gate = replace(gate, state=GateState.RUNNING, running_since=running[1])
+        removed = standing.binding is Binding.DRIFTED and row.id not in present_ids
+        gates.append(replace(gate, removed=removed))
+    changes = protected_changes(task, content)
+    return replace(status, gates=tuple(gates), changes=changes, content=ledger.fingerprint(content))
+
+
+def _shown_rows(standing: Standing, approval: Approval) -> list[Row]:
+    """The approved rows with today's ticks; on drift, today's rows and then the missing ones."""
+    present = {row.id: row for row in standing.plan.rows}
+    if standing.binding is Binding.DRIFTED:
+        return [*present.values(), *(row for row in approval.rows if row.id not in present)]
+    return [replace(row, ticked=present.get(row.id, row).ticked) for row in approval.rows]
+
+
+def _gate_status(row: Row, ledger: Ledger, content: Content, approved: bool) -> GateStatus:
+    result = ledger.result_for(row)
+    if result is None:
+        return GateStatus(row, GateState.UNRUN, approved=approved)
+    if result.gate != row.gate or not approved:
+        return GateStatus(row, GateState.STALE, result, approved=approved)
+    if files := ledger.stale_files(result, content):
+        return GateStatus(row, GateState.STALE, result, files, approved)
+    return GateStatus(
+        row, GateState.PASS if result.passed else GateState.FAIL, result, (), approved
+    )
+
+
+def _decide(status: TaskStatus, standing: Standing) -> tuple[State, str]:
+    if status.binding is Binding.DRIFTED:
+        change = "changed after approval" if standing.has_plan else "is gone"
+        return State.REVIEW, f"the approved plan {change}"
+    if status.blocker and not _overcome(status):
+        return State.BLOCKED, f"{status.blocker.kind}: {status.blocker.why}".strip(": ")
+    if status.runnable or (status.binding is Binding.BOUND and not status.gates):
+        return _decide_by_gates(status)
+    if status.binding is Binding.BOUND:
+        return State.PLAN, "c3.json approves the plan; running its gates needs approval here too"
+    if standing.has_plan:
+        return State.PLAN, "the plan is not approved"
+    if os.path.exists(status.task.folder / "RECON.md"):
+        return State.RECON, "there is a RECON.md and no plan yet"
+    return State.NO_PLAN, "there is no plan"
+
+
+def _all_pass(status: TaskStatus) -> bool:
+    gates = status.gates
+    return status.runnable and bool(gates) and all(gate.state is GateState.PASS for gate in gates)
+
+
+def _overcome(status: TaskStatus) -> bool:
+    """An agent's report is moot once every gate has passed after it. A person's block is not."""
+    blocker = status.blocker
+    if blocker is None or blocker.by_person or not _all_pass(status):
+        return False
+    return any(gate.result and gate.result.finished_at > blocker.at for gate in status.gates)
+
+
+def _decide_by_gates(status: TaskStatus) -> tuple[State, str]:
+    gates, arming = status.gates, status.arming
+    if _all_pass(status):
+        if not status.changes:
+            return State.DONE, "every gate passes on the present content"
+        first, *more = status.changes
+        others = f", with {counted(len(more), 'more protected file')}" if more else ""
+        return State.REVIEW, f"the gates pass, but {first.path} was {first.kind}{others}"
+    stalled = status.armed and arming and arming.verdict == ALLOW_STALLED
+    if stalled and arming and arming.content == status.content:
+        return State.STALLED, "the agent was let go without passing the gates"
+    if not gates:
+        return State.EXECUTE, "the plan has no gate, so it cannot be DONE"
+    if all(gate.state is GateState.PASS or gate.passed_earlier for gate in gates):
+        return State.VERIFY, "the gates passed, but the content has changed since"
+    passing = sum(gate.state is GateState.PASS for gate in gates)
+    return State.EXECUTE, f"{passing} of {counted(len(gates), 'gate')} passing"

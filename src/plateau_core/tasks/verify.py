@@ -1,0 +1,214 @@
+"""Running a task's approved gates, and recording the results as our own."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from plateau_core.authority.approval import Approval
+from plateau_core.authority.storage import DamagedRecord
+from plateau_core.content.scanner import measure
+from plateau_core.errors import PlateauError
+from plateau_core.files import write_json
+from plateau_core.gates.environment import gate_environment
+from plateau_core.gates.ledger import Ledger, read_ledger, save_ledger
+from plateau_core.gates.limits import gate_timeout
+from plateau_core.gates.result import GateResult
+from plateau_core.gates.runner import run_gates
+from plateau_core.gates.running import shown_as_running, turn_to_run
+from plateau_core.plan.model import Row
+from plateau_core.presence import agent_variable
+from plateau_core.tasks.journal import journal, output_path
+from plateau_core.tasks.standing import require_approval
+from plateau_core.tasks.task import Task
+
+FRESH_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class Verification:
+    results: tuple[GateResult, ...]
+    # Cancelled or out of time. The gate that was running then has no new result.
+    interrupted: bool = False
+
+    @property
+    def failure(self) -> GateResult | None:
+        return next((result for result in self.results if not result.passed), None)
+
+    @property
+    def passed(self) -> bool:
+        """Every gate that was asked for passed, undisturbed. Only `task_status` says DONE."""
+        sound = all(result.passed and not result.disturbed for result in self.results)
+        return bool(self.results) and sound and not self.interrupted
+
+
+def verify(
+    task: Task,
+    ids: Sequence[str] = (),
+    *,
+    cheapest_first: bool = False,
+    stop_at_failure: bool = False,
+    reuse_within: float = 0.0,
+    time_limit: float | None = None,
+    cancel: threading.Event | None = None,
+    on_start: Callable[[Sequence[Row]], None] | None = None,
+    on_output: Callable[[str], None] | None = None,
+    on_result: Callable[[GateResult], None] | None = None,
+) -> Verification:
+    """Run the gates with these ids, or all. Rows with the same command share one run.
+
+    A result on the present content that is younger than `reuse_within` seconds stands in for a run.
+    """
+    approval = require_approval(task)
+    chosen = choose_rows(approval.rows, ids, task.plan_path)
+    chosen_ids = {row.id for row in chosen}
+    run = _Run(task, approval, time_limit, cancel, on_start, on_output)
+    results: list[GateResult] = []
+    with turn_to_run(run.folder, run.must_stop) as our_turn:
+        if not our_turn:
+            return Verification((), interrupted=True)
+        commands = list(dict.fromkeys(row.command for row in chosen))
+        if cheapest_first:
+            commands.sort(key=run.last_seconds)
+        for command in commands:
+            outcome = run.recent(command, reuse_within) or run.afresh(command)
+            if not outcome:
+                return Verification(tuple(results), interrupted=True)
+            wanted = [result for result in outcome if result.id in chosen_ids]
+            results += wanted
+            if on_result:
+                for result in wanted:
+                    on_result(result)
+            if stop_at_failure and not all(result.passed for result in wanted):
+                break
+    return Verification(tuple(results))
+
+
+def verify_on_trust(
+    root: Path, rows: Sequence[Row], on_result: Callable[[GateResult], None] | None = None
+) -> Verification:
+    """For CI: run unapproved gates once. It approves nothing and records nothing."""
+    if variable := agent_variable():
+        raise PlateauError(
+            f"--trust is refused inside an agent ({variable} is set)",
+            fix="have a person approve the plan, then run `plateau verify`",
+        )
+    results = []
+    for command in dict.fromkeys(row.command for row in rows):
+        sharing = [row for row in rows if row.command == command]
+        for result in run_gates(sharing, root, os.environ, gate_timeout(root)):
+            results.append(result)
+            if on_result:
+                on_result(result)
+    return Verification(tuple(results))
+
+
+def choose_rows(rows: Sequence[Row], ids: Sequence[str], plan: Path) -> list[Row]:
+    known = [row.id for row in rows]
+    for name in ids:
+        if name.casefold() not in map(str.casefold, known):
+            fix = f"its gates are {', '.join(known) or 'none'}"
+            raise PlateauError(f"there is no gate {name}", file=plan, fix=fix)
+    wanted = {name.casefold() for name in ids}
+    return [row for row in rows if not wanted or row.id.casefold() in wanted]
+
+
+class _Run:
+    """One call of `verify`."""
+
+    def __init__(
+        self,
+        task: Task,
+        approval: Approval,
+        time_limit: float | None,
+        cancel: threading.Event | None,
+        on_start: Callable[[Sequence[Row]], None] | None,
+        on_output: Callable[[str], None] | None,
+    ) -> None:
+        self.folder = task.record_path()
+        self._task, self._approval = task, approval
+        self._deadline = None if time_limit is None else time.monotonic() + time_limit
+        self._cancel, self._on_start, self._on_output = cancel, on_start, on_output
+
+    def must_stop(self) -> bool:
+        out_of_time = self._deadline is not None and time.monotonic() >= self._deadline
+        return out_of_time or (self._cancel is not None and self._cancel.is_set())
+
+    def last_seconds(self, command: str) -> float:
+        """A gate that has never run counts as free, so new gates go in the plan's order."""
+        results = self._ledger().results.values()
+        return max((result.seconds for result in results if result.command == command), default=0)
+
+    def recent(self, command: str, within: float) -> list[GateResult]:
+        ledger, rows = self._ledger(), self._rows(command)
+        young = [
+            result
+            for row in rows
+            if (result := ledger.result_for(row))
+            and result.gate == row.gate
+            and 0 <= time.time() - result.finished_at < within
+            # The environment and the time limit were pinned anew, perhaps to cure this failure.
+            and (result.passed or result.finished_at > self._approval.approved_at)
+        ]
+        if len(young) < len(rows):
+            return []
+        content = measure(self._task.root, self._approval.ignore_rules)
+        return [] if any(ledger.stale_files(result, content) for result in young) else young
+
+    def afresh(self, command: str) -> list[GateResult]:
+        """The new results, or none if the run was interrupted."""
+        if self.must_stop():
+            return []
+        root, rules, rows = self._task.root, self._approval.ignore_rules, self._rows(command)
+        results: list[GateResult] = []
+        with shown_as_running(self.folder, command):
+            if self._on_start:
+                self._on_start(rows)
+            before = measure(root, rules)
+            try:
+                results = self._execute(rows)
+            finally:
+                ledger = self._ledger().after_run(results, before, measure(root, rules))
+                save_ledger(ledger, before)
+        recorded = [ledger.results[result.id] for result in results]
+        for result in recorded:
+            _publish(self._task, result)
+        return recorded
+
+    def _execute(self, rows: Sequence[Row]) -> list[GateResult]:
+        own_limit = self._approval.gate_timeout
+        left = None if self._deadline is None else self._deadline - time.monotonic()
+        timeout = min((limit for limit in (own_limit, left) if limit is not None), default=None)
+        environment = gate_environment(self._approval.environment)
+        results = run_gates(
+            rows,
+            self._task.root,
+            environment,
+            timeout,
+            cancel=self._cancel,
+            on_output=self._on_output,
+        )
+        # Running out of the caller's time says nothing about the gate.
+        return [result for result in results if not result.timed_out or timeout == own_limit]
+
+    def _rows(self, command: str) -> list[Row]:
+        return [row for row in self._approval.rows if row.command == command]
+
+    def _ledger(self) -> Ledger:
+        try:
+            return read_ledger(self.folder)
+        except DamagedRecord:
+            return Ledger(self.folder)  # Results can be measured again, and this run does so.
+
+
+def _publish(task: Task, result: GateResult) -> None:
+    """Copies for people and for the original's tools. Nothing reads them back."""
+    with suppress(PlateauError):
+        write_json(output_path(task, "gates", f"{result.id}.gate.json"), result.as_artifact())
+    verdict = "pass" if result.passed else "fail"
+    journal(task, "VERIFY", result.command, f"{verdict} ({result.summary})", row=result.id)

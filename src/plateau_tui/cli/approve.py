@@ -1,0 +1,144 @@
+"""`plateau approve` and `plateau accept`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from plateau_core.errors import PlateauError
+from plateau_core.files import read_text
+from plateau_core.plan.drafts import detect_test_command, draft_from_markdown, draft_from_tests
+from plateau_core.plan.parser import MAX_PLAN_BYTES
+from plateau_core.presence import prove_presence
+from plateau_core.protected.baseline import ProtectedChange
+from plateau_core.root import relative
+from plateau_core.tasks.approval import (
+    ApprovalRequest,
+    accept,
+    approve,
+    change_diff,
+    decline,
+    request_approval,
+)
+from plateau_core.tasks.status import task_status
+from plateau_core.tasks.task import Task, current_task
+from plateau_core.text import counted
+from plateau_tui.cli.common import RootOption, TaskOption, project_root, say
+from plateau_tui.cli.prompts import confirm_with_code
+
+
+def approve_command(
+    reject: Annotated[
+        str | None, typer.Option("--reject", metavar="WHY", help="Send the plan back.")
+    ] = None,
+    conditional: Annotated[
+        str | None,
+        typer.Option("--conditional", metavar="TEXT", help="Ask for changes, then approve again."),
+    ] = None,
+    checklist: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="With no plan: draft one from this Markdown."),
+    ] = None,
+    root: RootOption = None,
+    task: TaskOption = None,
+) -> None:
+    """Show the plan's exact commands, and allow them to run. With no plan, it drafts one."""
+    why = reject if reject is not None else conditional
+    if reject is not None and conditional is not None:
+        raise PlateauError("--reject and --conditional exclude each other", fix="give one")
+    if why is not None and not why.strip():
+        raise PlateauError("the reason is empty", fix="say what must change")
+    presence = prove_presence()
+    chosen = current_task(project_root(root), task)
+    request = request_approval(chosen, _draft(chosen, checklist) if why is None else None)
+    _say_request(request)
+    if why is not None:
+        confirm_with_code("reject" if reject else "approve on conditions")
+        decline(request, presence, "REJECTED" if reject else "CONDITIONAL", why)
+        say("Recorded. No gate runs until the plan is revised and approved.")
+        return
+    confirm_with_code("approve")
+    approve(request, presence)
+    say("Approved.")
+    if request.plan.rows:
+        say("`plateau verify` runs the gates; `plateau arm` holds a session to them.")
+
+
+def accept_command(
+    file: Annotated[
+        Path | None, typer.Argument(help="The protected file (default: each one in turn).")
+    ] = None,
+    root: RootOption = None,
+    task: TaskOption = None,
+) -> None:
+    """Show how a protected file changed, and pin its new content."""
+    presence = prove_presence()
+    chosen = current_task(project_root(root), task)
+    changes = task_status(chosen).changes
+    if file:
+        names = {os.path.normpath(file), relative(chosen.root, os.path.abspath(file))}
+        changes = tuple(change for change in changes if change.path in names)
+    if not changes:
+        raise PlateauError(
+            "there is no protected change to accept",
+            file=file or "",
+            fix="`plateau status` lists them, and `plateau approve` settles a changed plan",
+        )
+    for change in changes:
+        _say_change(chosen, change)
+        confirm_with_code("accept")
+        accept(chosen, change, presence)
+        say(f"Accepted {change.path}.\n")
+    status = task_status(chosen)
+    say(f"{chosen.id} {status.state}: {status.reason}")
+
+
+def _draft(task: Task, checklist: Path | None) -> str | None:
+    has_plan = bool((task.read_plan() or b"").strip())
+    if checklist is None:
+        wanted = not (has_plan or task.is_plangate or task_status(task).approval)
+        return draft_from_tests(task.root) if wanted else None
+    if has_plan:
+        raise PlateauError("there is a plan already", file=task.plan_path, fix="leave out --from")
+    text = read_text(checklist, MAX_PLAN_BYTES)
+    if not text or not text.strip():
+        raise PlateauError("missing or empty", file=checklist, fix="name a Markdown file")
+    return draft_from_markdown(text, detect_test_command(task.root) or "")
+
+
+def _say_request(request: ApprovalRequest) -> None:
+    task, rows = request.task, request.plan.rows
+    name = relative(task.root, task.plan_path)
+    say(f"A draft, to be saved as {name}" if request.is_draft else name)
+    if request.replaces:
+        say(f"This replaces: {request.replaces}")
+    if request.diff:
+        say(f"\nChanged since it was approved:\n{request.diff}")
+    for change in request.changes:
+        _say_change(task, change)
+    if rows:
+        say(f"\n{counted(len(rows), 'gate')}, to be run by bash in {task.root}:")
+    for row in rows:
+        say(f"  {row.id}  {row.action}\n      $ {row.command}\n      expect: {row.expect}")
+    pending = tuple(
+        change.path for change in request.changes if change.path not in request.exempted
+    )
+    _say_list("The agent may change these, though they judge its work:", request.exempted)
+    _say_list("Not written yet, so the agent writes its own judge:", request.unwritten)
+    _say_list("Approving does not accept these; `plateau accept` does:", pending)
+    _say_list("Warnings:", request.warnings)
+    say()
+
+
+def _say_change(task: Task, change: ProtectedChange) -> None:
+    say(f"Protected: {change.path} was {change.kind}\n{change_diff(task, change)}")
+
+
+def _say_list(heading: str, entries: tuple[str, ...]) -> None:
+    if entries:
+        say(f"\n{heading}")
+        for entry in entries:
+            say(f"  {entry}")

@@ -1,0 +1,112 @@
+"""`plateau arm`, `disarm`, `block`, `unblock` and `close`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from plateau_bridge.hooks.sessions import list_sessions, live_sessions
+from plateau_bridge.install.register import hooks_installed
+from plateau_core.errors import PlateauError
+from plateau_core.presence import prove_presence
+from plateau_core.root import relative
+from plateau_core.tasks.actions import arm, close, disarm
+from plateau_core.tasks.blocker import CLASSES, block, unblock
+from plateau_core.tasks.model import State
+from plateau_core.tasks.status import task_status
+from plateau_core.tasks.task import current_task
+from plateau_tui.cli.common import RootOption, TaskOption, project_root, say, warn
+from plateau_tui.cli.prompts import confirm
+
+_NEXT = "next"
+
+
+def arm_command(
+    session: Annotated[
+        str | None,
+        typer.Option(
+            "--session",
+            metavar="ID|next",
+            help="A session's id or its start (default: the one live session, else the next).",
+        ),
+    ] = None,
+    root: RootOption = None,
+    task: TaskOption = None,
+) -> None:
+    """Hold one session to the approved plan: it cannot stop while a gate fails."""
+    presence = prove_presence()
+    chosen = current_task(project_root(root), task)
+    held = _choose_session(chosen.root, session)
+    arm(chosen, held, presence)
+    say(f"Armed for session {held}." if held else "Armed for the next session to start here.")
+    if not hooks_installed(chosen.root):
+        warn("this worktree has no hooks, so nothing is held yet; run `plateau init`")
+
+
+def disarm_command(
+    once: Annotated[bool, typer.Option("--once", help="Let only the next stop pass.")] = False,
+    root: RootOption = None,
+) -> None:
+    """Let the armed session go."""
+    presence = prove_presence()
+    disarm(project_root(root), presence, once)
+    say("The next stop will pass; the session stays armed." if once else "Disarmed.")
+
+
+def block_command(
+    why: Annotated[str, typer.Argument(help="What is in the way.")],
+    kind: Annotated[str, typer.Option("--class", metavar="C", help=", ".join(CLASSES) + ".")],
+    tried: Annotated[
+        list[str] | None, typer.Option("--tried", metavar="TEXT", help="An attempt; may repeat.")
+    ] = None,
+    action: Annotated[
+        str, typer.Option("--action", metavar="TEXT", help="The smallest unblocking action.")
+    ] = "",
+    root: RootOption = None,
+    task: TaskOption = None,
+) -> None:
+    """Mark the task BLOCKED, which lets the armed session stop."""
+    presence = prove_presence()
+    chosen = current_task(project_root(root), task)
+    block(chosen, presence, kind, why, "\n".join(tried or ()), action)
+    say(f"{chosen.id} is BLOCKED until `plateau unblock`.")
+
+
+def unblock_command(root: RootOption = None, task: TaskOption = None) -> None:
+    """Archive the blocker's report and let the work go on."""
+    presence = prove_presence()
+    chosen = current_task(project_root(root), task)
+    unblock(chosen, presence)
+    say(f"The report is in .plateau/archive/, and {chosen.id} is {task_status(chosen).state}.")
+
+
+def close_command(root: RootOption = None, task: TaskOption = None) -> None:
+    """Archive the task's plan, goal and checkpoint, so that tomorrow starts clean."""
+    presence = prove_presence()
+    chosen = current_task(project_root(root), task)
+    state = task_status(chosen).state
+    if state not in (State.DONE, State.NO_PLAN):
+        confirm(f"{chosen.id} is {state}, not DONE. Close it anyway?")
+    say(f"Closed. The archive is {relative(chosen.root, close(chosen, presence))}.")
+
+
+def _choose_session(root: Path, given: str | None) -> str:
+    """A session's whole id, or nothing for the next one."""
+    if given is None:
+        found = [session.id for session in live_sessions(root)]
+    elif given.lower() == _NEXT:
+        return ""
+    elif not given.strip():
+        raise PlateauError("the session's id is empty", fix="give an id, or `next`")
+    else:
+        known = [session.id for session in list_sessions(root)]
+        found = [given] if given in known else [name for name in known if name.startswith(given)]
+        if not found:
+            warn(f"no hook has seen a session {given} here, so this must be its whole id")
+            return given
+    if len(found) > 1:
+        fix = f"choose with --session: {', '.join(found[:5])} or next"
+        raise PlateauError(f"it could be any of {len(found)} sessions", fix=fix)
+    return found[0] if found else ""
