@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 CACHE_FOLDERS = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output"}
@@ -39,3 +40,13 @@ def is_by_product(path: str) -> bool:
 
 def is_under(path: str, folders: frozenset[str]) -> bool:
     return not folders.isdisjoint(path.split("/")[:-1])
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of `paths` at any depth, each ending in a slash."""
+    folders: set[str] = set()
+    for folder in {path[: path.rfind("/") + 1] for path in paths}:
+        while folder and folder not in folders:
+            folders.add(folder)
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
+    return folders

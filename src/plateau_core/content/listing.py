@@ -14,6 +14,7 @@ from plateau_core.content.kinds import (
     BUILD_FOLDERS,
     CACHE_FOLDERS,
     VENDOR_FOLDERS,
+    folders_of,
     is_by_product,
     is_content,
     is_under,
@@ -110,7 +111,7 @@ def _ls_files(top: str, prefix: str, *options: str) -> set[str]:
 
 def _walk_named(listing: Listing, prefix: str, named: set[str]) -> list[str]:
     """Visit the folders that hold `named`, and return the files there that git did not name."""
-    holding = _folders_of(named)
+    holding = folders_of(named)
     others: list[str] = []
     outlying: list[str] = []
     pending = [prefix]
@@ -125,15 +126,6 @@ def _walk_named(listing: Listing, prefix: str, named: set[str]) -> list[str]:
             elif not _add_repository(listing, folder):
                 _add_plain_folder(listing, folder)
     return others + _walk_outlying(listing, outlying)
-
-
-def _folders_of(paths: set[str]) -> set[str]:
-    folders: set[str] = set()
-    for folder in {path[: path.rfind("/") + 1] for path in paths}:
-        while folder and folder not in folders:
-            folders.add(folder)
-            folder = folder[: folder.rfind("/", 0, -1) + 1]
-    return folders
 
 
 def _walk_outlying(listing: Listing, starts: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 _STEERING = re.compile(
     r"""PATH|HOME|SHELL|VIRTUAL_ENV|XDG_CONFIG_HOME|CDPATH|IFS
@@ -32,6 +33,20 @@ def pin_environment() -> dict[str, str]:
 def gate_environment(pinned: Mapping[str, str]) -> dict[str, str]:
     """The caller's variables, with every steering one as it was pinned, set or not."""
     return {name: value for name, value in os.environ.items() if not _steers(name)} | dict(pinned)
+
+
+def moved_environment(environment: Mapping[str, str], root: Path, worktree: Path) -> dict[str, str]:
+    """Import paths follow the code into the worktree; tools such as a virtualenv stay put."""
+
+    def move(entry: str) -> str:
+        inside = os.path.isabs(entry) and Path(entry).is_relative_to(root)
+        there = worktree / Path(entry).relative_to(root) if inside else None
+        return str(there) if there and there.exists() else entry
+
+    return {
+        name: ":".join(map(move, value.split(":"))) if name.endswith(("PATH", "LIB")) else value
+        for name, value in environment.items()
+    }
 
 
 def _steers(name: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 from plateau_core.authority.cached import read_cached
 from plateau_core.authority.storage import write_record
-from plateau_core.content.kinds import is_by_product, is_source
+from plateau_core.content.kinds import BUILD_FOLDERS, is_by_product, is_source, is_under
 from plateau_core.content.scanner import Content, content_id, differing
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes, remove, write_atomic
@@ -65,9 +65,7 @@ class Ledger:
         }
         disturbed = []
         for path in differing(before.digests, after.digests):
-            is_work = path in after.tracked or path in before.tracked
-            is_work = is_work or (path in before.digests and is_source(path))
-            if is_work and path not in products:
+            if _is_work(path, before) and path not in products:
                 disturbed.append(path)
             else:
                 products[path] = after.digests.get(path, "")
@@ -94,6 +92,12 @@ def save_ledger(ledger: Ledger, measured: Content) -> None:
     )
     for name in set(os.listdir(manifests)) - {r.content for r in ledger.results.values()}:
         remove(os.path.join(manifests, name))
+
+
+def _is_work(path: str, before: Content) -> bool:
+    """Tracked, or source code that was there before the run and is no build's output."""
+    written_by_hand = is_source(path) and not is_under(path, BUILD_FOLDERS)
+    return path in before.tracked or (path in before.digests and written_by_hand)
 
 
 def _from_json(data: dict[str, Any]) -> tuple[dict[str, GateResult], dict[str, str]]:

@@ -44,8 +44,12 @@ def _repairs(command: str, pipeline: list[Stage]) -> list[tuple[int, str]]:
     endless = _ENDLESS.search(command, stages[0].start, stages[-1].start)
     insertions = []
     for number, stage in enumerate(stages):
-        after = "; _plateau_wrote" if number < readers[-1] else ""
-        after += "; _plateau_drain" if number in readers and not endless else ""
+        before = after = ""
+        if number < readers[-1]:
+            # In a subshell of its own, or a builtin's SIGPIPE would kill the wrapper too.
+            before, after = "( ", " ); _plateau_wrote"
+        if number in readers and not endless:
+            after += "; _plateau_drain"
         if after:
-            insertions += [(stage.start, "{ "), (stage.end, after + "; }")]
+            insertions += [(stage.start, "{ " + before), (stage.end, after + "; }")]
     return insertions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from plateau_core.files import decode, hash_bytes
 
-_TICK = r"(?m)^([ \t]*(?:(?:[-*+•]|\d{1,9}[.)])[ \t]*)?)\[[ xX✓✔]?\]"
+_TICK = r"(?m)^([^\S\n]*(?:(?:[-*+•]|\d{1,9}[.)])[^\S\n]*)?)\[[ xX✓✔]?\]"
 
 
 def bound_text(text: str) -> str:

@@ -35,7 +35,7 @@ class Row:
         words = re.findall(r"(?:\{[^{}\s]{1,500}\}|[^\s,;|`])+", self.deliverable)
         names = [name for word in words for name in _expand(word.strip("\"'()"))]
         paths = (posixpath.normpath(name) for name in (self.deliverable, *quoted, *names) if name)
-        return tuple(dict.fromkeys(paths))
+        return tuple(dict.fromkeys(path for path in paths if "*" not in path))
 
     def as_text(self) -> str:
         """The row as the original Plateau reads it too."""

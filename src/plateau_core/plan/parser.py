@@ -13,6 +13,7 @@ from plateau_core.text import clip
 
 MAX_PLAN_BYTES = 2 * 1024 * 1024
 MAX_ROW_CHARS = 20_000
+_MAX_ROW_LINES = 100
 ROW_SHAPE = "- [ ] T1 | action | deliverable | GATE: command | EXPECT: exit0"
 
 
@@ -45,7 +46,7 @@ def parse_plan(text: str, file: str = "", *, allow_todos: bool = False) -> Plan:
     examples: list[Problem] = []
     for line in _unwrapped(list(read_lines(text))):
         if line.place is not Place.TEXT:
-            if line.is_item and _GATE.search(line.text):
+            if _GATE.search(line.text):
                 found = examples if line.place is Place.FENCE else problems
                 found.append(Problem(file, _HIDDEN[line.place], line.number))
         elif _meant_as_row(line, allow_todos):
@@ -91,7 +92,8 @@ def _continues(item: Line, line: Line) -> bool:
     if line.place is not Place.TEXT or not line.text or line.boxed:
         return False
     indented = line.indent > item.indent
-    if len(item.text) > MAX_ROW_CHARS or (line.text.startswith("#") and not indented):
+    too_long = len(item.text) > MAX_ROW_CHARS or line.number - item.number >= _MAX_ROW_LINES
+    if too_long or (line.text.startswith("#") and not indented):
         return False
     if expect := _EXPECT.search(item.text):
         value = item.text[expect.end() :].strip()

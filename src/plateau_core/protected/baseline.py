@@ -49,19 +49,19 @@ class Baseline:
     watched: Sequence[str]
     exempt: Sequence[str]
     checkers: tuple[str, ...]
-    # Each settings file of Claude Code, with the events for which it ran our hook.
+    # Each settings file of Claude Code, with the entries of ours that it held.
     settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def changes(self, root: str, content: Content) -> tuple[ProtectedChange, ...]:
         now = self._present(root, content)
         lost = {
-            path: tuple(sorted(set(events) - set(_own_hooks(root, path))))
-            for path, events in self.settings.items()
-            if events
+            path: tuple(sorted(set(entries) - set(_own_hooks(root, path))))
+            for path, entries in self.settings.items()
+            if entries
         }
         changed = {path for path, digest in now.items() if self.pins.get(path) != digest}
         changed |= self.pins.keys() - now.keys()
-        changed |= {path for path, events in lost.items() if events}
+        changed |= {path for path, entries in lost.items() if entries}
         return tuple(
             ProtectedChange(path, self.pins.get(path, ""), now.get(path, ""), lost.get(path, ()))
             for path in sorted(changed)
@@ -118,9 +118,20 @@ def pin_change(root: str, folder: str, baseline: Baseline, change: ProtectedChan
     _save(folder, replace(baseline, pins=pins, settings=settings))
 
 
+def pin_own_hooks(root: str, folder: str) -> None:
+    """Hooks that were installed after the approval must stay in place from now on too."""
+    if baseline := read_baseline(folder):
+        settings = {
+            path: sorted({*entries, *_own_hooks(root, path)})
+            for path, entries in baseline.settings.items()
+        }
+        _save(folder, replace(baseline, settings=settings))
+
+
 def describe_change(root: str, folder: str, baseline: Baseline, change: ProtectedChange) -> str:
     """The change as a diff, or in words where no diff can show it."""
-    notes = [f"Plateau's hook was removed from {event}.\n" for event in change.lost_hooks]
+    events = sorted({entry.partition(" ")[0] for entry in change.lost_hooks})
+    notes = [f"Plateau's {event} hook was removed or altered.\n" for event in events]
     if change.old != change.new:
         old = original_text(folder, change.old) if change.old else ""
         new = baseline.text_now(root, change.path) if change.new else ""

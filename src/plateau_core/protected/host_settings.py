@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from typing import Any
@@ -39,9 +40,14 @@ def steering_keys(settings: dict[str, Any]) -> dict[str, object]:
 
 
 def own_hooks(settings: dict[str, Any]) -> list[str]:
-    """The events that run our hook. One may be added freely, but not taken away."""
-    hooks = _hooks(settings)
-    return sorted({event for event, _, hook in hooks if is_own_hook(hook.get("command"))})
+    """Our entries, one line each. One may be added freely, but not altered or taken away."""
+    lines = set()
+    for event, matcher, hook in _hooks(settings):
+        if is_own_hook(command := hook.get("command")):
+            lines.add(event)
+            if "plateau-hook" in str(command):
+                lines.add(f"{event} {json.dumps({**hook, 'matcher': matcher}, sort_keys=True)}")
+    return sorted(lines)
 
 
 def _hooks(settings: dict[str, Any]) -> list[tuple[str, object, dict[str, Any]]]:

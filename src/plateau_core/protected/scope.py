@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from plateau_core.content.kinds import is_content, is_source
+from plateau_core.content.kinds import BUILD_FOLDERS, folders_of, is_content, is_source, is_under
 from plateau_core.content.scanner import Content
 from plateau_core.plan.model import Row
 from plateau_core.protected.host_settings import settings_files
@@ -60,8 +60,21 @@ def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: st
 
 @lru_cache(maxsize=2)
 def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozenset[str]:
-    paths = (*content.digests, *content.others)
-    return frozenset(path for path in paths if is_configuration(path, checkers))
+    """Less what a build generates: in ignored folders, only a conftest is found unasked."""
+    found = {
+        path
+        for path in content.digests
+        if is_configuration(path, checkers)
+        and (path in content.tracked or not is_under(path, BUILD_FOLDERS))
+    }
+    if ignored := [path for path in content.others if is_configuration(path, checkers)]:
+        folders = {"", *folders_of(content.digests)}
+        found |= {
+            path
+            for path in ignored
+            if path.endswith("conftest.py") or path[: path.rfind("/") + 1] in folders
+        }
+    return frozenset(found)
 
 
 def _package_markers(tests: set[str]) -> set[str]:

@@ -21,6 +21,7 @@ from plateau_core.authority.storage import record_lock, write_record
 from plateau_core.errors import PlateauError
 from plateau_core.files import write_atomic
 from plateau_core.presence import Presence
+from plateau_core.protected.baseline import pin_own_hooks
 from plateau_core.signal.store import inspect_signal, set_goal
 from plateau_core.tasks.journal import archive_path, record_action
 from plateau_core.tasks.standing import require_approval
@@ -42,6 +43,8 @@ def arm(task: Task, session: str, presence: Presence) -> None:
         "plan_hash": approval.plan_hash,
         "exact_bytes": task.is_plangate,
     }
+    with record_lock(task.root):
+        pin_own_hooks(str(task.root), task.record_path())
     begin_arming(task.root, Arming(fields))
     whom = f"session {session}" if session else "the next session"
     record_action(task, presence, "EXECUTE", "arm", whom)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -18,7 +17,7 @@ from plateau_core.content.scanner import Content, measure
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, hash_file, remove, write_atomic
-from plateau_core.gates.environment import pin_environment
+from plateau_core.gates.environment import moved_environment, pin_environment
 from plateau_core.gates.limits import gate_timeout, max_blocks
 from plateau_core.plan.binding import bound_text
 from plateau_core.plan.model import Plan
@@ -80,7 +79,7 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
         data=data,
         text=text,
         plan=plan,
-        warnings=plan_warnings(plan, search_path),
+        warnings=(*plan_warnings(plan, search_path), *_lost_pins(task, earlier)),
         diff=_drift(task, earlier, text),
         exempted=scope.exempted,
         unwritten=scope.unwritten,
@@ -172,7 +171,9 @@ def inherit_approval(task: Task, worktree: Path) -> Task:
     names = (task.plan_path.name, *([str(c3.C3_FILE)] if task.is_plangate else []))
     for name in names:
         write_atomic(heir.writable(name), (task.folder / name).read_bytes())
-    inherited = replace(approval, environment=_moved(approval.environment, task.root, worktree))
+    inherited = replace(
+        approval, environment=moved_environment(approval.environment, task.root, worktree)
+    )
     with record_lock(worktree):
         _bind(heir, inherited, _measure(heir, inherited))
     return heir
@@ -183,20 +184,6 @@ def forget_worktree(worktree: Path) -> None:
     shutil.rmtree(authority_dir(worktree), ignore_errors=True)
 
 
-def _moved(environment: Mapping[str, str], root: Path, worktree: Path) -> dict[str, str]:
-    """Import paths follow the code into the worktree; tools such as a virtualenv stay put."""
-
-    def move(entry: str) -> str:
-        inside = os.path.isabs(entry) and Path(entry).is_relative_to(root)
-        there = worktree / Path(entry).relative_to(root) if inside else None
-        return str(there) if there and there.exists() else entry
-
-    return {
-        name: ":".join(map(move, value.split(":"))) if name.endswith(("PATH", "LIB")) else value
-        for name, value in environment.items()
-    }
-
-
 def _measure(task: Task, approval: Approval | None) -> Content:
     return measure(task.root, approval.ignore_rules if approval else None)
 
@@ -204,6 +191,12 @@ def _measure(task: Task, approval: Approval | None) -> Content:
 def _pending(task: Task, content: Content) -> tuple[ProtectedChange, ...]:
     baseline = read_baseline(task.record_path())
     return baseline.changes(str(task.root), content) if baseline else ()
+
+
+def _lost_pins(task: Task, earlier: Approval | None) -> list[str]:
+    if earlier and read_baseline(task.record_path()) is None:
+        return ["the list of protected files is lost, so approving pins them all as they are now"]
+    return []
 
 
 def _drift(task: Task, earlier: Approval | None, text: str) -> str:
@@ -252,3 +245,6 @@ def _bind(task: Task, approval: Approval, content: Content) -> None:
     scope = plan_scope(root, approval.rows, content, approval.environment.get("PATH", ""))
     pin(root, task.writable_record_path(""), scope, content)
     save_approval(task.root, task.id, approval)
+
+
+_moved = moved_environment

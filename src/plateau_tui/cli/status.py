@@ -13,6 +13,7 @@ from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
 from plateau_core.gates.result import GateResult
+from plateau_core.gates.running import running_command
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
 from plateau_core.root import relative
 from plateau_core.signal.store import inspect_signal
@@ -73,6 +74,8 @@ def verify_command(
     chosen = current_task(project_root(root), task)
     if trust:
         answer(_verify_on_trust(chosen, plan, ids or (), as_json))
+    if running_command(chosen.record_path()):
+        warn("waiting for another run of these gates to end")
     verification = verify(chosen, ids or (), on_result=None if as_json else _say_result)
     status = task_status(chosen)
     if as_json:
