@@ -85,6 +85,7 @@ class Call(Event):
         self.input: dict[str, Any] = {}
         self.output = ""  # for a read, the file's text without line numbers
         self.written = ""  # the text that an edit put in
+        self.names: dict[str, str] = {}  # what its file defines, where a source kept only that
         self.kind = TOOL
         self.target = tool  # the file, command or pattern
         self.files: tuple[str, ...] = ()  # read or edited, through the shell too

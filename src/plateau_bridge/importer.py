@@ -17,9 +17,8 @@ from plateau_bridge.recorder import Recorder, drain_spool
 from plateau_bridge.store import bookmarks, original
 from plateau_bridge.store.connection import (
     StoreDamaged,
-    identity,
+    generation,
     make_way,
-    store_path,
     transaction,
     writing,
 )
@@ -183,7 +182,7 @@ class Importer:
 
     def __init__(self, root: StrPath) -> None:
         self._root = root
-        self._store: int | None = None
+        self._store: object = None
         self._stamps: dict[str, object] = {}
         self._sessions: dict[str, str | None] = {}  # by transcript; None for another project's
 
@@ -193,7 +192,7 @@ class Importer:
         run = _Run(self._root, progress, cancelled)
         if load_settings(self._root).role == "off":
             return run.report
-        if identity(store_path(self._root)) != self._store or self._store is None:
+        if generation(self._root) != self._store or self._store is None:
             self._stamps = {}
         stamps = self._changed()
         sessions = [(name, path) for path in stamps if (name := self._session(run, path))]
@@ -205,7 +204,7 @@ class Importer:
             run.everything(_oldest_first(sessions), originals)
         if not run.report.cancelled:
             self._stamps.update(stamps)
-            self._store = identity(store_path(self._root))
+            self._store = generation(self._root)
         return run.report
 
     def _changed(self) -> dict[str, object]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from plateau_bridge.events import HOOK, TRANSCRIPT, Call
+from plateau_bridge.store.connection import STORE_FILE
 from plateau_core.files import MAX_FILE_BYTES, hash_file
 from plateau_core.redact import redact
 from plateau_core.root import relative
@@ -62,6 +63,8 @@ def _are_related(root: str, folder: str) -> bool:
 
 def _hash_then(path: str, call: Call) -> str | None:
     """The file's hash when the call ended. Later than that, only if it has not changed since."""
+    if os.path.basename(path).startswith(STORE_FILE):
+        return None  # closing it would drop the locks that SQLite holds in this process
     try:
         status = os.stat(path)
     except (OSError, ValueError):

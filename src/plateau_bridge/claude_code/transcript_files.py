@@ -68,7 +68,7 @@ class Heading:
         self.is_transcript = False
         # The host names a file for its session, and a fork's copied lines may name another.
         named = len(self.session) == 36 and self.session.count("-") == 4
-        for _, line in zip(range(_HEAD_LINES), read_lines(path), strict=False):
+        for _, line in zip(range(_HEAD_LINES), read_lines(path, ahead=1), strict=False):
             row = line.row or {}
             if not named and (session := name_of(row, "sessionId")):
                 self.session, named = session, True

@@ -28,18 +28,18 @@ class Line:
         self.fault = fault
 
 
-def read_lines(path: str, offset: int = 0) -> Iterator[Line]:
+def read_lines(path: str, offset: int = 0, ahead: int = _BLOCK_BYTES) -> Iterator[Line]:
     """Each whole line from `offset` on. A half-written last line is left for later.
 
     The file is closed between blocks, since a session's hundreds of files are read side by side.
     """
-    while block := _read_block(path, offset, _BLOCK_BYTES):
+    while block := _read_block(path, offset, ahead):
         yield from block
         offset = block[-1].end
 
 
 def read_line(path: str, offset: int) -> Line | None:
-    return next(iter(_read_block(path, offset, 1)), None)
+    return next(read_lines(path, offset, ahead=1), None)
 
 
 def _read_block(path: str, offset: int, size: int) -> list[Line]:

@@ -32,7 +32,7 @@ class Passage:
         self.size = size
         self.events = events
         self.time = reader.conversation.time
-        self._place = {
+        self._place: dict[str, Any] = {
             "offset": reader.offset,
             "line": reader.line,
             "time": self.time,

@@ -7,7 +7,7 @@ import sqlite3
 import time
 
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import FileLock, remove
+from plateau_core.files import FileLock, remove, write_atomic
 from plateau_core.root import state_path, writable_state_path
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from types import TracebackType
 
 STORE_FILE = "receipts.sqlite"
+_MADE = "-made"  # an empty file beside the store, as old as it is
 VERSION = 1
 WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.002
@@ -39,6 +40,14 @@ def identity(path: str) -> int | None:
         return os.stat(path).st_ino
     except OSError:
         return None
+
+
+def generation(root: StrPath) -> tuple[int | None, float] | None:
+    """As `identity`, for one who does not hold the file open: a new file may reuse its inode."""
+    path = store_path(root)
+    if not os.path.exists(path):
+        return None
+    return identity(path), os.path.getmtime(path + _MADE) if os.path.exists(path + _MADE) else 0
 
 
 def memory_store() -> sqlite3.Connection:
@@ -116,6 +125,7 @@ class writing(_Opened):
             _when_free(db, "PRAGMA auto_vacuum = INCREMENTAL")
             _when_free(db, "PRAGMA journal_mode = WAL")
             _migrate(db)
+            write_atomic(path + _MADE, "")
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute(f"PRAGMA journal_size_limit = {_KEPT_WAL_BYTES}")
         return db

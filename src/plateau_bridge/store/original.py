@@ -65,6 +65,8 @@ def unread(db: sqlite3.Connection, path: str) -> Iterator[tuple[list[Event], str
         place = {"first": str(first)}
     wanted = [table for table in _TABLES if table in tables]
     while page := _page(path, wanted, place):
+        if {"edges", "nodes"} <= set(tables):
+            _add_names(path, {row["at"]: row for table, row in page if table == "receipts"}, place)
         events = (_event(db, table, row) for table, row in page)
         yield [event for event in events if event], json.dumps(place)
     yield [], json.dumps({**place, "stamp": now})
@@ -80,6 +82,23 @@ def _page(path: str, tables: list[str], place: dict[str, Any]) -> list[tuple[str
         place[table] = row["at"]
         page.append((table, row))
     return page
+
+
+def _add_names(path: str, receipts: dict[int, Row], place: dict[str, Any]) -> None:
+    """Give each receipt the names that it found. Their edges have no index, but are in order."""
+    query = f"""SELECT e.rowid AS at, rid, rel, dst, last_detail FROM edges e
+        LEFT JOIN nodes ON key = dst WHERE e.rowid > ? AND rel IN ('defines', 'reveals')
+        ORDER BY e.rowid LIMIT {_PAGE}"""
+    while receipts and (edges := _query(path, query, place.get("edges", 0))):
+        for edge in edges:
+            if count_of(edge, "rid") > max(receipts):
+                return
+            place["edges"] = edge["at"]
+            name, parameters = text_of(edge, "dst").rpartition(":")[2], text_of(edge, "last_detail")
+            is_function = edge["rel"] == "reveals" and parameters != "config key"
+            if (receipt := receipts.get(edge["rid"])) and name.isidentifier():
+                line = f"{name}({parameters})" if is_function else name
+                receipt.setdefault("names", {})[name] = line
 
 
 def _select(table: str, tables: list[str]) -> str:
@@ -124,6 +143,7 @@ def _call(origin: Origin, call_id: str, row: Row) -> Call:
     if row.get("kind") == "file":
         call.kind = kinds.READ if call.tool.endswith("Read") else kinds.EDIT
         call.files = (call.target,)
+        call.names = row.get("names", {})
         if digest := name_of(row, "measure_value"):
             call.hashes = {call.target: digest}
     return call
