@@ -147,9 +147,11 @@ def _link_blame(db: Connection, session: str, read: _Call, since: int, first: in
     """Opening a file that a failure has just pointed at."""
     row = db.execute(
         "SELECT id FROM sightings JOIN knowledge INDEXED BY knowledge_by_kind"
-        " ON knowledge.session = sightings.session AND kind = ? AND last_receipt = sightings.receipt"
+        " ON knowledge.session = sightings.session AND kind = ?"
+        " AND last_receipt = sightings.receipt"
         " WHERE sightings.session = ? AND sightings.receipt BETWEEN ? AND ?"
-        " AND sightings.path = ? AND how = ? ORDER BY knowledge.path = sightings.path DESC, id DESC",
+        " AND sightings.path = ? AND how = ?"
+        " ORDER BY knowledge.path = sightings.path DESC, id DESC",
         (tables.ERROR, session, since, first - 1, read.file, tables.BLAMED),
     ).fetchone()
     if row:

@@ -89,7 +89,7 @@ def _name_defined(text: str, *, at_margin: bool) -> str:
         return _declared(first, rest.lstrip())
     if first == "#define":
         return _leading_name(rest.lstrip())
-    if first in _BINDERS and not (at_margin and text.endswith(") {") and "=" not in text):
+    if first in _BINDERS and "(" not in rest.partition("=")[0]:  # not C's `const char *name(`
         name = _leading_name(rest.removeprefix("mut "))
         return name if at_margin or name.isupper() or "=>" in rest[-5:] else ""
     if first in _STATEMENTS or not (first[:1].isalpha() or first[:1] in "_@}"):

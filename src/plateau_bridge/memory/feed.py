@@ -106,7 +106,8 @@ def _place(db: Connection, event: Request | Text) -> tuple[int | None, int]:
     """The request and the call that the words follow. A hook speaks of now; a transcript lags."""
     if event.source == HOOK:
         row = db.execute(
-            "SELECT (SELECT id FROM requests WHERE session = :session ORDER BY time DESC, id DESC LIMIT 1),"
+            "SELECT (SELECT id FROM requests WHERE session = :session"
+            " ORDER BY time DESC, id DESC LIMIT 1),"
             " (SELECT max(id) FROM receipts WHERE session = :session)",
             {"session": event.session},
         ).fetchone()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from sqlite3 import Connection
 
 from plateau_core.redact import redact
@@ -61,7 +61,8 @@ def injections(db: Connection, session: str, limit: int = 100) -> list[Injection
         f"SELECT {_INJECTION_COLUMNS} FROM injections WHERE session = ? ORDER BY id DESC LIMIT ?",
         (session, limit),
     )
-    return [Injection(*(*row[:6], bool(row[6]), *row[7:])) for row in rows]
+    found = (Injection(*row) for row in rows)
+    return [replace(each, holdout=bool(each.holdout)) for each in found]
 
 
 def newest_snapshot(db: Connection, session: str) -> Snapshot | None:

@@ -29,7 +29,8 @@ def add_node(
     db: Connection, event: Event, kind: str, path: str, name: str, text: str, receipt: int
 ) -> int:
     cursor = db.execute(
-        "INSERT INTO knowledge (session, kind, path, name, text, agent, time, receipt, last_receipt)"
+        "INSERT INTO knowledge"
+        " (session, kind, path, name, text, agent, time, receipt, last_receipt)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (event.session, kind, path, name, text, event.agent, event.time, receipt, receipt),
     )

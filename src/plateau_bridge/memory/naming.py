@@ -6,7 +6,7 @@ that many nodes hold names none of them, and a file alone names nothing.
 
 from __future__ import annotations
 
-from plateau_bridge.memory.tables import ERROR, FACT, STATED, SYMBOL
+from plateau_bridge.memory.tables import FACT, STATED, SYMBOL
 from plateau_bridge.memory.terms import Terms, term_of
 
 TYPE_CHECKING = False
@@ -64,7 +64,7 @@ def matches(db: Connection, session: str, text: Terms, before: int) -> list[Matc
 
 
 def named(candidates: list[Match]) -> list[Match]:
-    """The few that the text really names: what the agent stated, then definitions, then the rest."""
+    """The few that the text really names: statements, then definitions, then the rest."""
     strong = [
         match
         for match in candidates
@@ -73,8 +73,7 @@ def named(candidates: list[Match]) -> list[Match]:
     strong.sort(key=lambda match: (match.kind not in STATED, not match.is_definition))
     chosen: list[Match] = []
     for match in strong:
-        explained = any(match.terms <= other.terms for other in chosen)
-        adds_nothing = explained and (len(match.terms) == 1 or match.kind != ERROR)
+        adds_nothing = len(match.terms) == 1 and any(match.terms <= each.terms for each in chosen)
         if match.kind in STATED or match.is_definition or not adds_nothing:
             chosen.append(match)
     return chosen[:MAX_NAMED]

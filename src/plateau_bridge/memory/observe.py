@@ -13,6 +13,7 @@ from plateau_bridge.memory.names import (
     code_names,
     file_names,
     is_file_name,
+    is_name,
     project_path,
     searched_names,
 )
@@ -135,12 +136,15 @@ class Observation:
         return "\n".join(line for line in output.splitlines() if line in own)
 
     def _see_source(self, path: str, how: str, source: str, replaced: str = "") -> None:
-        from plateau_bridge.memory.definitions import definitions, is_prose
+        from plateau_bridge.memory.definitions import Definition, definitions, is_prose
 
         name = os.path.basename(path)
         if name.startswith(_SECRET_FILES) or name.endswith(_SECRET_ENDINGS):
             source = replaced = ""
         found = [] if is_prose(path) else definitions(source, _MAX_DEFINITIONS)
+        for known, text in self._call.names.items():  # the original's store kept only these
+            if is_name(known) and known == redact(known):
+                found.append(Definition(known, readable(text), is_setting=known.isupper()))
         for each in found:
             self.findings.append(
                 Finding(FACT if each.is_setting else SYMBOL, path, each.name, each.line)

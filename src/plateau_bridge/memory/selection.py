@@ -72,7 +72,7 @@ def select(
 
 
 def _offers(position: int, entry: Entry) -> list[tuple[float, int, str]]:
-    """(chance a character, entry, name) for its line, then its names. They share the line's cost."""
+    """(chance a character, entry, name) for its line and its names, which share its cost."""
     worth = sorted(((p / (len(name) + 2), name) for name, p in entry.names.items()), reverse=True)
     chance, size = entry.chance, Choice(entry).size
     for density, name in worth:

@@ -24,6 +24,7 @@ from plateau_core.text import clip
 
 _SIGHTINGS = 2500
 _FILES = 140
+_FILES_IN_PLAY = 35  # the next calls can open only so many, however many have been seen
 _SIGHTINGS_A_FILE = 24
 _NAMES_A_FILE = 48
 _RECENT_CALLS = 200
@@ -45,6 +46,7 @@ _ELSEWHERE = 0.3  # use of a name in other files counts for this one too
 _REPEATED = 0.3  # the worth of a name that a likelier file's line also holds
 _DELEGATED = 0.4  # a subagent's calls count for less, and age the rest less
 _ASKED_FOR = 2.5
+_NAMED = 1.0
 _STICKY = 1.2
 
 
@@ -114,7 +116,8 @@ class WorkingSet:
         rows = self._db.execute(
             "SELECT s.receipt, path, how, defined, s.names, file_hash, agent_id != '',"
             " coalesce(motives.names, '') FROM sightings s JOIN receipts ON id = s.receipt"
-            " LEFT JOIN motives USING (receipt) WHERE s.session = ? ORDER BY s.receipt DESC LIMIT ?",
+            " LEFT JOIN motives USING (receipt) WHERE s.session = ?"
+            " ORDER BY s.receipt DESC LIMIT ?",
             (self._session, _SIGHTINGS),
         ).fetchall()
         crowd: dict[int, int] = defaultdict(int)
@@ -140,9 +143,9 @@ class WorkingSet:
         for trail in trails:
             uses = sorted(_EVIDENCE[how][1] * strength for how, strength, *_ in trail.sightings)
             entry = trail.entry
-            entry.is_asked_for = self._asks_for_file(entry.subject)
+
             entry.chance = sum(uses[-cap:]) * weight * (_STICKY if entry.subject in sticky else 1)
-            entry.chance *= _ASKED_FOR if entry.is_asked_for else 1
+            self._weigh_request(trail)
         trails.sort(key=lambda trail: -trail.entry.chance)
         trails = trails[:_FILES]
         if any(trail.entry.file_hash for trail in trails):  # the session's files are on this disk
@@ -158,10 +161,18 @@ class WorkingSet:
         is_sure = entry.outcome not in (tables.BLAMED, tables.USED, tables.LISTED)
         return is_sure or not self._disk.is_missing(entry.subject)
 
-    def _asks_for_file(self, path: str) -> bool:
-        stem = path.rpartition("/")[2].partition(".")[0]
-        query = self._query
-        return query is not None and (query.names_file(path) or term_of(stem) in query.spelling)
+    def _weigh_request(self, trail: _Trail) -> None:
+        """A file that the request names, or whose definition it names, comes back however old."""
+        entry, query = trail.entry, self._query
+        if query is None:
+            return
+        stem = entry.subject.rpartition("/")[2].partition(".")[0]
+        defined = " ".join(["", *(sighting[2] for sighting in trail.sightings), ""])
+        names = (query.spelling[term] for term in query.exact)
+        if query.names_file(entry.subject) or any(f" {name} " in defined for name in names):
+            entry.is_asked_for, entry.chance = True, entry.chance * _ASKED_FOR + _NAMED
+        elif term_of(stem) in query.spelling:
+            entry.is_asked_for, entry.chance = True, entry.chance * _ASKED_FOR
 
     def _gather_names(self, trail: _Trail) -> None:
         entry = trail.entry
@@ -192,7 +203,7 @@ class WorkingSet:
         self._refresh(entry)
 
     def _refresh(self, entry: Entry) -> None:
-        """Keep only the names that the file still holds. If it cannot be read, say that it changed."""
+        """Keep only the names that the file still holds, and note whether it has changed."""
         content = self._disk.content(entry.subject) if entry.file_hash and entry.names else None
         entry.freshness = self._disk.freshness(entry.subject, entry.file_hash)
         if content is not None:
@@ -210,8 +221,8 @@ class WorkingSet:
                 total[name] += evidence
                 claim = (evidence * (2 if name in entry.defined else 1), entry.subject)
                 home[name] = max(home.get(name, claim), claim)
-        for entry in entries:
-            entry.chance = _chance(entry.chance)
+        for rank, entry in enumerate(entries):
+            entry.chance = _chance(entry.chance) / (1 + (rank / _FILES_IN_PLAY) ** 2)
             for name, evidence in entry.names.items():
                 if home[name][1] == entry.subject:
                     entry.names[name] = _chance(evidence + _ELSEWHERE * (total[name] - evidence))

@@ -11,7 +11,7 @@ import typer
 from plateau_bridge.claude_code.caller import calling_session
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.lookup import LIMIT, render_hits, search_project
-from plateau_bridge.memory.replay import NEXT_CALLS, Replay, Trial, replay, find_transcripts
+from plateau_bridge.memory.replay import NEXT_CALLS, Replay, Trial, find_transcripts, replay
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import find_session
 from plateau_core.errors import PlateauError
@@ -118,7 +118,7 @@ def _changed(settings: Settings, changes: list[str]) -> Settings:
 
 def _say_trial(trial: Trial, show: bool) -> None:
     say(
-        f"{trial.session[:8]} compaction {trial.compaction + 1}: {len(trial.outcomes)} sought again;"
+        f"{trial.session[:8]} compaction {trial.compaction + 1}: {len(trial.outcomes)} sought;"
         f" index {trial.placed}, baseline {trial.baseline}; {len(trial.block):,} characters"
     )
     if show:
