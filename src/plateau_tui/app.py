@@ -22,11 +22,12 @@ from plateau_core.presence import Presence, prove_presence
 from plateau_core.text import one_line, plain
 from plateau_tui.actions.table import Action, action_named
 from plateau_tui.discovery import classes_in, modules_of
-from plateau_tui.feed import Feed, SectionLoaded, problem_of
+from plateau_tui.feed import Feed, Loaded, SectionLoaded, problem_of
 from plateau_tui.screens.main import MainScreen
 from plateau_tui.screens.page import Page
 from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.view.branch import BranchSection
+from plateau_tui.view.following import Following, FollowingSection
 from plateau_tui.view.section import EVERYTHING, Change, Scope, Section
 
 Result = TypeVar("Result")
@@ -87,6 +88,7 @@ class PlateauApp(App[None]):
 
     def on_mount(self) -> None:
         self.feed.start(BranchSection)
+        self.feed.follow(self, FollowingSection, self._follow_newest_session)
         self.set_interval(TICK_SECONDS, self._tick)
         self.call_after_refresh(self.perform, PlateauApp._start_the_rest)
 
@@ -102,6 +104,10 @@ class PlateauApp(App[None]):
         self.feed.stop()
         for watcher in self._watchers:
             watcher.join(timeout=2)
+
+    def _follow_newest_session(self, loaded: Loaded[Following]) -> None:
+        if loaded.view is not None and not self.scope.pinned:
+            self.feed.look_at_session(loaded.view.newest, pinned=False)
 
     def _tick(self) -> None:
         self.feed.wake(Change.TICK)

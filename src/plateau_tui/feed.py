@@ -95,7 +95,7 @@ class Feed:
 
     def wake(self, change: Change) -> None:
         for section, loader in list(self._loaders.items()):
-            if section.wakes_on & change and (not section.on_demand or self._is_followed(section)):
+            if loader.is_woken_by(change) and (not section.on_demand or self._is_followed(section)):
                 loader.wake()
 
     def _is_followed(self, section: type[Section[Any]]) -> bool:
@@ -161,6 +161,13 @@ class _Loader(Generic[View]):
     def is_idle(self) -> bool:
         with self._turn:
             return not (self._wanted or self._loading)
+
+    def is_woken_by(self, change: Change) -> bool:
+        # Failing to open a database touches its files, which would wake us to fail again.
+        failed = self.last is not None and self.last.view is None
+        return bool(self._section.wakes_on & change) and not (
+            failed and change == Change.DATABASE_FILES
+        )
 
     def wake(self) -> None:
         with self._turn:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from textual.content import Content
 
 from plateau_tui import look
-from plateau_tui.actions.table import EVERYWHERE, MAIN, actions_at, all_actions
+from plateau_tui.actions.table import EVERYWHERE, MAIN, Action, actions_at, all_actions
 from plateau_tui.widgets.text import heading, joined, lines, marked, text
 
 MOVING = (
@@ -29,6 +29,11 @@ SYMBOLS = (
     (look.CALL, "a tool call"),
     (look.DECISION, "a decision"),
     (look.REQUEST, "a request"),
+    (look.Mark("▪", look.MUTED), "a name or fact that a call revealed"),
+    (look.ASSERTED, "stated, not measured"),
+    (look.Mark("↑", look.SECOND), "led to the selected row"),
+    (look.Mark("↓", look.ACCENT), "came of the selected row"),
+    (look.Mark("╌", look.MUTED), "an inferred arrow; solid ones follow from the record"),
 )
 _KEY_WIDTH = 10
 _PLACE_ORDER = (EVERYWHERE, MAIN, "gates", "signal", "receipts", "context")
@@ -38,10 +43,14 @@ def _title(place: str) -> str:
     return "Main screen" if place == MAIN else place.replace("-", " ").capitalize()
 
 
+def _row(action: Action) -> tuple[str, str]:
+    return look.key_name(action.key), action.help
+
+
 def help_text(places: Sequence[str]) -> Content:
     """The keys that work in these places, innermost first, then moving and the symbols."""
     keyed = [action for action in actions_at(places) if action.key]
-    groups = {_title(p): [(a.key, a.help) for a in keyed if a.where == p] for p in places}
+    groups = {_title(p): [_row(a) for a in keyed if a.where == p] for p in places}
     blocks = [_block(title, keys) for title, keys in {**groups, "Moving": MOVING}.items() if keys]
     symbols = [marked(mark, " " * (_KEY_WIDTH - 2), meaning) for mark, meaning in SYMBOLS]
     return joined("\n\n", [*blocks, lines([heading("Symbols"), *symbols])])
@@ -58,7 +67,7 @@ def markdown_tables() -> Iterator[str]:
     others = sorted({action.where for action in all_actions()} - set(_PLACE_ORDER))
     for place in (*_PLACE_ORDER, *others):
         if actions := actions_at([place]):
-            yield _table(_title(place), [(action.key, action.help) for action in actions])
+            yield _table(_title(place), [_row(action) for action in actions])
 
 
 def _table(title: str, keys: Iterable[tuple[str, str]]) -> str:

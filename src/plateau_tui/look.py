@@ -35,3 +35,9 @@ CALL = Mark("●", INFO)
 DECISION = Mark("◆", ACCENT)
 REQUEST = Mark("◇", SECOND)
 ASSERTED = Mark("○", MUTED)
+
+_KEY_NAMES = {"escape": "esc", "left": "←", "right": "→", "up": "↑", "down": "↓"}
+
+
+def key_name(key: str) -> str:
+    return _KEY_NAMES.get(key, key)

@@ -7,12 +7,15 @@ from collections.abc import Iterator, Set
 from itertools import islice
 from pathlib import Path
 
+from plateau_bridge.claude_code.transcript_files import project_folders, projects_dir
 from plateau_core.git import GitError, git, git_value
 from plateau_core.root import STATE_DIR, authority_dir
 from plateau_tui.view.section import Change
 
 Folders = dict[str, Change]
 
+_HOST_DIR = ".claude"
+_HOOKS_DIR = "hooks"
 _RUNS_DIR = "qa-artifacts"
 _MOST_STATE_FOLDERS = 1_000
 _MOST_SOURCE_FOLDERS = 50_000
@@ -26,10 +29,13 @@ def state_folders(root: Path) -> Folders:
         Path(authority_dir(root)): Change.STATE,
         root / _RUNS_DIR: Change.RUNS,
     }
-    folders: Folders = {}
+    trees |= {Path(folder): Change.TRANSCRIPTS for folder in project_folders(root)}
+    folders: Folders = {_nearest_folder(Path(projects_dir())): _NOTHING}
     for top, change in trees.items():
         folders.setdefault(_nearest_folder(top.parent), _NOTHING)
         folders |= dict.fromkeys(islice(_tree(str(top)), _MOST_STATE_FOLDERS), change)
+    if os.path.isdir(host_settings := root / _HOST_DIR):
+        folders[str(host_settings)] = Change.STATE
     return folders
 
 
@@ -42,7 +48,7 @@ def source_folders(root: Path) -> Folders:
     return folders or {_nearest_folder(root): Change.SOURCE}
 
 
-def classify(root: Path, folders: Folders, path: str) -> Change:
+def classify(folders: Folders, path: str) -> Change:
     folder, name = os.path.split(path)
     change = folders.get(folder, _NOTHING)
     if name == "HEAD":
@@ -51,6 +57,8 @@ def classify(root: Path, folders: Folders, path: str) -> Change:
     if name.endswith((".tmp", ".swp")) or (name.endswith(".lock") and Change.STATE in change):
         return _NOTHING
     if Change.DATABASE_FILES in change:
+        if os.path.basename(folder) == _HOOKS_DIR and not name.endswith(".jsonl"):
+            return _NOTHING  # Each hook event leaves a stamp there; only its log is news.
         return Change.DATABASE_FILES if ".sqlite" in name else Change.STATE
     return change
 

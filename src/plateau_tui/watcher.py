@@ -50,25 +50,27 @@ class Watcher(threading.Thread):
         self.ready = threading.Event()
         self._root, self._list_folders, self._wake = root, list_folders, wake
         self._stopping, self._step_ms = stopping, step_ms
-        self._missed = Change(0)
+        self._covered = Change(0)
+        self._in_place = False
 
     def run(self) -> None:
         while not self._stopping.is_set():
             started = time.monotonic()
-            folders = self._list_folders(self._root)
-            self._missed = _everything_in(folders)
             try:
-                self._watch(folders)
+                self._watch(self._list_folders(self._root))
             except FileNotFoundError:
                 self._stopping.wait(self._step_ms / 1000)
             except (OSError, RuntimeError, ValueError):
                 # Out of inotify watches, say. Look regularly instead, less often if that is slow.
-                self._catch_up()
+                self._wake(self._covered)
+                self.ready.set()
                 self._stopping.wait(max(_POLL_SECONDS, 20 * (time.monotonic() - started)))
         self.ready.set()
 
     def _watch(self, folders: Folders) -> None:
         """Returns when the list of folders is out of date."""
+        self._folders, self._in_place = folders, False
+        self._covered |= _everything_in(folders)
         for events in watchfiles.watch(
             *folders,
             watch_filter=None,
@@ -78,21 +80,21 @@ class Watcher(threading.Thread):
             recursive=False,
             ignore_permission_denied=False,
         ):
-            changes = {path: classify(self._root, folders, path) for _, path in events}
+            changes = {path: classify(folders, path) for _, path in events}
             self._wake(_everything_in(changes))
             if any(_moves_a_folder(event, path, folders) for event, path in events):
                 return
 
     def is_set(self) -> bool:
-        """watchfiles asks this at every step, and so first when its watches are in place."""
-        self._catch_up()
-        return self._stopping.is_set()
-
-    def _catch_up(self) -> None:
-        missed, self._missed = self._missed, Change(0)
-        if missed:
-            self._wake(missed)
+        """Whether to stop this watch. watchfiles asks at every step, once its watches are set."""
+        if not self._in_place:
+            self._in_place = True
+            # What happened between the listing and the watching raised no event.
+            self._wake(self._covered)
+            if self._list_folders(self._root) != self._folders:
+                return True
             self.ready.set()
+        return self._stopping.is_set()
 
 
 def _everything_in(changes: Mapping[str, Change]) -> Change:

@@ -31,6 +31,7 @@ async def running(root, size=SMALL, **options):
 async def until(pilot, condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
+        assert not pilot.app.return_code, "the app crashed"
         assert time.monotonic() < deadline, f"never happened; on screen:\n{screen_text(pilot.app)}"
         await asyncio.sleep(0.01)
     return value

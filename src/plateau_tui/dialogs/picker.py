@@ -44,9 +44,10 @@ class Picker(Dialog[Any]):
         selected: object = None,
         search: bool = False,
         verb: str = "choose",
+        leave: str = "cancel",
     ) -> None:
         hints = [Hint("enter", verb, 90), *([] if search else [Hint("/", "filter", 10)])]
-        super().__init__(title, hints)
+        super().__init__(title, hints, leave=leave)
         self._rows, self._intro, self._selected = rows, intro, selected
         self.list = RowList()
         self.list.always_lit = True

@@ -31,7 +31,11 @@ async def palette(app: PlateauApp) -> None:
 
     def row(action: Action) -> Row:
         pane = f"{panes[action.where].title}  " if action in elsewhere else ""
-        return Row(action, line(action.help), text((pane, look.MUTED), (action.key, look.KEY)))
+        return Row(
+            action,
+            line(action.help),
+            text((pane, look.MUTED), (look.key_name(action.key), look.KEY)),
+        )
 
     offered = [a for a in here + elsewhere if a.id != "palette" and a.is_offered(app)]
     chosen = await app.ask(Picker("Commands", list(map(row, offered)), search=True, verb="run"))

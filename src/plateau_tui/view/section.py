@@ -99,7 +99,8 @@ class Section(Generic[View]):
     equals the last one is dropped. A `load` that raises becomes a problem in this section alone.
     """
 
-    wakes_on: ClassVar[Change]
+    wakes_on: Change
+    """`load` may change it, say to tick only while something runs."""
     on_demand: ClassVar[bool] = False
     """Loaded only while a widget follows it."""
     reports_in: ClassVar[str] = ""

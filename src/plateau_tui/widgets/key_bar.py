@@ -9,10 +9,10 @@ from textual import events
 from textual.content import Content
 from textual.widget import Widget
 
+from plateau_tui.look import key_name
 from plateau_tui.widgets.text import joined, key_hint
 
 _GAP = 2
-_SHORT_NAMES = {"escape": "esc"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Hint:
 
     @property
     def content(self) -> Content:
-        return key_hint(_SHORT_NAMES.get(self.key, self.key), self.label)
+        return key_hint(key_name(self.key), self.label)
 
 
 class KeyBar(Widget):

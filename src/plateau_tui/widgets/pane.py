@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -21,6 +21,8 @@ from plateau_tui.widgets.text import line, lines, marked, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
+
+SomePane = TypeVar("SomePane", bound="Pane[Any]")
 
 _ROOMY_HEIGHT = 15
 
@@ -44,6 +46,8 @@ class Pane(Widget, Generic[View]):
         self.detail.can_focus = False
         self._problem_lines = Static(classes="problems", markup=False)
         self._empty_state = Static(classes="empty", markup=False)
+        self.split = Container(classes="split")
+        """The body and the detail."""
         self._body = Container(classes="body")
         self.set_summary(Content.empty())
 
@@ -60,9 +64,16 @@ class Pane(Widget, Generic[View]):
     def zoom_changed(self) -> None:
         """See `self.zoomed`."""
 
+    def room_changed(self) -> None:
+        """The pane was resized, or its problems took some of the room."""
+
     def text_to_copy(self) -> str:
         """What `y` copies."""
         return self.detail.content.plain
+
+    @classmethod
+    def of(cls: type[SomePane], app: PlateauApp) -> SomePane:
+        return cast(SomePane, app.main.pane(cls.place))
 
     @property
     def cockpit(self) -> PlateauApp:
@@ -96,6 +107,7 @@ class Pane(Widget, Generic[View]):
             self._problems = problems
             self._problem_lines.update(problem_lines(problems))
             self.set_class(bool(problems), "-troubled")
+            self.call_after_refresh(self.room_changed)
 
     def take_focus(self) -> None:
         shown = not (self.has_class("-empty") or self.has_class("-failed"))
@@ -106,7 +118,7 @@ class Pane(Widget, Generic[View]):
     def compose(self) -> ComposeResult:
         yield self._problem_lines
         yield self._empty_state
-        with Container(classes="split"):
+        with self.split:
             with self._body:
                 yield from self.compose_body()
             yield self.detail
@@ -115,7 +127,9 @@ class Pane(Widget, Generic[View]):
         self.cockpit.feed.follow(self, self.section, self._receive)
 
     def on_resize(self, event: events.Resize) -> None:
-        self.set_class(self.detail_when_roomy and event.size.height >= _ROOMY_HEIGHT, "-roomy")
+        if self.detail_when_roomy:
+            self.set_class(event.size.height >= _ROOMY_HEIGHT, "-roomy")
+        self.room_changed()
 
     def _receive(self, loaded: Loaded[View]) -> None:
         self.view = loaded.view
@@ -130,6 +144,7 @@ class Pane(Widget, Generic[View]):
         if self.has_class(state) != on:
             had_focus = self in (self.screen.focused or self.screen).ancestors_with_self
             self.set_class(on, state)
+            self.call_after_refresh(self.room_changed)
             if had_focus:
                 self.take_focus()
 

@@ -69,6 +69,12 @@ def spread(left: Content, right: Content, width: int) -> Content:
     return text(fit(left, width - room - 1), " ", fit(right, room))
 
 
+def output_lines(output: str) -> list[Content]:
+    """A program's output. Of a line that a progress bar redrew, the last version."""
+    rows = output.rstrip().split("\n") if output.strip() else []
+    return [text(row.rstrip("\r").rpartition("\r")[2]) for row in rows]
+
+
 def diff(unified: str) -> Content:
     """A unified diff in colour."""
     return lines((row, _diff_tone(row)) for row in unified.rstrip("\n").split("\n"))

@@ -1,0 +1,85 @@
+"""Getting a first plan, and editing one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from plateau_core.files import read_text
+from plateau_core.plan import drafts
+from plateau_core.root import relative
+from plateau_core.tasks.task import Task, current_task, write_plan
+from plateau_tui import look
+from plateau_tui.dialogs.form import Field, Form
+from plateau_tui.dialogs.picker import Picker
+from plateau_tui.editor import edit_file, edit_text
+from plateau_tui.panes.gates import GatesPane
+from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.text import line, text
+
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
+_FROM_TESTS, _BY_HAND = "tests", "editor"
+_MOST_CHECKLISTS = 12
+_TEMPLATE = """\
+# Plan
+
+One row for each piece of work. Its gate is a command that fails until the work is done.
+Copy the example out of its fence. Nothing runs until you approve the plan.
+
+```
+- [ ] T1 | parse the config | config.py | GATE: pytest -q tests/test_config.py | EXPECT: exit0
+```
+
+"""
+
+
+async def edit_plan(app: PlateauApp) -> None:
+    task = await app.blocking(current_task, app.root, app.scope.task_id)
+    if await app.blocking(task.plan_path.exists):
+        gate = GatesPane.of(app).selected_gate
+        await edit_file(app, task.plan_path, gate.row.line if gate else None)
+    else:
+        await _write_by_hand(app, task)
+
+
+async def _write_by_hand(app: PlateauApp, task: Task) -> None:
+    """Leaving the template as it is leaves no plan."""
+    written = await edit_text(app, _TEMPLATE, task.plan_path.name)
+    if written.strip() and written != _TEMPLATE:
+        await app.change(write_plan, task, written)
+
+
+async def choose_draft(app: PlateauApp, task: Task) -> str | None:
+    """The text of a plan to approve, not yet on disk. None if the person went another way."""
+    command = await app.blocking(drafts.detect_test_command, app.root)
+    checklists = await app.blocking(drafts.find_checklists, app.root)
+    rows = (
+        [Row(_FROM_TESTS, text("From your tests"), line(command, look.SECOND))] if command else []
+    )
+    rows += [
+        Row(path, text("From a checklist"), line(relative(app.root, path), look.SECOND))
+        for path in checklists[:_MOST_CHECKLISTS]
+    ]
+    rows.append(Row(_BY_HAND, text("Write one yourself"), line("$EDITOR", look.MUTED)))
+    intro = "A plan lists the work, with a command that shows when each piece is done."
+    if not command:
+        intro += " No test command was found here."
+    source = await app.ask(Picker("Start a plan", rows, intro=text((intro, look.MUTED))))
+    if source == _FROM_TESTS:
+        return await app.blocking(drafts.draft_from_tests, app.root)
+    if isinstance(source, Path):
+        return await _from_checklist(app, app.root / source, command or "")
+    if source == _BY_HAND:
+        await _write_by_hand(app, task)
+    return None
+
+
+async def _from_checklist(app: PlateauApp, path: Path, command: str) -> str | None:
+    note = "each item starts with it; you can edit them next"
+    field = Field("command", "Gate", command, note, "a command that can fail", required=True)
+    if (answer := await app.ask(Form(f"A plan from {path.name}", [field], verb="draft"))) is None:
+        return None
+    checklist = await app.blocking(read_text, path) or ""
+    return await app.blocking(drafts.draft_from_markdown, checklist, answer["command"])

@@ -1,0 +1,71 @@
+"""The Signal pane, and editing the signal from it."""
+
+from plateau_core.signal import store
+from tests.support.app import look_again, press, running, screen_text, see, toasts, type_text
+from tests.support.plans import approved, row
+
+CLAIM = "the writer uses tabs"
+
+
+async def test_adding_editing_and_dropping_a_goal(project):
+    async with running(project.root) as pilot:
+        await press(pilot, "2", "+", "enter")
+        await type_text(pilot, "CSV を出力する")
+        await press(pilot, "enter")
+        assert "goal    CSV を出力する" in screen_text(pilot.app)
+        await press(pilot, "e", "!", "enter")
+        assert store.load_signal(project.root).open_goals == ("CSV を出力する!",)
+        await press(pilot, "d", "y")
+        assert "Nothing is carried yet" in screen_text(pilot.app)
+
+
+async def test_a_fact_goes_stale_with_its_file_and_can_be_measured_again(project):
+    store.add_fact(project.root, CLAIM, "README.md")
+    async with running(project.root, watch=True) as pilot:
+        assert "1 live" in screen_text(pilot.app)
+        project.write("README.md", "edited")
+        await see(pilot, "README.md changed")
+        await press(pilot, "2", "e", "ctrl+s")
+        await see(pilot, "1 live")
+
+
+async def test_a_refused_fact_comes_back_with_the_reason_and_what_was_typed(project):
+    async with running(project.root) as pilot:
+        await press(pilot, "2", "+", "G", "enter")
+        for words in (CLAIM, "missing.py"):
+            await type_text(pilot, words)
+            await press(pilot, "enter")
+        assert "missing.py: cannot be measured" in screen_text(pilot.app)
+        assert CLAIM in screen_text(pilot.app)
+
+
+async def test_dropping_every_stale_fact_keeps_the_live_ones(project):
+    project.write("export.py", "tabs")
+    store.add_fact(project.root, CLAIM, "export.py")
+    store.add_fact(project.root, "the project is called shop", "README.md")
+    project.write("export.py", "commas")
+    async with running(project.root) as pilot:
+        await press(pilot, "2", "X", "y", "z")
+        assert f"dropped fact {CLAIM}" in screen_text(pilot.app)
+    claims = [fact.claim for fact in store.load_signal(project.root).verified_facts]
+    assert claims == ["the project is called shop"]
+
+
+async def test_a_passing_gate_is_shown_but_cannot_be_edited(project):
+    approved(project, row("T1", "test -f README.md"), row("T2", "false"))
+    async with running(project.root) as pilot:
+        await press(pilot, "v", "2", "d")
+        assert "✔ T1 done" in screen_text(pilot.app)
+        assert "comes from its gate's result" in toasts(pilot.app)[0]
+
+
+async def test_a_corrupt_signal_is_named_in_its_pane_and_the_others_carry_on(project):
+    approved(project, row("T1", "test -f README.md"))
+    project.write(".plateau/signal.json", '{"open_goals": ["half')
+    async with running(project.root, (140, 40)) as pilot:
+        await press(pilot, "v")
+        assert ".plateau/signal.json:1: not valid JSON" in screen_text(pilot.app)
+        assert "Gates 1/1" in screen_text(pilot.app)
+        project.write(".plateau/signal.json", '{"open_goals": ["whole"]}')
+        await look_again(pilot)
+        assert "not valid JSON" not in screen_text(pilot.app)

@@ -1,0 +1,108 @@
+"""The real watcher on real folders."""
+
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+import watchfiles
+
+from plateau_core.root import authority_dir
+from plateau_tui.view.section import Change
+from plateau_tui.watched import classify, source_folders, state_folders
+from plateau_tui.watcher import Watcher
+from tests.support.transcripts import Transcript
+from tests.support.waiting import wait_for
+
+
+class Watching:
+    def __init__(self, root, list_folders):
+        self.seen, self.stopping = [], threading.Event()
+        self.watcher = Watcher(root, list_folders, self.seen.append, self.stopping, step_ms=10)
+        self.watcher.start()
+        assert self.watcher.ready.wait(30)
+
+    def expect(self, change, cause):
+        self.seen.clear()
+        cause()
+        wait_for(lambda: any(change & seen for seen in self.seen))
+
+
+@pytest.fixture
+def watch(project):
+    started = []
+
+    def start(list_folders):
+        started.append(Watching(project.root, list_folders))
+        return started[-1]
+
+    yield start
+    for watching in started:
+        watching.stopping.set()
+        watching.watcher.join(30)
+        assert not watching.watcher.is_alive()
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [(".plateau/control/PLAN.md", Change.STATE), ("qa-artifacts/orch/r1/kpis.jsonl", Change.RUNS)],
+)
+def test_a_folder_may_be_missing_then_deleted_then_made_again(project, watch, name, change):
+    watching = watch(state_folders)
+    for round_ in range(3):
+        watching.expect(change, lambda: project.write(name, "first"))
+        watching.expect(change, lambda: project.write(name, "second"))
+        watching.expect(change, lambda: shutil.rmtree(project.root / name.split("/")[0]))
+        assert watching.watcher.is_alive(), round_
+
+
+def test_the_authority_record_and_transcripts_are_seen_before_their_folders_exist(project, watch):
+    watching = watch(state_folders)
+    record = Path(authority_dir(project.root), "armed.json")
+
+    def arm():
+        record.parent.mkdir(parents=True)
+        record.write_text("{}")
+
+    watching.expect(Change.STATE, arm)
+    watching.expect(Change.TRANSCRIPTS, lambda: Transcript(project.root).prompt("hello"))
+
+
+def test_source_edits_new_folders_and_branches_are_seen(project, watch):
+    watching = watch(source_folders)
+    watching.expect(Change.SOURCE, lambda: project.write("README.md", "edited"))
+    watching.expect(Change.SOURCE, lambda: project.write("src/deep/new.py", "1"))
+    watching.expect(Change.SOURCE, lambda: project.write("src/deep/new.py", "2"))
+    watching.expect(Change.SOURCE, lambda: project.git("switch", "-qc", "topic"))
+
+
+def test_ignored_folders_are_not_watched_but_a_project_inside_one_is(tmp_path, project):
+    project.write(".gitignore", "node_modules/\n")
+    for name in ("node_modules/a/b.js", "src/a.py", ".plateau/signal.json"):
+        project.write(name, "")
+    moved = Path(shutil.move(project.root, tmp_path / "node_modules")).resolve()
+    watched = {str(Path(folder).relative_to(moved)) for folder in source_folders(moved)}
+    assert watched == {".", "src", ".git"}
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("signal.json", Change.STATE),
+        ("receipts.sqlite-wal", Change.DATABASE_FILES),
+        ("index.sqlite-shm", Change.DATABASE_FILES),
+        ("signal.lock", Change(0)),
+        (".signal.json.1a2b.tmp", Change(0)),
+    ],
+)
+def test_what_a_file_in_the_state_folder_means(project, name, change):
+    path = project.write(f".plateau/{name}", "")
+    assert classify(state_folders(project.root), str(path)) == change
+
+
+def test_without_file_events_it_looks_regularly(project, watch, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError("OS file watch limit reached")
+
+    monkeypatch.setattr(watchfiles, "watch", refuse)
+    watch(source_folders).expect(Change.SOURCE, lambda: project.write("README.md", "edited"))
