@@ -83,6 +83,11 @@ class Run:
     problems: tuple[Problem, ...] = ()
 
     @property
+    def key(self) -> tuple[Path, str]:
+        """What tells it from any other: missions share a folder, and folders may share a name."""
+        return self.folder, self.id
+
+    @property
     def covered(self) -> int:
         return sum(tier.covered for tier in self.coverage)
 
@@ -134,6 +139,11 @@ def read_run(folder: Path) -> Run:
         coverage=tuple(Coverage(arm.id, arm.covered, arm.total) for arm in arms),
         quarantined=tuple(item for arm in arms for item in arm.quarantined),
     )
+
+
+def covered_items(folder: Path) -> tuple[str, ...]:
+    items = map(as_mapping, as_list(_Files(folder).value("coverage.json")))
+    return tuple(as_text(item.get("id")) for item in items if item.get("status") == "covered")
 
 
 def _run_folders(parent: Path) -> Iterator[Path]:

@@ -38,6 +38,7 @@ class Assignment:
     folder: Path
     access: Access = Access.READ
     schema: Mapping[str, Any] | None = None  # JSON Schema of the answer
+    file: str = ""  # what the task is about, if it is one file
     max_usd: float | None = None  # the loop fills this in from what the run has left
     keep_transcript: bool = False
 

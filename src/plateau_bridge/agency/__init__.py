@@ -1,0 +1,1 @@
+"""Runs with Claude Code as their worker."""

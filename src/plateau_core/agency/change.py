@@ -1,0 +1,71 @@
+"""What a worker changed in its worktree, taken only as far as it is declared and allowed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from plateau_core.agency.worktrees import driver_git
+from plateau_core.protected.names import CHECKERS, is_configuration, is_test
+from plateau_core.protected.scripts import named_scripts, shadowing_paths
+
+_JUDGING_FOLDERS = (".github/", ".circleci/", ".husky/", ".githooks/", ".claude/", ".plateau/")
+_JUDGING_NAMES = frozenset(
+    {".gitattributes", ".gitmodules", ".gitlab-ci.yml", "setup.py", "build.rs", "Cargo.toml"}
+)
+_JUDGING_ENDS = (".config.js", ".config.ts", ".config.mjs", ".config.cjs")
+
+
+@dataclass(frozen=True)
+class Change:
+    tree: str
+    patch: str
+
+
+def changed_paths(worktree: Path, commit: str) -> list[str]:
+    """Edited, deleted and new files, ignored ones included."""
+    edited = driver_git(worktree, "diff", "--name-only", "--no-renames", "-z", commit)
+    new = driver_git(worktree, "ls-files", "--others", "-z")
+    return sorted(set((edited + new).split("\0")) - {""})
+
+
+def judges_among(
+    paths: Iterable[str], existing: Collection[str], worktree: Path, commands: Iterable[str]
+) -> list[str]:
+    """The paths that judge the work. A new test is free; new configuration is not."""
+    named = {
+        path
+        for command in commands
+        for path in named_scripts(str(worktree), command)
+        + shadowing_paths(str(worktree), command, "")
+    }
+
+    def judges(path: str) -> bool:
+        name = path.rpartition("/")[2]
+        return (
+            path in named
+            or (is_test(path) and (path in existing or name == "__init__.py"))
+            or is_configuration(path, CHECKERS)
+            or path.startswith(_JUDGING_FOLDERS)
+            or name in _JUDGING_NAMES
+            or name.endswith(_JUDGING_ENDS)
+        )
+
+    return list(filter(judges, paths))
+
+
+def stage(worktree: Path, commit: str, paths: Collection[str]) -> Change:
+    """Exactly these paths on top of `commit`, in the worktree's own index."""
+    driver_git(worktree, "read-tree", commit)
+    driver_git(
+        worktree, "update-index", "--add", "--remove", "-z", "--stdin", stdin="\0".join(paths)
+    )
+    tree = driver_git(worktree, "write-tree").strip()
+    return Change(tree, driver_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree))
+
+
+def check_out(worktree: Path, tree: str) -> None:
+    """Leave that tree and nothing else, so that the tests judge exactly what is committed."""
+    driver_git(worktree, "read-tree", "--reset", "-u", tree)
+    driver_git(worktree, "clean", "-ffdxq")

@@ -1,0 +1,57 @@
+"""The driver's own git worktrees. They live outside the repository and run none of its hooks."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from plateau_core.authority.storage import record_lock, record_path, writable_record_path
+from plateau_core.git import GitError, git
+
+# A hook is a command that nobody approved, and a worker could have edited it.
+_DRIVER = {"GIT_CONFIG_PARAMETERS": "'core.hooksPath=/dev/null'", "GIT_LITERAL_PATHSPECS": "1"}
+_SNAPSHOT_AUTHOR = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "plateau"), ("EMAIL", "plateau@localhost"))
+}
+_SECONDS = 600
+
+
+def driver_git(folder: Path, *args: str, stdin: str = "", **env: str) -> str:
+    return git(folder, *args, stdin=os.fsencode(stdin), env=_DRIVER | env, timeout=_SECONDS)
+
+
+def workspace(root: Path, run_id: str) -> Path:
+    """Where a run keeps its worktrees, and notes that a cloned run folder must not supply."""
+    return Path(os.path.realpath(record_path(root, "worktrees", run_id)))
+
+
+def add_worktree(root: Path, path: Path, commit: str) -> None:
+    """A fresh checkout of `commit`, in place of whatever a killed driver left there."""
+    remove_worktree(root, path)
+    writable_record_path(root, "worktrees", path.parent.name, path.name)
+    with record_lock(root, "worktrees"):
+        driver_git(root, "worktree", "add", "-ff", "--no-checkout", "--detach", str(path), commit)
+    driver_git(path, "reset", "-q", "--hard", "--no-recurse-submodules")
+
+
+def remove_worktree(root: Path, path: Path) -> None:
+    if os.path.lexists(path):
+        shutil.rmtree(path, ignore_errors=True)
+        with record_lock(root, "worktrees"), suppress(GitError):
+            driver_git(root, "worktree", "remove", "-ff", str(path))
+
+
+def snapshot(folder: Path) -> str:
+    """A commit of the files as they are now, made without touching the index or any branch."""
+    with tempfile.TemporaryDirectory(prefix="plateau-") as scratch:
+        index = os.path.join(scratch, "index")
+        driver_git(folder, "read-tree", "HEAD", GIT_INDEX_FILE=index)
+        driver_git(folder, "add", "-A", GIT_INDEX_FILE=index)
+        tree = driver_git(folder, "write-tree", GIT_INDEX_FILE=index).strip()
+    arguments = ("commit-tree", tree, "-p", "HEAD", "-m", "snapshot", "--no-gpg-sign")
+    return driver_git(folder, *arguments, **_SNAPSHOT_AUTHOR).strip()

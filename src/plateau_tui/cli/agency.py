@@ -1,0 +1,129 @@
+"""`plateau-agency`: audit a repository, or fix it one pull request at a time."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import replace
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from plateau_bridge.agency.driver import reopen_run
+from plateau_core.agency.config import AuditConfig, AuditOptions, parse_config
+from plateau_core.agency.folder import RUNS, RunFolder
+from plateau_core.agency.jobs import audit_spec
+from plateau_core.agency.model import MAX_JOBS, Budget, RunSpec, State
+from plateau_core.agency.runs import Run, covered_items, read_run
+from plateau_core.errors import PlateauError, Problem
+from plateau_core.files import read_json
+from plateau_core.text import counted
+from plateau_tui.cli import driving
+from plateau_tui.cli.common import JsonOption, answer, project_root, run, warn
+
+
+class Mode(str, Enum):
+    AUDIT = "audit"
+    WRITE = "write"
+
+
+def agency_command(
+    repo: Annotated[Path, typer.Option(metavar="PATH", help="The repository.")],
+    mode: Annotated[
+        Mode | None, typer.Option(help="audit (the default) only reads; write opens PRs.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=MAX_JOBS, help="Workers side by side (default 1).")
+    ] = None,
+    resume: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Continue a run: its RESUME.json, or its id.")
+    ] = None,
+    stub: Annotated[bool, typer.Option("--stub", help="Call no model; try the plumbing.")] = False,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, as JSON.")] = None,
+    base: Annotated[str, typer.Option(metavar="BRANCH", help="What fixes start from (main).")] = "",
+    pr_cap: Annotated[int, typer.Option(min=0, help="Pull requests to open at most.")] = 8,
+    dry_run: Annotated[bool, typer.Option("--dry-run-pr", help="Stop at the commit.")] = False,
+    test: Annotated[
+        str, typer.Option("--test-command", metavar="CMD", help="Gates each fix, once allowed.")
+    ] = "",
+    setup: driving.SetupOption = None,
+    steps: driving.StepsOption = None,
+    seconds: driving.SecondsOption = None,
+    usd: driving.DollarsOption = None,
+    attempts: driving.AttemptsOption = None,
+    target_seconds: Annotated[float, typer.Option(min=0, help="Only reported, in kpis.")] = 7200,
+    model: driving.ModelOption = "",
+    run_id: driving.RunIdOption = "",
+    detach: driving.DetachOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Give each tracked source file, riskiest first, to a fresh worker.
+
+    A finding counts only if its quotes are in the files. Exits 0 when finished or paused.
+    """
+    root = project_root(repo)
+    limits = {"steps": steps, "seconds": seconds, "usd": usd, "attempts": attempts}
+    earlier = None if resume is None else _earlier_run(root, resume)
+    if earlier and earlier.spec:
+        _refuse_a_change(earlier.spec, mode, stub, dry_run)
+        folder = RunFolder.open(root, str(earlier.folder))
+        driving.ask_to_allow(root, earlier.spec)
+        reopen_run(root, folder, driving.with_limits(earlier.spec.budget, **limits), jobs)
+    else:
+        kind, budget = (mode or Mode.AUDIT).value, driving.with_limits(Budget(), **limits)
+        options = AuditOptions(
+            config=_read_config(config, test, setup or ""),
+            target_seconds=target_seconds,
+            covered=_inherited(earlier, stub) if earlier else (),
+            base=base,
+            pr_cap=pr_cap,
+            dry_run=dry_run,
+        )
+        spec = audit_spec(root, RunSpec(kind, budget, jobs or 1, stub, model), options)
+        folder = driving.start(root, spec, run_id)
+    again = f"plateau-agency --repo {shlex.quote(str(repo))} --resume"
+    seen = driving.follow(root, folder, again, detach, as_json)
+    answer(driving.went_well(seen) or seen.state is State.PAUSED)
+
+
+def _earlier_run(root: Path, name: str) -> Run:
+    given = Path(name)
+    folder = given.parent if given.is_file() else given if given.is_dir() else root / RUNS / name
+    if not any((folder / file).is_file() for file in ("run.json", "coverage.json")):
+        raise PlateauError("no such run", file=name, fix="`plateau run --list` lists them")
+    RunFolder(folder).read_spec()  # a damaged or newer run must not pass for the original's
+    return read_run(folder.resolve())
+
+
+def _refuse_a_change(spec: RunSpec, mode: Mode | None, stub: bool, dry_run: bool) -> None:
+    """Ignoring one of these flags would spend or push what the person meant not to."""
+    pushes = spec.kind == "write" and not spec.options.get("dry_run")
+    if (mode and mode.value != spec.kind) or (stub and not spec.stub) or (dry_run and pushes):
+        fix = "leave out --mode, --stub and --dry-run-pr, or start a new run"
+        raise PlateauError(f"a resumed run stays as it was started ({spec.kind})", fix=fix)
+
+
+def _inherited(original: Run, stub: bool) -> tuple[str, ...]:
+    if original.stub and not stub:
+        raise PlateauError("a stub run covered nothing", file=original.folder, fix="start anew")
+    covered = covered_items(original.folder)
+    warn(f"{original.id} continues in a new run, with {counted(len(covered), 'item')} covered")
+    return covered
+
+
+def _read_config(path: Path | None, test: str, setup: str) -> AuditConfig:
+    if path and not path.exists():
+        raise PlateauError("no such file", file=path)
+    stored = read_json(path) if path else None
+    config = parse_config({} if stored is None else stored, path or "")
+    if config.unused:
+        warn(Problem(path or "", f"these have no effect: {', '.join(config.unused)}"))
+    commands = test or config.test_command, setup or config.setup_command
+    return replace(config, test_command=commands[0], setup_command=commands[1])
+
+
+def main() -> None:
+    app = typer.Typer(pretty_exceptions_enable=False)
+    app.command()(agency_command)
+    run(app, "plateau-agency")

@@ -1,0 +1,111 @@
+"""`plateau run`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from plateau_bridge.agency.driver import reopen_run
+from plateau_core.agency.ab import score
+from plateau_core.agency.folder import Request, RunFolder
+from plateau_core.agency.jobs import ab_spec, mission_spec, plan_spec
+from plateau_core.agency.model import Budget, State
+from plateau_core.agency.runs import ARMS, list_runs
+from plateau_core.errors import PlateauError
+from plateau_core.root import relative
+from plateau_core.tasks.task import current_task
+from plateau_core.text import one_line
+from plateau_tui.cli import driving
+from plateau_tui.cli.common import (
+    JsonOption,
+    RootOption,
+    TaskOption,
+    answer,
+    project_root,
+    say,
+    say_json,
+)
+from plateau_tui.cli.evidence import show_comparison
+
+
+def _about_a_run(meaning: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="RUN", help=meaning)
+    return option
+
+
+def run_command(
+    mission: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Draft a plan for this, and stop.")
+    ] = None,
+    ab: Annotated[
+        bool, typer.Option("--ab", help="Run the plan twice: full history against signal.")
+    ] = False,
+    resume: Annotated[str | None, _about_a_run("Continue a run.")] = None,
+    pause: Annotated[str | None, _about_a_run("Pause a run after its present steps.")] = None,
+    stop: Annotated[str | None, _about_a_run("Stop a run and its workers now.")] = None,
+    show_list: Annotated[bool, typer.Option("--list", help="List the runs.")] = False,
+    steps: driving.StepsOption = None,
+    seconds: driving.SecondsOption = None,
+    usd: driving.DollarsOption = None,
+    attempts: driving.AttemptsOption = None,
+    model: driving.ModelOption = "",
+    setup: driving.SetupOption = None,
+    run_id: driving.RunIdOption = "",
+    detach: driving.DetachOption = False,
+    root: RootOption = None,
+    task: TaskOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Give each open row of the approved plan to a fresh worker. Exits 0 at DONE."""
+    given = [text is not None for text in (mission, resume, pause, stop)]
+    if sum([*given, ab, show_list]) > 1:
+        raise PlateauError("give only one of --mission, --ab, --resume, --pause, --stop and --list")
+    if setup is not None and not ab:
+        raise PlateauError("--setup-command prepares worktrees, so it needs --ab")
+    folder = project_root(root)
+    if show_list:
+        _list(folder, as_json)
+        return
+    if pause is not None or stop is not None:
+        _ask(folder, pause or stop or "", "pause" if stop is None else "stop")
+        return
+    limits = {"steps": steps, "seconds": seconds, "usd": usd, "attempts": attempts}
+    if resume is not None:
+        run = RunFolder.open(folder, resume)
+        driving.ask_to_allow(folder, run.spec())
+        reopen_run(folder, run, driving.with_limits(run.spec().budget, **limits))
+    else:
+        chosen, budget = current_task(folder, task), driving.with_limits(Budget(), **limits)
+        if mission is not None:
+            spec = mission_spec(chosen, mission, budget, model)
+        else:
+            spec = ab_spec(chosen, budget, model, setup) if ab else plan_spec(chosen, budget, model)
+        run = driving.start(folder, spec, run_id)
+    seen = driving.follow(folder, run, "plateau run --resume", detach, as_json)
+    if seen.kind == "ab" and seen.state is State.FINISHED and not as_json:
+        show_comparison(score(run.path))
+        arms = " ".join(relative(folder, run.path / arm) for arm in ARMS)
+        say(f"Recompute it from the sealed records with: plateau compare {arms}")
+    answer(driving.went_well(seen))
+
+
+def _ask(root: Path, run_id: str, request: Request) -> None:
+    run = RunFolder.open(root, run_id)
+    run.ask(request)
+    say(f"asked {run.id} to {request}")
+
+
+def _list(root: Path, as_json: bool) -> None:
+    runs = list_runs(root)
+    if as_json:
+        say_json([driving.run_json(run) for run in runs])
+        return
+    for run in runs:
+        kind = f"{run.kind}{' [STUB]' * run.stub}"
+        say(
+            f"{one_line(run.id):<18} {one_line(kind):<13} {run.state.value:<9} {driving.tally(run)}"
+        )
+    if not runs:
+        say("No runs yet. `plateau run` runs the plan, and `plateau-agency --repo .` audits.")
