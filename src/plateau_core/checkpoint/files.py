@@ -4,5 +4,6 @@ from plateau_core.plangate.position import CURRENT_STATE, INDEX
 
 DECISION_LOG = "decision-log.jsonl"
 CHECKPOINT_FILES = (INDEX, CURRENT_STATE, DECISION_LOG)
+ASSERTED = "asserted"
 PENDING = "PENDING-VERIFY"
 SAVES_STATE_NOT_CODE = "A checkpoint saves state, not code: it commits and stashes nothing."

@@ -11,6 +11,7 @@ from plateau_core.plangate.position import Documents
 
 _BOX = re.compile(r"\s{0,20}[-*+] +\[([ xX])\] ")
 _TODO_ID = re.compile(r"([A-Z]{1,2}-?\d{1,4}[a-z]?)(?![\w-])[:：]?\s*")
+_TEST_CASE = re.compile(r"[#|\s]{0,10}TC?-?[A-Z]?\d")
 _TAG = re.compile(r"(?i) ?\[(?:owner|depends_on|files):[^\]]{0,500}\]")
 _FOR_A_PERSON = re.compile(r"(?i)👤|\bhuman\b")
 _CONSTRAINTS = ("Constraints", "Global Constraints", "Non-goals", "制約")
@@ -36,6 +37,7 @@ class Contents:
     commands: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
     out_of_scope: tuple[str, ...] = ()
+    test_cases: tuple[str, ...] = ()
     todos: tuple[Todo, ...] = ()
 
     @property
@@ -56,6 +58,9 @@ def read_contents(documents: Documents, plan: str) -> Contents:
         criteria=section_items(requirements, "受入基準", "Acceptance Criteria"),
         out_of_scope=section_items(requirements, "Out of scope")
         or _labelled(requirements, "out of scope"),
+        test_cases=tuple(
+            item for item in items_of(documents.text("test-cases.md")) if _TEST_CASE.match(item)
+        ),
         todos=read_todos(documents.text("todo.md")),
     )
 

@@ -35,6 +35,12 @@ class Phase(Enum):
     def japanese(self) -> str:
         return self.value[1]
 
+    @property
+    def short(self) -> str:
+        """For a column."""
+        gates = {Phase.APPROVAL: "C-3", Phase.PULL_REQUEST: "PR", Phase.PR_REVIEW: "C-4"}
+        return {**gates, Phase.REQUIREMENTS: "A"}.get(self, self.english)
+
     def is_before(self, other: Phase) -> bool:
         order = list(Phase)
         return Phase.BLOCKED not in (self, other) and order.index(self) < order.index(other)
@@ -82,6 +88,6 @@ def mode_of(wording: str) -> str:
     return "high-risk" if word == "full" else word
 
 
-def first_level_files(phase: Phase | None) -> tuple[str, ...]:
+def first_level_files(phase: Phase) -> tuple[str, ...]:
     """PlanGate's L1: what a session in this phase reads after INDEX.md and current-state.md."""
-    return _FIRST_LEVEL[phase] if phase in _FIRST_LEVEL else ("status.md", "todo.md")
+    return _FIRST_LEVEL.get(phase, ("status.md", "todo.md"))

@@ -51,6 +51,11 @@ class Position:
         return phase_of(self.text(Field.PHASE))
 
     @property
+    def phases(self) -> list[Phase]:
+        """Every phase that the files state. They often state more than one."""
+        return [phase for each in self.all_of(Field.PHASE) if (phase := phase_of(each.text))]
+
+    @property
     def next_action(self) -> tuple[str, ...]:
         return self.items(Field.NEXT) or self.items(Field.REMAINING)
 

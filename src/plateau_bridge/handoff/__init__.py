@@ -1,0 +1,1 @@
+"""Handoffs: what a fresh session is told, and how it gets there."""

@@ -1,0 +1,144 @@
+"""Building a handoff of each kind."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from plateau_bridge.handoff.changes import changes_to_review
+from plateau_bridge.handoff.header import Author, header_lines, header_record
+from plateau_bridge.handoff.measured import measured_lines
+from plateau_bridge.handoff.model import Handoff, Kind, Line, Part, fitted, line
+from plateau_bridge.handoff.reading import reading_lines
+from plateau_bridge.handoff.session import agent_notes, session_facts
+from plateau_bridge.hooks.sessions import read_session
+from plateau_core.checkpoint.decisions import read_decision_log
+from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint, gate_named_by
+from plateau_core.checkpoint.files import PENDING
+from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.errors import PlateauError
+from plateau_core.signal.store import inspect_signal
+from plateau_core.tasks.task import Task
+
+_NO_GOAL = "none recorded; ask the person"
+_REVIEW = "review the diff against the plan and the evidence; report findings and change nothing"
+
+
+def build_handoff(
+    task: Task,
+    session: str | None = None,
+    kind: Kind = Kind.RESUME,
+    *,
+    row: str = "",
+    author: Author | None = None,
+    now: float | None = None,
+) -> Handoff:
+    """Measures, and writes nothing. `row` picks a worker's task: by default, the first open one."""
+    now = time.time() if now is None else now
+    situation, facts = look_at(task), session_facts(task.root, session or "")
+    notes = agent_notes(task.root, facts.id, situation.saved_at or 0)
+    checkpoint = draft_checkpoint(situation, notes)
+    measured = measured_lines(situation, facts, now)
+    if kind is Kind.RESUME:
+        body = [*measured, *_for_a_successor(situation, checkpoint)]
+    elif kind is Kind.WORKER:
+        row, work = _piece_of_work(situation, row)
+        body = [*_a_workers_share(measured, row), *_for_a_worker(situation, checkpoint, work)]
+    else:
+        body = [*_only(measured, "task", "binding", "protected", "worktree", "gates", "gate")]
+        body += _for_a_reviewer(situation)
+    tracked = read_session(task.root, facts.id)
+    author = author or Author(parent=tracked.predecessor if tracked else "")
+    record = header_record(task.root, facts, author, kind)
+    goal = line(Part.AIM, f"goal: {checkpoint.goal or _NO_GOAL}", essential=True)
+    lines = (*header_lines(record), goal, *body, *reading_lines(situation, kind))
+    return fitted(Handoff(kind, task.id, facts.id, now, lines, record, row))
+
+
+def _said(label: str, items: Iterable[str]) -> list[Line]:
+    return [line(Part.ASSERTED, f"{label}: {item}") for item in items if item]
+
+
+def _only(lines: list[Line], *topics: str) -> list[Line]:
+    return [each for each in lines if each.topic in topics]
+
+
+def _next_action(words: str) -> Line:
+    return line(Part.AIM, f"next action (asserted): {words}", essential=True)
+
+
+def _for_a_successor(situation: Situation, checkpoint: Checkpoint) -> Iterator[Line]:
+    task, survey = situation.task, situation.survey
+    signal = inspect_signal(task.root).signal
+    decisions = (*read_decision_log(task.folder).decisions, *checkpoint.decisions)
+    claims = [claim for claim in checkpoint.done if not _proved(claim, situation)]
+    yield from map(_next_action, checkpoint.next_action or ["none recorded; ask the person"])
+    yield from _said("phase", [checkpoint.phase])
+    yield from _said(
+        "current work", [w for w in checkpoint.current if w not in checkpoint.next_action]
+    )
+    yield from _said(f"done ({PENDING})", claims)
+    yield from _said("blocker", checkpoint.blockers)
+    yield from _said("departure from the plan", checkpoint.departure)
+    yield from _said("contradiction", survey.other_contradictions if survey else ())
+    yield from _said("constraint", (signal.stance, *situation.contents.constraints))
+    yield from _said("may touch", situation.contents.target_files)
+    yield from _said("decision", (decision.text for decision in reversed(decisions)))
+    yield from _said("dead end", reversed(checkpoint.dead_ends))
+    yield from _said("lesson", reversed(signal.lessons))
+    yield from _said("pointer", reversed(signal.pointers))
+
+
+def _proved(claim: str, situation: Situation) -> bool:
+    gate = gate_named_by(claim, situation)
+    return gate is not None and gate.row.id in situation.status.done
+
+
+def _piece_of_work(situation: Situation, wanted: str) -> tuple[str, str]:
+    """The id and wording of a plan's row, or of an item in todo.md."""
+    work = situation.work if wanted else situation.open_work
+    for piece in work:
+        if not wanted or piece.id.casefold() == wanted.casefold():
+            return piece.id, str(piece)
+    cause = f"there is no row or to-do {wanted}" if wanted else "there is no open work to brief"
+    ids = ", ".join(piece.id for piece in situation.work[:20] if piece.id)
+    fix = f"name one of {ids} with --row" if ids else "write a plan first"
+    raise PlateauError(cause, file=situation.task.plan_path, fix=fix)
+
+
+def _a_workers_share(measured: list[Line], row: str) -> list[Line]:
+    own_gate = [replace(each, essential=True) for each in measured if each.key == f"gate:{row}"]
+    return [*_only(measured, "binding"), *own_gate, *_only(measured, "fact")]
+
+
+def _for_a_worker(situation: Situation, checkpoint: Checkpoint, work: str) -> Iterator[Line]:
+    contents, signal = situation.contents, inspect_signal(situation.task.root).signal
+    gate = gate_named_by(work, situation)
+    yield _next_action(work)
+    yield from _said("may touch", [gate.row.deliverable] if gate else contents.target_files)
+    yield from _said("acceptance", contents.criteria)
+    yield from _said("test case", (case.strip("#| ") for case in contents.test_cases))
+    yield from _said("constraint", (signal.stance, *contents.constraints))
+    yield from _said("check with", () if gate else contents.commands)
+    yield from _said("out of scope", contents.out_of_scope)
+    yield from _said("dead end", reversed(checkpoint.dead_ends))
+    yield from _said("lesson", reversed(signal.lessons))
+
+
+def _for_a_reviewer(situation: Situation) -> Iterator[Line]:
+    contents = situation.contents
+    yield line(Part.AIM, f"next action: {_REVIEW}", essential=True)
+    yield from diff_lines(situation)
+    yield from _said("acceptance", contents.criteria)
+    yield from _said("constraint", contents.constraints)
+    yield from _said("may touch", contents.target_files)
+    yield from _said("out of scope", contents.out_of_scope)
+
+
+def diff_lines(situation: Situation) -> Iterator[Line]:
+    changes = changes_to_review(situation)
+    words = f"`{changes.command}`" if changes else "none: there is no commit to compare with"
+    yield line(Part.VERIFIED, f"diff: {words}", "diff", essential=True)
+    for file in changes.files if changes else ():
+        yield line(Part.VERIFIED, f"changed: {file}", f"changed:{file.rpartition(' (')[0]}")

@@ -1,0 +1,138 @@
+"""When a checkpoint is due. Every reason is something observed, and none is a count of tokens."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from sqlite3 import Connection
+from typing import Literal
+
+from plateau_bridge.curve import Curve
+from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.store.receipts import Filter, Receipt, page_before
+from plateau_bridge.store.sessions import Session, get_session, list_sessions, model_changes
+from plateau_core.checkpoint.freshness import Freshness
+from plateau_core.checkpoint.situation import Situation
+from plateau_core.plangate.phases import LIGHT_MODES, REVIEW_PHASES, Phase
+from plateau_core.tasks.model import State
+from plateau_core.text import clip, counted
+
+NEAR_STEPS = 10
+REPAIR_ROUNDS = 3
+EXPLORING_CALLS = 25
+
+
+@dataclass(frozen=True)
+class Due:
+    level: Literal["required", "advised", "optional"]
+    reason: str
+
+
+def checkpoint_due(
+    db: Connection, situation: Situation, freshness: Freshness, curve: Curve
+) -> list[Due]:
+    """The most pressing first. `curve` is the session's."""
+    session = get_session(db, curve.session)
+    if situation.status.state is State.DONE or (session is None and situation.stamp is None):
+        return []
+    since = _watched_since(situation)
+    outdated = freshness.state != "fresh"
+    recent = page_before(db, Filter(curve.session)) if session else []
+    recent = [receipt for receipt in recent if receipt.time > since]
+    pressing = list(_near_compaction(curve)) if outdated else []
+    if not situation.has_plan:
+        return [Due("advised", reason) for reason in pressing]
+    boundaries = [*_pauses(situation, session, since), *_reviews(situation, outdated, recent)]
+    boundaries += _changes_of_hands(db, situation, session, since) if session else ()
+    advice = [*pressing, *_new_phase(situation), *_repairs(recent), *_exploring(situation, recent)]
+    advised = [Due("advised", reason) for reason in advice]
+    if situation.mode in LIGHT_MODES:
+        return [*advised, *(Due("optional", reason) for reason in boundaries)]
+    return [*(Due("required", reason) for reason in boundaries), *advised]
+
+
+def _watched_since(situation: Situation) -> float:
+    """Before a task's first checkpoint, only what happened under its plan counts."""
+    approval = situation.status.approval
+    if situation.saved_at is not None:
+        return situation.saved_at
+    if approval is not None:
+        return approval.approved_at
+    try:
+        return situation.task.plan_path.stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+def _changes_of_hands(
+    db: Connection, situation: Situation, session: Session, since: float
+) -> Iterator[str]:
+    for change in model_changes(db, session.id)[-1:]:
+        if change.time > since:
+            yield f"the model changed from {change.before} to {change.after}"
+    for earlier in list_sessions(db, 5):
+        if earlier.receipts and since < earlier.updated < session.started:
+            tracked = read_session(situation.task.root, earlier.id)
+            if tracked is None or not tracked.live:
+                yield f"the work passed from session {earlier.id[:8]} to {session.id[:8]}"
+                return
+
+
+def _pauses(situation: Situation, session: Session | None, since: float) -> Iterator[str]:
+    if situation.status.state is State.BLOCKED and situation.position.phase is not Phase.BLOCKED:
+        yield "the work is blocked, and waits on something outside"
+    if session:
+        tracked = read_session(situation.task.root, session.id)
+        stopped_at = tracked.seen_at if tracked and tracked.failure == "rate_limit" else 0
+        if max(session.limited or 0, stopped_at) > since:
+            yield "the session stopped at a usage limit"
+
+
+def _reviews(situation: Situation, outdated: bool, recent: list[Receipt]) -> Iterator[str]:
+    in_review = situation.status.state is State.REVIEW or situation.phase in REVIEW_PHASES
+    if any("review" in receipt.agent.casefold() for receipt in recent):
+        yield "a reviewing subagent has started"
+    elif in_review and outdated:
+        yield "the work is under review"
+
+
+def _near_compaction(curve: Curve) -> Iterator[str]:
+    steps = curve.steps_left
+    if curve.limit and steps is not None and steps <= NEAR_STEPS:
+        yield f"about {counted(steps, 'step')} to {curve.limit.describe()}"
+
+
+def _new_phase(situation: Situation) -> Iterator[str]:
+    recorded, phase = situation.position.phase, situation.phase
+    if recorded and recorded.is_before(phase):
+        yield f"the phase moved from {recorded.english} to {phase.english}"
+
+
+def _repairs(recent: list[Receipt]) -> Iterator[str]:
+    """A round is a test that fails again after an edit."""
+    rounds: Counter[str] = Counter()
+    failing: dict[str, bool] = {}  # by command: whether anything was edited since it failed
+    for receipt in recent:
+        if receipt.kind == "edit":
+            failing = dict.fromkeys(failing, True)
+        elif receipt.kind == "test" and receipt.failed:
+            rounds[receipt.target] += failing.get(receipt.target, False)
+            failing[receipt.target] = False
+    for command, count in rounds.most_common(1):
+        if count >= REPAIR_ROUNDS:
+            yield f"{count} rounds of repair on `{clip(command, 60)}`"
+
+
+def _exploring(situation: Situation, recent: list[Receipt]) -> Iterator[str]:
+    rows = (gate.row for gate in situation.status.gates)
+    planned = " ".join((*situation.contents.target_files, *(row.deliverable for row in rows)))
+    own = [receipt for receipt in reversed(recent) if receipt.agent == "main"]
+    elsewhere = [
+        receipt
+        for receipt in takewhile(lambda receipt: receipt.kind not in ("edit", "test"), own)
+        if receipt.kind in ("read", "search") and not (receipt.file and receipt.file in planned)
+    ]
+    if len(elsewhere) >= EXPLORING_CALLS:
+        yield f"{len(elsewhere)} reads and searches in a row outside the plan's files"

@@ -1,0 +1,91 @@
+"""Starting a fresh `claude` with a handoff. It is never `--resume`: the conversation stays behind.
+
+The handoff waits in a ticket that the new session's first hook uses up, so that a `claude` which
+that session starts in turn, with the same environment, gets nothing.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from plateau_bridge.claude_code.cli import SESSION_IDENTITY, child_environment, find_claude
+from plateau_bridge.claude_code.settings import hooks_disabled_by
+from plateau_bridge.handoff.archive import as_json, load, save_copy
+from plateau_bridge.handoff.model import Handoff
+from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
+from plateau_bridge.hooks.table import SWITCH
+from plateau_bridge.install.entries import hook_command, hook_groups
+from plateau_bridge.install.register import hooks_installed
+from plateau_core.errors import PlateauError
+from plateau_core.files import remove, write_json
+from plateau_core.processes import run_process
+from plateau_core.root import state_path, writable_state_path
+
+_TICKETS = "launch"
+_TICKET_SECONDS = 86400
+# A new pane has the tmux server's environment. These decide what it runs and finds.
+_FOR_A_PANE = ("PATH", "CLAUDE_CONFIG_DIR", "XDG_STATE_HOME", RESUME_VARIABLE, TICKET_VARIABLE)
+
+
+@dataclass(frozen=True)
+class Launch:
+    root: Path
+    command: tuple[str, ...]
+    env: Mapping[str, str]
+
+
+def prepare_launch(root: Path, handoff: Handoff, flags: Sequence[str] = ()) -> Launch:
+    command = [find_claude(), *flags]
+    if settings_file := hooks_disabled_by(root):
+        cause = "disableAllHooks is set, so a new session could not receive the handoff"
+        raise PlateauError(cause, file=settings_file, fix="unset it, or copy the handoff instead")
+    if not hooks_installed(root):
+        start = hook_groups(hook_command())["SessionStart"]
+        command += ["--settings", json.dumps({"hooks": {"SessionStart": start}})]
+    save_copy(root, handoff)
+    env = {name: value for name, value in child_environment().items() if name != SWITCH}
+    env |= {TICKET_VARIABLE: _issue_ticket(root, handoff), RESUME_VARIABLE: handoff.session}
+    return Launch(root, tuple(command), env)
+
+
+def in_tmux() -> bool:
+    return bool(os.environ.get("TMUX"))
+
+
+def open_in_tmux(launch: Launch) -> None:
+    """In a new pane, under the one that we run in."""
+    unset = [word for name in sorted(SESSION_IDENTITY) for word in ("-u", name)]
+    variables = [f"{name}={launch.env[name]}" for name in _FOR_A_PANE if name in launch.env]
+    command = shlex.join(["env", *unset, *variables, *launch.command])
+    beside = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
+    folder = str(launch.root).replace("#", "##")  # tmux expands formats in it
+    split = ["tmux", "split-window", *beside, "-c", folder, command]
+    finished = run_process(split, cwd=launch.root, timeout=10)
+    if finished.exit_code:
+        raise PlateauError(f"tmux could not open a pane ({finished.stderr.strip()})")
+
+
+def _issue_ticket(root: Path, handoff: Handoff) -> str:
+    ticket = os.urandom(8).hex()
+    path = Path(writable_state_path(root, _TICKETS, f"{ticket}.json"))
+    for old in path.parent.glob("*.json"):
+        with suppress(OSError):
+            if time.time() - old.stat().st_mtime > _TICKET_SECONDS:
+                remove(old)
+    write_json(path, as_json(handoff))
+    return ticket
+
+
+def redeem_ticket(root: Path, ticket: str) -> Handoff | None:
+    if not (ticket.isalnum() and os.path.exists(state_path(root, _TICKETS, f"{ticket}.json"))):
+        return None
+    path = Path(writable_state_path(root, _TICKETS, f"{ticket}.json"))
+    handoff = load(path)
+    return handoff if remove(path) else None

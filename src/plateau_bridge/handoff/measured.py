@@ -1,0 +1,120 @@
+"""The lines that rest on a measurement. Building and re-checking both take them from here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from plateau_bridge.handoff.model import Line, Part, line
+from plateau_bridge.handoff.session import SessionFacts
+from plateau_core.checkpoint.freshness import freshness_of, gaps_of
+from plateau_core.checkpoint.save import evidence_path
+from plateau_core.checkpoint.situation import Situation
+from plateau_core.git import current_branch, git_value
+from plateau_core.root import relative
+from plateau_core.signal.store import inspect_signal
+from plateau_core.tasks.model import Binding, GateState, GateStatus
+from plateau_core.text import clip, counted
+
+_GATES_AT_A_GLANCE = 8
+_BINDINGS = {
+    Binding.BOUND: "bound: {plan} is the plan that a person approved; do not edit it",
+    Binding.UNAPPROVED: "unapproved: no person has approved {plan}",
+    Binding.DRIFTED: "drifted: {plan} is not the plan that was approved; stop and ask the person",
+    Binding.NO_HASH: "no-hash: the approval of {plan} names no hash; ask the person to approve it",
+}
+
+
+def measured_lines(situation: Situation, facts: SessionFacts, now: float) -> list[Line]:
+    root = situation.task.root
+    return [
+        *_task_lines(situation),
+        _checkpoint_line(situation, now),
+        *_worktree_lines(root),
+        *_gate_lines(situation),
+        *_fact_lines(root),
+        *(
+            line(Part.VERIFIED, f"open error: {error}", f"error:{error.text}")
+            for error in facts.errors
+        ),
+    ]
+
+
+def _task_lines(situation: Situation) -> Iterator[Line]:
+    status, task = situation.status, situation.task
+    mode = f", mode {situation.mode}" if situation.mode else ""
+    yield line(
+        Part.VERIFIED, f"task: {task.id}, state {status.state.value}{mode}", "task", essential=True
+    )
+    binding = _BINDINGS[status.binding].format(plan=relative(task.root, task.plan_path))
+    words = binding if situation.has_plan else "none: there is no plan"
+    yield line(Part.VERIFIED, f"binding: {words}", "binding", essential=True)
+    if status.runnable and status.gates:
+        words = "done means: every gate passes on the present files; `plateau verify` runs them"
+        yield line(Part.VERIFIED, words, "done means")
+    for change in status.changes:
+        words = f"protected file changed, for a person to accept: {change.path}"
+        yield line(Part.VERIFIED, words, f"protected:{change.path}")
+
+
+def _checkpoint_line(situation: Situation, now: float) -> Line:
+    freshness = freshness_of(situation, now)
+    if gaps := gaps_of(situation, freshness):
+        words = f"checkpoint: not resumable until repaired: {clip('; '.join(gaps), 500)}"
+        if freshness.state == "missing" and not situation.task.is_plangate:
+            words = "checkpoint: none was saved"
+        return line(Part.STALE, words, "checkpoint", essential=True)
+    if freshness.state == "fresh":
+        words = "checkpoint: fresh; no file has changed since it was written"
+        return line(Part.VERIFIED, words, "checkpoint", essential=True)
+    words = "checkpoint: written by hand, so it cannot be compared with the files"
+    return line(Part.STALE, words, "checkpoint", essential=True)
+
+
+def _worktree_lines(root: Path) -> Iterator[Line]:
+    commit = git_value(root, "rev-parse", "-q", "--verify", "--short", "HEAD")
+    if commit is None:
+        return
+    changes = (git_value(root, "status", "--porcelain", "--no-renames") or "").splitlines()
+    names = [change.split(maxsplit=1)[-1] for change in changes]
+    listed = ", ".join(names[:8]) + (", …" if names[8:] else "")
+    state = f"{counted(len(names), 'uncommitted file')} ({listed})" if names else "all committed"
+    words = f"worktree: {current_branch(root) or 'no branch'} at {commit}, {state}"
+    yield line(Part.VERIFIED, words, "worktree")
+
+
+def _gate_lines(situation: Situation) -> Iterator[Line]:
+    gates = situation.status.gates
+    if len(gates) > _GATES_AT_A_GLANCE:
+        # Their own lines may not all fit, so every state is also given here, and open ones lead.
+        for state in GateState:
+            if ids := [gate.row.id for gate in gates if gate.state is state]:
+                part = Part.STALE if state is GateState.STALE else Part.VERIFIED
+                words = f"gates, {len(ids)} {state.value}: {clip(' '.join(ids), 700)}"
+                yield line(part, words, f"gates:{state.value}", essential=True)
+        gates = tuple(sorted(gates, key=lambda gate: gate.state is GateState.PASS))
+    for gate in gates:
+        yield _gate_line(gate, situation)
+
+
+def _gate_line(gate: GateStatus, situation: Situation) -> Line:
+    row, state = gate.row, gate.state.value
+    if gate.state is GateState.FAIL and gate.result:
+        state += f" ({gate.result.summary}; output in {evidence_path(situation.task, row.id)})"
+    elif gate.state is GateState.STALE and gate.result:
+        state += f" ({'passed' if gate.result.passed else 'failed'} before the files changed)"
+    elif not gate.approved:
+        state += " (not approved)"
+    words = f"gate {row.id} {state}: {clip(row.action, 120)} | `{row.command}`"
+    part = Part.STALE if gate.state is GateState.STALE else Part.VERIFIED
+    return line(part, words, f"gate:{row.id}")
+
+
+def _fact_lines(root: Path) -> Iterator[Line]:
+    report = inspect_signal(root)
+    for fact in reversed(report.signal.verified_facts):
+        words = f"fact: {fact.claim} ({fact.source} is unchanged)"
+        yield line(Part.VERIFIED, words, f"fact:{fact.claim}")
+    for stale in report.stale:
+        words = f"fact: {stale.fact.claim} ({stale.reason})"
+        yield line(Part.STALE, words, f"fact:{stale.fact.claim}")

@@ -1,0 +1,154 @@
+"""A handoff is a list of lines. Its text follows from them, so what is shown is what is sent."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+
+from plateau_core.errors import PlateauError
+from plateau_core.redact import MASK, mask_personal, redact
+from plateau_core.text import counted, inert
+
+MAX_CHARS = 8000
+LINE_CHARS = 400
+_MOST_OF_A_TOPIC = 80
+
+
+class Kind(str, Enum):
+    RESUME = "resume"
+    WORKER = "worker"
+    REVIEW = "review"
+
+
+class Part(str, Enum):
+    """In the order in which they are sent."""
+
+    HEADER = "header"
+    AIM = "aim"
+    VERIFIED = "verified"
+    STALE = "stale"
+    ASSERTED = "asserted"
+    READ = "read"
+
+
+_HEADINGS = {
+    Part.VERIFIED: "## Verified: measured by plateau just now",
+    Part.STALE: "## Stale: check these before you rely on them",
+    Part.ASSERTED: "## Asserted: said by an agent or a person, and not checked",
+    Part.READ: "## Read",
+}
+_INTRODUCTIONS = {
+    Kind.RESUME: "# Saved state of earlier work in this project, for you to carry on from.",
+    Kind.WORKER: "# A brief for one piece of work. Do it, run its checks, and do nothing else.",
+    Kind.REVIEW: "# A package for an independent review. The implementer's reasons are left out.",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    """`key` names the measurement behind the line. `note` is for the person, and is never sent."""
+
+    part: Part
+    text: str
+    key: str = ""
+    essential: bool = False
+    drifted: bool = False
+    note: str = ""
+
+    @property
+    def topic(self) -> str:
+        return self.key.partition(":")[0] or self.text.partition(":")[0][:20]
+
+    @property
+    def mark(self) -> str:
+        """`live`, `stale`, `asserted` or `redacted`."""
+        if self.drifted or self.part is Part.STALE:
+            return "stale"
+        if MASK in self.text or "[email]" in self.text:
+            return "redacted"
+        return "live" if self.key else "asserted"
+
+
+def clean(text: str) -> str:
+    """One line with no secret, personal data, control character or tag of ours."""
+    return inert(mask_personal(redact(text))).replace("\n", " ").replace("\t", " ").strip()
+
+
+def line(part: Part, text: str, key: str = "", *, essential: bool = False) -> Line:
+    """A line from anyone's words. An essential one is never cut, or left out for room."""
+    words = clean(text)
+    if not essential and len(words) > LINE_CHARS:
+        words = words[: LINE_CHARS - 1] + "…"
+    return Line(part, words, clean(key), essential)
+
+
+@dataclass(frozen=True)
+class Handoff:
+    """`record` is the original's v=1 JSON. One that the original wrote has only header lines."""
+
+    kind: Kind
+    task: str
+    session: str
+    created: float
+    lines: tuple[Line, ...]
+    record: Mapping[str, object] = field(default_factory=dict)
+    row: str = ""  # the piece of work that a worker's brief is for
+    left_out: int = 0
+
+    def rows(self) -> Iterator[Line | str]:
+        """Every line of the text: a `Line`, or a tag or heading between them."""
+        yield "<plateau_handoff v=1>"
+        yield from self._of(Part.HEADER)
+        yield "</plateau_handoff>"
+        if all(each.part is Part.HEADER for each in self.lines):
+            return
+        yield f"<plateau_state kind={self.kind.value}>"
+        yield _INTRODUCTIONS[self.kind]
+        yield from self._of(Part.AIM)
+        for part, heading in _HEADINGS.items():
+            if lines := self._of(part):
+                yield heading
+                yield from lines
+        if self.left_out:
+            yield f"# Left out for room: {counted(self.left_out, 'line')}. The files have them."
+        yield "</plateau_state>"
+
+    def _of(self, part: Part) -> list[Line]:
+        return [each for each in self.lines if each.part is part]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(row if isinstance(row, str) else row.text for row in self.rows())
+
+    def without(self, dropped: Line) -> Handoff:
+        return replace(self, lines=tuple(each for each in self.lines if each is not dropped))
+
+
+def fitted(handoff: Handoff) -> Handoff:
+    """Within the limit. The longest topic loses its last line first, so none is crowded out."""
+    seen: Counter[str] = Counter()
+    lines = []
+    for each in dict.fromkeys(handoff.lines):
+        seen[each.topic] += 1
+        if each.essential or seen[each.topic] <= _MOST_OF_A_TOPIC:
+            lines.append(each)
+    total = len(set(handoff.lines)) + handoff.left_out
+    while True:
+        candidate = replace(handoff, lines=tuple(lines), left_out=total - len(lines))
+        if len(candidate.text) <= MAX_CHARS:
+            return candidate
+        lines.remove(_least_needed(lines))
+
+
+def _least_needed(lines: list[Line]) -> Line:
+    sizes: Counter[str] = Counter()
+    for each in lines:
+        if not each.essential:
+            sizes[each.topic] += len(each.text)
+    if not sizes:
+        cause = f"the goal and next action leave no room in a handoff of {MAX_CHARS:,} characters"
+        raise PlateauError(cause, fix="shorten them: they are never cut")
+    longest = sizes.most_common(1)[0][0]
+    return next(each for each in reversed(lines) if each.topic == longest and not each.essential)

@@ -1,0 +1,117 @@
+"""Everything that is checked before a fresh session carries a task on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from plateau_bridge.handoff.build import build_handoff
+from plateau_bridge.handoff.model import Handoff, Kind
+from plateau_bridge.handoff.reading import Level, load_order
+from plateau_bridge.handoff.recheck import rechecked
+from plateau_bridge.handoff.stage import read_staging
+from plateau_core.checkpoint.freshness import freshness_of, gaps_of
+from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.git import current_branch, head_commit
+from plateau_core.signal.store import inspect_signal
+from plateau_core.tasks.model import Binding, GateState
+from plateau_core.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`stop` needs a person's word. A `note` is passed on to the new session."""
+
+    subject: str
+    verdict: Literal["ok", "note", "stop"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Resumption:
+    handoff: Handoff
+    load_order: tuple[Level, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def objections(self) -> list[str]:
+        return [
+            f"{each.subject}: {each.detail}" for each in self.findings if each.verdict == "stop"
+        ]
+
+
+def prepare_resume(task: Task, session: str, now: float) -> Resumption:
+    """Measures, and writes nothing."""
+    situation = look_at(task)
+    findings = (
+        _binding(situation),
+        _checkpoint(situation, session, now),
+        *_gates(situation),
+        *_facts(task),
+        *_commit(situation),
+    )
+    return Resumption(_handoff(task, session, now), tuple(load_order(situation)), findings)
+
+
+def _handoff(task: Task, session: str, now: float) -> Handoff:
+    """One that a person has reviewed and staged for this work is not built again."""
+    staging = read_staging(task.root)
+    if staging and staging.is_waiting(now):
+        staged = staging.handoff
+        if (staged.kind, staged.task, staged.session) == (Kind.RESUME, task.id, session):
+            return rechecked(task.root, staged, now)
+    return build_handoff(task, session, now=now)
+
+
+def _binding(situation: Situation) -> Finding:
+    binding = situation.status.binding
+    if fault := situation.binding_fault:
+        return Finding("binding", "stop", fault)
+    if not situation.has_plan:
+        return Finding("binding", "ok", "there is no plan")
+    return Finding("binding", "ok" if binding is Binding.BOUND else "note", binding.value)
+
+
+def _checkpoint(situation: Situation, session: str, now: float) -> Finding:
+    """Outside PlanGate, a session can be carried on from its receipts alone."""
+    freshness = freshness_of(situation, now)
+    if freshness.state == "missing" and not situation.task.is_plangate:
+        if session or situation.has_plan:
+            return Finding("checkpoint", "note", "none was saved")
+        return Finding("checkpoint", "stop", "none was saved, and there is no session or plan")
+    if freshness.state in ("missing", "stale"):
+        return Finding("checkpoint", "stop", str(freshness))
+    if gaps := [gap for gap in gaps_of(situation, freshness) if gap != situation.binding_fault]:
+        return Finding("checkpoint", "stop", "; ".join(gaps))
+    if freshness.state == "unmeasured":
+        return Finding("checkpoint", "note", "written by hand, so it cannot be measured")
+    return Finding("checkpoint", "ok", "fresh")
+
+
+def _gates(situation: Situation) -> Iterator[Finding]:
+    gates = situation.status.gates
+    by_state = {state: [g.row.id for g in gates if g.state is state] for state in GateState}
+    if gates:
+        words = "; ".join(
+            f"{state.value} {' '.join(ids)}" for state, ids in by_state.items() if ids
+        )
+        yield Finding("gates", "note" if situation.open_gates else "ok", words)
+
+
+def _facts(task: Task) -> Iterator[Finding]:
+    report = inspect_signal(task.root)
+    if live := len(report.signal.verified_facts):
+        yield Finding("facts", "ok", f"{live} live")
+    for stale in report.stale:
+        yield Finding("facts", "note", f"stale: {stale.fact.claim} ({stale.reason})")
+
+
+def _commit(situation: Situation) -> Iterator[Finding]:
+    root, stamp = situation.task.root, situation.stamp
+    if commit := head_commit(root):
+        place = f"{current_branch(root) or 'no branch'} at {commit[:7]}"
+        if stamp and not commit.startswith(stamp.commit):
+            yield Finding("commit", "note", f"{place}; the checkpoint was at {stamp.commit[:7]}")
+        else:
+            yield Finding("commit", "ok", place)

@@ -1,0 +1,141 @@
+"""What the receipt store knows of the session whose work is handed on."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from sqlite3 import Connection
+
+from plateau_bridge.hooks.sessions import list_sessions
+from plateau_bridge.importer import catch_up
+from plateau_bridge.memory import history, notes, tables
+from plateau_bridge.store.connection import reading
+from plateau_bridge.store.sessions import find_session, get_session
+from plateau_core.checkpoint.draft import AgentNotes
+from plateau_core.errors import PlateauError
+from plateau_core.root import state_path
+from plateau_core.text import clip
+
+_MOST_DECISIONS = 100
+
+
+@dataclass(frozen=True)
+class OpenError:
+    text: str
+    target: str
+    receipt: int
+
+    def __str__(self) -> str:
+        return f"{clip(self.text, 200)} (r{self.receipt}, from `{clip(self.target, 120)}`)"
+
+
+@dataclass(frozen=True)
+class SessionFacts:
+    id: str
+    cursor: int | None = None
+    receipts: int = 0
+    compactions: int = 0
+    context: int | None = None  # tokens at its last step
+    last_injection: dict[str, object] | None = None
+    snapshot: dict[str, str | None] | None = None
+    errors: tuple[OpenError, ...] = ()
+    failing_tests: tuple[str, ...] = ()
+    decision_count: int = 0
+    decision_ids: tuple[int, ...] = ()
+    lookup_words: tuple[str, ...] = ()
+
+
+def catch_up_on(root: Path, start: str | None) -> str:
+    """Import what is new, and name the session that begins with `start`, else the newest, if any.
+
+    One that only the hooks have seen counts, and so does one that only left a handoff.
+    """
+    catch_up(root)
+    tracked = [each.id for each in list_sessions(root) if each.id.startswith(start or "")]
+    try:
+        with reading(root) as db:
+            found = find_session(db, start)
+    except PlateauError:
+        if len(tracked) == 1:
+            return tracked[0]
+        if start and Path(state_path(root, "handoff", f"{Path(start).name}.json")).is_file():
+            return start
+        raise
+    return found.id if found else next(iter(tracked), "")
+
+
+def session_facts(root: Path, session: str) -> SessionFacts:
+    with reading(root) as db:
+        found = get_session(db, session)
+        if found is None:
+            return SessionFacts(session, snapshot=_snapshot(db, session))
+        decisions = notes.statements(db, session, tables.DECISION, limit=3)
+        words = (
+            re.split(r"[.\s]", Path(file).name)[0] for file in notes.busiest_files(db, session)
+        )
+        return SessionFacts(
+            id=session,
+            cursor=found.last_receipt or None,
+            receipts=found.receipts,
+            compactions=found.compactions,
+            context=found.context,
+            last_injection=_last_injection(db, session),
+            snapshot=_snapshot(db, session),
+            errors=tuple(
+                OpenError(failure.error.text, failure.target, failure.error.last_receipt)
+                for failure in notes.open_errors(db, session)
+            ),
+            failing_tests=tuple(notes.failing_tests(db, session)),
+            decision_count=notes.count_nodes(db, session, tables.DECISION),
+            decision_ids=tuple(-node.id for node in reversed(decisions)),
+            lookup_words=tuple(dict.fromkeys(filter(None, words))),
+        )
+
+
+def _last_injection(db: Connection, session: str) -> dict[str, object] | None:
+    for newest in history.injections(db, session, limit=1):
+        return {"rid": newest.receipt, "chars": newest.chars, "holdout": newest.holdout}
+    return None
+
+
+def _snapshot(db: Connection, session: str) -> dict[str, str | None]:
+    newest = history.newest_snapshot(db, session)
+    return {"path": newest.path if newest else None, "sha256": newest.hash if newest else None}
+
+
+def agent_notes(root: Path, session: str, since: float) -> AgentNotes:
+    """The agent's own lines and to-do list. What it said before `since` has been weighed already.
+
+    Decisions are the exception: one that is not in the log yet is offered until it is.
+    """
+    with reading(root) as db:
+        found = get_session(db, session)
+        if found is None:
+            return AgentNotes()
+
+        def said(kind: str) -> tuple[str, ...]:
+            return tuple(n.text for n in notes.statements(db, session, kind) if n.time > since)
+
+        todos = notes.todos(db, session) if _todos_changed(db, session, since) else []
+        decisions = notes.statements(db, session, tables.DECISION, _MOST_DECISIONS)
+
+        def listed(status: str) -> tuple[str, ...]:
+            return tuple(todo.text for todo in todos if todo.status == status)
+
+        return AgentNotes(
+            next_action=said(tables.NEXT)[-1:] or (*listed("in_progress"), *listed("pending"))[:3],
+            doing=listed("in_progress"),
+            finished=listed("completed"),
+            dead_ends=said(tables.DEAD_END),
+            decisions=tuple(node.text for node in decisions),
+        )
+
+
+def _todos_changed(db: Connection, session: str, since: float) -> bool:
+    newest = db.execute(
+        "SELECT time FROM (SELECT time, tool FROM receipts WHERE session = ? ORDER BY id DESC"
+        " LIMIT 2000) WHERE tool IN ('TodoWrite', 'TaskCreate', 'TaskUpdate') LIMIT 1",
+        (session,),
+    ).fetchone()
+    return newest is not None and newest[0] > since

@@ -1,0 +1,146 @@
+"""A handoff that a person has staged for one session's successor.
+
+It lives in the authority record: an agent or a clone can write a handoff file, but not this.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from plateau_bridge.handoff.archive import as_json, from_json, save_copy
+from plateau_bridge.handoff.model import Handoff, Kind
+from plateau_bridge.handoff.waiting import STAGED_FILE
+from plateau_bridge.hooks.sessions import read_session
+from plateau_core.authority.arming import edit_arming, is_armed
+from plateau_core.authority.storage import read_record, record_lock, record_path, write_record
+from plateau_core.clock import ago, duration
+from plateau_core.files import remove
+from plateau_core.presence import Presence
+from plateau_core.settings.load import load_settings
+from plateau_core.tasks.journal import record_action
+from plateau_core.tasks.task import Task
+
+_TAKEN_FILE = "taken-handoff.json"
+_LOCK = "handoff"
+# `/clear` starts its new session at once. Until then, nobody else may take its handoff.
+_SUCCESSOR_SECONDS = 60
+_MOST_CLEARS = 20
+
+
+@dataclass(frozen=True)
+class Staging:
+    handoff: Handoff
+    staged_at: float
+    expires_at: float
+    taken_by: str = ""
+    taken_at: float = 0.0
+    took_arming: bool = False
+
+    def is_waiting(self, now: float) -> bool:
+        return not self.taken_by and now < self.expires_at
+
+    def describe(self, now: float) -> str:
+        if self.taken_by:
+            arming = ", with the arming" if self.took_arming else ""
+            return f"Session {self.taken_by[:8]} took the handoff {ago(self.taken_at, now)}{arming}"
+        if not self.is_waiting(now):
+            return f"The staged handoff expired {ago(self.expires_at, now)}, unused"
+        source = self.handoff.session[:8]
+        how = f"type /clear in session {source}" if source else "start a session here"
+        return f"Handoff staged: {how} (expires in {duration(self.expires_at - now)})"
+
+
+def stage(task: Task, handoff: Handoff, presence: Presence, now: float) -> Staging:
+    """It replaces whatever was staged in this worktree."""
+    root = task.root
+    staging = Staging(handoff, now, now + load_settings(root).number("handoff.expiry_hours") * 3600)
+    save_copy(root, handoff)
+    with record_lock(root, _LOCK):
+        _write(root, STAGED_FILE, staging)
+        remove(record_path(root, _TAKEN_FILE))
+    detail = f"{handoff.kind.value}, from session {handoff.session or 'none'}"
+    record_action(task, presence, "-", "staged a handoff", detail)
+    return staging
+
+
+def withdraw(root: Path) -> bool:
+    """Whether one was waiting. Anyone may withdraw: it takes authority away, and gives none."""
+    with record_lock(root, _LOCK):
+        return remove(record_path(root, STAGED_FILE))
+
+
+def read_staging(root: Path) -> Staging | None:
+    """The one that waits or has expired, else the one taken last."""
+    return _read(root, STAGED_FILE) or _read(root, _TAKEN_FILE)
+
+
+@contextmanager
+def taking(root: Path, session: str, *, cleared: bool, now: float) -> Iterator[Handoff | None]:
+    """The staged handoff, if it is this starting session's. After the block, it is used up."""
+    if not os.path.exists(record_path(root, STAGED_FILE)):
+        yield None
+        return
+    with record_lock(root, _LOCK):
+        staging = _read(root, STAGED_FILE)
+        source = staging.handoff.session if staging else ""
+        is_waiting = staging is not None and staging.is_waiting(now)
+        if not (staging and is_waiting and _is_successor(root, session, source, cleared, now)):
+            yield None
+            return
+        yield staging.handoff
+        # A reviewer or a worker is not held to the whole plan.
+        armed = staging.handoff.kind is Kind.RESUME and _move_arming(root, source, session)
+        _write(
+            root, _TAKEN_FILE, replace(staging, taken_by=session, taken_at=now, took_arming=armed)
+        )
+        remove(record_path(root, STAGED_FILE))
+
+
+def _is_successor(root: Path, session: str, source: str, cleared: bool, now: float) -> bool:
+    if not source or session == source:
+        return not source
+    if cleared:
+        return source in _predecessors(root, session)
+    old = read_session(root, source)
+    if old is None:
+        return True  # No hook ever saw it, so it ended before they were installed.
+    being_cleared = old.end_reason == "clear" and now - old.ended_at < _SUCCESSOR_SECONDS
+    return not old.live and not being_cleared
+
+
+def _predecessors(root: Path, session: str) -> list[str]:
+    """More than one if the person typed `/clear` before staging, and again after."""
+    chain: list[str] = []
+    while len(chain) < _MOST_CLEARS and (tracked := read_session(root, session)):
+        session = tracked.predecessor
+        chain.append(session)
+    return chain
+
+
+def _move_arming(root: Path, source: str, session: str) -> bool:
+    """Another session's arming stays where the person put it."""
+    if not is_armed(root):
+        return False
+    with edit_arming(root) as arming:
+        if arming and arming.session == source:
+            arming.session = session
+            arming.start_afresh()
+        return arming is not None and arming.session == session
+
+
+def _read(root: Path, name: str) -> Staging | None:
+    path = record_path(root, name)
+
+    def build(data: dict[str, Any]) -> Staging:
+        return Staging(**{**data, "handoff": from_json(data["handoff"], path)})
+
+    return read_record(path, build)
+
+
+def _write(root: Path, name: str, staging: Staging) -> None:
+    write_record(record_path(root, name), {**vars(staging), "handoff": as_json(staging.handoff)})

@@ -1,0 +1,87 @@
+"""The handoff's steps. `deliver` and `notice` run often, and load little unless they have work."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from plateau_bridge.claude_code.payloads import HookEvent
+from plateau_bridge.claude_code.replies import Reply
+from plateau_core.text import counted
+
+_TOLD = "handoff notices"
+_REMEMBERED = 100
+_NOTICE_QUERY = """SELECT
+    (SELECT coalesce(max(id), 0) FROM receipts WHERE session = :session),
+    (SELECT count(*) FROM knowledge WHERE session = :session AND kind = 'decision'),
+    (SELECT count(*) FROM knowledge INDEXED BY knowledge_unresolved
+        WHERE session = :session AND state != 'resolved' AND state = 'open')"""
+
+
+def deliver(event: HookEvent) -> Reply | None:
+    from plateau_bridge.handoff.waiting import may_be_waiting
+
+    is_fresh = event.session and event.source in ("startup", "clear") and not event.agent_id
+    if not (is_fresh and may_be_waiting(event.root, event.environ)):
+        return None
+    from plateau_bridge.handoff import delivery
+
+    return delivery.deliver(event)
+
+
+def notice(event: HookEvent) -> Reply | None:
+    """One line, and only if the session has done or decided something since the last."""
+    from plateau_bridge.store import bookmarks
+    from plateau_bridge.store.connection import store_path, writing
+
+    if event.blocked or not event.session or not os.path.exists(store_path(event.root)):
+        return None
+    with writing(event.root, wait=0.5) as db:
+        cursor, decisions, errors = db.execute(_NOTICE_QUERY, {"session": event.session}).fetchone()
+        news = f"{event.session[:100]!a} {cursor} {decisions}"
+        told = (bookmarks.get(db, _TOLD) or "").splitlines()
+        if news in told or not (cursor or decisions):
+            return None
+        bookmarks.put(db, _TOLD, "", "\n".join([*told[-_REMEMBERED:], news]))
+    held = f"r{cursor}, {counted(decisions, 'decision')}, {counted(errors, 'open error')}"
+    return Reply(
+        message=f"Plateau: handoff ready ({held}): h in plateau-tui, or `plateau handoff`."
+    )
+
+
+def save(event: HookEvent) -> None:
+    if not event.session or event.is_summariser:
+        return
+    from pathlib import Path
+
+    from plateau_bridge.handoff.archive import save_at_exit
+    from plateau_bridge.handoff.build import build_handoff
+    from plateau_bridge.handoff.header import Author
+    from plateau_bridge.handoff.waiting import RESUME_VARIABLE
+    from plateau_bridge.hooks.sessions import read_session
+    from plateau_core.tasks.task import current_task
+
+    root, tracked = Path(event.root), read_session(event.root, event.session)
+    if event.name == "SubagentStop":
+        agent_id = event.agent_id or os.urandom(4).hex()
+        author = Author(f"subagent:{event.agent_type}", agent_id, event.session)
+    else:
+        predecessor = tracked.predecessor if tracked else ""
+        parent = event.option("--parent") or predecessor or event.environ.get(RESUME_VARIABLE, "")
+        author = Author(parent=parent)
+    handoff = build_handoff(current_task(root), event.session, author=author)
+    save_at_exit(root, handoff, author.agent_id)
+
+
+def warn_stale(event: HookEvent) -> Reply | None:
+    from pathlib import Path
+
+    from plateau_core.checkpoint.freshness import compaction_warnings
+    from plateau_core.checkpoint.situation import look_at
+    from plateau_core.tasks.task import current_task
+
+    task = current_task(Path(event.root))
+    if warnings := compaction_warnings(look_at(task), time.time()):
+        fix = "Press c in plateau-tui, or run `plateau checkpoint`."
+        return Reply(message=f"Plateau: the checkpoint of {task.id} {'; '.join(warnings)}. {fix}")
+    return None

@@ -1,0 +1,145 @@
+"""A checkpoint's fields, filled from what is measured and from what the agent has said."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from plateau_core.checkpoint.decisions import Decision, read_decision_log
+from plateau_core.checkpoint.files import ASSERTED, PENDING
+from plateau_core.checkpoint.situation import Situation, work_of
+from plateau_core.plangate.labels import Field
+from plateau_core.redact import mask_personal
+from plateau_core.signal.store import inspect_signal
+from plateau_core.tasks.model import Binding, GateState, GateStatus
+
+_RECENT_TODOS = 5
+_MARK = re.compile(rf" \((?:{ASSERTED}|{PENDING}|gate passed: [^()]{{0,200}})\)$")
+
+
+@dataclass(frozen=True)
+class AgentNotes:
+    """What an agent says of its work. None of it is checked."""
+
+    next_action: tuple[str, ...] = ()
+    doing: tuple[str, ...] = ()
+    finished: tuple[str, ...] = ()
+    dead_ends: tuple[str, ...] = ()
+    decisions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The form's fields, without their marks: those are worked out when it is saved."""
+
+    goal: str
+    phase: str
+    next_action: tuple[str, ...]
+    done: tuple[str, ...] = ()
+    current: tuple[str, ...] = ()
+    blockers: tuple[str, ...] = ()
+    departure: tuple[str, ...] = ()
+    dead_ends: tuple[str, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+
+
+_BLOCKED = "BLOCKED.md: "
+_PROTECTED = "protected file changed: "
+_DRIFTED = "the plan has drifted from the one approved"
+
+
+def draft_checkpoint(situation: Situation, notes: AgentNotes) -> Checkpoint:
+    """Newer words win: the agent's notes, then the last checkpoint, then the plan's open work."""
+    # A file that has the phase wrong cannot be trusted on what is under way or comes next.
+    outdated = bool(situation.survey and situation.survey.wrong_phases)
+    recorded_next = () if outdated else unmarked(situation.position.next_action)
+    recorded_current = () if outdated else _recorded(situation, Field.CURRENT)
+    open_work = tuple(map(str, situation.open_work[:1]))
+    log = read_decision_log(situation.task.folder)
+    decisions = map(Decision, _distinct(map(mask_personal, notes.decisions)))
+    return Checkpoint(
+        goal=goal_of(situation),
+        phase=_phase_words(situation),
+        next_action=notes.next_action or _unfinished(recorded_next, situation) or open_work,
+        done=_done(situation, notes),
+        current=notes.doing or _unfinished(recorded_current, situation) or open_work,
+        blockers=_blockers(situation),
+        departure=_departure(situation),
+        dead_ends=_distinct((*_recorded(situation, Field.DEAD_ENDS), *notes.dead_ends)),
+        decisions=tuple(decision for decision in decisions if not log.holds(decision)),
+    )
+
+
+def goal_of(situation: Situation) -> str:
+    """A PlanGate task's goal is in its plan. Otherwise its home is the signal."""
+    contents = situation.contents
+    carried = "; ".join(inspect_signal(situation.task.root).signal.open_goals)
+    stated = (contents.goal, carried) if situation.task.is_plangate else (carried, contents.goal)
+    title = re.sub(r"(?i)^plan\b[\s:：—-]*", "", contents.title)
+    return next(filter(None, (*stated, situation.position.text(Field.SUMMARY), title)), "")
+
+
+def unmarked(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(_MARK.sub("", item) for item in items)
+
+
+def gate_named_by(claim: str, situation: Situation) -> GateStatus | None:
+    """The gate whose id starts the claim, as in `T1: parse the config`."""
+    first_word = re.split(r"[\s:：]", claim, maxsplit=1)[0]
+    return next((gate for gate in situation.status.gates if gate.row.id == first_word), None)
+
+
+def _recorded(situation: Situation, field: Field) -> tuple[str, ...]:
+    return unmarked(situation.position.items(field))
+
+
+def _distinct(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _work(gate: GateStatus) -> str:
+    return str(work_of(gate))
+
+
+def _unfinished(items: tuple[str, ...], situation: Situation) -> tuple[str, ...]:
+    """Less the rows, drafted last time, whose gates have passed since."""
+    passed = {_work(gate) for gate in situation.status.gates if gate.state is GateState.PASS}
+    return tuple(item for item in items if item not in passed)
+
+
+def _phase_words(situation: Situation) -> str:
+    """The file's own wording is kept for as long as it is right."""
+    phase, position = situation.phase, situation.position
+    if position.phase is phase and position.files:
+        return unmarked([position.text(Field.PHASE)])[0]
+    return phase.japanese if situation.task.is_plangate else phase.english
+
+
+def _done(situation: Situation, notes: AgentNotes) -> tuple[str, ...]:
+    status = situation.status
+    claimed = [
+        _work(gate)
+        for gate in status.gates
+        if gate.state is GateState.PASS or gate.row.ticked or gate.passed_earlier
+    ]
+    ticked = [str(todo) for todo in situation.contents.todos if todo.ticked][-_RECENT_TODOS:]
+    said = (*_recorded(situation, Field.DONE), *ticked, *notes.finished[-_RECENT_TODOS:])
+    rows = set(map(_work, status.gates))
+    return _distinct((*claimed, *(claim for claim in said if claim not in rows)))
+
+
+def _blockers(situation: Situation) -> tuple[str, ...]:
+    blocker = situation.status.blocker
+    kept = [item for item in _recorded(situation, Field.BLOCKERS) if not item.startswith(_BLOCKED)]
+    return (*([f"{_BLOCKED}{blocker.kind}, {blocker.why}"] if blocker else []), *kept)
+
+
+def _departure(situation: Situation) -> tuple[str, ...]:
+    status = situation.status
+    recorded = _recorded(situation, Field.DEPARTURE)
+    return (
+        *([_DRIFTED] if status.binding is Binding.DRIFTED else []),
+        *(_PROTECTED + change.path for change in status.changes),
+        *(item for item in recorded if not item.startswith((_DRIFTED, _PROTECTED))),
+    )

@@ -1,0 +1,107 @@
+"""Every task in one line: for the picker and `plateau tasks`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from plateau_core.checkpoint.decisions import DecisionLog, read_decision_log
+from plateau_core.checkpoint.freshness import Freshness, freshness_of, gaps_of
+from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.errors import Problem
+from plateau_core.plangate.labels import Field
+from plateau_core.tasks.task import Task, current_task, list_tasks
+from plateau_core.text import counted
+
+
+@dataclass(frozen=True)
+class Overview:
+    situation: Situation
+    freshness: Freshness
+    log: DecisionLog
+    is_current: bool = False
+
+    @property
+    def task(self) -> Task:
+        return self.situation.task
+
+    @property
+    def stated_phase(self) -> str:
+        """As the files word it, right or wrong."""
+        return self.situation.position.text(Field.PHASE)
+
+    @property
+    def phase(self) -> str:
+        """The stated phase in the workflow's own word."""
+        phase = self.situation.position.phase
+        return phase.short if phase else "other" if self.stated_phase else ""
+
+    @property
+    def summary(self) -> str:
+        contents = self.situation.contents
+        return contents.goal or self.situation.position.text(Field.SUMMARY) or contents.title
+
+    @property
+    def contradictions(self) -> tuple[str, ...]:
+        return self.situation.survey.contradictions if self.situation.survey else ()
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        return gaps_of(self.situation, self.freshness)
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        in_log = (problem.relative_to(self.task.root) for problem in self.log.problems)
+        return (*self.situation.problems, *in_log)
+
+    def details(self) -> list[tuple[str, str]]:
+        """Labels and values, for a person."""
+        status, survey = self.situation.status, self.situation.survey
+        rows = [
+            ("task", f"{self.task.id}, {status.state.value}"),
+            ("goal", self.summary),
+            ("phase", self.stated_phase or "not stated"),
+            ("mode", self.situation.mode),
+            ("binding", status.binding.value),
+            ("C-3", survey.approval.describe() if survey else ""),
+            ("C-4", (survey.c4 or "no record; it is given on the pull request") if survey else ""),
+            ("checkpoint", self._freshness_less_contradictions()),
+            *(("contradiction", words) for words in self.contradictions),
+            *(("next action", words) for words in self.situation.position.next_action[:3]),
+            ("decision log", counted(self.log.lines, "line") if self.log.lines else ""),
+            ("resumable", "no" if self.gaps else "yes"),
+        ]
+        return [(label, value) for label, value in rows if value]
+
+    def _freshness_less_contradictions(self) -> str:
+        reasons = [why for why in self.freshness.reasons if why not in self.contradictions]
+        return str(replace(self.freshness, reasons=tuple(reasons)))
+
+    def as_json(self) -> dict[str, object]:
+        status, survey = self.situation.status, self.situation.survey
+        return {
+            **status.summary_json(),
+            "current": self.is_current,
+            "phase": self.phase or None,
+            "stated_phase": self.stated_phase or None,
+            "mode": self.situation.mode or None,
+            "freshness": self.freshness.state,
+            "resumable": not self.gaps,
+            "gaps": list(self.gaps),
+            "contradictions": list(self.contradictions),
+            "c3": survey.approval.describe() if survey else None,
+            "c4": (survey and survey.c4) or None,
+            "decision_lines": self.log.lines,
+            "problems": [problem.as_json() for problem in self.problems],
+        }
+
+
+def overview_of(task: Task, now: float, is_current: bool = False) -> Overview:
+    situation = look_at(task)
+    log = read_decision_log(task.folder)
+    return Overview(situation, freshness_of(situation, now), log, is_current)
+
+
+def all_overviews(root: Path, now: float, task_id: str | None = None) -> list[Overview]:
+    current = current_task(root, task_id)
+    return [overview_of(task, now, task == current) for task in list_tasks(root)]

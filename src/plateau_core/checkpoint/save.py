@@ -1,0 +1,221 @@
+"""Writing a checkpoint: first the exact changes, to be shown, and then those changes."""
+
+from __future__ import annotations
+
+import codecs
+import difflib
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from plateau_core.checkpoint.decisions import read_decision_log
+from plateau_core.checkpoint.draft import Checkpoint, gate_named_by, goal_of, unmarked
+from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING
+from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
+from plateau_core.checkpoint.rewrite import Values, rewrite
+from plateau_core.checkpoint.situation import Situation
+from plateau_core.checkpoint.stamp import Stamp, short
+from plateau_core.errors import PlateauError
+from plateau_core.files import FileLock, append_line, decode, read_bytes, write_atomic
+from plateau_core.git import head_commit
+from plateau_core.plangate.labels import Field
+from plateau_core.plangate.phases import Phase, phase_of
+from plateau_core.plangate.position import CURRENT_STATE, INDEX, MAX_DOCUMENT_BYTES
+from plateau_core.redact import mask_personal, redact
+from plateau_core.root import relative, writable_state_path
+from plateau_core.signal.store import set_goal
+from plateau_core.tasks.model import State
+from plateau_core.tasks.task import Task
+from plateau_core.text import one_line
+
+MAX_NEXT_ACTION_CHARS = 4000
+Originals = Mapping[str, bytes | None]
+
+
+class EditedMeanwhile(PlateauError):
+    """A position file changed between the draft and the save."""
+
+
+@dataclass(frozen=True)
+class Update:
+    """Everything that saving will write. `gaps` keep the task from being called resumable."""
+
+    task: Task
+    originals: Originals
+    texts: Mapping[str, str]
+    log_lines: tuple[str, ...]
+    new_goal: str | None
+    gaps: tuple[str, ...]
+
+    @property
+    def files(self) -> list[str]:
+        names = [*self.texts, *([DECISION_LOG] if self.log_lines else [])]
+        return [relative(self.task.root, self.task.folder / name) for name in names]
+
+    @property
+    def diff(self) -> str:
+        parts = [
+            self._diff(name, decode(self.originals[name] or b""), text)
+            for name, text in self.texts.items()
+        ]
+        return "".join(parts) + self._diff(DECISION_LOG, "", "\n".join(self.log_lines))
+
+    def _diff(self, name: str, before: str, after: str) -> str:
+        path = relative(self.task.root, self.task.folder / name)
+        lines = difflib.unified_diff(
+            before.splitlines(), after.splitlines(), path, path, n=1, lineterm=""
+        )
+        return "".join(f"{line}\n" for line in lines)
+
+
+def read_originals(task: Task) -> Originals:
+    """Take these before drafting, so that any later edit is noticed."""
+    names = (CURRENT_STATE, INDEX)
+    return {name: read_bytes(task.folder / name, MAX_DOCUMENT_BYTES) for name in names}
+
+
+def prepare_update(
+    situation: Situation, checkpoint: Checkpoint, originals: Originals, now: float
+) -> Update:
+    task = situation.task
+    if sum(map(len, checkpoint.next_action)) > MAX_NEXT_ACTION_CHARS:
+        cause = f"the next action is over {MAX_NEXT_ACTION_CHARS:,} characters"
+        raise PlateauError(cause, fix="put the detail in a file and name it")
+    values = _values(situation, checkpoint, now)
+    in_index = {field: values[field] for field in (Field.UPDATED, Field.PHASE, Field.NEXT)}
+    phase = phase_of(checkpoint.phase)
+    log = read_decision_log(task.folder)
+    decisions = [replace(each, text=_safe(each.text)) for each in checkpoint.decisions]
+    phase_word = phase.english if phase else _safe(checkpoint.phase)
+    return Update(
+        task,
+        originals,
+        texts={
+            CURRENT_STATE: _rewritten(task, CURRENT_STATE, originals[CURRENT_STATE], values),
+            INDEX: _rewritten(task, INDEX, originals[INDEX], in_index),
+        },
+        log_lines=tuple(
+            decision.log_line(now, phase_word, task.id)
+            for decision in dict.fromkeys(decisions)
+            if decision.text and not log.holds(decision)
+        ),
+        new_goal=checkpoint.goal if checkpoint.goal != goal_of(situation) else None,
+        gaps=values[Field.GAPS],
+    )
+
+
+def save_update(update: Update) -> None:
+    """current-state.md goes last: if we are killed half way, the checkpoint reads as stale."""
+    task = update.task
+    paths = {name: task.writable(name) for name in (DECISION_LOG, INDEX, CURRENT_STATE)}
+    for path in paths.values():
+        if path.is_symlink():
+            raise PlateauError("is a link", file=path, fix="make it a file of its own")
+    with FileLock(writable_state_path(task.root, "checkpoint.lock")):
+        for name, data in read_originals(task).items():
+            if data != update.originals[name]:
+                cause = "edited while the checkpoint was being made, so nothing was written"
+                raise EditedMeanwhile(cause, file=paths[name], fix="checkpoint again")
+        if update.new_goal is not None:
+            set_goal(task.root, update.new_goal)
+        if update.log_lines:
+            append_line(paths[DECISION_LOG], "\n".join(update.log_lines))
+        for name in (INDEX, CURRENT_STATE):
+            write_atomic(paths[name], _encoded_like(update.originals[name], update.texts[name]))
+
+
+def _values(situation: Situation, checkpoint: Checkpoint, now: float) -> Values:
+    root = situation.task.root
+    stamp = Stamp(short(head_commit(root)), situation.content(), situation.plan_hash)
+    next_action = _asserted(checkpoint.next_action, situation.position.items(Field.NEXT))
+    gaps = (situation.binding_fault, "" if next_action else NO_NEXT_ACTION)
+    return {
+        Field.UPDATED: (time.strftime("%Y-%m-%d %H:%M", time.localtime(now)),),
+        Field.MEASURED: (str(stamp),),
+        Field.PHASE: (_marked_phase(checkpoint.phase, situation),),
+        Field.PROGRESS: _progress(situation),
+        Field.DONE: tuple(_marked_claim(claim, situation) for claim in _all_safe(checkpoint.done)),
+        Field.CURRENT: _all_safe(checkpoint.current),
+        Field.BLOCKERS: _all_safe(checkpoint.blockers),
+        Field.NEXT: next_action,
+        Field.DEPARTURE: _all_safe(checkpoint.departure),
+        Field.DEAD_ENDS: _asserted(checkpoint.dead_ends, ()),
+        Field.GAPS: tuple(filter(None, gaps)),
+    }
+
+
+def _safe(text: str) -> str:
+    return one_line(mask_personal(redact(text)))
+
+
+def _all_safe(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(_safe, unmarked(items)))))
+
+
+def _asserted(items: Iterable[str], as_written: tuple[str, ...]) -> tuple[str, ...]:
+    """Lines that someone wrote by hand, and that still stand, keep their own form."""
+    safe = _all_safe(items)
+    return safe if safe == as_written else tuple(f"{item} ({ASSERTED})" for item in safe)
+
+
+def _marked_phase(words: str, situation: Situation) -> str:
+    phase = _safe(words).lstrip("#`~ ") or situation.phase.english
+    unproved = phase_of(phase) is Phase.DONE and situation.status.state is not State.DONE
+    return f"{phase} ({PENDING})" if unproved else phase
+
+
+def _marked_claim(claim: str, situation: Situation) -> str:
+    gate, task = gate_named_by(claim, situation), situation.task
+    if gate is None or gate.row.id not in situation.status.done:
+        return f"{claim} ({PENDING})"
+    return f"{claim} (gate passed: {evidence_path(task, gate.row.id)})"
+
+
+def evidence_path(task: Task, gate_id: str) -> str:
+    folder = f"tasks/{task.id}" if task.is_plangate else task.id
+    return f".plateau/{folder}/gates/{gate_id}.gate.json"
+
+
+def _progress(situation: Situation) -> tuple[str, ...]:
+    gates = situation.status.gates
+    measured = " / ".join(f"{gate.row.id} {gate.state.value}" for gate in gates)
+    return (measured,) if gates else situation.position.items(Field.PROGRESS)
+
+
+def _rewritten(task: Task, name: str, original: bytes | None, values: Values) -> str:
+    is_index = name == INDEX
+    text = decode(original or b"", task.folder / name)
+    if not text.strip():
+        title = f"# {task.id} {'INDEX' if is_index else 'Current State'}\n"
+        written = rewrite(title, values, japanese=task.is_plangate, is_index=is_index)
+        return written + (_file_map(task) if is_index else "")
+    japanese = task.is_plangate and not text.isascii()
+    return rewrite(text, values, japanese=japanese, is_index=is_index)
+
+
+def _file_map(task: Task) -> str:
+    rows: tuple[str, ...]
+    if task.is_plangate:
+        head = "## ファイルマップ（読み込み優先度）\n\n| ファイル | フェーズ依存 | 説明 |"
+        rows = (
+            "current-state.md | L0 | 現在地",
+            "pbi-input.md | plan | 要件",
+            "plan.md, todo.md, test-cases.md | exec | 計画と検証",
+            "evidence/, decision-log.jsonl | 必要時 | 根拠",
+        )
+    else:
+        head = "## What to read\n\n| File | When | What |"
+        rows = (
+            "current-state.md | first | where the work stands",
+            "PLAN.md | next, if there is one | the work and its gates",
+            "gates/, decision-log.jsonl | when a question needs it | evidence and reasons",
+        )
+    return f"\n{head}\n| --- | --- | --- |\n" + "".join(f"| {row} |\n" for row in rows)
+
+
+def _encoded_like(original: bytes | None, text: str) -> bytes:
+    """UTF-8, with the line ends and byte order mark that the file had."""
+    before = original or b""
+    if before.count(b"\r") * 2 > before.count(b"\n"):
+        text = text.replace("\n", "\r\n")
+    return (codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b"") + text.encode()

@@ -1,0 +1,69 @@
+"""`c`: the form, the diff, the save, and straight on to the handoff."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from plateau_bridge.handoff.checkpointing import Draft, begin_checkpoint
+from plateau_core.checkpoint.draft import Checkpoint
+from plateau_core.checkpoint.save import EditedMeanwhile, Update, save_update
+from plateau_core.errors import PlateauError
+from plateau_tui import look
+from plateau_tui.dialogs.checkpoint import CheckpointForm
+from plateau_tui.dialogs.viewer import Viewer
+from plateau_tui.flows.handoff import review, task_and_session
+from plateau_tui.view.handoff import DueSection
+from plateau_tui.widgets.text import diff, line, lines, marked
+
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
+_SAVE_ONLY = "s"
+
+
+async def checkpoint(app: PlateauApp) -> None:
+    task, session = await task_and_session(app)
+    draft = await app.blocking(begin_checkpoint, task, session)
+    values, notes = draft.checkpoint, _notes(app, draft)
+    own_goal = not (task.is_plangate and draft.situation.contents.goal)
+    while filled := await app.ask(CheckpointForm(task.id, values, notes, own_goal=own_goal)):
+        values = filled
+        try:
+            key = await _preview_and_save(app, draft, values)
+        except PlateauError as error:
+            # Back to the form, so that nothing typed is lost.
+            notes = [marked(look.ERROR, line(str(error.problem.relative_to(app.root)), look.BAD))]
+            if isinstance(error, EditedMeanwhile):
+                draft = await app.blocking(begin_checkpoint, task, session)
+            continue
+        if key == _SAVE_ONLY:
+            app.tell("Checkpoint saved: state, not code.")
+        elif key:
+            await review(app)
+        if key:
+            return
+
+
+async def _preview_and_save(app: PlateauApp, draft: Draft, values: Checkpoint) -> str | None:
+    update = await app.blocking(draft.update, values, app.clock())
+    choices = {"enter": "save, then handoff", _SAVE_ONLY: "save only"}
+    preview = Viewer("Checkpoint: what will change", _preview(update), choices, leave="back")
+    key = await app.ask(preview.add_class("-large"))
+    if key:
+        await app.change(save_update, update)
+    return key
+
+
+def _notes(app: PlateauApp, draft: Draft) -> list[Content]:
+    due, survey = app.feed.view(DueSection) or (), draft.situation.survey
+    notes = [f"{each.level.capitalize()}: {each.reason}" for each in due[:1]]
+    notes += survey.wrong_phases[:3] if survey else ()
+    return [marked(look.ALERT, line(note)) for note in notes]
+
+
+def _preview(update: Update) -> Content:
+    gaps = [marked(look.FAIL, line(f"Not resumable: {gap}", look.BAD)) for gap in update.gaps]
+    goal = [] if update.new_goal is None else [line(f"The signal's goal: {update.new_goal or '-'}")]
+    return lines([*gaps, *goal, diff(update.diff)])

@@ -1,0 +1,54 @@
+"""`r`: the checks and the load order, and then a fresh session."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from plateau_bridge.handoff.resume import Resumption, prepare_resume
+from plateau_tui import look
+from plateau_tui.dialogs.viewer import Viewer
+from plateau_tui.flows.handoff import launch, show, task_and_session
+from plateau_tui.widgets.labelled import labelled
+from plateau_tui.widgets.text import Part, heading, line, lines, marked
+
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
+_MARKS = {"ok": look.PASS, "note": look.STALE, "stop": look.FAIL}
+_WIDEST = 71
+
+
+async def resume(app: PlateauApp) -> None:
+    task, session = await task_and_session(app)
+    resumption = await app.blocking(prepare_resume, task, session, app.clock())
+    if resumption.objections:
+        choices = {"c": "checkpoint", "L": "launch anyway", "h": "handoff"}
+    else:
+        choices = {"enter": "launch a fresh claude", "h": "handoff"}
+    body = _report(resumption, min(app.size.width - 5, _WIDEST))
+    key = await app.ask(Viewer(f"Resume {task.id}", body, choices, leave="cancel"))
+    if key == "c":
+        app.perform("checkpoint")
+    elif key == "h":
+        show(app, resumption.handoff)
+    elif key:
+        if resumption.objections:
+            app.presence()
+        await launch(app, resumption.handoff)
+
+
+def _report(resumption: Resumption, width: int) -> Content:
+    checks = [
+        (finding.subject, marked(_MARKS[finding.verdict], line(finding.detail)))
+        for finding in resumption.findings
+    ]
+    order = [(level.name, line(level.words)) for level in resumption.load_order]
+    verdict = (
+        marked(look.FAIL, ("Not resumable: repair it, or launch on your own word.", look.BAD))
+        if resumption.objections
+        else line("It gets the handoff and the index. The conversation stays behind.", look.MUTED)
+    )
+    reading: list[Part] = ["", heading("Load order"), labelled(order, width)] if order else []
+    return lines([verdict, "", heading("Checked now"), labelled(checks, width), *reading])

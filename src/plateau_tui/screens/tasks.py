@@ -1,0 +1,175 @@
+"""The task picker: each task's phase, mode, binding and freshness, and what contradicts what."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from plateau_core.checkpoint.overview import Overview
+from plateau_core.tasks.task import pick_task
+from plateau_tui import look
+from plateau_tui.feed import Loaded
+from plateau_tui.screens.page import Page
+from plateau_tui.view.tasks import TasksSection
+from plateau_tui.widgets.labelled import Labelled
+from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.text import fit, line, lines, marked, text
+
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
+_MARKS = {
+    "bound": look.PASS,
+    "fresh": look.PASS,
+    "drifted": look.FAIL,
+    "no-hash": look.FAIL,
+    "stale": look.STALE,
+}
+_TONES = {"contradiction": look.WARN, "problem": look.BAD}
+_WIDTHS = {"task": 12, "state": 9, "phase": 8, "mode": 12, "binding": 13, "checkpoint": 13, "": 4}
+_EMPTY = (
+    "No tasks yet. A plan (e) or a checkpoint (c) makes one, "
+    "and so does a PlanGate folder, docs/working/TASK-0001/."
+)
+
+
+def open_tasks(app: PlateauApp) -> None:
+    app.push_screen(TasksScreen())
+
+
+class TasksScreen(Page):
+    DEFAULT_CSS = """
+    TasksScreen .columns { height: 1; padding: 0 1; text-wrap: nowrap; }
+    TasksScreen Input { display: none; padding: 0 1; }
+    """
+    AUTO_FOCUS = "RowList"
+    place = "tasks"
+
+    def __init__(self) -> None:
+        super().__init__("Tasks")
+        self._overviews: dict[str, Overview] = {}
+        self._columns = Static(classes="columns", markup=False)
+        self._filter = Input(placeholder="Type to filter", compact=True)
+        self._filter.cursor_blink = False
+        self._list = RowList()
+        self._list.always_lit = True
+        self._details = Labelled(classes="frame")
+
+    def compose_body(self) -> ComposeResult:
+        with Vertical(classes="frame"):
+            yield self._filter
+            yield self._columns
+            yield self._list
+        yield self._details
+
+    def on_mount(self) -> None:
+        self.cockpit.feed.follow(self, TasksSection, self._show)
+
+    def _show(self, loaded: Loaded[tuple[Overview, ...]]) -> None:
+        is_first = not self._overviews
+        self._overviews = {overview.task.id: overview for overview in loaded.view or ()}
+        self.set_crumbs(f"Tasks ({len(self._overviews)})")
+        self._draw()
+        if is_first:
+            self._list.select(next((i for i, o in self._overviews.items() if o.is_current), None))
+        if not self._overviews:
+            self._columns.update("")
+            self._details.show_pairs([("", lines(map(str, loaded.problems)) or text(_EMPTY))])
+
+    def _draw(self) -> None:
+        width = self.app.size.width
+        hidden = ("state", "mode") if width < 70 else ("state",) if width < 100 else ()
+        names = [name for name in _WIDTHS if name not in hidden]
+        headings = (fit(line(name, look.MUTED), _WIDTHS[name]) for name in names)
+        self._columns.update(text("  ", *headings, ("goal", look.MUTED)))
+        words = self._filter.value.casefold().split()
+        rows = []
+        for task_id, overview in self._overviews.items():
+            cells = _cells(overview)
+            searched = " ".join([overview.summary, *(c.plain for c in cells.values())]).casefold()
+            if all(word in searched for word in words):
+                current = ("● " if overview.is_current else "  ", look.INFO)
+                fitted = (fit(cells[name], _WIDTHS[name] - 1) + " " for name in names)
+                rows.append(Row(task_id, text(current, *fitted, line(overview.summary[:300]))))
+        self._list.show(rows)
+        self._show_details()
+
+    def _show_details(self) -> None:
+        if overview := self._selected:
+            problems = (("problem", str(problem)) for problem in overview.problems)
+            self._details.border_title = line(overview.task.id, look.STRONG)
+            self._details.show_pairs(
+                [
+                    (k, line(v[:1000], _TONES.get(k, "")))
+                    for k, v in (*problems, *overview.details())
+                ]
+            )
+
+    @property
+    def _selected(self) -> Overview | None:
+        row = self._list.selected
+        return self._overviews.get(str(row.key)) if row else None
+
+    def on_resize(self) -> None:
+        if self._overviews:
+            self._draw()
+
+    def on_cursor_list_moved(self) -> None:
+        self._details.scroll_home(animate=False)
+        self._show_details()
+
+    def on_cursor_list_opened(self) -> None:
+        self.cockpit.perform("task-pick")
+
+    def on_input_changed(self) -> None:
+        if self._overviews:
+            self._draw()
+
+    def on_key(self, event: events.Key) -> None:
+        if self._filter.has_focus and event.key in ("up", "down"):
+            self._list.action_step(1 if event.key == "down" else -1)
+
+    def start_filter(self) -> None:
+        self._filter.display = True
+        self.set_focus(self._filter)
+
+    def details_down(self) -> None:
+        self._details.scroll_relative(y=3, animate=False)
+
+    def details_up(self) -> None:
+        self._details.scroll_relative(y=-3, animate=False)
+
+    def text_to_copy(self) -> str:
+        overview = self._selected
+        return "\n".join(f"{k}: {v}" for k, v in overview.details()) if overview else ""
+
+    async def pick(self) -> None:
+        app = self.cockpit
+        if overview := self._selected:
+            await app.change(pick_task, app.root, overview.task.id)
+            app.feed.look_at_task(overview.task.id)
+            if self.is_active:
+                self.dismiss()
+
+
+def _cells(overview: Overview) -> dict[str, Content]:
+    status, contradictions = overview.situation.status, len(overview.contradictions)
+    return {
+        "task": line(overview.task.id, look.STRONG),
+        "state": line(status.state.value),
+        "phase": line(overview.phase or "-"),
+        "mode": line(overview.situation.mode or "-", look.MUTED),
+        "binding": _with_mark(status.binding.value),
+        "checkpoint": _with_mark(overview.freshness.state),
+        "": line(f"▲{contradictions}" if contradictions else "", look.WARN),
+    }
+
+
+def _with_mark(word: str) -> Content:
+    mark = _MARKS.get(word, look.UNRUN)
+    return marked(mark, (word, mark.tone))

@@ -1,0 +1,116 @@
+"""A handoff's text, whole, with each line's mark in the margin."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from textual.content import Content
+
+from plateau_bridge.handoff.model import Handoff, Line, Part
+from plateau_tui import look
+from plateau_tui.widgets.lists import CursorList
+from plateau_tui.widgets.text import fit, heading, marked, text
+
+# Not a tick for `live`: the line may say, truly, that a gate fails.
+MARKS = {
+    "live": look.CALL,
+    "stale": look.STALE,
+    "asserted": look.ASSERTED,
+    "redacted": look.Mark("■", look.ACCENT),
+}
+_MARGIN = 11
+
+
+@dataclass(frozen=True)
+class _Strip:
+    """One row of the screen. `line` is None for a tag or a heading."""
+
+    line: Line | None
+    content: Content
+    starts_line: bool = False
+
+
+def mark_of(word: str, prefix: str = "") -> Content:
+    return marked(MARKS[word], (prefix + word, MARKS[word].tone))
+
+
+class HandoffLines(CursorList):
+    """The cursor moves by the handoff's lines, however many rows each wraps to."""
+
+    always_lit = True
+    _handoff: Handoff | None = None
+    _strips: tuple[_Strip, ...] = ()
+
+    @property
+    def selected(self) -> Line | None:
+        return self._strips[self.cursor].line if self._strips else None
+
+    def show(self, handoff: Handoff) -> None:
+        self._handoff = handoff
+        if not self.size.width:
+            return
+        is_first, before = not self._strips, self.selected
+        place = sum(strip.starts_line for strip in self._strips[: self.cursor + 1]) - 1
+        width = max(self.size.width - _MARGIN - 3, 10)
+        self._strips = tuple(strip for row in handoff.rows() for strip in _strips_of(row, width))
+        self.set_count(len(self._strips))
+        starts = self._starts()
+        if is_first:
+            self.call_after_refresh(self.go_to_goal)
+        elif starts:
+            same = (i for i in starts if before and _same(self._strips[i].line, before))
+            self.cursor = next(same, starts[max(min(place, len(starts) - 1), 0)])
+
+    def go_to_goal(self) -> None:
+        """The block above it is bookkeeping; what a person must read starts here."""
+        lines = ((index, self._strips[index].line) for index in self._starts())
+        aim = next((i for i, each in lines if each and each.part is not Part.HEADER), 0)
+        self.scroll_to(y=aim, animate=False, force=True, immediate=True)
+        self.move_to(aim or next(iter(self._starts()), 0))
+
+    def _starts(self) -> list[int]:
+        return [index for index, strip in enumerate(self._strips) if strip.starts_line]
+
+    def action_step(self, rows: int) -> None:
+        starts, target = self._starts(), self.cursor + rows
+        if not starts:
+            return
+        later, earlier = [i for i in starts if i >= target], [i for i in starts if i <= target]
+        landing = next(iter(later), starts[-1]) if rows > 0 else next(reversed(earlier), starts[0])
+        # First to the far edge of the line, so that all of it and any closing tag come into view.
+        following = next((i for i in starts if i > landing), self.count)
+        self.move_to(following - 1 if rows > 0 else landing if earlier[1:] else 0)
+        self.move_to(landing)
+
+    def action_first(self) -> None:
+        self.action_step(-self.count)
+
+    def action_last(self) -> None:
+        self.action_step(self.count)
+
+    def on_resize(self) -> None:
+        if self._handoff:
+            self.show(self._handoff)
+
+    def render_row(self, index: int, width: int) -> Content:
+        return self._strips[index].content
+
+
+def _same(one: Line | None, other: Line) -> bool:
+    return one is not None and (one.key or one.text) == (other.key or other.text)
+
+
+def _strips_of(row: Line | str, width: int) -> list[_Strip]:
+    blank = " " * _MARGIN
+    if isinstance(row, str):
+        frame = heading(row) if row.startswith("## ") else text((row, look.FAINT))
+        return [_Strip(None, text(blank, part)) for part in frame.wrap(width)]
+    tone = {Part.AIM: look.STRONG, Part.HEADER: look.MUTED}.get(row.part, "")
+    first, *rest = text((row.text, tone)).wrap(width) or [text()]
+    notes = text((row.note, look.WARN)).wrap(width) if row.note else []
+    aside = fit(text(("  not sent", look.FAINT)), _MARGIN)
+    return [
+        _Strip(row, text(fit(mark_of(row.mark), _MARGIN), first), starts_line=True),
+        *(_Strip(row, text(blank, part)) for part in rest),
+        *(_Strip(row, text(aside, part)) for part in notes),
+    ]
