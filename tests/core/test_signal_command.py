@@ -46,3 +46,9 @@ def test_passing_gates_are_in_the_signal_until_the_content_changes(project):
     project.write("README.md", "changed")
     assert project.plateau_json("signal")["stale"] == ["T1 done"]
     assert "passed earlier, on other content: T1" in project.plateau("signal").stdout
+
+
+def test_an_ascii_locale_is_no_fault(project):
+    project.plateau("signal", "goal", "café")
+    done = project.plateau("signal", env={"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "open goals: caf?")

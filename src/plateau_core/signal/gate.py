@@ -12,7 +12,7 @@ from plateau_core.errors import StrPath
 from plateau_core.redact import redact
 from plateau_core.signal.measure import why_not
 from plateau_core.signal.model import Fact, Signal, parse_signal
-from plateau_core.text import one_line
+from plateau_core.text import one_line, without_colour
 
 MAX_CLAIM_CHARS = 400
 
@@ -50,7 +50,7 @@ def gate(proposals: Iterable[Fact], root: StrPath = ".") -> GateResult:
     """Admit each proposal that says something and whose measurement holds now."""
     admitted, refused = [], []
     for proposal in proposals:
-        fact = replace(proposal, claim=one_line(redact(proposal.claim)))
+        fact = replace(proposal, claim=one_line(redact(without_colour(proposal.claim))))
         if reason := _refusal(fact, root):
             refused.append(Rejection(fact, reason))
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
@@ -55,6 +56,8 @@ def answer(yes: bool) -> NoReturn:
 
 def run(app: typer.Typer, name: str) -> NoReturn:
     """Run a command. Bad usage and bad input both end as one line and exit 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a locale without our glyphs is no fault
     try:
         code = app(prog_name=name, standalone_mode=False)
     except PlateauError as error:
