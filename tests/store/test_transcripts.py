@@ -89,11 +89,14 @@ def test_a_resaved_transcript_reads_the_same(project, log, resave, read_before):
     assert len(curve_of_session(project.root, log.session).points) == 3
 
 
-def test_utf16_is_named_as_the_cause(project, log):
+@pytest.mark.parametrize(
+    ("encoding", "end", "cause"), [("utf-16", "\n", "UTF-16"), ("utf-8", "\r", "CR alone")]
+)
+def test_a_form_that_cannot_be_streamed_is_named(project, log, encoding, end, cause):
     work(log)
-    log.path.write_bytes(log.path.read_text().encode("utf-16"))
+    log.path.write_bytes(log.path.read_text().replace("\n", end).encode(encoding))
     (problem,) = catch_up(project.root).problems
-    assert problem.file == str(log.path) and "UTF-16" in problem.message
+    assert problem.file == str(log.path) and cause in problem.message
 
 
 def test_a_truncated_transcript_is_read_again_and_nothing_is_lost(project, log):

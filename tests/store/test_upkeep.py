@@ -62,6 +62,14 @@ def test_a_newer_store_is_refused_and_left_alone(project, store, verb):
     assert "newer plateau-tui" in done.stderr and store.read_bytes() == before
 
 
+def test_a_newer_store_is_opened_only_once(project, store, monkeypatch):
+    execute(store, "PRAGMA user_version = 99")
+    for _ in range(2):
+        with pytest.raises(PlateauError, match="format 99"):
+            StoreReader(project.root).version()
+        monkeypatch.setattr(connection, "connect", None)
+
+
 def test_a_reader_and_an_importer_outlive_the_folder(project, store):
     follower, reader = Importer(project.root), StoreReader(project.root)
     follower.catch_up()

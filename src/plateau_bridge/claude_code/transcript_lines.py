@@ -69,6 +69,8 @@ def _next_line(file: BufferedReader) -> Line | None:
     line = Line(start, file.tell(), None)
     if len(data) > MAX_LINE_BYTES:
         line.fault = f"a line of more than {MAX_LINE_BYTES:,} bytes besides its long texts"
+    elif b"}\r{" in data:
+        line.fault, ended = "its lines end in CR alone, so save it with LF", True
     elif text := data.decode("utf-8", "replace").lstrip("\ufeff").strip():
         try:
             row = json.loads(text)

@@ -21,6 +21,9 @@ WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.002
 _KEPT_WAL_BYTES = 8 * 1024 * 1024
 
+# Opening a store raises file events, so a watcher that kept trying one of these would never rest.
+_too_new: dict[tuple[int, ...], int] = {}
+
 
 class StoreBusy(PlateauError):
     """Another process held the store for longer than we would wait."""
@@ -111,7 +114,10 @@ class _Opened:
         raise NotImplementedError
 
     def _connect(self, options: str) -> sqlite3.Connection:
-        self._db = connect(store_path(self._root), options, self._wait)
+        path = store_path(self._root)
+        if _too_new and (version := _too_new.get(_stamp(path))):
+            raise _refusal(path, version)
+        self._db = connect(path, options, self._wait)
         return self._db
 
 
@@ -212,12 +218,23 @@ def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Conn
 def _version(db: sqlite3.Connection, path: str) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > VERSION:
-        raise PlateauError(
-            f"written by a newer plateau-tui (format {version}; this one reads up to {VERSION})",
-            file=path,
-            fix="upgrade plateau-tui",
-        )
+        db.close()
+        _too_new[_stamp(path)] = version
+        raise _refusal(path, version)
     return version
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    status = os.stat(path) if os.path.exists(path) else None
+    return (status.st_ino, status.st_mtime_ns, status.st_size) if status else ()
+
+
+def _refusal(path: str, version: int) -> PlateauError:
+    return PlateauError(
+        f"written by a newer plateau-tui (format {version}; this one reads up to {VERSION})",
+        file=path,
+        fix="upgrade plateau-tui",
+    )
 
 
 def _migrate(db: sqlite3.Connection) -> None:

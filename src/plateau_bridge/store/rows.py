@@ -35,8 +35,9 @@ def put_request(db: Connection, request: Request, text: str) -> int:
             db.execute(claim, (request.line_id, request.time, row[0]))
     else:
         row = db.execute(
-            """SELECT id FROM requests
-            WHERE session = :session AND prompt_id = nullif(:prompt_id, '') AND text = :text""",
+            """SELECT id FROM (
+                SELECT * FROM requests WHERE session = :session ORDER BY time DESC LIMIT 100
+            ) WHERE prompt_id = nullif(:prompt_id, '') AND text = :text""",
             values,
         ).fetchone()
     if row:
