@@ -34,12 +34,25 @@ _NAME = (
     r"(?:password|passwd|passphrase|secret|token|credentials?|[_-]pass|[_-]pwd"
     r"|(?:api|access|secret|private|signing|encryption|auth)[_-]?key|secret_key_base)"
 )
-_NAME_CUES = ("pass", "pwd", "secret", "token", "key", "credential")
+_NAME_CUES = ("passw", "passp", "_pass", "-pass", "pwd", "secret", "token", "key", "credential")
 _QUOTED = r"""\\?"[^"\n]{1,500}"|'[^'\n]{1,500}'"""
+# After a name that may or may not mean a secret, only letters mixed with digits are taken for one.
+_RANDOM = r"(?=[\w+/-]{0,60}\d)(?=[\w+/-]{0,60}[A-Za-z])[\w+/=-]{8,}"
 # Group 1 is kept and group 2 is the secret.
 _IN_CONTEXT = (
     (("://",), r"(://[^\s/:@]{0,200}:)([^\s/]{1,500})(?=@)"),
     (("://",), r"(https?://)([\w-]{20,200})(?=@)"),
+    (
+        ("key", "pass=", "sig"),
+        rf"""((?:_KEY|AccountKey|\bPASS|[?&](?:key|sig|[\w-]{{0,9}}ignature))=["']?)({_RANDOM})""",
+    ),
+    (
+        ("passw", "secret", "token", "api key"),
+        rf"(?i)((?:(?:password|api key|token|secret) is|_access_key|_authToken) )({_RANDOM})",
+    ),
+    (("cookie:",), r"""(?i)(\bcookie: ?[\w.-]{1,100}=)([^"'\n]+)"""),
+    (("redis-cli",), rf"(\bredis-cli (?:[^\n|;]{{0,200}}? )?-a )({_QUOTED}|\S+)"),
+    ((" pass:",), r"(-pass(?:in|out)? pass:)(\S+)"),
     (("hooks.slack",), r"(hooks\.slack\.com/services/)([\w/]+)"),
     (("bearer ",), r"(?i)(\bbearer )((?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{8,})"),
     (
@@ -49,7 +62,7 @@ _IN_CONTEXT = (
     (("curl",), r"""(\bcurl\b[^\n|;]{0,300}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:)([^\s"']+)"""),
     (("mysql",), rf"(\bmysql\w{{0,8}} (?:[^\n|;]{{0,200}}? )?-p)({_QUOTED}|\S+)"),
     (("sshpass", "login"), rf"(\b(?:sshpass|docker login)\b[^\n|;]{{0,200}}? -p ?)({_QUOTED}|\S+)"),
-    (_NAME_CUES, rf"""(?i)((?<![\w-])-(?=-)[\w-]{{0,40}}{_NAME} )({_QUOTED}|[^\s"'-][^\s"']*)"""),
+    (_NAME_CUES, rf"""(?i)((?<![\w-])-[\w-]{{0,40}}{_NAME} )({_QUOTED}|[^\s"'-][^\s"']*)"""),
 )
 _ASSIGNMENT = (
     rf"""(?i)({_NAME}\\?["']?\]?)([ \t]{{0,8}}(?::=|=>|=(?![=~])|:(?!:))[ \t]{{0,8}})"""
