@@ -56,7 +56,9 @@ def seconds_of(argv: Sequence[str | Path], stdin: str = "", cwd: Path | None = N
     return time.perf_counter() - started
 
 
-def against_python(name: str, run: Callable[[], float], target: float, pairs: int = 21) -> Figure:
+def against_python(
+    name: str, run: Callable[[], float], target: float | None, pairs: int = 21
+) -> Figure:
     """The median of `run` (it returns its seconds) in P, the time of `python -c pass`.
 
     The two alternate, so that a busy machine slows both. The first pair only warms the caches.
