@@ -95,6 +95,7 @@ class _Opened:
         try:
             return self._open()
         except BaseException as error:
+            self.close()
             self.__exit__(type(error), error, None)
             raise
 
@@ -218,7 +219,6 @@ def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Conn
 def _version(db: sqlite3.Connection, path: str) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > VERSION:
-        db.close()
         _too_new[_stamp(path)] = version
         raise _refusal(path, version)
     return version
