@@ -9,6 +9,7 @@ import fcntl
 import io
 import os
 import stat
+import sys
 import time
 
 from plateau_core.errors import PlateauError, StrPath, from_os_error
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 _CHUNK = 1024 * 1024
+_SMALL_BYTES = 256 * 1024
 
 
 def open_regular(path: StrPath) -> io.BufferedReader | None:
@@ -105,27 +107,37 @@ def read_json(path: StrPath, limit: int = MAX_FILE_BYTES) -> Any:
     return parse_json(text, path) if text and text.strip() else None
 
 
-def hash_bytes(data: bytes) -> str:
+def _sha256(size: int) -> Any:
+    """A hasher for `size` bytes. Loading OpenSSL costs a hook more than hashing a small file."""
+    if size < _SMALL_BYTES and "hashlib" not in sys.modules:
+        try:
+            return __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256()
+        except ImportError:
+            pass
     import hashlib
 
-    return "sha256:" + hashlib.sha256(data).hexdigest()
+    return hashlib.sha256()
+
+
+def hash_bytes(data: bytes) -> str:
+    digest = _sha256(len(data))
+    digest.update(data)
+    return f"sha256:{digest.hexdigest()}"
 
 
 def hash_file(path: StrPath) -> str | None:
     """`sha256:<hex>`, or None for anything but a readable regular file."""
-    import hashlib
-
     try:
         file = open_regular(path)
         if file is None:
             return None
-        digest = hashlib.sha256()
         with file:
+            digest = _sha256(os.fstat(file.fileno()).st_size)
             while chunk := file.read(_CHUNK):
                 digest.update(chunk)
     except (PlateauError, OSError):
         return None
-    return "sha256:" + digest.hexdigest()
+    return f"sha256:{digest.hexdigest()}"
 
 
 def write_atomic(path: StrPath, data: str | bytes, mode: int = 0o666) -> None:

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -104,3 +106,13 @@ def test_a_cloned_link_cannot_lead_a_write_outside(project, tmp_path, link):
     with pytest.raises(PlateauError, match="leads outside the project"):
         writable_path(project.root, ".plateau/control/PLAN.md")
     assert os.listdir(tmp_path / "outside") == []
+
+
+def test_a_small_file_is_hashed_without_loading_openssl(tmp_path):
+    (tmp_path / "a").write_text("hi\n")
+    script = (
+        "import sys; from plateau_core.files import hash_file;"
+        "print(hash_file('a'), 'hashlib' in sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert output.split() == [hash_file(tmp_path / "a"), "False"]
