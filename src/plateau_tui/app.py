@@ -33,7 +33,8 @@ from plateau_tui.view.section import EVERYTHING, Change, Scope, Section
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 
-TICK_SECONDS = 5.0
+_TICK_SECONDS = 5.0
+_RESCAN_SECONDS = 60.0
 _LOOK_AGAIN = EVERYTHING & ~Change.TICK
 
 
@@ -89,7 +90,9 @@ class PlateauApp(App[None]):
     def on_mount(self) -> None:
         self.feed.start(BranchSection)
         self.feed.follow(self, FollowingSection, self._follow_newest_session)
-        self.set_interval(TICK_SECONDS, self._tick)
+        self.set_interval(_TICK_SECONDS, self._tick)
+        # For what no watch covers: ignored folders, and file systems that raise no events.
+        self.set_interval(_RESCAN_SECONDS, self.look_again)
         self.call_after_refresh(self.perform, PlateauApp._start_the_rest)
 
     async def _start_the_rest(self) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from textual.content import Content
 
 from plateau_tui import look
 from plateau_tui.actions.table import EVERYWHERE, MAIN, Action, actions_at, all_actions
-from plateau_tui.widgets.text import heading, joined, lines, marked, text
+from plateau_tui.widgets.text import heading, joined, lines, text
 
 MOVING = (
     ("1-4 tab", "Pick a pane"),
@@ -47,18 +48,22 @@ def _row(action: Action) -> tuple[str, str]:
     return look.key_name(action.key), action.help
 
 
-def help_text(places: Sequence[str]) -> Content:
+def help_text(places: Sequence[str], width: int) -> Content:
     """The keys that work in these places, innermost first, then moving and the symbols."""
     keyed = [action for action in actions_at(places) if action.key]
     groups = {_title(p): [_row(a) for a in keyed if a.where == p] for p in places}
-    blocks = [_block(title, keys) for title, keys in {**groups, "Moving": MOVING}.items() if keys]
-    symbols = [marked(mark, " " * (_KEY_WIDTH - 2), meaning) for mark, meaning in SYMBOLS]
+    blocks = [
+        lines([heading(title), *(_entry(key, look.KEY, does, width) for key, does in keys)])
+        for title, keys in {**groups, "Moving": MOVING}.items()
+        if keys
+    ]
+    symbols = [_entry(mark.glyph, mark.tone, meaning, width) for mark, meaning in SYMBOLS]
     return joined("\n\n", [*blocks, lines([heading("Symbols"), *symbols])])
 
 
-def _block(title: str, keys: Iterable[tuple[str, str]]) -> Content:
-    rows = [text((key.ljust(_KEY_WIDTH), look.KEY), does) for key, does in keys]
-    return lines([heading(title), *rows])
+def _entry(key: str, tone: str, does: str, width: int) -> Content:
+    wrapped = textwrap.wrap(does, max(width - _KEY_WIDTH, 10))
+    return text((key.ljust(_KEY_WIDTH), tone), ("\n" + " " * _KEY_WIDTH).join(wrapped))
 
 
 def markdown_tables() -> Iterator[str]:

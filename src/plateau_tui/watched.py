@@ -18,7 +18,7 @@ _HOST_DIR = ".claude"
 _HOOKS_DIR = "hooks"
 _RUNS_DIR = "qa-artifacts"
 _MOST_STATE_FOLDERS = 1_000
-_MOST_SOURCE_FOLDERS = 50_000
+_MOST_SOURCE_FOLDERS = 20_000
 _NOTHING = Change(0)
 
 
@@ -43,6 +43,8 @@ def source_folders(root: Path) -> Folders:
     """Every folder that git does not ignore, and the one that names the branch."""
     apart = {str(root / name) for name in (STATE_DIR, _RUNS_DIR)} | _ignored_folders(root)
     found = list(islice(_tree(str(root), apart), _MOST_SOURCE_FOLDERS))
+    if len(found) == _MOST_SOURCE_FOLDERS:
+        raise OSError("too many folders to watch")
     git_folder = git_value(root, "rev-parse", "--absolute-git-dir")
     folders = dict.fromkeys(found, Change.SOURCE) | ({git_folder: _NOTHING} if git_folder else {})
     return folders or {_nearest_folder(root): Change.SOURCE}

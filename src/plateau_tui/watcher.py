@@ -50,7 +50,7 @@ class Watcher(threading.Thread):
         self.ready = threading.Event()
         self._root, self._list_folders, self._wake = root, list_folders, wake
         self._stopping, self._step_ms = stopping, step_ms
-        self._covered = Change(0)
+        self._covered = Change.SOURCE if list_folders is source_folders else Change(0)
         self._in_place = False
 
     def run(self) -> None:
@@ -61,7 +61,7 @@ class Watcher(threading.Thread):
             except FileNotFoundError:
                 self._stopping.wait(self._step_ms / 1000)
             except (OSError, RuntimeError, ValueError):
-                # Out of inotify watches, say. Look regularly instead, less often if that is slow.
+                # Too many folders, say. Look regularly instead, less often if that is slow.
                 self._wake(self._covered)
                 self.ready.set()
                 self._stopping.wait(max(_POLL_SECONDS, 20 * (time.monotonic() - started)))

@@ -51,12 +51,12 @@ async def test_a_plan_swapped_under_the_dialog_is_not_approved(project):
 
 
 async def test_a_long_plan_says_how_much_is_unread(project):
-    write_plan(project, *(row(f"T{n}", f"test -f file{n}") for n in range(30)))
+    write_plan(project, *(row(f"T{n}", f"test -f file{n}") for n in range(12)))
     async with running(project.root) as pilot:
         await press(pilot, "a")
         assert "more to read" in screen_text(pilot.app)
-        await press(pilot, *["pagedown"] * 6)
-        assert "file29" in screen_text(pilot.app)
+        await press(pilot, *["pagedown"] * 4)
+        assert "file11" in screen_text(pilot.app)
         assert "more to read" not in screen_text(pilot.app)
 
 

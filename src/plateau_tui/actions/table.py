@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 EVERYWHERE = "everywhere"
 MAIN = "main"
+_ORDER = {"task": -1, "general": 1, "demo": 2}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class Action:
 
 @cache
 def all_actions() -> tuple[Action, ...]:
-    modules = modules_of("plateau_tui.actions")
+    """In the order of the help and the palette: the task first, housekeeping last."""
+    found = modules_of("plateau_tui.actions")
+    modules = sorted(found, key=lambda module: _ORDER.get(module.__name__.rpartition(".")[2], 0))
     return tuple(action for module in modules for action in getattr(module, "ACTIONS", ()))
 
 

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 
+def text_width(screen_width: int) -> int:
+    """The cells that a dialog of the usual size leaves for text, beside a scrollbar."""
+    return max(min(screen_width, 96 if screen_width >= 120 else 76) - 5, 1)
+
+
 class Dialog(ModalScreen[Answer | None]):
     """A titled box with key hints. Esc answers None. Add the class `-large` to fill the screen."""
 

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from plateau_tui.dialogs.base import Dialog
+from plateau_tui.dialogs.base import Dialog, text_width
 from plateau_tui.widgets.key_bar import Hint
 from plateau_tui.widgets.lists import CursorList, Row, RowList
 
@@ -67,7 +67,7 @@ class Picker(Dialog[Any]):
         self.set_focus(self._filter if self._filter.display else self.list)
 
     def on_resize(self, event: events.Resize) -> None:
-        intro = self._intro.get_height({}, min(event.size.width, 76) - 4) + 1 if self._intro else 0
+        intro = self._intro.get_height({}, text_width(event.size.width)) + 1 if self._intro else 0
         room = event.size.height - intro - 6
         self.list.styles.height = max(min(len(self._rows), room, _MOST_ROWS), 1)
 

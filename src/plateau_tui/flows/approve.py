@@ -113,13 +113,13 @@ def _describe(request: ApprovalRequest) -> Content:
     blocks = [
         lines(marked(look.ALERT, line(caution, look.WARN)) for caution in cautions if caution),
         _block("Changed since you approved it", [diff(request.diff)] if request.diff else []),
-        _block(f"{counted(len(rows), 'command')} may run on this machine", _commands(rows)),
         _block("Tests that the agent may change: the plan names them", map(line, request.exempted)),
         _block("Tests that the agent has yet to write", map(line, request.unwritten)),
         _block(
             "Protected changes, which approving does not accept",
             (line(f"{change.path} {change.kind}") for change in request.changes),
         ),
+        _block(f"{counted(len(rows), 'command')} may run on this machine", _commands(rows)),
     ]
     return joined("\n\n", filter(None, blocks))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from plateau_tui import look
 from plateau_tui.actions.table import Action, actions_at
 from plateau_tui.clipboard import copy_and_tell
+from plateau_tui.dialogs.base import text_width
 from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Viewer
 from plateau_tui.keys import help_text
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 async def help_(app: PlateauApp) -> None:
-    await app.ask(Viewer("Keys", help_text(app.page.places)))
+    await app.ask(Viewer("Keys", help_text(app.page.places, text_width(app.size.width))))
 
 
 async def palette(app: PlateauApp) -> None:

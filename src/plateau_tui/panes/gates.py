@@ -74,7 +74,7 @@ class GatesPane(Pane[TaskStatus]):
     def _describe(self) -> None:
         """Without a zoom, the detail takes the room that the list leaves, and follows a run."""
         gate, now, spare = self.selected_gate, self.cockpit.clock(), self._spare_rows()
-        if not self.zoomed and self.view:
+        if self.view and not self.zoomed:
             gate = next(filter(self._live, self.view.gates), gate)
         self.set_class(not self.zoomed and spare >= _LEAST_DETAIL_ROWS, "-roomy")
         self.detail.styles.height = None if self.zoomed else spare + 1
@@ -151,6 +151,8 @@ def _next_step(status: TaskStatus) -> Content:
 def _empty_state(status: TaskStatus) -> Content:
     if status.state in (State.NO_PLAN, State.RECON):
         hints = [key_hint("a", "draft one from your tests"), key_hint("e", "write one yourself")]
-        return lines(["No plan, which is fine. With one, you see when work is done.", "", *hints])
+        why = "With one, you see when the work is really done."
+        return lines([("No plan, which is fine.", look.STRONG), why, "", *hints])
     hints = [key_hint("e", "add rows to the plan"), key_hint("a", "review the plan")]
-    return lines(["The plan has no gates, so nothing can show that it is done.", "", *hints])
+    why = "Nothing can show that it is done."
+    return lines([("The plan has no gates.", look.STRONG), why, "", *hints])

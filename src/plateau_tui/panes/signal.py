@@ -57,6 +57,7 @@ class Entry:
 class SignalPane(Pane[SignalReport]):
     number, title, place = 2, "Signal", "signal"
     section = SignalSection
+    detail_when_roomy = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -81,7 +82,7 @@ class SignalPane(Pane[SignalReport]):
         self._entries = list(_entries(view, self.cockpit.feed.view(TaskSection)))
         self.list.show([_row(entry) for entry in self._entries])
         self.set_summary(_summary(view, self._entries))
-        self.set_empty(None if self._entries else _EMPTY)
+        self.set_empty(None if self._entries else _DAMAGED if view.problems else _EMPTY)
         self._describe()
 
     def _describe(self) -> None:
@@ -98,9 +99,11 @@ class SignalPane(Pane[SignalReport]):
         self.cockpit.main.toggle_zoom()
 
 
+_DAMAGED = text("Nothing is carried. Repair or remove that file.")
 _EMPTY = lines(
     [
-        "Nothing is carried yet. The agent is told the signal with each prompt.",
+        ("Nothing is carried yet.", look.STRONG),
+        "The agent is told the signal with each prompt.",
         "",
         key_hint("+", "add a goal, lesson or fact"),
     ]

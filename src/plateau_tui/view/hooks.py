@@ -44,4 +44,4 @@ class HooksSection(Section[HooksView]):
 
     def badges(self, view: HooksView) -> Iterable[Badge]:
         if not view.installed:
-            yield Badge("no hooks", order=40, priority=20, action="install-hooks")
+            yield Badge("no hooks: press I", look.MUTED, 40, "no hooks", 20, action="install-hooks")

@@ -60,7 +60,7 @@ def full_detail(gate: GateStatus, running: Running | None, now: float) -> Conten
     parts.append(marked(look.RUNNING, ("running", look.INFO)) if running else _verdict(gate, now))
     if row.expect != EXIT_ZERO:
         parts.append(text(("expects   ", look.MUTED), line(row.expect)))
-    if row.deliverable:
+    if row.deliverable.strip("-"):
         parts.append(text(("delivers  ", look.MUTED), line(row.deliverable)))
     if row.ticked and gate.state is not GateState.PASS:
         parts.append(marked(look.ALERT, "Its box is ticked, but a tick is only a claim."))

@@ -59,13 +59,17 @@ class Header(Widget):
 
     def render(self) -> Content:
         title, badges = self._fitting()
-        return fit(joined(" " * _GAP, [title, *map(_drawn, badges)]), self.size.width)
+        gap = " " * self._gap(title, badges)
+        return fit(joined(gap, [title, *map(_drawn, badges)]), self.size.width)
+
+    def _gap(self, title: Content, badges: Sequence[Badge]) -> int:
+        return _GAP + (_width(title, badges) + len(badges) <= self.size.width)
 
     def on_click(self, event: events.Click) -> None:
         title, badges = self._fitting()
-        edge = self.gutter.left + title.cell_length
+        edge, gap = self.gutter.left + title.cell_length, self._gap(title, badges)
         for badge in badges:
-            start, edge = edge + _GAP, edge + _GAP + _drawn(badge).cell_length
+            start, edge = edge + gap, edge + gap + _drawn(badge).cell_length
             if start <= event.x < edge and badge.action:
                 self.post_message(ActionClicked(badge.action))
 

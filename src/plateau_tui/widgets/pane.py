@@ -13,11 +13,12 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from plateau_core.errors import Problem
+from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.feed import Loaded
 from plateau_tui.view.section import Section, View
 from plateau_tui.widgets.reader import Reader
-from plateau_tui.widgets.text import line, lines, marked, text
+from plateau_tui.widgets.text import key_hint, line, lines, marked, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -105,9 +106,18 @@ class Pane(Widget, Generic[View]):
     def show_problems(self, problems: Sequence[Problem]) -> None:
         if problems != self._problems:
             self._problems = problems
-            self._problem_lines.update(problem_lines(problems))
             self.set_class(bool(problems), "-troubled")
-            self.call_after_refresh(self.room_changed)
+            self._draw_problems()
+
+    def _draw_problems(self) -> None:
+        """They may take half of a pane that still has something else to show."""
+        width, height = self.size
+        rows = problem_lines(self._problems).wrap(max(width - 2, 8))
+        most = max(height if self.view is None else height // 2, 2)
+        if len(rows) > most:
+            rows[most - 1 :] = [key_hint("!", f"read {counted(len(self._problems), 'problem')}")]
+        self._problem_lines.update(lines(rows))
+        self.call_after_refresh(self.room_changed)
 
     def take_focus(self) -> None:
         shown = not (self.has_class("-empty") or self.has_class("-failed"))
@@ -129,6 +139,8 @@ class Pane(Widget, Generic[View]):
     def on_resize(self, event: events.Resize) -> None:
         if self.detail_when_roomy:
             self.set_class(event.size.height >= _ROOMY_HEIGHT, "-roomy")
+        if self._problems:
+            self._draw_problems()
         self.room_changed()
 
     def _receive(self, loaded: Loaded[View]) -> None:

@@ -1,0 +1,115 @@
+"""The real app on a terminal, beside a bare Textual app (B), over a big imported history."""
+
+from __future__ import annotations
+
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.fixtures import fill_store, write_transcript
+from bench.harness import BIN, Figure, scratch
+from bench.terminal import Terminal
+from plateau_bridge.importer import catch_up
+from plateau_core.signal.store import set_goal
+from plateau_core.tasks.task import Task
+from plateau_core.tasks.verify import verify
+from tests.support.plans import approved, row
+from tests.support.project import Project
+
+_BARE_APP = """
+from textual.app import App
+from textual.widgets import Static
+
+class Bare(App):
+    def compose(self):
+        yield Static("ready")
+
+    def on_key(self):
+        self.presses = getattr(self, "presses", 0) + 1
+        self.query_one(Static).update(f"press {self.presses}")
+
+Bare().run()
+"""
+_BARE = (sys.executable, "-c", _BARE_APP)
+_APP = (BIN / "plateau-tui",)
+_PLAN_AND_SIGNAL = ("T1 do the work", "ship the export")
+_ALL_FOUR_PANES = (*_PLAN_AND_SIGNAL, "module_", "a step")
+_IDLE_SECONDS = 20
+
+
+def measure(scale: int) -> Iterator[Figure]:
+    with scratch() as folder:
+        project = Project.create(folder / "shop")
+        for number in range(1000 * scale):
+            project.write(f"src/part_{number // 20}/file_{number}.py", f"value = {number}\n")
+        project.commit()
+        task = approved(project, row("T1", "test -f README.md"))
+        set_goal(project.root, "ship the export")
+        write_transcript(project.root, 200 * scale)
+        yield _first_frame("first frame during a first import", project.root, _PLAN_AND_SIGNAL)
+
+        fill_store(project.root, 100_000 * scale, 200 * scale)
+        catch_up(project.root)
+        yield _first_frame("first frame with data in four panes", project.root, _ALL_FOUR_PANES)
+        with Terminal(_APP, project.root) as app:
+            app.seconds_until(*_ALL_FOUR_PANES, since=app.started)
+            app.wait_until_quiet(2)
+            yield _key_latency(app, project.root)
+            yield _state_change(app, project.root)
+            yield _source_edit(app, project, task)
+            yield from _idle(app)
+
+
+def _first_frame(name: str, root: Path, texts: tuple[str, ...]) -> Figure:
+    def seconds(argv: tuple[str | Path, ...], *wanted: str) -> float:
+        with Terminal(argv, root) as terminal:
+            return terminal.seconds_until(*wanted, since=terminal.started)
+
+    pairs = [(seconds(_BARE, "ready"), seconds(_APP, *texts)) for _ in range(8)]
+    return _against_bare(name, pairs[1:], target=2)
+
+
+def _key_latency(app: Terminal, root: Path) -> Figure:
+    with Terminal(_BARE, root) as bare:
+        bare.seconds_until("ready", since=bare.started)
+        app.press("3", "▌")
+        pairs = [(bare.press("k", "press"), app.press("k", "▌")) for _ in range(41)]
+    return _against_bare("a key in the receipts", pairs, target=3)
+
+
+def _against_bare(name: str, pairs: list[tuple[float, float]], target: float) -> Figure:
+    bare, ours = (statistics.median(column) for column in zip(*pairs, strict=True))
+    return Figure(name, ours / bare, "B", target, f"{ours * 1000:.1f} ms; B = {bare * 1000:.1f} ms")
+
+
+def _state_change(app: Terminal, root: Path) -> Figure:
+    def seconds(number: int) -> float:
+        app.wait_until_quiet(0.3)
+        set_goal(root, f"goal number {number}")
+        return app.seconds_until(f"goal number {number}", since=time.perf_counter())
+
+    median = statistics.median(map(seconds, range(9)))
+    return Figure("a change in .plateau/ on screen", median * 1000, "ms", 200)
+
+
+def _source_edit(app: Terminal, project: Project, task: Task) -> Figure:
+    def seconds(number: int) -> float:
+        verify(task)
+        app.seconds_until(" DONE ", since=0)
+        app.wait_until_quiet(0.3)
+        project.write("README.md", f"edit {number}\n")
+        return app.seconds_until(" VERIFY ", since=time.perf_counter())
+
+    return Figure("a source edit shown as stale", statistics.median(map(seconds, range(5))), "s", 2)
+
+
+def _idle(app: Terminal) -> Iterator[Figure]:
+    app.wait_until_quiet(2)
+    started, used = time.perf_counter(), app.cpu_seconds()
+    while time.perf_counter() - started < _IDLE_SECONDS:
+        app.wait_until_quiet(1)
+    share = (app.cpu_seconds() - used) / (time.perf_counter() - started)
+    yield Figure("idle CPU", share * 100, "%", 1)
+    yield Figure("memory", app.megabytes(), "MB", 100)
