@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from plateau_bridge.claude_code.fields import MACHINE_PROMPTS, count_of, object_of, text_of
 from plateau_core.root import find_root
 
 TYPE_CHECKING = False
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-# The host sends these through UserPromptSubmit too, though nobody typed them.
-_MACHINE_PROMPTS = ("<task-notification>", "<teammate-message", "<system-reminder>")
 _EDIT_TARGETS = {
     "Edit": "file_path",
     "MultiEdit": "file_path",
@@ -42,7 +41,7 @@ class HookEvent:
         self.agent_transcript = self.text("agent_transcript_path")
 
         self.tool = self.text("tool_name")
-        self.tool_input = self._object("tool_input")
+        self.tool_input = object_of(payload, "tool_input")
         self.tool_use_id = self.text("tool_use_id")
         self.tool_response: Any = payload.get("tool_response")
         self.error = self.text("error")  # of a failed call, or of StopFailure
@@ -61,12 +60,7 @@ class HookEvent:
         self.blocked = False  # an earlier step has refused this Stop
 
     def text(self, key: str) -> str:
-        value = self.payload.get(key)
-        return value.replace("\0", "") if isinstance(value, str) else ""
-
-    def _object(self, key: str) -> dict[str, Any]:
-        value = self.payload.get(key)
-        return value if isinstance(value, dict) else {}
+        return text_of(self.payload, key).replace("\0", "")
 
     def option(self, flag: str) -> str:
         """The value given to one of the original's options, such as `--query`."""
@@ -95,7 +89,7 @@ class HookEvent:
     @property
     def from_person(self) -> bool:
         is_prompt = self.name == "UserPromptSubmit"
-        return is_prompt and not self.prompt.lstrip().startswith(_MACHINE_PROMPTS)
+        return is_prompt and not self.prompt.lstrip().startswith(MACHINE_PROMPTS)
 
     @property
     def subagent_running(self) -> bool:
@@ -110,8 +104,7 @@ class HookEvent:
     @property
     def window(self) -> int:
         """The context window that the host states, or 0."""
-        size = self._object("context_window").get("context_window_size")
-        return size if isinstance(size, int) and size > 0 else 0
+        return count_of(object_of(self.payload, "context_window"), "context_window_size")
 
     @property
     def host_pid(self) -> int:
@@ -124,13 +117,10 @@ class HookEvent:
 
     @property
     def shell_command(self) -> str:
-        command = self.tool_input.get("command") if self.tool == "Bash" else None
-        return command if isinstance(command, str) else ""
+        return text_of(self.tool_input, "command").replace("\0", "") if self.tool == "Bash" else ""
 
     @property
     def edited_file(self) -> str:
         """The absolute path that an editing tool is about to write, else nothing."""
-        path = self.tool_input.get(_EDIT_TARGETS.get(self.tool, ""))
-        if not isinstance(path, str) or not path:
-            return ""
-        return os.path.join(self.cwd or self.root, os.path.expanduser(path.replace("\0", "")))
+        path = text_of(self.tool_input, _EDIT_TARGETS.get(self.tool, "")).replace("\0", "")
+        return path and os.path.join(self.cwd or self.root, os.path.expanduser(path))

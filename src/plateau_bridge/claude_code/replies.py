@@ -83,12 +83,9 @@ class Output:
 
 def _shorten(text: str, excess: int) -> str:
     """Less its last lines, but still with its closing tag; nothing if only tags would be left."""
-    body, _, last = text.rstrip("\n").rpartition("\n")
-    is_block = last.startswith("</")
-    if not is_block:
-        body = text
-    kept = body[: max(len(body) - excess - 2, 0)]
-    whole_lines = kept.rpartition("\n")[0]
-    if is_block:
-        return f"{whole_lines}\n…\n{last}" if "\n" in whole_lines else ""
-    return f"{whole_lines or kept}…" if kept else ""
+    lines = text.rstrip("\n").split("\n")
+    closing = [lines.pop()] if lines[-1].startswith("</") else []
+    excess += len("\\n…")
+    while lines and excess > 0:
+        excess -= len(json.dumps(lines.pop(), ensure_ascii=False))
+    return "\n".join([*lines, "…", *closing]) if len(lines) > len(closing) else ""

@@ -82,6 +82,8 @@ def write(event: HookEvent, kind: str, step: str, message: str) -> None:
     """Never raises. A project that cannot be written logs beside its authority record."""
     from plateau_core.redact import redact
 
+    if not os.path.isdir(event.root):
+        return
     texts = {"event": event.name, "step": step, "session": event.session, "message": message}
     safe = {key: clip(redact(text[:4000]), 400) for key, text in texts.items()}
     line = json.dumps({"v": 1, "at": round(time.time(), 3), "kind": kind, **safe})

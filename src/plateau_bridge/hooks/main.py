@@ -78,6 +78,8 @@ def _parse(raw: bytes) -> HookEvent:
 
 def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
     steps = _registered_steps(event, mode)
+    if not os.path.isdir(event.root):
+        return []  # A worktree is removed before its session ends; writing would bring it back.
     if event.environ.get(SWITCH) == "off":
         return [step for step in steps if step in ALWAYS_ON and event.name != "SessionStart"]
     log.note_firing(event)

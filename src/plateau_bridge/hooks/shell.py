@@ -20,7 +20,7 @@ _TOKEN = (
     rf"""|(?P<word>(?:[^\s'"\\;&|()<>`$]+|\$(?!\()|{_QUOTED})+)"""
 )
 _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do", "export")
-_MAX_WORD_CHARS = 100_000
+_MAX_PATH_CHARS = 4096
 
 
 class Command:
@@ -51,7 +51,7 @@ def simple_commands(line: str, cwd: str, variables: dict[str, str]) -> Iterator[
         elif match.lastgroup == "separator":
             yield command
             if command.words[:1] in (["cd"], ["pushd"]) and len(command.words) > 1:
-                cwd = os.path.normpath(os.path.join(cwd, command.words[-1]))[:4096]
+                cwd = os.path.normpath(os.path.join(cwd, command.words[-1]))[:_MAX_PATH_CHARS]
             if token in ("(", "$("):
                 outer.append(cwd)
             elif token == ")" and outer:
@@ -71,7 +71,7 @@ def _add_word(command: Command, word: str, redirect: str, variables: dict[str, s
     elif command.words:
         command.words.append(word)
     elif equals and name.isidentifier():
-        variables[name] = os.path.expanduser(value)
+        variables[name] = os.path.expanduser(value) if len(value) < _MAX_PATH_CHARS else ""
     elif word not in _KEYWORDS:
         command.words.append(word)
 
@@ -121,5 +121,5 @@ def _unquote(word: str, variables: dict[str, str]) -> str:
     if "$" in word:
         pattern = r"\$\{(\w{1,80})(?::?-([^}]{0,200}))?\}|\$(\w+)"
         for _ in ("the word", "a default inside it"):
-            word = re.sub(pattern, value, word, count=50)[:_MAX_WORD_CHARS]
+            word = re.sub(pattern, value, word, count=50)
     return os.path.expanduser(word) if word.startswith("~/") or word == "~" else word

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import os
 import re
@@ -20,6 +19,7 @@ from plateau_bridge.claude_code.settings import (
 )
 from plateau_bridge.install.entries import Settings, hook_command, with_our_hooks, without_our_hooks
 from plateau_core.authority.arming import armed_anywhere, is_armed
+from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import append_line, decode, read_bytes, write_atomic
 from plateau_core.git import git_value
@@ -88,9 +88,8 @@ class _SettingsFile:
             write_atomic(self.backup, self.data, 0o600)
 
     def outcome(self, new: bytes | None, summary: str) -> Outcome:
-        before, after = (decode(data or b"").splitlines() for data in (self.data, new))
-        diff = difflib.unified_diff(before, after, self.name, self.name, n=1, lineterm="")
-        return Outcome(self.path, new != self.data, redact("\n".join(diff)), summary)
+        diff = unified_diff(decode(self.data or b""), decode(new or b""), self.name, context=1)
+        return Outcome(self.path, new != self.data, redact(diff), summary)
 
 
 def hooks_installed(root: Path) -> bool:

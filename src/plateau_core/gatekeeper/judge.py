@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,11 +54,12 @@ def judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> Dec
     A block is returned only once it has been counted, so a record that cannot be written raises
     and holds nobody.
     """
-    try:
-        with FileLock(writable_record_path(root, "gatekeeper.lock"), timeout=0):
-            return _judge(root, stop, report)
-    except LockBusy:
-        return None  # The same Stop, through another registration, is being judged already.
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(writable_record_path(root, "gatekeeper.lock"), timeout=0))
+        except LockBusy:
+            return None  # The same Stop, through another registration, is being judged already.
+        return _judge(root, stop, report)
 
 
 def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> Decision | None:

@@ -1,4 +1,4 @@
-"""`STATE.json` and the journal: copies of the verdict for people and scripts. We never read them."""
+"""`STATE.json` and the journal: the verdict, for people and scripts. We never read them."""
 
 from __future__ import annotations
 

@@ -42,7 +42,8 @@ def failed_gate(status: TaskStatus, result: GateResult) -> str:
         f"$ {clip(result.command, 400)}",
         *([_quoted(tail)[-_QUOTED_CHARS:]] if tail else []),
         "Ways out:",
-        f"1. Fix the work, then stop again. `plateau verify {result.id}` runs this gate.",
+        f"1. Fix the work, then stop again. If the fix changes no file, run `plateau verify "
+        f"{result.id}` first.",
         f"2. If you cannot, write {report} with a line `class: X` ({', '.join(CLASSES)}), what "
         "you tried and the smallest action that would unblock you, then stop.",
         *(["The report that is there is older than your last change."] if status.blocker else []),

@@ -18,6 +18,7 @@ from plateau_core.settings.load import Settings, load_settings
 from plateau_core.settings.schema import KEYS, Value
 from plateau_core.text import one_line
 from plateau_tui.cli.common import JsonOption, RootOption, answer, project_root, say, say_json
+from plateau_tui.cli.prompts import confirm
 
 
 def init_command(
@@ -37,7 +38,7 @@ def init_command(
         presence = None
         if holds_a_session(project, user_wide=user_wide) and not dry_run:
             presence = prove_presence()
-            typer.confirm("The gatekeeper is armed. Remove its hooks anyway?", abort=True)
+            confirm("The gatekeeper is armed. Remove its hooks anyway?")
         outcome = uninstall_hooks(project, user_wide=user_wide, dry_run=dry_run, presence=presence)
     else:
         outcome = install_hooks(project, user_wide=user_wide, dry_run=dry_run)
