@@ -24,9 +24,9 @@ def settled(project, rules=None):
     root = str(project.root)
     deadline = time.monotonic() + 30
     while True:
-        content = measure(root, rules)
+        measure(root, rules)
         if scanner._scanner(root)._listing.is_current():
-            return measure(root, rules) and content
+            return measure(root, rules)
         assert time.monotonic() < deadline
         time.sleep(0.02)
 

@@ -26,7 +26,7 @@ def fields(row):
         CLEAN.replace("- [ ]", "12. [ ]"),
         CLEAN.replace("- [ ]", "1)"),
         CLEAN.replace("- [ ]", "\t  - [ ]"),
-        CLEAN.replace("- [ ] ", "-\u00a0[ ]\u00a0"),
+        CLEAN.replace(" ", "\u00a0"),
         CLEAN.replace("T1", "**T1**"),
         CLEAN.replace("T1", "`T1`"),
         CLEAN.replace("pytest -q | tail -1", "`pytest -q | tail -1`"),

@@ -146,6 +146,7 @@ PROTECTED = [
     ("conftest.py", "collect_ignore = ['tests']\n"),
     ("local/deep/conftest.py", "collect_ignore = ['tests']\n"),
     ("qa-artifacts/conftest.py", "x = 1\n"),
+    ("vendor/conftest.py", "x = 1\n"),
     ("pytest.ini", ""),
     ("GNUmakefile", "test:\n"),
     ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '--co'\n"),

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -8,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from plateau_core.errors import PlateauError
+from plateau_core.root import authority_dir
 from plateau_core.tasks.approval import request_approval
 from plateau_core.tasks.model import State
 from plateau_core.tasks.status import task_status
@@ -142,6 +145,16 @@ def test_a_file_that_appeared_during_a_run_counts_once_it_is_edited(project):
     assert states(task) == ["stale"]
 
 
+def test_cached_bytecode_cannot_pass_for_edited_code(project):
+    source = project.write("app.py", "assert 1 == 1\n")
+    task = approved(project, row("T1", "python -c 'import app'"))
+    assert verify(task).passed and list(project.root.glob("__pycache__/app.*.pyc"))
+    old = source.stat()
+    source.write_text("assert 1 == 2\n")
+    os.utime(source, ns=(old.st_atime_ns, old.st_mtime_ns))
+    assert verify(task).failure
+
+
 def test_a_result_belongs_to_its_command(project):
     task = approved(project, row("T1", "true"), row("T2", "echo a"), row("T3", "echo b"))
     verify(task)
@@ -177,3 +190,11 @@ def test_a_newer_record_is_refused(project):
     task = approved(project, row("T1", "true"))
     Path(task.record_path("approval.json")).write_text('{"version": 2}')
     assert "newer plateau-tui" in task_status(task).problems[0].message
+
+
+def test_a_record_in_the_first_format_still_reads(project):
+    project.write("tests/test_a.py", "assert True\n")
+    task = write_plan(project, row("T1", "echo ok", "ok"))
+    shutil.copytree(Path(__file__).parent / "record_v1", authority_dir(project.root))
+    status = task_status(task)
+    assert (status.state, status.arming.session, status.problems) == (State.DONE, "s1", ())

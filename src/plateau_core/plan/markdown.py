@@ -10,7 +10,8 @@ from enum import Enum, auto
 _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|(?=\[))")
 _BOX = re.compile(r"\[([ xX✓✔]?)\](?!\()\s*")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+# Pasted text brings invisible characters and no-break spaces, which a shell would not split on.
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"), "") | {0xA0: " ", 0x202F: " "}
 
 
 class Place(Enum):

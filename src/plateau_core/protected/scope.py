@@ -15,6 +15,8 @@ from plateau_core.protected.host_settings import settings_files
 from plateau_core.protected.names import is_configuration, is_test
 from plateau_core.protected.scripts import checkers_in, named_scripts, shadowing_paths
 
+_SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -64,8 +66,7 @@ def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozense
     found = {
         path
         for path in content.digests
-        if is_configuration(path, checkers)
-        and (path in content.tracked or not is_under(path, BUILD_FOLDERS))
+        if is_configuration(path, checkers) and (path in content.tracked or not _is_generated(path))
     }
     if ignored := [path for path in content.others if is_configuration(path, checkers)]:
         folders = {"", *folders_of(content.digests)}
@@ -75,6 +76,11 @@ def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozense
             if path.endswith("conftest.py") or path[: path.rfind("/") + 1] in folders
         }
     return frozenset(found)
+
+
+def _is_generated(path: str) -> bool:
+    is_conftest = path.endswith("conftest.py")
+    return is_under(path, _SKIPPED_BY_PYTEST if is_conftest else BUILD_FOLDERS)
 
 
 def _package_markers(tests: set[str]) -> set[str]:

@@ -245,6 +245,3 @@ def _bind(task: Task, approval: Approval, content: Content) -> None:
     scope = plan_scope(root, approval.rows, content, approval.environment.get("PATH", ""))
     pin(root, task.writable_record_path(""), scope, content)
     save_approval(task.root, task.id, approval)
-
-
-_moved = moved_environment

@@ -15,6 +15,7 @@ from plateau_core.authority.storage import DamagedRecord
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError
 from plateau_core.files import write_json
+from plateau_core.gates.bytecode import drop_outdated_bytecode
 from plateau_core.gates.environment import gate_environment
 from plateau_core.gates.ledger import Ledger, read_ledger, save_ledger
 from plateau_core.gates.limits import gate_timeout
@@ -170,6 +171,7 @@ class _Run:
             if self._on_start:
                 self._on_start(rows)
             before = measure(root, rules)
+            drop_outdated_bytecode(str(root), before)
             try:
                 results = self._execute(rows)
             finally:
