@@ -7,7 +7,7 @@ import inspect
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -20,7 +20,7 @@ from textual.screen import Screen
 
 from plateau_core.presence import Presence, prove_presence
 from plateau_core.text import one_line, plain
-from plateau_tui.actions.table import Action, action_named
+from plateau_tui.actions.table import MAIN, Action, action_named
 from plateau_tui.discovery import classes_in, modules_of
 from plateau_tui.feed import Feed, Loaded, SectionLoaded, problem_of
 from plateau_tui.screens.main import MainScreen
@@ -64,6 +64,7 @@ class PlateauApp(App[None]):
         """Every section has been started, and the watcher is watching."""
         self.blocking_calls = 0
         self.animation_level = "none"
+        self._under_way: list[object] = []
         self._watches = watch
         self._watchers: Sequence[threading.Thread] = ()
         for known in THEMES.values():
@@ -131,13 +132,16 @@ class PlateauApp(App[None]):
         """Run an action, or a function like one. Its failure is shown and harms nothing else."""
         if isinstance(action, str):
             action = action_named(action)
+        if isinstance(action, Action) and action in self._under_way and action.where == MAIN:
+            return  # A key pressed twice must not open its dialog twice.
         try:
             outcome = self._function_of(action)()
         except Exception as error:
             self._show_failure(error)
             return
         if inspect.isawaitable(outcome):
-            self.run_worker(self._finish(outcome), group="actions")
+            self._under_way.append(action)
+            self.run_worker(self._finish(action, outcome), group="actions")
 
     def _function_of(self, action: Action | Callable[[PlateauApp], Any]) -> Callable[[], Any]:
         if not isinstance(action, Action):
@@ -149,11 +153,13 @@ class PlateauApp(App[None]):
         method: Callable[[], Any] = getattr(self.page.owner_of(action.where), action.run)
         return method
 
-    async def _finish(self, outcome: Any) -> None:
+    async def _finish(self, action: object, outcome: Awaitable[object]) -> None:
         try:
             await outcome
         except Exception as error:
             self._show_failure(error)
+        finally:
+            self._under_way.remove(action)
 
     def _show_failure(self, error: Exception) -> None:
         self.tell(str(problem_of(error).relative_to(self.root)), severity="error", seconds=10)

@@ -1,7 +1,7 @@
 """Drafting, approving and accepting, through their dialogs."""
 
 from plateau_core.presence import prove_presence
-from tests.support.app import press, running, screen_text, toasts, type_code, type_text
+from tests.support.app import press, running, screen_text, see, toasts, type_code, type_text
 from tests.support.plans import approved, row, write_plan
 
 PLAN = ".plateau/control/PLAN.md"
@@ -29,6 +29,16 @@ async def test_keys_meant_for_another_pane_approve_nothing(project):
         await press(pilot, *"ay", "enter", *"yes", "enter", "enter")
         assert "That is not the code" in screen_text(pilot.app)
     assert binding(project) == "unapproved"
+
+
+async def test_a_key_pressed_twice_opens_one_dialog(project):
+    write_plan(project, row("T1", "false"))
+    async with running(project.root) as pilot:
+        pilot.app.perform("approve")
+        pilot.app.perform("approve")
+        await see(pilot, "to approve")
+        await press(pilot, "escape")
+        assert pilot.app.screen is pilot.app.main
 
 
 async def test_inside_an_agent_no_dialog_opens(project, monkeypatch):

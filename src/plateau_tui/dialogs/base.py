@@ -44,7 +44,7 @@ class Dialog(ModalScreen[Answer | None]):
     Dialog.-large > .box { width: 130; height: 100%; }
     Dialog Reader, Dialog CursorList { scrollbar-background: $surface; background: $surface; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel")]
 
     def __init__(self, title: str, hints: Sequence[Hint] = (), *, leave: str = "cancel") -> None:
         super().__init__()

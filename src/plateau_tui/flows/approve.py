@@ -11,6 +11,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.plan.model import EXIT_ZERO
 from plateau_core.plan.model import Row as PlanRow
 from plateau_core.presence import Presence
+from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.root import relative
 from plateau_core.tasks import approval
 from plateau_core.tasks.approval import ApprovalRequest
@@ -142,7 +143,7 @@ async def accept_change(app: PlateauApp) -> None:
     if not status.changes:
         raise PlateauError("nothing protected has changed")
     selected = GatesPane.of(app).selected_change
-    change = selected if selected in status.changes else status.changes[0]
+    change: ProtectedChange | None = selected if selected in status.changes else status.changes[0]
     if selected is None and len(status.changes) > 1:
         rows = [Row(c, line(c.path), line(c.kind, look.WARN)) for c in status.changes]
         change = await app.ask(Picker("Protected changes", rows, verb="see the diff"))
