@@ -46,6 +46,14 @@ def test_a_name_in_several_files_links_only_to_the_file_that_is_meant(work):
     assert named_by(work, sure) == ["b.py: def parse_row(): ..."]
 
 
+def test_words_that_every_call_uses_name_nothing(work):
+    work.bash("git push", "fatal: acme-shop has no upstream", failed=True)
+    calls = [work.bash(f"tracker show acme-shop {number}") for number in range(10)]
+    work.stop()
+
+    assert named_by(work, calls[-1]) == []
+
+
 def test_parents_are_capped(work):
     names = [f"step_{letter}" for letter in "abcdefghij"]
     work.read("a.py", "".join(f"def {name}(): ...\n" for name in names))

@@ -7,7 +7,8 @@ from plateau_bridge.memory.names import code_names, file_names
 SOURCES = {
     "python": (
         "TAX_RATE = 0.2\nclass Cart(Base):\n    async def add_item(self, sku):\n"
-        "        count = total(sku)\n        if ready(count):\n            return os.getenv('SHOP_URL')\n"
+        "        count = total(sku)\n        if ready(count):\n"
+        "            return os.getenv('SHOP_URL')\n"
         "    # class of things that\n        type = 3\n        save(count)\nprint(Cart)",
         "TAX_RATE Cart add_item SHOP_URL",
     ),
@@ -20,13 +21,15 @@ SOURCES = {
         "loadCart useCart CartProps Sku Basket emptyOut render port SHOP_PORT",
     ),
     "go": (
-        "type Cart struct {\nfunc (c *Cart) AddItem(sku string) error {\n\tif err := f(); err != nil {\n"
+        "type Cart struct {\nfunc (c *Cart) AddItem(sku string) error {\n"
+        "\tif err := f(); err != nil {\n"
         "\tdefer close(ch)\n\tgo func() {\nfunc NewCart[T any]() *Cart {\nconst MaxItems = 5\n"
         'var port = os.Getenv("SHOP_PORT")',
         "Cart AddItem NewCart MaxItems port SHOP_PORT",
     ),
     "rust": (
-        "pub struct Cart {\npub(crate) async fn add_item(&self) -> Result<()> {\n    let mut sum = 0;\n"
+        "pub struct Cart {\n"
+        "pub(crate) async fn add_item(&self) -> Result<()> {\n    let mut sum = 0;\n"
         "    match item(sum) {\nenum Kind {\npub trait Priced {\npub const MAX_ITEMS: usize = 5;\n"
         "pub const fn zero() -> u8 {\nmacro_rules! money {\nstatic LIMIT: u8 = 1;",
         "Cart add_item Kind Priced MAX_ITEMS zero money LIMIT",
@@ -34,7 +37,8 @@ SOURCES = {
     "java": (
         "public final class Cart {\n    private static final int MAX_ITEMS = 5;\n"
         "    public List<Item> itemsFor(String sku) throws IOException {\n"
-        "        return find(sku);\n        Item item = new Item(sku);\n        for (Item i : all) {\n"
+        "        return find(sku);\n        Item item = new Item(sku);\n"
+        "        for (Item i : all) {\n"
         "        } catch (IOException e) {\n    void clear() {\npublic record Price(int cents) {}",
         "Cart MAX_ITEMS itemsFor clear Price",
     ),

@@ -65,7 +65,8 @@ def _settings(event: HookEvent) -> Settings | None:
 
 
 def _catch_up(db: Connection, event: HookEvent, settings: Settings) -> None:
-    from plateau_bridge.events import HOOK, Origin, Text
+    from plateau_bridge.events import Text
+    from plateau_bridge.hooks.receipt import origin_of
     from plateau_bridge.importer import catch_up_session
     from plateau_bridge.memory.arrows import lift_arrows
     from plateau_bridge.recorder import Recorder
@@ -73,8 +74,8 @@ def _catch_up(db: Connection, event: HookEvent, settings: Settings) -> None:
     if event.transcript:
         catch_up_session(db, event.root, settings, event.session, event.transcript)
     if event.last_message:  # the transcript may not hold it yet
-        origin = Origin(event.session, HOOK, event.cwd, event.agent_id, event.agent_type)
-        Recorder(db, event.root, settings).record([Text(origin, time.time(), event.last_message)])
+        said = Text(origin_of(event), time.time(), event.last_message)
+        Recorder(db, event.root, settings).record([said])
     lift_arrows(db, event.session, _LIFT_BATCHES)
 
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from plateau_bridge.memory.graph import Arrow, Node, arrows_from, arrows_into, get_nodes
 
 LIMIT = 200
 
 
-@dataclass(frozen=True)
-class Relative:
+class Relative(NamedTuple):
     node: Node
     depth: int
     arrow: Arrow  # the one by which the walk reached it

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_CHECKED = 4
 MAX_APPLIED = 3
 _LOOKBACK = 80  # calls
+_EVERYDAY = 8  # a word in this many of those calls, such as the project's name, names nothing
 _BATCH = 200
 
 
@@ -28,6 +29,7 @@ class _Call:
     def __init__(self, row: tuple[Any, ...]) -> None:
         self.id, self.agent, self.agent_id, self.kind, self.target = row[:5]
         self.reason, self.file, self.request, self.step, self.failed = row[5:]
+        self.wording = f"{self.reason} {self.target}".lower()
 
     def terms(self, names: str) -> Terms:
         terms = Terms(
@@ -115,7 +117,9 @@ def _link_knowledge(
 ) -> None:
     # Calls of one reply run side by side, so none was made for what another revealed.
     first = next((each.id for each in before if call.step and each.step == call.step), call.id)
-    candidates = matches(db, session, call.terms(names), first)
+    terms = call.terms(names)
+    terms.drop_words(lambda word: sum(word in each.wording for each in before) >= _EVERYDAY)
+    candidates = matches(db, session, terms, first)
     if call.kind in (EDIT, COMMAND):
         shared = {match.node: match.shared for match in candidates}
         _link_decisions(db, session, call, before, shared)

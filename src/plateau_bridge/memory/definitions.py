@@ -34,7 +34,7 @@ _STATEMENTS = _set(
     " raise new await yield assert go defer delete in not and or import from use using print puts"
     " echo unless until select lock function func"
 )
-_ENVIRONMENT_CUES = ("env", "ENV", "Env")
+
 _ENVIRONMENT = (
     r"""(?:\benv\.|(?:\benviron(?:\.get)?|[gG]et_?env|LookupEnv|fetch_env!?|env::var"""
     r"""|\bENV(?:\.fetch)?)[(\[]["'])([A-Z][A-Z0-9_]{2,63})"""
@@ -74,7 +74,7 @@ def _defined_by(line: str) -> list[Definition]:
     if is_name(name):
         is_constant = name.isupper() or text.startswith(f"@{name} ")
         found.append(Definition(name, text.rstrip(" {:;"), is_setting=is_constant))
-    if any(cue in text for cue in _ENVIRONMENT_CUES):
+    if "env" in text.lower():
         found += [Definition(key, text, is_setting=True) for key in re.findall(_ENVIRONMENT, text)]
     return found
 

@@ -6,7 +6,7 @@ from plateau_bridge.events import EDIT, READ, TEST, Call
 from plateau_bridge.memory.knowledge import add_terms, reveal
 from plateau_bridge.memory.observe import Finding, Observation
 from plateau_bridge.memory.tables import BLAMED, ERROR, OPEN, RESOLVED, SUPERSEDED
-from plateau_bridge.memory.terms import Terms
+from plateau_bridge.memory.terms import is_common, term_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,11 +39,14 @@ def command_of(kind: str, target: str) -> str:
 
 def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -> None:
     command = command_of(call.kind, call.target)
+    # Any error that this call can settle holds its last word, which spares looking at the rest.
+    last_word = command.rpartition(" ")[2].rstrip("./")
     unresolved = db.execute(
-        "SELECT id, command, path, text FROM knowledge INDEXED BY knowledge_unresolved"
-        " WHERE session = ? AND state != 'resolved' AND last_receipt < ?"
-        " ORDER BY last_receipt DESC LIMIT ?",
-        (call.session, receipt, _MAX_UNRESOLVED),
+        "SELECT * FROM (SELECT id, command, path, text FROM knowledge"
+        " INDEXED BY knowledge_unresolved WHERE session = ? AND state != 'resolved'"
+        " AND last_receipt < ? ORDER BY last_receipt DESC LIMIT ?)"
+        " WHERE instr(command || ' ' || path, ?)",
+        (call.session, receipt, _MAX_UNRESOLVED, last_word),
     ).fetchall()
     output = " ".join(seen.output.split()) if call.failed else ""
     for node, failed, path, text in unresolved:
@@ -100,4 +103,4 @@ def _open_error(db: Connection, receipt: int, call: Call, error: Finding, comman
     node = reveal(db, call, receipt, error, call.hashes.get(error.path))
     db.execute("UPDATE knowledge SET state = ?, command = ? WHERE id = ?", (OPEN, command, node))
     stem = error.path.rpartition("/")[2].partition(".")[0]
-    add_terms(db, call.session, node, Terms(stem).spelling)
+    add_terms(db, call.session, node, [term_of(stem)] if stem and not is_common(stem) else [])

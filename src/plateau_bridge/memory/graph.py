@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from plateau_bridge.memory import tables
 from plateau_core.errors import PlateauError
@@ -30,8 +30,7 @@ ACTION_COLUMNS = (
 _MAX_PARAMETERS = 500
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     id: int  # a receipt's id, or minus the id of a knowledge node
     stored_kind: str
     text: str
@@ -67,8 +66,7 @@ class Node:
         return f"dead end: {self.text}" if self.stored_kind == tables.DEAD_END else self.text
 
 
-@dataclass(frozen=True)
-class Arrow:
+class Arrow(NamedTuple):
     parent: int
     child: int
     kind: str  # asked, spawned, revealed, named, checked or applied

@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass, replace
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from plateau_core.redact import redact
 from plateau_core.text import clip
 
-_INJECTION_COLUMNS = (
-    "session, time, event, compaction, receipt, budget, holdout, settings_version, settings_sha,"
-    " files, text"
-)
 
-
-@dataclass(frozen=True)
-class Injection:
+class Injection(NamedTuple):
     session: str
     time: float
     event: str  # compact, startup or clear
@@ -33,8 +27,7 @@ class Injection:
         return len(self.text)
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     compaction: int
     time: float
     receipt: int
@@ -42,17 +35,18 @@ class Snapshot:
     hash: str
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
     time: float
     words: str
     hits: int
 
 
+_INJECTION_COLUMNS = ", ".join(Injection._fields)
+
+
 def record_injection(db: Connection, injection: Injection) -> None:
-    values = astuple(injection)
-    marks = ", ".join("?" * len(values))
-    db.execute(f"INSERT INTO injections ({_INJECTION_COLUMNS}) VALUES ({marks})", values)
+    marks = ", ".join("?" * len(injection))
+    db.execute(f"INSERT INTO injections ({_INJECTION_COLUMNS}) VALUES ({marks})", injection)
 
 
 def injections(db: Connection, session: str, limit: int = 100) -> list[Injection]:
@@ -62,7 +56,7 @@ def injections(db: Connection, session: str, limit: int = 100) -> list[Injection
         (session, limit),
     )
     found = (Injection(*row) for row in rows)
-    return [replace(each, holdout=bool(each.holdout)) for each in found]
+    return [each._replace(holdout=bool(each.holdout)) for each in found]
 
 
 def newest_snapshot(db: Connection, session: str) -> Snapshot | None:

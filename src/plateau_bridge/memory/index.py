@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from plateau_bridge.memory import history, notes
 from plateau_bridge.memory.freshness import Disk
@@ -28,8 +28,7 @@ _FOOTER = (
 _FOOTER_ROOM = len(_FOOTER) + 100
 
 
-@dataclass(frozen=True)
-class Index:
+class Index(NamedTuple):
     text: str = ""  # empty when there is nothing to say, or no room to say it
     files: tuple[str, ...] = ()  # those that have a line
 

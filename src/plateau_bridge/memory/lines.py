@@ -26,9 +26,11 @@ def index_line(
         f"×{uses}" if uses > 1 else "",
         _WARNINGS.get(freshness, ""),
     )
-    return " ".join(filter(None, (safe(" ".join(parts)), *marks)))
+    return " ".join(filter(None, (safe(" ".join(filter(None, parts))), *marks)))
 
 
 def safe(text: str) -> str:
     """Stored text can start no line, close no tag and forge no mark."""
-    return inert(one_line(text)).replace(ASKED_FOR, "*").replace(CARRIED, "o")
+    if "<" in text or not text.isprintable():
+        text = inert(one_line(text))
+    return text.replace(ASKED_FOR, "*").replace(CARRIED, "o")

@@ -21,6 +21,8 @@ _FILE_ENDINGS = frozenset(
     html css scss less md mdx rst txt json jsonl yaml yml toml ini cfg conf xml csv lock mod
     """.split()  # noqa: SIM905
 )
+_RANDOM = r"\d[A-Za-z]+\d+[A-Za-z]+\d"
+_PATTERN_SIGNS = frozenset("*?$\\{}")
 _BARE_FILES = frozenset({"Makefile", "Dockerfile", "Gemfile", "Rakefile", "Justfile"})
 
 
@@ -32,7 +34,7 @@ def is_name(word: str) -> bool:
     """Whether it could be an identifier worth remembering. Hashes and random ids are not."""
     if not 3 <= len(word) <= LONGEST_NAME or not word.isidentifier():
         return False
-    return word.isalpha() or sum(map(str.isdigit, word)) <= 3
+    return word.isalpha() or not re.search(_RANDOM, word)
 
 
 def is_compound(word: str) -> bool:
@@ -74,21 +76,33 @@ def searched_names(pattern: str) -> list[str]:
 
 
 def is_file_name(word: str) -> bool:
-    if len(word) > _LONGEST_PATH or word.startswith(("-", "//")) or not word.isprintable():
-        return False
-    if any(sign in word for sign in "*?$\\{}"):
-        return False
     folder, _, name = word.rpartition("/")
     stem, _, ending = name.rpartition(".")
-    if name in _BARE_FILES or (stem and ending in _FILE_ENDINGS):
-        return True
-    return bool(folder and stem) and ending.isalpha() and ending.islower() and len(ending) <= 6
+    if not stem:
+        looks_right = name in _BARE_FILES
+    else:
+        is_ending = ending.isalpha() and ending.islower() and len(ending) <= 6
+        looks_right = ending in _FILE_ENDINGS or (is_ending and bool(folder))
+    return (
+        looks_right
+        and len(word) <= _LONGEST_PATH
+        and not word.startswith(("-", "//"))
+        and word.isprintable()
+        and _PATTERN_SIGNS.isdisjoint(word)
+    )
 
 
 def file_names(text: str, limit: int) -> list[str]:
     """The files that a command, a message or a program's output mentions, in order."""
-    pieces = dict.fromkeys(piece.rstrip(".") for piece in text.translate(_AROUND_PATHS).split())
-    return [piece for piece in pieces if is_file_name(piece)][:limit]
+    pieces = text.translate(_AROUND_PATHS).split()
+    likely = dict.fromkeys(each.rstrip(".") for each in pieces if "." in each or "file" in each)
+    return [piece for piece in likely if is_file_name(piece)][:limit]
+
+
+def without_paths(text: str) -> str:
+    """The parts of a path are not names that the text uses."""
+    pieces = re.split(r"([\s:\"'`(),]+)", text)
+    return "".join(piece for piece in pieces if "/" not in piece and not is_file_name(piece))
 
 
 def project_path(root: str, folder: str, path: str) -> str:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from plateau_bridge.memory import tables
 from plateau_bridge.memory.graph import KNOWLEDGE_COLUMNS, Node
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     error: Node
     target: str  # the command or file that last gave it
     is_test: bool
 
 
-@dataclass(frozen=True)
-class Todo:
+class Todo(NamedTuple):
     text: str
     status: str  # pending, in_progress or completed
 

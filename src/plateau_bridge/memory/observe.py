@@ -16,6 +16,7 @@ from plateau_bridge.memory.names import (
     is_name,
     project_path,
     searched_names,
+    without_paths,
 )
 from plateau_bridge.memory.tables import BLAMED, EDITED, FACT, LISTED, MATCHED, OPENED, SYMBOL, USED
 from plateau_bridge.memory.terms import is_common
@@ -171,7 +172,7 @@ class Observation:
             self._see_search(lines, given)
         else:
             self._see_mentions(lines)
-        in_command = code_names(_without_files(first_line), 8) if len(given) == 1 else []
+        in_command = code_names(without_paths(first_line), 8) if len(given) == 1 else []
         met = {sighting.path for sighting in self.sightings if sighting.how == MATCHED}
         self.sightings += [
             Sighting(path, USED, in_command, []) for path in given if path not in met
@@ -218,7 +219,7 @@ class Observation:
             elif "." in line and not line.startswith(("--- ", "diff --git")):
                 named = file_names(line[:400], 3)
                 for name in named:
-                    text = _without_files(line[:400]) if len(named) == 1 else ""
+                    text = without_paths(line[:400]) if len(named) == 1 else ""
                     texts.setdefault(self._path(name), []).append(text)
         how = BLAMED if self._call.failed else LISTED
         inside = [path for path in texts if _is_own_source(path)]
@@ -229,12 +230,6 @@ class Observation:
 def _is_own_source(path: str) -> bool:
     """Builds and stack traces name many files that nobody will open."""
     return not path.startswith("/") and _GENERATED.isdisjoint(path.split("/")[:-1])
-
-
-def _without_files(text: str) -> str:
-    for name in file_names(text, 8):
-        text = text.replace(name, " ")
-    return text
 
 
 def _hit_fact(path: str, matched: list[str], found: list[tuple[str, str]]) -> Finding:

@@ -11,7 +11,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from plateau_bridge.events import EDIT, READ, SEARCH, Call
-from plateau_bridge.memory.names import file_names, is_compound, is_name, project_path, words
+from plateau_bridge.memory.names import (
+    file_names,
+    is_compound,
+    is_name,
+    project_path,
+    without_paths,
+    words,
+)
 
 FILE, SEARCHED, REPLACED = "file", "searched", "replaced"
 LONGEST_USABLE_LINE = 1000
@@ -75,7 +82,7 @@ class Seen:
             )
             for line in call.output[:_MAX_TEXT].splitlines():
                 for path in self._paths(call, line[:400])[:1] or searched[:1]:
-                    self._note(path, _without_paths(line[:400]))
+                    self._note(path, without_paths(line[:400]))
 
     def _note(self, path: str, text: str) -> None:
         self._files.setdefault(path, self.calls)
@@ -93,18 +100,10 @@ class Seen:
             for path in (*call.files, *self._paths(call, query))
             if self._files.get(path, known_after + 1) <= known_after
         ]
-        pattern = re.sub(r"\\[A-Za-z]", " ", _without_paths(query))
+        pattern = re.sub(r"\\[A-Za-z]", " ", without_paths(query))
         for how, text in ((SEARCHED, pattern), (REPLACED, _given(call, "old_string"))):
             for name in sorted(_identifiers(text)):
                 places = self._names.get(name, {})
                 files = frozenset(path for path, first in places.items() if first <= known_after)
                 found += [Sought(name, how, files)] if files else []
         return found
-
-
-def _without_paths(text: str) -> str:
-    return " ".join(
-        piece
-        for piece in re.split(r"[\s:\"']+", text)
-        if "/" not in piece and not file_names(piece, 1)
-    )

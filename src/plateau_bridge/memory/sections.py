@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from plateau_bridge.memory import notes, tables
 from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Node
 from plateau_bridge.memory.lineage import carried_knowledge
 from plateau_bridge.memory.lines import ASKED_FOR, CARRIED, index_line
-from plateau_bridge.memory.terms import Terms
+from plateau_bridge.memory.names import words
+from plateau_bridge.memory.terms import Terms, term_of
 from plateau_core.settings.load import Settings
 from plateau_core.text import clip
 
@@ -28,8 +29,7 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     noun: str  # what to call the lines that are left out
     share: float  # of the budget, before the working set has had its part
     lines: list[str]  # most important first
@@ -82,7 +82,7 @@ class Knowledge:
     def _is_asked_for(self, node: Node) -> bool:
         if self._query is None or not self._query.spelling:
             return False
-        shared = Terms(node.text[:300]).spelling.keys() & self._query.spelling.keys()
+        shared = self._query.spelling.keys() & map(term_of, words(node.text[:300]))
         return len(shared) > 1 or bool(shared & self._query.exact)
 
     def _lines(self, nodes: list[Node]) -> list[str]:

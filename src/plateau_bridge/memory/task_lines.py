@@ -7,6 +7,7 @@ import os
 from plateau_bridge.memory.lines import safe
 from plateau_bridge.memory.sections import Section
 from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import read_text
 from plateau_core.redact import redact
 from plateau_core.root import authority_dir, state_path
 from plateau_core.text import clip
@@ -25,12 +26,13 @@ def _brief(text: str, limit: int) -> str:
 
 
 def _goals(root: StrPath) -> list[str]:
-    if not os.path.exists(state_path(root, "signal.json")):
+    path = state_path(root, "signal.json")
+    if not os.path.exists(path):
         return []
-    from plateau_core.signal.store import load_signal
+    from plateau_core.signal.model import parse_signal
 
     try:
-        goals = load_signal(root).open_goals[-_GOALS:]
+        goals = parse_signal(read_text(path) or "", path).open_goals[-_GOALS:]
     except PlateauError:
         return []  # the app and `plateau status` report a damaged signal
     return [f"goal: {_brief('; '.join(reversed(goals)), 600)}"] if goals else []

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
-from plateau_bridge.memory.names import file_names, is_compound, is_name, words
+from plateau_bridge.memory.names import file_names, is_compound, is_name, without_paths, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _COMMON_WORDS = """
     about above actually add added after again against all already also and another any are around
@@ -26,10 +31,11 @@ _COMMON_WORDS = """
     write yet you your
 """
 # A plain word is written as code when it is quoted, called, assigned or part of a dotted name.
-_AS_CODE = r"`(\w{3,64})`|\b(\w{3,64})(?:[(=]|\.(?=\w))|\w\.(\w{3,64})"
+_AS_CODE = r"`(\w{3,64})`|\b(\w{3,64})(?:[(=]|\.(?=[^\W\d]))|\w\.(\w{3,64})"
 _WORD_PARTS = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])"
 
 
+@lru_cache(maxsize=8192)
 def term_of(word: str) -> str:
     """The same for `retry` and `Retries`, and for `tax_rate` and `taxRate`."""
     if is_compound(word):
@@ -57,8 +63,7 @@ class Terms:
         self.spelling: dict[str, str] = {}
         self.exact: set[str] = set()  # written as code, so one is enough to name something
         self.files = file_names(text, 12)
-        for path in self.files:
-            text = text.replace(path, " ")
+        text = without_paths(text) if self.files or "/" in text else text
         as_code = {"".join(groups) for groups in re.findall(_AS_CODE, text)} | set(names.split())
         for word in dict.fromkeys(words(f"{names} {text}")):
             self._add(word, is_exact=word in as_code or is_compound(word))
@@ -72,6 +77,12 @@ class Terms:
             self.spelling.setdefault(term, word)
             if is_exact:
                 self.exact.add(term)
+
+    def drop_words(self, is_everyday: Callable[[str], bool]) -> None:
+        """Forget the plain words that are too usual here to point at anything."""
+        for term in [term for term in self.spelling if term not in self.exact]:
+            if is_everyday(term):
+                del self.spelling[term]
 
     def names_file(self, path: str) -> bool:
         return any(

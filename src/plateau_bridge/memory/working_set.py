@@ -22,8 +22,9 @@ from plateau_core.settings.load import Settings
 from plateau_core.settings.schema import KEYS
 from plateau_core.text import clip
 
-_SIGHTINGS = 2500
-_FILES = 140
+_SIGHTINGS = 1500
+_FILES = 110
+_CALLS = 8
 _FILES_IN_PLAY = 35  # the next calls can open only so many, however many have been seen
 _SIGHTINGS_A_FILE = 24
 _NAMES_A_FILE = 48
@@ -38,6 +39,7 @@ _EVIDENCE = {
     tables.USED: ("command", 0.20, 0.05),
     tables.LISTED: ("search", 0.15, 0.01),
 }
+_DISTANCE = {how: rank for rank, how in enumerate(_EVIDENCE)}
 _CALL_EVIDENCE = {events.TEST: 0.20, events.COMMAND: 0.04, events.SEARCH: 0.03, events.TOOL: 0.05}
 _SOUGHT = 0.15  # a name that the agent has searched for once may well be searched for again
 _DEFINED = 1.6
@@ -87,6 +89,7 @@ class WorkingSet:
         self._query = query
         self._horizon = self._fading_calls()
         self._weights = {kind: self._weight(kind) for kind, _, _ in _EVIDENCE.values()}
+        self._most_uses = max(settings.integer("selector.degree_cap"), 1)
         self.files_seen = 0
 
     def entries(self, sticky: frozenset[str]) -> list[Entry]:
@@ -139,7 +142,7 @@ class WorkingSet:
     def _files(self, sticky: frozenset[str]) -> list[Entry]:
         trails = list(_without_fragments(self._trails()).values())
         self.files_seen = len(trails)
-        cap, weight = max(self._settings.integer("selector.degree_cap"), 1), self._weight("file")
+        cap, weight = self._most_uses, self._weight("file")
         for trail in trails:
             uses = sorted(_EVIDENCE[how][1] * strength for how, strength, *_ in trail.sightings)
             entry = trail.entry
@@ -164,7 +167,7 @@ class WorkingSet:
     def _weigh_request(self, trail: _Trail) -> None:
         """A file that the request names, or whose definition it names, comes back however old."""
         entry, query = trail.entry, self._query
-        if query is None:
+        if query is None or not (query.spelling or query.files):
             return
         stem = entry.subject.rpartition("/")[2].partition(".")[0]
         defined = " ".join(["", *(sighting[2] for sighting in trail.sightings), ""])
@@ -221,13 +224,15 @@ class WorkingSet:
                 total[name] += evidence
                 claim = (evidence * (2 if name in entry.defined else 1), entry.subject)
                 home[name] = max(home.get(name, claim), claim)
+        repeats: dict[str, int] = defaultdict(int)
         for rank, entry in enumerate(entries):
             entry.chance = _chance(entry.chance) / (1 + (rank / _FILES_IN_PLAY) ** 2)
             for name, evidence in entry.names.items():
                 if home[name][1] == entry.subject:
                     entry.names[name] = _chance(evidence + _ELSEWHERE * (total[name] - evidence))
                 else:
-                    entry.names[name] = _REPEATED * _chance(evidence)
+                    repeats[name] += 1
+                    entry.names[name] = _REPEATED * _chance(evidence) / repeats[name]
 
     def _calls(self) -> list[Entry]:
         rows = self._db.execute(
@@ -242,9 +247,9 @@ class WorkingSet:
                 newest = Entry(kind, clip(target, 120), result, receipt)
                 entry = entries.setdefault(command_of(kind, target), newest)
                 entry.uses += 1
-                if entry.uses <= self._settings.integer("selector.degree_cap"):
+                if entry.uses <= self._most_uses:
                     entry.chance += _chance(_CALL_EVIDENCE[kind] * weight * self._fade(age))
-        return list(entries.values())
+        return sorted(entries.values(), key=lambda entry: -entry.chance)[:_CALLS]
 
 
 def _chance(evidence: float) -> float:
@@ -253,8 +258,7 @@ def _chance(evidence: float) -> float:
 
 def _update(entry: Entry, how: str, receipt: int, file_hash: str | None) -> None:
     """Take in an older sighting. A line names the closest contact that the agent had."""
-    closeness = list(_EVIDENCE)
-    if closeness.index(how) < closeness.index(entry.outcome):
+    if _DISTANCE[how] < _DISTANCE[entry.outcome]:
         if entry.outcome not in (tables.EDITED, tables.OPENED):
             entry.receipt = receipt
         entry.outcome = how
