@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 
@@ -51,6 +52,19 @@ def test_a_fix_becomes_a_pull_request_and_the_users_checkout_is_untouched(projec
     assert project.git("rev-parse", "HEAD") == head
     assert project.git("status", "--porcelain") == "M  app/auth.py"
     assert len(project.git("worktree", "list").splitlines()) == 1
+
+
+def test_workers_side_by_side_each_get_a_worktree_and_share_the_cap(project, forge):
+    together = threading.Barrier(3, timeout=60)
+
+    def work(task):
+        together.wait()
+        return fix()(task) | {"pattern_key": task.file}
+
+    worker = Scripted(work)
+    run = read_run(audit(project, worker, RunSpec("write", jobs=3), pr_cap=2).path)
+    assert len({assignment.folder for assignment in worker.assignments}) == 3
+    assert (len(run.pull_requests), len(forge.calls), len(forge.branches)) == (3, 2, 3)
 
 
 @pytest.mark.parametrize("options", [{"dry_run": True}, {"pr_cap": 0}])

@@ -93,9 +93,12 @@ def test_a_prompt_cannot_inline_a_file_or_run_a_command(host, work, tmp_path, op
     assert "the private text" not in host.sent()[-1].text
 
 
-def test_the_users_gateway_and_model_are_kept(host, work, monkeypatch):
+def test_the_users_login_gateway_and_model_are_kept(host, work, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{host.api.url}/not-the-gateway")
-    user_settings(host, {"env": {"ANTHROPIC_BASE_URL": host.api.url}, "model": "claude-sonnet-4-5"})
+    login = f"echo {os.environ['ANTHROPIC_API_KEY']}"
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    gateway = {"ANTHROPIC_BASE_URL": host.api.url}
+    user_settings(host, {"env": gateway, "model": "claude-sonnet-4-5", "apiKeyHelper": login})
     assert work(answers(finding())).fault is None
     assert host.sent()[0].body["model"] == "claude-sonnet-4-5"
 
@@ -123,6 +126,20 @@ def test_a_plan_worker_has_the_users_settings_and_edits_in_the_worktree(
     assert [name for name in names if (project.root / name).exists()] == ["new/file", "allowed"]
 
 
+def test_a_plan_worker_in_a_worktree_of_ours_cannot_edit_the_users_checkout(host, work, tmp_path):
+    checkout = tmp_path.resolve() / "my [old] shop (2)"
+    checkout.mkdir()
+    user_settings(host, EVERYTHING)
+    writes = [
+        call("Write", file_path=f"{at}/x", content="x") for at in (checkout, host.project.root)
+    ]
+    host.api.script(*writes, say("Done."))
+    ClaudeWorker(checkout).work(
+        Assignment("Go.", host.project.root, Access.WORK), threading.Event()
+    )
+    assert (host.project.root / "x").exists() and not (checkout / "x").exists()
+
+
 def test_each_row_of_the_result_table(host, work, monkeypatch):
     look = call("Glob", pattern="*")
     assert "out of turns" in work(look, look, max_turns=2).detail
@@ -147,6 +164,7 @@ def test_write_mode_opens_a_pull_request_once_a_person_allows_its_test(host, pro
         call("Read", file_path="app/auth.py"),
         call("Write", file_path="app/auth.py", content=FIXED),
         call("Write", file_path=f"{project.root}/stray.txt", content="x"),
+        call("Write", file_path=f"{tmp_path}/stray.txt", content="x"),
         answers(finding(**{"class": "fix", "edited_files": ["app/auth.py"]})),
     )
     done = as_person(project, "--repo", ".", *flags, script="plateau-agency", env=env)
@@ -154,6 +172,7 @@ def test_write_mode_opens_a_pull_request_once_a_person_allows_its_test(host, pro
     assert forge.remote.git("show", f"{forge.branches[0]}:app/auth.py") == FIXED.strip()
     assert [words[:2] for words in forge.calls] == [["pr", "create"]]
     assert (project.read("app/auth.py"), project.git("status", "--porcelain")) == (AUTH, "")
+    assert not (tmp_path / "stray.txt").exists()
 
 
 def test_a_mission_is_drafted_approved_and_run_to_done(host, project):

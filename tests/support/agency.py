@@ -150,3 +150,10 @@ heads = [call[call.index("--head") + 1] for call in calls if call[1] == "create"
 if (head := args[args.index("--head") + 1]) in heads:
     print(f"https://forge.invalid/shop/pull/{{heads.index(head) + 1}}")
 """
+
+
+def sleeping_claude(folder):
+    """A PATH whose `claude` never answers. Each one that starts leaves `pid-<its pid>` there."""
+    (folder / "claude").write_text(f'#!/bin/sh\n: > "{folder}/pid-$$"\nexec sleep 120\n')
+    (folder / "claude").chmod(0o755)
+    return f"{folder}{os.pathsep}{os.environ['PATH']}"

@@ -20,7 +20,6 @@ from plateau_core.agency.loop import Controls, Report
 from plateau_core.agency.model import Budget, RunSpec
 from plateau_core.agency.runs import read_run
 from plateau_core.agency.stub import StubWorker
-from plateau_core.clock import duration
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
 from plateau_core.text import clip, counted
@@ -53,7 +52,7 @@ def terms(spec: RunSpec) -> list[str]:
         "STUB RUN: no model is called, and its findings mean nothing."
         if spec.stub
         else f"Workers can {POWERS[ACCESS[spec.kind]]}.",
-        f"Budget: {counted(budget.steps, 'step')}, {duration(budget.seconds)}, ${budget.usd:,.2f}."
+        f"Budget: {counted(budget.steps, 'step')}, {budget.time}, ${budget.usd:,.2f}."
         + each * (spec.kind == "ab"),
     ]
     if setup:
@@ -99,7 +98,7 @@ def drive(root: Path, run: RunFolder, controls: Controls) -> Report:
 
 
 def drive_detached(root: Path, run: RunFolder) -> None:
-    """Return once a driver of its own holds the run, or has finished it."""
+    """Return once a driver of its own is at work on the run, or has finished it."""
     log = run.writable("driver.log")
     with log.open("wb") as output:
         child = subprocess.Popen(
@@ -112,7 +111,7 @@ def drive_detached(root: Path, run: RunFolder) -> None:
         )
     threading.Thread(target=child.wait, daemon=True).start()
     deadline = time.monotonic() + _START_SECONDS
-    while child.returncode is None and not run.alive and time.monotonic() < deadline:
+    while child.returncode is None and run.last_driver != child.pid and time.monotonic() < deadline:
         time.sleep(0.05)
     if child.returncode:
         last_line = (read_text(log) or "").strip().rpartition("\n")[2]

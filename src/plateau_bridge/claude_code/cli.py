@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from plateau_bridge.claude_code.results import Result, parse_result
+from plateau_core.agency.loose import as_mapping
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.processes import run_process
 
@@ -75,7 +76,7 @@ def call_claude(call: Call, cancel: threading.Event | None = None) -> Result:
     settings = {
         **call.settings,
         "disableAllHooks": True,
-        "env": {**call.settings.get("env", {}), **_NO_ATTACHMENTS},
+        "env": {**as_mapping(call.settings.get("env")), **_NO_ATTACHMENTS},
     }
     # Settings may hold a gateway's key, and arguments are visible to every user of the machine.
     with tempfile.NamedTemporaryFile("w", prefix="plateau-", suffix=".json") as file:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from plateau_bridge.claude_code.cli import Call, call_claude
+from plateau_bridge.claude_code.settings import local_settings, read_settings, user_settings
 from plateau_core.agency.folder import RUNS
 from plateau_core.agency.loose import as_list, as_mapping
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
-from plateau_core.files import read_json
 from plateau_core.git import git_value
+from plateau_core.root import is_inside
 from plateau_core.text import clip
 
 _PROJECT_SETTINGS = ".claude/settings.json"
-_LOCAL_SETTINGS = ".claude/settings.local.json"
+_GLOB_MARKS = re.compile(r"[][()*\\]")
 # `--tools` is the real restriction: what it leaves out is gone, whatever any settings allow.
 _READING = ("Read", "Grep", "Glob")
 _TOOLS = {
@@ -60,7 +62,7 @@ class ClaudeWorker:
             max_turns=self.max_turns,
             max_usd=assignment.max_usd,
             timeout=self.timeout,
-            setting_sources=("user", "project") if trusts_project else ("user",),
+            setting_sources=("user", "project") if trusts_project else (),
             settings=self._settings(assignment),
             transcript=assignment.keep_transcript,
             env={_RETRIES[0]: os.environ.get(*_RETRIES), "PLATEAU_HOOKS": "off"},
@@ -85,17 +87,29 @@ class ClaudeWorker:
         )
 
     def _settings(self, assignment: Assignment) -> dict[str, Any]:
-        """The user's local settings, the project's denials, and edits in the worker's folder."""
-        shipped = git_value(self.root, "ls-files", "--", _LOCAL_SETTINGS) is not None
-        local = as_mapping(read_json(self.root / _LOCAL_SETTINGS))
-        project = as_mapping(read_json(self.root / _PROJECT_SETTINGS))
-        own = {} if shipped else local  # a committed file is the repository's, not the user's
-        allow, deny = _rules(own, "allow"), _rules(local, "deny") + _rules(project, "deny")
+        """Local settings are passed on, because a worktree of ours does not have them."""
+        local = read_settings(local_settings(self.root))
+        denied = _rules(local, "deny") + _rules(
+            read_settings(self.root / _PROJECT_SETTINGS), "deny"
+        )
+        if git_value(self.root, "ls-files", "--", local_settings(self.root)):
+            local = {}  # a committed file is the repository's, not the user's
+        if assignment.access is Access.WORK:
+            settings, permissions = local, dict(as_mapping(local.get("permissions")))
+            allowed = _rules(local, "allow")
+        else:
+            # Login, gateway and model, but no allow rule: a bare `Write` would reach any folder.
+            user = read_settings(user_settings())
+            environment = {**as_mapping(user.get("env")), **as_mapping(local.get("env"))}
+            settings, permissions = user | local | {"env": environment}, {}
+            allowed = []
+            denied += _rules(user, "deny") + _rules(user, "ask") + _rules(local, "ask")
         if assignment.access is not Access.READ:
-            allow.append("Edit(./**)")
-            deny += [f"Edit(./{path})" for path in _NEVER_EDITED]
-        permissions = {**as_mapping(own.get("permissions")), "allow": allow, "deny": deny}
-        return {**own, "permissions": permissions}
+            allowed.append("Edit(./**)")
+            denied += [f"Edit(./{path})" for path in _NEVER_EDITED]
+            if not is_inside(self.root, assignment.folder):
+                denied.append(f"Edit(/{_GLOB_MARKS.sub('?', str(self.root))}/**)")
+        return settings | {"permissions": permissions | {"allow": allowed, "deny": denied}}
 
 
 def _rules(settings: Mapping[str, Any], kind: str) -> list[str]:

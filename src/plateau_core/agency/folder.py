@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
+from plateau_core.agency.loose import as_mapping
 from plateau_core.agency.model import Budget, RunSpec, State
 from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError, from_os_error
@@ -76,6 +77,11 @@ class RunFolder:
     @property
     def alive(self) -> bool:
         return is_locked(self.path / DRIVER_LOCK)
+
+    @property
+    def last_driver(self) -> object:
+        """The process id that last wrote the run's state."""
+        return as_mapping(read_json(self.path / "state.json")).get("pid")
 
     def writable(self, *parts: str) -> Path:
         return Path(writable_path(self.path, *parts))

@@ -13,6 +13,7 @@ from plateau_core.signal.model import Fact
 
 TIERS = {1: "sec", 2: "core", 3: "ux", 4: "hardening"}
 MAX_JOBS = 32
+_UNITS = (("h", 3600), ("m", 60))
 
 
 class State(Enum):
@@ -67,6 +68,12 @@ class Budget:
         for name, value in (limits | {"attempts": self.attempts}).items():
             if not 0 < value < 1e12:
                 raise PlateauError(f"the budget for {name} must be above 0, not {value}")
+
+    @property
+    def time(self) -> str:
+        """`3h`, `90m` or `45s`, never rounded."""
+        unit, size = next((pair for pair in _UNITS if self.seconds % pair[1] == 0), ("s", 1))
+        return f"{self.seconds / size:g}{unit}"
 
 
 @dataclass(frozen=True)

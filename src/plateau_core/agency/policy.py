@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from plateau_core.agency.model import Budget, Ending, State
-from plateau_core.clock import duration
 from plateau_core.text import counted
 
 MAX_OUTAGES = 3
@@ -46,7 +45,7 @@ def should_continue(standing: Standing, budget: Budget, now: float = 0.0) -> Dec
     if standing.steps >= budget.steps:
         return _end(State.PAUSED, f"its budget of {counted(budget.steps, 'step')} is spent")
     if standing.seconds >= budget.seconds:
-        return _end(State.PAUSED, f"its budget of {duration(budget.seconds)} is spent")
+        return _end(State.PAUSED, f"its budget of {budget.time} is spent")
     return Decision(wait=max(standing.wait_until - now, 0.0))
 
 

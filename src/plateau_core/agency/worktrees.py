@@ -8,8 +8,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from plateau_core.authority.storage import record_lock, record_path, writable_record_path
+from plateau_core.authority.storage import record_lock
+from plateau_core.errors import from_os_error
 from plateau_core.git import GitError, git
+from plateau_core.root import authority_dir, authority_home
 
 # A hook is a command that nobody approved, and a worker could have edited it.
 _DRIVER = {"GIT_CONFIG_PARAMETERS": "'core.hooksPath=/dev/null'", "GIT_LITERAL_PATHSPECS": "1"}
@@ -27,13 +29,17 @@ def driver_git(folder: Path, *args: str, stdin: str = "", **env: str) -> str:
 
 def workspace(root: Path, run_id: str) -> Path:
     """Where a run keeps its worktrees, and notes that a cloned run folder must not supply."""
-    return Path(os.path.realpath(record_path(root, "worktrees", run_id)))
+    project = os.path.basename(authority_dir(root))
+    return Path(os.path.realpath(authority_home()), "worktrees", project, run_id)
 
 
 def add_worktree(root: Path, path: Path, commit: str) -> None:
     """A fresh checkout of `commit`, in place of whatever a killed driver left there."""
     remove_worktree(root, path)
-    writable_record_path(root, "worktrees", path.parent.name, path.name)
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise from_os_error(error) from error
     with record_lock(root, "worktrees"):
         driver_git(root, "worktree", "add", "-ff", "--no-checkout", "--detach", str(path), commit)
     driver_git(path, "reset", "-q", "--hard", "--no-recurse-submodules")

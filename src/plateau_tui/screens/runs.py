@@ -73,8 +73,8 @@ class RunsPage(Page):
 
 class RunList(RunsPage):
     DEFAULT_CSS = """
-    RunList #runs { height: auto; min-height: 3; max-height: 35%; }
-    RunList #siblings { display: none; height: auto; max-height: 25%; }
+    RunList #runs { max-height: 35%; }
+    RunList #siblings { display: none; max-height: 25%; }
     RunList #nothing { padding: 0 2; content-align: center middle; }
     """
     AUTO_FOCUS = "#runs"
@@ -157,6 +157,8 @@ class RunList(RunsPage):
         now, roomy = self.cockpit.clock(), self.size.width >= _ROOMY_COLUMNS
         self._list.show([run_text.run_row(run, now, roomy) for run in self._runs.values()])
         self._list.border_title = f"Runs {len(self._runs)}"
+        for framed in (self._list, self._siblings):
+            framed.styles.height = framed.count + 2
         self._list.display = self._overview.display = bool(self._runs)
         self._nothing.display = not self._runs
         if self.run:

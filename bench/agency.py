@@ -1,0 +1,80 @@
+"""The loop over 500 steps. The worker is scripted, so this measures the driver and no model."""
+
+from __future__ import annotations
+
+import gc
+import subprocess
+import threading
+import tracemalloc
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.harness import Figure, scratch
+from plateau_core.agency.audit import AuditJob
+from plateau_core.agency.config import AuditOptions
+from plateau_core.agency.folder import RunFolder
+from plateau_core.agency.loop import Controls, serve_forever
+from plateau_core.agency.model import Budget, RunSpec
+from plateau_core.agency.progress import Record
+from plateau_core.agency.worker import Assignment, Reply
+from plateau_core.metrics import slope
+
+STEPS = 500
+WARM_UP = 100
+_SAMPLE_EVERY = 20
+
+
+class _Talkative:
+    """The worst case for the signal: a finding, a fact and a lesson at every step."""
+
+    def work(self, assignment: Assignment, cancel: threading.Event) -> Reply:
+        answer = {
+            "class": "audit",
+            "finding": f"{assignment.file} trusts its caller",
+            "evidence": [{"location": f"{assignment.file}:1", "observed": "value = 1"}],
+            "pattern_key": "unchecked-input",
+            "carry": f"what was learned from {assignment.file}, " + "at some length " * 6,
+        }
+        return Reply(answer, tokens=50_000, transcript="x" * 200_000)
+
+
+class _Meter(Controls):
+    def __init__(self) -> None:
+        self.prompts: list[int] = []
+        self.memory: list[int] = []
+
+    def on_step(self, record: Record) -> None:
+        self.prompts.append(record.prompt_tokens)
+        if record.step >= WARM_UP and record.step % _SAMPLE_EVERY == 0:
+            gc.collect()
+            self.memory.append(tracemalloc.get_traced_memory()[0])
+
+
+def _repository(root: Path, files: int) -> None:
+    root.mkdir()
+    for number in range(files):
+        (root / f"module_{number}.py").write_text("value = 1\n")
+    for command in ("init", "-q"), ("add", "."):
+        subprocess.run(["git", *command], cwd=root, check=True)
+
+
+def measure(scale: int) -> Iterator[Figure]:
+    steps, meter = STEPS * scale, _Meter()
+    with scratch() as folder:
+        root = folder / "repository"
+        _repository(root, steps)
+        run = RunFolder.create(root, RunSpec("audit", Budget(steps=steps)))
+        tracemalloc.start()
+        try:
+            report = serve_forever(AuditJob(root, AuditOptions()), _Talkative(), run, meter)
+        finally:
+            tracemalloc.stop()
+    assert report.covered == steps, report
+    prompts, memory = meter.prompts[WARM_UP:], meter.memory
+    detail = (
+        f"{min(prompts):,} to {max(prompts):,} tokens over {len(prompts):,} steps; scripted worker"
+    )
+    yield Figure("agency: prompt slope after warm-up", slope(prompts), "tokens/step", 1, detail)
+    detail = f"{memory[0] / 1e6:.2f} MB at step {WARM_UP}, {memory[-1] / 1e6:.2f} MB at the end"
+    growth = slope(memory) / _SAMPLE_EVERY
+    yield Figure("agency: driver's memory after warm-up", growth, "bytes/step", 1000, detail)
