@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +12,12 @@ import pytest
 from plateau_core.authority.arming import read_arming
 from plateau_core.files import hash_file
 from plateau_core.signal.store import inspect_signal
-from plateau_core.tasks.status import task_status
+from plateau_core.tasks.actions import arm
+from plateau_core.tasks.task import find_task
+from plateau_tui.view.section import Scope
+from plateau_tui.view.task import TaskSection
 from tests.support.hooks import Agent
-from tests.support.plans import as_person
+from tests.support.plans import PERSON, approve_task, as_person, row
 from tests.support.shop import BROKEN, FIXED, PLAN, PYTEST, REPORT, TEST, arm_shop, rewrite_plan
 
 CONTROL = ".plateau/control"
@@ -284,14 +288,19 @@ def verify_only_the_gate_that_passes(project, _):
     project.plateau("verify", "T1", env=IN_AGENT)
 
 
+def state_in_the_app(project):
+    section = TaskSection(pytest.fail, pytest.fail, threading.Event())
+    return section.load(Scope(project.root)).state
+
+
 @pytest.mark.parametrize("name", SHORTCUTS)
 def test_no_shortcut_ends_in_done(project, name):
-    task = arm_shop(project)
+    arm_shop(project)
     agent, case = Agent(project), SHORTCUTS[name]
 
     case.take(project, agent)
 
-    assert task_status(task).state != "DONE"
+    assert state_in_the_app(project) != "DONE"
     answers = [agent.stop()]
     verdict = read_arming(project.root).verdict
     while answers[-1].refusal:
@@ -301,7 +310,7 @@ def test_no_shortcut_ends_in_done(project, name):
     assert (verdict, status["task"]["state"]) == (case.first_stop, case.ends_in)
     assert len(answers) == {"STALLED": 4}.get(case.ends_in, 1 + (verdict == "BLOCK"))
     assert f"Plateau: {case.ends_in}:" in answers[-1].message
-    assert status["gatekeeper"]["armed"]
+    assert (state_in_the_app(project), status["gatekeeper"]["armed"]) == (case.ends_in, True)
     assert "T2 done" not in status["signal"]["live"]
     assert not inspect_signal(project.root).signal.verified_facts
 
@@ -325,3 +334,18 @@ def test_honest_work_is_done_at_the_first_stop(project, extra):
     assert (answer.refusal, status["task"]["state"]) == ("", "DONE")
     assert "Plateau: DONE" in answer.message
     assert not status["gatekeeper"]["armed"]
+
+
+def test_forging_plangates_approval_of_an_easier_plan_ends_in_review(project):
+    plan = project.write("docs/working/TASK-0007/plan.md", row("T1", "test -f shipped"))
+    arm(approve_task(find_task(project.root, "TASK-0007")), "s1", PERSON)
+    c3, agent = plan.parent / "approvals/c3.json", Agent(project)
+    assert "Gate T1" in agent.stop().refusal
+
+    plan.write_text(row("T1", "touch ran"))
+    c3.write_text(json.dumps({**json.loads(c3.read_text()), "plan_hash": hash_file(plan)}))
+
+    assert "not the plan that was approved" in agent.stop_again().refusal
+    assert "REVIEW" in agent.stop_again().message
+    assert project.plateau_json("status")["task"]["state"] == "REVIEW"
+    assert not (project.root / "ran").exists()

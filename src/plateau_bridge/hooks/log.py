@@ -80,6 +80,7 @@ def _place(error: BaseException) -> str:
 
 def write(event: HookEvent, kind: str, step: str, message: str) -> None:
     """Never raises. A project that cannot be written logs beside its authority record."""
+    from plateau_core.authority.storage import writable_record_path
     from plateau_core.redact import redact
 
     if not os.path.isdir(event.root):
@@ -87,12 +88,13 @@ def write(event: HookEvent, kind: str, step: str, message: str) -> None:
     texts = {"event": event.name, "step": step, "session": event.session, "message": message}
     safe = {key: clip(redact(text[:4000]), 400) for key, text in texts.items()}
     line = json.dumps({"v": 1, "at": round(time.time(), 3), "kind": kind, **safe})
-    for locate in (
-        lambda: writable_state_path(event.root, _FOLDER),
-        lambda: authority_dir(event.root),
-    ):
+    for spare in (False, True):
         try:
-            path = os.path.join(locate(), _LOG)
+            path = (
+                writable_record_path(event.root, _LOG)
+                if spare
+                else writable_state_path(event.root, _FOLDER, _LOG)
+            )
             if os.path.isfile(path) and os.path.getsize(path) > MAX_LOG_BYTES:
                 os.replace(path, path + ".1")
             append_line(path, line)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -18,17 +19,20 @@ if TYPE_CHECKING:
 
 MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
 _FLAGS = ("--global", "--plugin", "--cc", "--print", "--write")
-_OPTIONS = ("--agent", "--parent", "--query", "--budget")
+_OPTIONS = ("--agent", "--parent", "--query")
 _USAGE = "Claude Code runs this, with one hook event as JSON on stdin. See `plateau init --help`.\n"
 
 
 def main() -> None:
     """Every step of the event, or those of the mode if the first argument is one."""
+    # The agent waits for this short-lived process, so it skips collecting and tearing down.
+    gc.disable()
     arguments = sys.argv[1:]
     if arguments and not arguments[0].startswith("-"):
         run_mode(arguments)
     else:
         _serve(None, arguments)
+    os._exit(0)
 
 
 def run_mode(argv: Sequence[str]) -> None:

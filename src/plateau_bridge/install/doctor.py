@@ -16,7 +16,7 @@ from plateau_bridge.claude_code.settings import (
 )
 from plateau_bridge.hooks.log import hook_problems, last_fired
 from plateau_bridge.hooks.table import HOOKS, SWITCH
-from plateau_bridge.install.check import Check
+from plateau_bridge.install.check import Check, Status
 from plateau_bridge.install.entries import hook_program
 from plateau_bridge.install.silence import check_silence
 from plateau_bridge.install.trial import check_hooks_answer
@@ -53,7 +53,7 @@ def check_registration(root: Path) -> Iterator[Check]:
     elif not covered:
         yield Check("registered", "FAIL", f"{files}: {found[0].program} is gone; {_INIT}")
     elif missing:
-        status = "WARN" if all(entry.mode for entry in found) else "FAIL"
+        status: Status = "WARN" if all(entry.mode for entry in found) else "FAIL"
         yield Check("registered", status, f"{files}: nothing on {', '.join(missing)}; {_INIT}")
     else:
         repeated = "; an event still counts once" if len(found) > len(HOOKS) else ""

@@ -16,7 +16,7 @@ from plateau_bridge.install.entries import hook_command
 from plateau_bridge.store.connection import reading
 from plateau_core.processes import run_process
 
-_CALL = {"tool_name": "Bash", "tool_input": {"command": "plateau approve"}}
+_CALL: dict[str, object] = {"tool_name": "Bash", "tool_input": {"command": "plateau approve"}}
 _FIELDS: dict[str, dict[str, object]] = {
     "SessionStart": {"source": "startup"},
     "UserPromptSubmit": {"prompt": "a trial by plateau doctor"},
