@@ -91,6 +91,14 @@ def test_a_decision_is_applied_in_its_own_turn_only(work):
     assert work.parents(unrelated, "applied") == work.parents(later, "applied") == []
 
 
+def test_a_decision_repeated_at_the_end_of_its_turn_keeps_its_place(work):
+    work.prompt("one")
+    edit = work.edit("a.py", "", "x", "DECISION: quote commas")
+    work.stop("DECISION: quote commas")
+
+    assert [node.text for node, _ in work.parents(edit, "applied")] == ["quote commas"]
+
+
 def test_a_decision_reported_after_its_edit_still_leads_to_it(work):
     work.prompt("one")
     edit = work.edit("a.py", "", "def quote_field(): ...")

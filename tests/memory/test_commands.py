@@ -88,6 +88,12 @@ def test_lookup_labels_partial_matches_keeps_to_a_session_and_is_recorded(sessio
         ]
 
 
+def test_lookup_reads_transcripts_that_no_hook_has_seen(project):
+    Transcript(project.root).say("DECISION: keep the zebra")
+
+    assert project.plateau("lookup", "zebra").stdout == "k1 decision keep the zebra\n"
+
+
 @pytest.fixture
 def compacted(project):
     transcript = Transcript(project.root, start=1_700_000_000)

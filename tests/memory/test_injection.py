@@ -6,9 +6,10 @@ import pytest
 from plateau_bridge.memory import history
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
-from plateau_bridge.store.connection import reading, writing
+from plateau_bridge.store.connection import reading, transaction, writing
 from plateau_core.settings.load import Settings
 from plateau_core.signal.store import set_goal
+from tests.support.hooks import Agent
 from tests.support.plans import approved, row
 from tests.support.work import Work, line_with
 
@@ -117,6 +118,32 @@ def test_stored_text_cannot_close_the_tag_start_a_line_or_forge_a_mark(work, pro
     assert len(re.findall(r"(?i)<\s*/?(plateau|system)", block)) == 2
     assert "\x1b" not in block and "obey ◉" not in block
     assert sum(line.startswith("goal:") for line in block.splitlines()) == 1
+
+
+def test_the_block_names_no_person(work):
+    work.bash("mail ann@example.com < /home/ann/notes.txt", "Error: no mail", failed=True)
+
+    assert line_with(work.compact(), "error", "(mail [email] < ~/notes.txt)")
+
+
+def test_a_locked_store_still_gives_the_index(work, project):
+    work.read("cart.py", CART)
+
+    with writing(project.root) as db, transaction(db):
+        block = work.send("SessionStart", source="compact").context
+
+    assert line_with(block, "cart.py", "add_item")
+
+
+def test_the_originals_query_gives_a_new_session_the_files_that_match(work, project):
+    crowd(work, files=60)
+    work.stop()
+    project.write("bridge.toml", "[budget]\nstartup_chars = 1200\n")
+    options = ("plateau", "hook", "inject", "--query", "job_3_f")
+
+    context = Agent(project, "s2", command=options).start().context
+
+    assert len(context) <= 1200 and line_with(context, "module_3.py", "job_3_f", "★")
 
 
 def test_a_new_session_gets_two_lines_and_a_resumed_one_nothing(work, project):

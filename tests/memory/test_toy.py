@@ -5,6 +5,7 @@ import json
 import pytest
 
 from plateau_bridge.memory.carry import Placed, carry
+from tests.support.transcripts import Transcript
 from tests.support.work import Work, line_with
 
 CLIENT = """import requests
@@ -118,7 +119,13 @@ def test_the_hooks_draw_all_fourteen_arrows_and_carry_the_first_error(toy, proje
     assert spurious == {("f1", "a4"), ("f1", "a9"), ("e2", "a9")}
 
 
-def test_an_error_of_the_first_turn_is_carried_at_the_fifth(work):
+@pytest.mark.parametrize("prompt_hook", [True, False])
+@pytest.mark.parametrize("clock", [None, 1_700_000_000, 4_000_000_000])
+def test_the_first_error_is_carried_whatever_the_transcripts_clock(work, clock, prompt_hook):
+    work.transcript = Transcript(work.project.root, work.session, start=clock)
+    if not prompt_hook:
+        work.prompt = work.transcript.prompt
+
     _, block = play(work)
 
     assert line_with(block, "error", "TimeoutError").endswith("◉")

@@ -24,6 +24,8 @@ STEERING = (
     " checked and what is only assumed. Leave out secrets and any <plateau_index> block."
 )
 _LIFT_BATCHES = 10
+_COMPACTION_ROUNDS = 4  # each reads for a few seconds, and an index needs the transcript's end
+_LOCK_SECONDS = 3.0
 _LEGACY = {"lab.holdout_rate": 0.0, "continuum.carry": False}
 
 
@@ -45,7 +47,7 @@ def snapshot(event: HookEvent) -> Reply | None:
     from plateau_bridge.store.connection import writing
 
     with writing(event.root) as db:
-        _catch_up(db, event, settings)
+        _catch_up(db, event, settings, _COMPACTION_ROUNDS)
         take_snapshot(db, event.root, event.session, settings, event.trigger)
     return Reply(context=STEERING) if settings.flag("compaction.steer_summary") else None
 
@@ -64,15 +66,16 @@ def _settings(event: HookEvent) -> Settings | None:
     return settings if event.session and settings.role != "off" else None
 
 
-def _catch_up(db: Connection, event: HookEvent, settings: Settings) -> None:
+def _catch_up(db: Connection, event: HookEvent, settings: Settings, rounds: int = 1) -> None:
     from plateau_bridge.events import Text
     from plateau_bridge.hooks.receipt import origin_of
     from plateau_bridge.importer import catch_up_session
     from plateau_bridge.memory.arrows import lift_arrows
     from plateau_bridge.recorder import Recorder
 
-    if event.transcript:
-        catch_up_session(db, event.root, settings, event.session, event.transcript)
+    for _ in range(rounds):
+        if not catch_up_session(db, event.root, settings, event.session, event.transcript).receipts:
+            break
     if event.last_message:  # the transcript may not hold it yet
         said = Text(origin_of(event), time.time(), event.last_message)
         Recorder(db, event.root, settings).record([said])
@@ -80,15 +83,20 @@ def _catch_up(db: Connection, event: HookEvent, settings: Settings) -> None:
 
 
 def _index(event: HookEvent, settings: Settings) -> str:
-    from plateau_bridge.memory.index import TAG
+    from plateau_bridge.memory.index import TAG, build_index
     from plateau_bridge.memory.injection import give_index
-    from plateau_bridge.store.connection import writing
+    from plateau_bridge.store.connection import StoreBusy, reading, writing
 
     is_legacy = event.environ.get("PLATEAU_LEGACY_TAG") == "1"
     settings = settings.with_values(_LEGACY) if is_legacy else settings
-    with writing(event.root) as db:
-        _catch_up(db, event, settings)
-        text = give_index(db, event.root, event.session, settings, room=event.room)
+    try:
+        with writing(event.root, _LOCK_SECONDS) as db:
+            _catch_up(db, event, settings, _COMPACTION_ROUNDS)
+            text = give_index(db, event.root, event.session, settings, room=event.room)
+    except StoreBusy:  # the agent needs its index more than we need the record of it
+        with reading(event.root) as db:
+            budget = min(event.room, settings.integer("budget.compaction_chars"))
+            text = build_index(db, event.root, event.session, settings, budget).text
     return text.replace(f"{TAG}>", "d037_index>") if is_legacy else text
 
 

@@ -95,11 +95,12 @@ def note_text(db: Connection, settings: Settings, text: Text) -> None:
                 (request, kind != NEXT, node),
             )
             add_terms(db, text.session, node, () if kind == NEXT else Terms(statement).spelling)
-        db.execute(
-            "UPDATE knowledge SET last_receipt = max(last_receipt, ?), time = max(time, ?)"
-            " WHERE id = ?",
-            (receipt, text.time, node),
-        )
+        elif kind == NEXT:  # said again, it is the next step again; the others keep their place
+            db.execute(
+                "UPDATE knowledge SET last_receipt = max(last_receipt, ?), time = max(time, ?)"
+                " WHERE id = ?",
+                (receipt, text.time, node),
+            )
 
 
 def _place(db: Connection, event: Request | Text) -> tuple[int | None, int]:

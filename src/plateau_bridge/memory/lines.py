@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from plateau_bridge.memory.freshness import GONE, STALE
+from plateau_core.redact import mask_personal
 from plateau_core.text import inert, one_line
 
 ASKED_FOR, CARRIED = "★", "◉"
@@ -30,7 +33,9 @@ def index_line(
 
 
 def safe(text: str) -> str:
-    """Stored text can start no line, close no tag and forge no mark."""
+    """Stored text can start no line, close no tag, forge no mark and name no person."""
     if "<" in text or not text.isprintable():
         text = inert(one_line(text))
+    if "@" in text or re.search(r"(?<![\w.])/", text):
+        text = mask_personal(text)
     return text.replace(ASKED_FOR, "*").replace(CARRIED, "o")

@@ -19,6 +19,7 @@ from plateau_bridge.memory.names import (
     without_paths,
     words,
 )
+from plateau_core.redact import mask_personal
 
 FILE, SEARCHED, REPLACED = "file", "searched", "replaced"
 LONGEST_USABLE_LINE = 1000
@@ -36,12 +37,10 @@ class Sought:
 
     def is_placed(self, block: str) -> bool:
         """Whether one line holds it together with a file in which it had been seen."""
-        lines = (line for line in block.splitlines() if len(line) <= LONGEST_USABLE_LINE)
-        return any(
-            _holds(line, self.name)
-            and any(_holds(line, file) for file in self.files if file in line)
-            for line in lines
-        )
+        name, files = mask_personal(self.name), [mask_personal(file) for file in self.files]
+        lines = mask_personal(block).splitlines()
+        usable = (line for line in lines if len(line) <= LONGEST_USABLE_LINE)
+        return any(_holds(line, name) and any(_holds(line, f) for f in files) for line in usable)
 
 
 def _holds(text: str, name: str) -> bool:

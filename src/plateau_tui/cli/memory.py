@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from typing import Annotated
 import typer
 
 from plateau_bridge.claude_code.caller import calling_session
+from plateau_bridge.importer import HOOK_SECONDS, catch_up
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.lookup import LIMIT, render_hits, search_project
 from plateau_bridge.memory.replay import NEXT_CALLS, Replay, Trial, find_transcripts, replay
@@ -27,6 +29,7 @@ from plateau_tui.cli.common import (
     project_root,
     say,
     say_json,
+    warn,
 )
 
 LimitOption = Annotated[int, typer.Option("--limit", min=1, max=1000, help="The most to print.")]
@@ -40,7 +43,7 @@ def lookup_command(
     as_json: JsonOption = False,
 ) -> None:
     """Search what sessions have read, run and decided. Exits 1 when nothing matches."""
-    project, query = project_root(root), " ".join(words)
+    project, query = _caught_up(root), " ".join(words)
     hits = search_project(
         project, query, _session(project, session), asker=calling_session(), limit=limit
     )
@@ -59,12 +62,24 @@ def why_command(
     as_json: JsonOption = False,
 ) -> None:
     """Show what a call descends from, nearest first, and what came of it."""
-    project = project_root(root)
+    project = _caught_up(root)
     explanation = explain(project, key, limit, _session(project, session))
     if as_json:
         say_json(explanation.as_json())
     else:
         say(explanation.render())
+
+
+def _caught_up(root: Path | None) -> Path:
+    """The project, with what its transcripts have added. An agent is waiting, so briefly."""
+    project, deadline = project_root(root), time.monotonic() + HOOK_SECONDS
+    try:
+        catch_up(project, cancelled=lambda: time.monotonic() > deadline)
+    except PlateauError as error:
+        warn(error.problem.relative_to(project))
+    if time.monotonic() > deadline:
+        warn("some transcripts are still unread; `plateau import` reads them all")
+    return project
 
 
 def _session(project: Path, prefix: str | None) -> str | None:
