@@ -23,7 +23,7 @@ from plateau_core.text import one_line, plain
 from plateau_tui.actions.table import MAIN, Action, action_named
 from plateau_tui.discovery import classes_in, modules_of
 from plateau_tui.feed import Feed, Loaded, SectionLoaded, problem_of
-from plateau_tui.screens.main import MainScreen
+from plateau_tui.screens.main import MainScreen, pane_kinds
 from plateau_tui.screens.page import Page
 from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.view.branch import BranchSection
@@ -35,6 +35,8 @@ Arguments = ParamSpec("Arguments")
 
 _TICK_SECONDS = 5.0
 _RESCAN_SECONDS = 60.0
+_EARLY_DATA_SECONDS = 0.1
+_FIRST_DATA_SECONDS = 1.0
 _LOOK_AGAIN = EVERYTHING & ~Change.TICK
 
 
@@ -88,16 +90,28 @@ class PlateauApp(App[None]):
         """The full screen on top, under any dialogs."""
         return next(screen for screen in self.screen_stack[::-1] if isinstance(screen, Page))
 
-    def on_mount(self) -> None:
+    async def on_load(self) -> None:
+        """A moment's wait for the data saves laying out and drawing the screen several times."""
         self.feed.start(BranchSection)
+        await self.feed.gather([FollowingSection], _EARLY_DATA_SECONDS)
+        if loaded := self.feed.latest.get(FollowingSection):
+            self._follow_newest_session(loaded)
+        sections = [BranchSection, *(kind.section for kind in pane_kinds())]
+        await self.feed.gather(sections, _EARLY_DATA_SECONDS)
+
+    def on_mount(self) -> None:
         self.feed.follow(self, FollowingSection, self._follow_newest_session)
         self.set_interval(_TICK_SECONDS, self._tick)
         # For what no watch covers: ignored folders, and file systems that raise no events.
         self.set_interval(_RESCAN_SECONDS, self.look_again)
-        self.call_after_refresh(self.perform, PlateauApp._start_the_rest)
+        self.perform(PlateauApp._start_the_rest)
 
     async def _start_the_rest(self) -> None:
-        """What the first frame does not wait for."""
+        """What would only slow the first frame with data, so it waits for that frame."""
+        deadline = time.monotonic() + _FIRST_DATA_SECONDS
+        while time.monotonic() < deadline and not (self.main.is_mounted and self.feed.is_idle):
+            await asyncio.sleep(0.02)
+        await self.main.wait_for_refresh()
         for section in await self.blocking(_standing_sections):
             self.feed.start(section)
         if self._watches:
@@ -119,10 +133,10 @@ class PlateauApp(App[None]):
             pane.tick()
 
     def on_section_loaded(self, message: SectionLoaded) -> None:
-        self.feed.deliver(message)
-        for screen in self.screen_stack:
-            if isinstance(screen, Page):
-                screen.refresh_chrome()
+        if self.feed.deliver(message.section):
+            for screen in self.screen_stack:
+                if isinstance(screen, Page):
+                    screen.refresh_chrome()
         for alert in message.alerts:
             self.bell()
             severity: SeverityLevel = "information" if alert.good else "warning"

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
@@ -28,11 +29,9 @@ class Loaded(Generic[View]):
 
 
 class SectionLoaded(Message):
-    def __init__(
-        self, section: type[Section[Any]], loaded: Loaded[Any], alerts: tuple[Alert, ...]
-    ) -> None:
+    def __init__(self, section: type[Section[Any]], alerts: tuple[Alert, ...]) -> None:
         super().__init__()
-        self.section, self.loaded, self.alerts = section, loaded, alerts
+        self.section, self.alerts = section, alerts
 
 
 def problem_of(error: BaseException) -> Problem:
@@ -84,14 +83,29 @@ class Feed:
         loaded: Loaded[View] | None = self.latest.get(section)
         return loaded.view if loaded else None
 
-    def deliver(self, message: SectionLoaded) -> None:
-        self.latest[message.section] = message.loaded
-        followers = self._followers.get(message.section, {})
+    def deliver(self, section: type[Section[Any]]) -> bool:
+        """Hand out its newest load, passing over any that were overtaken. False if none is new."""
+        loaded = self._loaders[section].last
+        if loaded is None or loaded is self.latest.get(section):
+            return False
+        self.latest[section] = loaded
+        followers = self._followers.get(section, {})
         for owner, show in list(followers.items()):
             if owner.is_attached and owner.is_running:
-                show(message.loaded)
+                show(loaded)
             else:
                 del followers[owner]
+        return True
+
+    async def gather(self, sections: Sequence[type[Section[Any]]], seconds: float) -> None:
+        """Start these sections, and take the views that are ready within `seconds`."""
+        deadline = time.monotonic() + seconds
+        for section in sections:
+            self.start(section)
+        while time.monotonic() < deadline and not all(self._loaders[s].is_idle for s in sections):
+            await asyncio.sleep(0.002)
+        for section in sections:
+            self.deliver(section)
 
     def wake(self, change: Change) -> None:
         for section, loader in list(self._loaders.items()):
@@ -209,4 +223,4 @@ class _Loader(Generic[View]):
             self.last.problems,
         ):
             self.last = loaded
-            self._feed.post(SectionLoaded(type(self._section), loaded, alerts))
+            self._feed.post(SectionLoaded(type(self._section), alerts))

@@ -42,7 +42,8 @@ def load_note(feed, messages, text):
     (feed.scope.root / "note").write_text(text)
     feed.wake(Change.SOURCE)
     feed.start(FileSection)
-    feed.deliver(message := messages.get(timeout=30))
+    message = messages.get(timeout=30)
+    feed.deliver(message.section)
     wait_for(lambda: feed.is_idle)
     return message
 
@@ -93,7 +94,7 @@ def test_a_burst_during_a_slow_load_costs_one_more_load_and_delays_no_other(feed
         feed.wake(Change.RUNS)
     (feed.scope.root / "note").write_text("quick")
     feed.start(FileSection)
-    assert messages.get(timeout=30).loaded.view == "quick"
+    assert messages.get(timeout=30).section is FileSection
 
     release.set()
     wait_for(lambda: len(loads) == 2)

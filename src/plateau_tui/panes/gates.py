@@ -64,7 +64,7 @@ class GatesPane(Pane[TaskStatus]):
         self.list.show([*rows, *map(_change_row, view.changes)])
         self.set_summary(_summary(view))
         self.set_empty(None if self.list.rows else _empty_state(view))
-        self.border_subtitle = key_hint("x", "cancel") if self.run else _next_step(view)
+        self.set_hint(key_hint("x", "cancel") if self.run else _next_step(view))
         self._describe()
 
     def _live(self, gate: GateStatus) -> Running | None:

@@ -26,6 +26,11 @@ _GRID_WIDTH = 76
 _GRID_HEIGHT = 16
 
 
+def pane_kinds() -> list[type[Pane[Any]]]:
+    kinds = [kind for m in modules_of("plateau_tui.panes") for kind in classes_in(m, Pane)]
+    return sorted(kinds, key=lambda kind: kind.number)
+
+
 class MainScreen(Page):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -39,9 +44,8 @@ class MainScreen(Page):
 
     def __init__(self, project: str) -> None:
         super().__init__()
-        kinds = [kind for m in modules_of("plateau_tui.panes") for kind in classes_in(m, Pane)]
-        self.panes: list[Pane[Any]] = [kind() for kind in sorted(kinds, key=lambda k: k.number)]
-        self.current = self.panes[0]
+        self.panes = [kind() for kind in pane_kinds()]
+        self.current = self.panes[0].add_class("-current")
         self._header = Header(project)
         self._needs_line = NeedsLine()
         self._tabs = PaneTabs([pane.title for pane in self.panes])

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -58,6 +59,11 @@ class CursorList(ScrollView, can_focus=True):
     always_lit = False
     """Draw the cursor even while the focus is elsewhere."""
 
+    def __init__(self, *, id: str | None = None, classes: str = "") -> None:
+        self._strips: LRUCache[Hashable, Strip] = LRUCache(256)
+        super().__init__(id=id, classes=classes)
+        self.auto_links = False
+
     def render_row(self, index: int, width: int) -> Content:
         raise NotImplementedError
 
@@ -81,15 +87,25 @@ class CursorList(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        style = self.visual_style
         if index >= self.count or width < 2:
-            return Strip.blank(width, style.rich_style)
+            return Strip.blank(width, self.visual_style.rich_style)
         lit = index == self.cursor and (self.has_focus or self.always_lit)
+        row = self.render_row(index, width - 2)
+        key = (row.plain, tuple(row.spans), lit, width, self.app.theme)
+        if key not in self._strips:
+            self._strips[key] = self._draw(row, lit, width)
+        return self._strips[key]
+
+    def _draw(self, row: Content, lit: bool, width: int) -> Strip:
+        style = self.visual_style
         if lit:
             style = self.get_visual_style("cursor-list--cursor") + Style(bold=self.app.no_color)
-        row = fit(self.render_row(index, width - 2), width - 1)
-        content = text(("▌" if lit else " ", look.INFO), row)
+        content = text(("▌" if lit else " ", look.INFO), fit(row, width - 1))
         return Visual.to_strips(self, content, width, 1, style, pad=True)[0]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
 
     def action_step(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
@@ -131,6 +147,11 @@ class Row:
     left: Content
     right: Content = field(default_factory=Content.empty)
 
+    def looks_like(self, other: Row) -> bool:
+        """Contents are equal when their text is, whatever their tones."""
+        same_text = self.left.is_same(other.left) and self.right.is_same(other.right)
+        return self.key == other.key and same_text
+
 
 class RowList(CursorList):
     """A list whose rows are all in memory."""
@@ -142,6 +163,8 @@ class RowList(CursorList):
         return self.rows[self.cursor] if self.rows else None
 
     def show(self, rows: Sequence[Row]) -> None:
+        if len(rows) == len(self.rows) and all(map(Row.looks_like, rows, self.rows)):
+            return
         selected, self.rows = self.selected, rows
         keys = [row.key for row in rows]
         if selected is not None and selected.key in keys:

@@ -50,6 +50,7 @@ class Pane(Widget, Generic[View]):
         self.split = Container(classes="split")
         """The body and the detail."""
         self._body = Container(classes="body")
+        self._drawn_title = self._drawn_hint = Content.empty()
         self.set_summary(Content.empty())
 
     def compose_body(self) -> ComposeResult:
@@ -87,11 +88,18 @@ class Pane(Widget, Generic[View]):
     def set_summary(self, summary: Content) -> None:
         """The few words after the title."""
         name = text((f"{self.number} ", look.KEY), (self.title, look.STRONG))
-        self.border_title = text(name, " ", summary) if summary else name
+        title = text(name, " ", summary) if summary else name
+        if not title.is_same(self._drawn_title):
+            self.border_title = self._drawn_title = title
+
+    def set_hint(self, hint: Content) -> None:
+        """A few words on the lower edge. Setting a border redraws the pane, so only when new."""
+        if not hint.is_same(self._drawn_hint):
+            self.border_subtitle = self._drawn_hint = hint
 
     def set_empty(self, message: Content | None) -> None:
         """Show `message`, which says what would fill the pane, in place of the body."""
-        if message is not None:
+        if message is not None and message != self._empty_state.content:
             self._empty_state.update(message)
         self._switch("-empty", message is not None)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from textual.content import Content
+from textual.content import Content, Span
 
 from plateau_core.text import one_line, plain, without_colour
 from plateau_tui import look
@@ -15,15 +15,22 @@ Part = str | Content | tuple[str, str]
 
 def text(*parts: Part) -> Content:
     """`text("T1 ", ("failed", look.BAD))`. Line breaks are kept."""
-    return Content("").join(_literal(part) for part in parts)
-
-
-def _literal(part: Part) -> Content:
-    if isinstance(part, Content):
-        return part
-    words, tone = (part, "") if isinstance(part, str) else part
-    safe = plain(without_colour(words)).expandtabs(4)
-    return Content.styled(safe, tone) if tone else Content(safe)
+    pieces: list[str] = []
+    spans: list[Span] = []
+    at = 0
+    for part in parts:
+        if isinstance(part, Content):
+            words = part.plain
+            spans += [Span(start + at, end + at, style) for start, end, style in part.spans]
+        else:
+            words, tone = (part, "") if isinstance(part, str) else part
+            if not words.isprintable():
+                words = plain(without_colour(words)).expandtabs(4)
+            if tone and words:
+                spans.append(Span(at, at + len(words), tone))
+        pieces.append(words)
+        at += len(words)
+    return Content("".join(pieces), spans, strip_control_codes=False)
 
 
 def line(words: str, tone: str = "") -> Content:
@@ -36,12 +43,12 @@ def lines(parts: Iterable[Part]) -> Content:
 
 
 def joined(separator: Part, parts: Iterable[Part]) -> Content:
-    return _literal(separator).join(_literal(part) for part in parts)
+    return text(*[piece for part in parts for piece in (separator, part)][1:])
 
 
 def dotted(*parts: Part) -> Content:
     """The parts that are not empty, with a dot between them."""
-    return joined((" · ", look.FAINT), [part for part in map(_literal, parts) if part])
+    return joined((" · ", look.FAINT), [part for part in map(text, parts) if part])
 
 
 def marked(mark: look.Mark, *parts: Part) -> Content:
