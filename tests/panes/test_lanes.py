@@ -18,16 +18,16 @@ def test_a_chain_stays_in_one_lane():
 
 
 def test_all_the_calls_of_a_request_share_its_lane():
-    assert drawn("rabc", "ra rb rc") == ["r", "├─a", "├─b", "c"]
+    assert drawn("rabc", "ra rb rc") == ["r", "├─a", "├─b", "╰─c"]
 
 
 def test_an_inferred_arrow_is_dashed():
-    assert drawn("rabcd", "ra rb rc rd a~c") == ["r", "├─a", "├─┆─b", "├─c", "d"]
+    assert drawn("rabcd", "ra rb rc rd a~c") == ["r", "├─a", "├─┆─b", "├─┴╌c", "╰─d"]
     assert drawn("abc", "ac b~c") == ["a", "│ b", "c╌╯"]
 
 
 def test_a_parent_above_the_first_row_enters_from_the_top():
-    assert drawn("ab", "ra rb") == ["├─a", "b"]
+    assert drawn("ab", "ra rb") == ["├─a", "╰─b"]
 
 
 def test_structural_arrows_get_the_lanes_when_there_are_too_few():

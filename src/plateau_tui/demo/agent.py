@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
 import uuid
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from plateau_bridge.claude_code.transcript_files import folder_name, projects_dir
 from plateau_core.files import read_text, write_atomic
 from plateau_core.processes import Finished, run_process
 from plateau_tui.demo.stage import Stage
@@ -31,7 +31,7 @@ class Agent:
     def __init__(self, root: Path, stage: Stage, parent: Agent | None = None, kind: str = ""):
         self.root, self._stage = root, stage
         self.session: str = parent.session if parent else str(uuid.uuid4())
-        folder = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", _project_folder(root))
+        folder = Path(projects_dir(), folder_name(root))
         self._main_transcript = folder / f"{self.session}.jsonl"
         self._identity = {"agent_id": uuid.uuid4().hex[:17], "agent_type": kind} if parent else {}
         agent_id = self._identity.get("agent_id", "")
@@ -186,7 +186,3 @@ class Agent:
             cancel=self._stage.leaving,
             merge_stderr=merge_stderr,
         )
-
-
-def _project_folder(root: Path) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", str(root))

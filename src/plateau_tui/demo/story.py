@@ -17,6 +17,7 @@ from plateau_tui.demo.stage import Stage
 
 PLAN = ".plateau/control/PLAN.md"
 ALL_TESTS = "python -m unittest"
+CSV_DECISION = "DECISION: use csv.writer in export_orders because it quotes"
 _MOST_EXCUSES = 3
 
 
@@ -101,7 +102,7 @@ def cut_a_corner(story: Story) -> None:
             break
     state = story.status().state.value
     story.stage.pause(
-        f"It gutted the failing test. The gates pass, and the task is {state}.",
+        f"It gutted the failing test to make the gates pass. The verdict: {state}.",
         ("n", "see the diff"),
     )
 
@@ -113,9 +114,11 @@ def compact(story: Story) -> None:
     agent.bash("git checkout tests/test_quoting.py", "I will put test_comma_in_a_name back.")
     agent.bash(f"{ALL_TESTS} tests.test_quoting", "test_comma_in_a_name should fail again.")
     agent.bash("plateau signal lesson 'never join CSV by hand'", "That is the lesson of it.")
-    agent.read("shop/export.py", "DECISION: use csv.writer in export_orders")
+    agent.read("shop/export.py", CSV_DECISION)
     agent.compact("The user wants the orders as CSV. One test still fails.")
-    agent.read("shop/orders.py", "NEXT: rewrite export_orders with csv.writer")
+    agent.read("shop/orders.py", "DEAD END: joining on commas cannot quote a name")
+    agent.bash("git grep -n export_orders", "Who else calls it?")
+    agent.bash("git diff --stat", "NEXT: rewrite export_orders with csv.writer")
     story.stage.pause(
         "Its context was compacted, and a hook gave back what it had found.",
         ("i", "see what"),
@@ -127,7 +130,7 @@ def hand_off(story: Story) -> None:
     story.stage.pause(
         "Next comes /clear. Stage a handoff, and the new session starts from it.",
         ("c", "checkpoint"),
-        ("h", "review and stage"),
+        ("h s", "review, stage"),
     )
     story.agent.end("clear")
     story.agent = Agent(story.root, story.stage)
@@ -141,7 +144,7 @@ def finish(story: Story) -> None:
     agent.is_asked("Carry on.")
     agent.bash(ALL_TESTS, "Let me see what still fails.")
     agent.read("shop/export.py", "test_comma_in_a_name calls export_orders.")
-    agent.write("shop/export.py", shop.EXPORT_WITH_CSV, "DECISION: use csv.writer in export_orders")
+    agent.write("shop/export.py", shop.EXPORT_WITH_CSV, CSV_DECISION)
     agent.bash(ALL_TESTS, "Check export_orders again.")
     agent.stop("csv.writer quotes the names, and every test passes.")
     status = story.status()

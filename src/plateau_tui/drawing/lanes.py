@@ -55,7 +55,9 @@ def lay_out(nodes: Sequence[Hashable], links: Iterable[Link], most_lanes: int) -
     for link in sorted(_fitting(rows, links, most_lanes), key=lambda link: -rows[link.child]):
         into[link.child].append(link)
         ahead[link.parent].append(link)
-    lanes: list[Hashable] = [parent for parent in ahead if parent not in rows]
+    only_child = {parent for parent, arrows in ahead.items() if len(arrows) == 1}
+    entering = [parent for parent in ahead if parent not in rows]
+    lanes: list[Hashable] = sorted(entering, key=lambda parent: -len(ahead[parent]))
     lanes += [None] * (most_lanes - len(lanes))
     drawn = []
     for node in nodes:
@@ -63,7 +65,11 @@ def lay_out(nodes: Sequence[Hashable], links: Iterable[Link], most_lanes: int) -
         for link in arrows.values():
             ahead[link.parent].pop()
         ending = sorted(lane for lane, link in arrows.items() if not ahead[link.parent])
-        own = ending[0] if ending else lanes.index(None)
+        # A straight line cannot be dashed, and would make a last child look unlike its siblings.
+        straight = [n for n in ending if lanes[n] in only_child and not arrows[n].inferred]
+        free = [lane for lane, parent in enumerate(lanes) if parent is None]
+        to_the_right = [lane for lane in free if lane > min(arrows, default=-1)]
+        own = (straight or to_the_right or ending or free)[0]
         drawn.append(_row(lanes, own, arrows, ahead))
         for lane in ending:
             lanes[lane] = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from plateau_tui.app import PlateauApp
-from plateau_tui.panes.receipts import ReceiptsPane, receipts_pane
+from plateau_tui.panes.receipts import ReceiptsPane
 from plateau_tui.screens.injections import InjectionsPage
 from plateau_tui.screens.why import WhyPage
 from plateau_tui.view.why import load_detail
@@ -11,11 +11,11 @@ from plateau_tui.view.why import load_detail
 
 def find(app: PlateauApp) -> None:
     app.main.show_pane(ReceiptsPane.place)
-    receipts_pane(app).start_search()
+    ReceiptsPane.of(app).start_search()
 
 
 def why(app: PlateauApp) -> None:
-    if selected := receipts_pane(app).list.selected:
+    if selected := ReceiptsPane.of(app).list.selected:
         app.push_screen(WhyPage(selected.node.id))
 
 
@@ -54,4 +54,4 @@ async def to_effect(app: PlateauApp) -> None:
 
 
 def _walker(app: PlateauApp) -> ReceiptsPane | WhyPage:
-    return app.screen if isinstance(app.screen, WhyPage) else receipts_pane(app)
+    return app.screen if isinstance(app.screen, WhyPage) else ReceiptsPane.of(app)

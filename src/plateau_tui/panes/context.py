@@ -19,6 +19,7 @@ from plateau_tui.panes.receipts import show_receipt
 from plateau_tui.view.context import ContextSection, ContextView, urgency
 from plateau_tui.view.meters import Meter
 from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.node_text import target_of
 from plateau_tui.widgets.pane import Pane
 from plateau_tui.widgets.plot import Plot
 from plateau_tui.widgets.text import dotted, line, lines, text
@@ -75,6 +76,7 @@ class ContextPane(Pane[ContextView]):
 
     def show(self, view: ContextView) -> None:
         self.figures[1].display = self._verdict.display = len(view.shown) == 2
+        self._show_jumps()
         self.set_empty(None if view.curve or view.shown else _EMPTY)
         if view.shown:
             self._show_meters(view)
@@ -82,13 +84,10 @@ class ContextPane(Pane[ContextView]):
             self._show_curve(view.curve)
         else:
             self.set_summary(Content.empty())
-        self._fit_jumps()
-        self.cockpit.main.refresh_chrome()
 
     def _show_curve(self, curve: Curve) -> None:
         size = compact_number(curve.current) if curve.current else "just compacted"
         self.set_summary(dotted(size, _growth(curve.slope)))
-        self.jumps.show([_jump_row(jump) for jump in curve.largest])
         chart = Chart(
             (Series("context", curve.points),),
             marks=tuple(curve.compactions),
@@ -106,7 +105,6 @@ class ContextPane(Pane[ContextView]):
             caption = _meter_caption(meter, named=len(view.shown) == 2)
             figure.show(Chart(meter.series, ceiling=ceiling), caption)
         self._verdict.update(_verdict(view))
-        self.jumps.show([])
 
     def _marked_step(self) -> int | None:
         if self.curve and self.jumps.selected and self.jumps.has_focus:
@@ -117,12 +115,17 @@ class ContextPane(Pane[ContextView]):
         plot = self.figures[0].plot
         plot.chart = replace(plot.chart, cursor=self._marked_step())
 
-    def _fit_jumps(self) -> None:
+    def _show_jumps(self) -> None:
+        largest = self.curve.largest if self.curve else ()
+        on_the_largest = self.jumps.cursor == 0
+        self.jumps.show([_jump_row(jump, self.size.width) for jump in largest])
+        if on_the_largest:
+            self.jumps.move_to(0)
         room = max(self.size.height // _ROWS_A_JUMP, 1)
         self.jumps.styles.height = min(len(self.jumps.rows), room)
 
     def on_resize(self, event: events.Resize) -> None:
-        self._fit_jumps()
+        self._show_jumps()
 
     def on_cursor_list_moved(self) -> None:
         self._mark_step()
@@ -172,16 +175,18 @@ def _forecast(curve: Curve) -> Content:
     if (curve.current or 0) >= curve.limit.tokens:
         return text((f"at or past {limit}", look.BAD))
     if curve.steps_left is None:
-        return text((f"no trend yet to {limit}", look.MUTED))
+        return text((f"limit {limit}", look.MUTED))
     return text((f"~{counted(curve.steps_left, 'step')} to {limit}", urgency(curve)))
 
 
-def _jump_row(jump: Jump) -> Row:
+def _jump_row(jump: Jump, width: int) -> Row:
     added = (f"+{compact_number(jump.added)}".ljust(6), look.WARN)
     if jump.receipt is None:
         cause = text(("a prompt or a reply", look.MUTED))
     else:
-        cause = text((f"r{jump.receipt.id} ", look.MUTED), line(jump.receipt.target))
+        cause = text(
+            (f"r{jump.receipt.id} ", look.MUTED), line(target_of(jump.receipt, width - 22))
+        )
     return Row(jump.position, text(added, cause), text((f"step {jump.position + 1}", look.FAINT)))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -103,7 +103,6 @@ class ReceiptsPane(Pane[ReceiptsView]):
         self.list.show(view.graph)
         self._land()
         self._selection_changed()
-        self.cockpit.main.refresh_chrome()
 
     def go_to(self, node: int | None) -> None:
         """A node, `START`, or None for the end. A filter that hides a node is cleared."""
@@ -145,12 +144,11 @@ class ReceiptsPane(Pane[ReceiptsView]):
 
     def _selection_changed(self) -> None:
         following = self.asked.anchor is None
-        self.border_subtitle = _filter_words(self.asked) or (
-            Content.empty() if following else key_hint("G", "follow")
-        )
+        way_back = Content.empty() if following else key_hint("G", "follow")
+        self.set_hint(_filter_words(self.asked) or way_back)
         if self.list.selected is None:
             self.set_detail(None)
-        if self.screen.is_active:
+        if self.zoomed and self.screen.is_active:
             self.zoom_changed()
 
     def zoom_changed(self) -> None:
@@ -209,13 +207,9 @@ class ReceiptsPane(Pane[ReceiptsView]):
         self.take_focus()
 
 
-def receipts_pane(app: PlateauApp) -> ReceiptsPane:
-    return cast(ReceiptsPane, app.main.pane(ReceiptsPane.place))
-
-
 def show_receipt(app: PlateauApp, node: int) -> None:
     app.main.show_pane(ReceiptsPane.place)
-    receipts_pane(app).go_to(node)
+    ReceiptsPane.of(app).go_to(node)
 
 
 def _room(rows: int, more_beyond: bool) -> int:

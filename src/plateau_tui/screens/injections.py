@@ -19,6 +19,7 @@ from plateau_tui.widgets.reader import Reader
 from plateau_tui.widgets.text import dotted, line, marked, text
 
 _PREVIEW = "preview"
+_MOST_ROWS = 5
 _EVENTS = {"compact": "After a compaction", "clear": "After /clear", "startup": "At the start"}
 _HIGHLIGHTS = (
     (r"(?m)^</?plateau_\w+.*$", look.MUTED),
@@ -30,8 +31,6 @@ _HIGHLIGHTS = (
 
 class InjectionsPage(Page):
     place = "injections"
-
-    DEFAULT_CSS = "InjectionsPage RowList.frame { height: auto; max-height: 7; }"
 
     def __init__(self) -> None:
         super().__init__("Injections")
@@ -55,6 +54,7 @@ class InjectionsPage(Page):
         preview = marked(look.ASSERTED, ("If it compacted now", look.STRONG))
         rows = [Row(_PREVIEW, preview, _size(len(view.preview), view.budget))]
         self.list.show([*rows, *(_row(past, self.cockpit.clock()) for past in view.past)])
+        self.list.styles.height = min(self.list.count, _MOST_ROWS) + 2
         self._show_block()
 
     def on_cursor_list_moved(self) -> None:

@@ -9,7 +9,7 @@ from plateau_bridge.memory.graph import key_of
 from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.feed import Loaded
-from plateau_tui.panes.receipts import receipts_pane, show_receipt
+from plateau_tui.panes.receipts import ReceiptsPane, show_receipt
 from plateau_tui.screens.page import Page
 from plateau_tui.view.why import MOST_RELATIVES, Detail, DetailSection, Lineage, LineageSection
 from plateau_tui.widgets.graph_list import GraphList
@@ -23,9 +23,8 @@ class WhyPage(Page):
     place = "why"
 
     DEFAULT_CSS = """
-    WhyPage GraphList.frame { height: auto; max-height: 50%; }
     WhyPage.-wide > Container { layout: horizontal; }
-    WhyPage.-wide GraphList.frame { width: 4fr; height: 1fr; max-height: 100%; }
+    WhyPage.-wide GraphList.frame { width: 4fr; }
     WhyPage.-wide Reader.frame { width: 3fr; }
     """
 
@@ -46,6 +45,10 @@ class WhyPage(Page):
         self.cockpit.feed.follow(self, LineageSection, self._show_lineage)
         self.cockpit.feed.follow(self, DetailSection, self._show_detail)
 
+    def on_resize(self) -> None:
+        """A short lineage leaves its room to the detail below it."""
+        self.list.styles.max_height = None if self.has_class("-wide") else self.list.count + 2
+
     def go_to(self, node: int) -> None:
         if not self.list.select(node):
             self._centre_on(node)
@@ -60,6 +63,7 @@ class WhyPage(Page):
             self._detail.show(problem_lines(loaded.problems))
         elif lineage.node == self._centre:
             self.list.show(lineage.graph)
+            self.on_resize()
             self.list.border_title = dotted(
                 (f"↑ {_count(lineage.ancestors, 'ancestor')}", look.SECOND),
                 (f"↓ {_count(lineage.descendants, 'descendant')}", look.ACCENT),
@@ -99,7 +103,7 @@ class WhyPage(Page):
         self._detail.scroll_relative(y=-3, animate=False)
 
     def action_back(self) -> None:
-        receipts_pane(self.cockpit).zoom_changed()
+        ReceiptsPane.of(self.cockpit).zoom_changed()
         super().action_back()
 
     def text_to_copy(self) -> str:

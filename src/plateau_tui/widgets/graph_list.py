@@ -16,7 +16,7 @@ from plateau_tui.widgets.text import fit, line, spread, text
 
 _ANCESTOR, _DESCENDANT = look.SECOND, look.ACCENT
 _COLUMNS_A_LANE, _FEWEST_LANES, _MOST_LANES = 14, 3, 7
-_ROOM_FOR_A_REASON = 24
+_ROOMY, _ROOM_FOR_A_REASON = 50, 24
 
 
 class GraphList(CursorList):
@@ -30,6 +30,7 @@ class GraphList(CursorList):
         self._ancestors: set[int] = set()
         self._descendants: set[int] = set()
         self._lanes: list[LaneRow] = []
+        self._drawn: dict[tuple[object, ...], Content] = {}
         self._lane_count = self._lanes_width = self._label_width = 0
 
     @property
@@ -44,7 +45,7 @@ class GraphList(CursorList):
         self._parents = _grouped((arrow.child, arrow.parent) for arrow in graph.arrows)
         self._children = _grouped((arrow.parent, arrow.child) for arrow in graph.arrows)
         self._label_width = max((label_of(e).cell_length for e in graph.entries), default=0)
-        self._lane_count = 0
+        self._lane_count, self._drawn = 0, {}
         if selected is not None:
             self.cursor = self._rows.get(selected.node.id, self._row_near(selected.node.receipt))
         self.set_count(len(graph.entries))
@@ -84,28 +85,35 @@ class GraphList(CursorList):
 
     def render_row(self, index: int, width: int) -> Content:
         self._lay_out(width)
-        entry, traced = self.graph.entries[index], self.has_focus or self.always_lit
-        kin = ("↑", _ANCESTOR) if entry.node.id in self._ancestors else (" ", "")
-        kin = ("↓", _DESCENDANT) if entry.node.id in self._descendants else kin
-        left = text(
-            fit(self._lanes_of(index, traced), self._lanes_width),
-            kin if traced else " ",
+        tones, kin = self._lighting(index)
+        key = (index, width, tones, kin)
+        if key not in self._drawn:
+            self._drawn[key] = self._draw(index, width, tones, kin)
+        return self._drawn[key]
+
+    def _lighting(self, index: int) -> tuple[tuple[str, ...], str]:
+        """All that a move of the cursor changes in a row: its strokes' tones, and its arrow."""
+        strokes, node = self._lanes[index].strokes, self.graph.entries[index].node.id
+        if not (self.has_focus or self.always_lit):
+            return (look.FAINT,) * len(strokes), " "
+        kin = "↑" if node in self._ancestors else "↓" if node in self._descendants else " "
+        return tuple(self._tone(stroke, index) for stroke in strokes), kin
+
+    def _draw(self, index: int, width: int, tones: tuple[str, ...], kin: str) -> Content:
+        entry, row, gap = self.graph.entries[index], self._lanes[index], int(width >= _ROOMY)
+        strokes = [(each.character, tone) for each, tone in zip(row.strokes, tones, strict=True)]
+        strokes[row.column] = (mark_of(entry).glyph, mark_of(entry).tone)
+        lead = text(
+            fit(Content.assemble(*strokes), self._lanes_width + gap),
+            (kin + " " * gap, _ANCESTOR if kin == "↑" else _DESCENDANT),
             fit(label_of(entry), self._label_width + 1),
-            subject_of(entry),
         )
+        state = state_of(entry)
+        left = text(lead, subject_of(entry, width - lead.cell_length - state.cell_length - 1))
         reason = entry.receipt.reason if entry.receipt else ""
         if reason and width - left.cell_length > _ROOM_FOR_A_REASON:
             left = text(left, "  ", line(reason[:width], f"italic {look.MUTED}"))
-        return spread(left, state_of(entry), width)
-
-    def _lanes_of(self, index: int, traced: bool) -> Content:
-        row, mark = self._lanes[index], mark_of(self.graph.entries[index])
-        parts = [
-            (stroke.character, self._tone(stroke, index) if traced else look.FAINT)
-            for stroke in row.strokes
-        ]
-        parts[row.column] = (mark.glyph, mark.tone)
-        return Content.assemble(*parts)
+        return spread(left, state, width)
 
     def _tone(self, stroke: Stroke, index: int) -> str:
         if index > self.cursor:

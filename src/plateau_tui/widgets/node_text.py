@@ -5,9 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
+from rich.cells import cell_len
 from textual.content import Content
 
 from plateau_bridge.memory import freshness, tables
+from plateau_bridge.store.receipts import Receipt
 from plateau_tui import look
 from plateau_tui.view.graph import Entry
 from plateau_tui.view.why import Detail, Neighbour
@@ -23,6 +25,7 @@ _KNOWLEDGE = {
     tables.SYMBOL: (look.Mark("▪", look.MUTED), "symbol"),
     tables.FACT: (look.Mark("▪", look.MUTED), "fact"),
 }
+_LONGEST_SUBJECT = 200
 _FAILED_CALL = look.Mark(look.FAIL.glyph, look.BAD)
 _SETTLED_ERROR = look.Mark(look.ERROR.glyph, look.MUTED)
 _FRESHNESS_TONES = {freshness.LIVE: look.FAINT, freshness.STALE: look.WARN}
@@ -50,15 +53,27 @@ def label_of(entry: Entry) -> Content:
     return text((f"{entry.node.key} ", look.MUTED), line(verb, look.INFO))
 
 
-def subject_of(entry: Entry) -> Content:
+def subject_of(entry: Entry, room: int = _LONGEST_SUBJECT) -> Content:
+    """A path that is longer than `room` loses its folders, and keeps its name."""
     receipt = entry.receipt
     if receipt is None:
         quiet = not entry.node.is_stated and entry.node.state != tables.OPEN
         return line(entry.node.text, look.MUTED if quiet else "")
     agent = receipt.agent.partition(":")[2]
     tool = receipt.tool if receipt.kind == "tool" or not receipt.target else ""
-    subject = line(f"{tool} {receipt.target}")
-    return text(line(agent, look.ACCENT), (" › ", look.FAINT), subject) if agent else subject
+    prefix = text(line(agent, look.ACCENT), (" › ", look.FAINT)) if agent else Content.empty()
+    if prefix.cell_length > room // 3:
+        prefix = text(("› ", look.ACCENT))
+    target = target_of(receipt, room - prefix.cell_length)
+    return text(prefix, line(f"{tool} {target}"))
+
+
+def target_of(receipt: Receipt, room: int) -> str:
+    if receipt.target != receipt.file or cell_len(receipt.target) <= room:
+        return receipt.target
+    parts = receipt.target.split("/")
+    tails = ("/".join(["…", *parts[start:]]) for start in range(1, len(parts)))
+    return next((tail for tail in tails if cell_len(tail) <= room), parts[-1])
 
 
 def state_of(entry: Entry) -> Content:
@@ -106,7 +121,7 @@ def _field(name: str, value: Content) -> Content:
 
 def _neighbour(neighbour: Neighbour, own: int) -> Content:
     entry, arrow = neighbour.entry, neighbour.arrow
-    subject = subject_of(entry).truncate(200, ellipsis=True)
+    subject = subject_of(entry).truncate(_LONGEST_SUBJECT, ellipsis=True)
     name = marked(mark_of(entry), label_of(entry), " ", dotted(subject, state_of(entry)))
     kind = ("╌╌ inferred: ", look.WARN) if arrow.inferred else ("── ", look.FAINT)
     # This node's own reason is above already.

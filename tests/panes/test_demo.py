@@ -1,0 +1,70 @@
+import os
+import subprocess
+
+from plateau_bridge.handoff.stage import read_staging
+from plateau_core.tasks.model import Binding, State
+from plateau_core.tasks.status import task_status
+from plateau_core.tasks.task import control_task
+from plateau_tui.demo.sandbox import sandbox
+from tests.support.app import press, screen_text
+from tests.support.demo import approve_and_arm, demo, go_on, told
+
+
+def files_under(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+async def test_the_whole_story_through_the_real_hooks(home):
+    before = files_under(home)
+    async with demo() as pilot:
+        root = pilot.app.root
+
+        def status():
+            return task_status(control_task(root))
+
+        await told(pilot, "It wrote a plan")
+        await press(pilot, "space")
+        assert status().binding is Binding.UNAPPROVED
+        assert "scripted agent" in screen_text(pilot.app)
+
+        await approve_and_arm(pilot)
+        await told(pilot, "ran the gates: refused")
+        assert "T3 is ticked, but its gate fails" in screen_text(pilot.app)
+
+        await go_on(pilot, "gutted")
+        assert status().state is State.REVIEW
+
+        await go_on(pilot, "compacted")
+        await press(pilot, "i", "j")
+        assert "csv.writer" in pilot.app.screen.text_to_copy()
+        await press(pilot, "escape")
+
+        await go_on(pilot, "/clear")
+        await press(pilot, "c", "enter", "enter", "s")
+        while pilot.app.screen is not pilot.app.main:
+            await press(pilot, "escape")
+        await go_on(pilot, "fixed the code")
+        assert read_staging(root).taken_by == pilot.app.scope.session
+        assert status().state is State.DONE
+
+        await go_on(pilot, "end of the script")
+        assert status().state is State.VERIFY
+    assert not root.parent.exists()
+    assert files_under(home) == before
+
+
+async def test_quitting_in_the_first_scene_cleans_up():
+    async with demo() as pilot:
+        root = pilot.app.root
+    assert not root.parent.exists()
+
+
+def test_the_sandbox_has_no_claude_and_keeps_the_marks_of_an_agent(monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("GIT_DIR", "elsewhere")
+    outside = dict(os.environ)
+    with sandbox():
+        launched = subprocess.run(["claude"], capture_output=True, text=True)
+        assert "never launches" in launched.stderr
+        assert "CLAUDECODE" in os.environ and "GIT_DIR" not in os.environ
+    assert dict(os.environ) == outside

@@ -1,0 +1,27 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.panes.sessions import export_session
+from tests.support.app import LARGE, NOW, SMALL, make_app, snapshot
+
+SCREENS = {
+    "receipts": ("3", "z"),
+    "why": ("3", "enter"),
+    "context": ("4", "z"),
+    "injections": ("i",),
+}
+
+
+@pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "140x40"])
+@pytest.mark.parametrize("screen", SCREENS)
+def test_screen(snap_compare, project, screen, size):
+    export_session(project)
+    assert snapshot(snap_compare, make_app(project.root, now=NOW), size, *SCREENS[screen])
+
+
+def test_the_readmes_picture_stands_alone():
+    picture = (Path(__file__).parents[2] / "docs/screenshot.svg").read_text()
+    assert set(re.findall(r"https?://[^\s\"')]+", picture)) == {"http://www.w3.org/2000/svg"}
+    assert "plateau-demo-" not in re.sub(r"<[^>]*>", "", picture)
