@@ -92,7 +92,8 @@ def test_a_plangate_task_reads_l0_then_its_phases_l1(project):
 def test_dispatch_files_have_plangates_shape_and_are_not_overwritten(project):
     folder = write_task(project) / "dispatch"
     for kind in ("worker", "review"):
-        assert project.plateau("handoff", "--for", kind, "--dispatch").returncode == 0
+        done = project.plateau("handoff", "--for", kind, "--dispatch")
+        assert (done.returncode, "a checkpoint is required" in done.stderr) == (0, True)
     brief = (folder / "task-002-brief.md").read_text()
     assert re.findall(r"(?m)^## (\d)\.", brief) == list("123456")
     for words in ("export.py", "AC1", "TC-1", "依存を増やさない", "unittest", "取り込み", "T-2"):
@@ -140,7 +141,12 @@ def test_checking_again_moves_what_no_longer_holds(work):
     catch_up(work.root)
     now = rechecked(work.root, handoff, time.time())
     stale = words_of(now, Part.STALE)
-    for words in ("config.py changed", "gate T1 stale", "not resumable", "no longer holds: open"):
+    for words in (
+        "config.py changed",
+        "gate T1 stale",
+        "not resumable",
+        "no longer confirmed: open",
+    ):
         assert words in stale
     assert line_with(now, "gate T1").note.startswith("was: gate T1 pass")
     assert [line.key for line in now.lines if line.drifted] == ["repo", "cursor", "open"]

@@ -91,6 +91,14 @@ def test_staging_after_a_clear_needs_one_more_clear(work):
     assert GOAL in clear(work, "s2", "s3").context
 
 
+def test_a_damaged_store_costs_only_the_index(work):
+    staged(work)
+    Agent(work.project, "s1", OUR_HOST).end("clear")
+    for path in work.root.glob(".plateau/receipts.sqlite*"):
+        path.write_bytes(b"not a database" * 100)
+    assert NEXT in Agent(work.project, "s2", OUR_HOST).start("clear").context
+
+
 def test_a_review_brings_no_index(work):
     staged(work, work.handoff(Kind.REVIEW))
     context = clear(work).context

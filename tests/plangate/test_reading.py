@@ -107,6 +107,13 @@ def test_contents_keep_non_goals_apart_and_leave_a_persons_todos_out(project):
     assert list(map(str, contents.open_todos)) == ["T-2: 書き出しを実装する", "T-3: テストを足す"]
 
 
+def test_forbidden_files_are_not_among_those_to_touch(tmp_path):
+    plan = "## Files\n### 更新\n- a.py\n### 触らない（forbidden_files）\n- bin/\n"
+    contents = read_contents(Documents(tmp_path), plan)
+    assert contents.target_files == ("更新: a.py",)
+    assert contents.forbidden_files == ("触らない（forbidden_files）: bin/",)
+
+
 def test_contradictions_are_shown_with_their_place(project):
     status = "## C-3 Gate: APPROVED\n"
     index = "# I\n\n- **Phase**: C-2\n- **モード**: light\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from plateau_bridge.handoff.changes import changes_to_review
 from plateau_bridge.handoff.header import Author, header_lines, header_record
@@ -14,14 +15,15 @@ from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import agent_notes, session_facts
 from plateau_bridge.hooks.sessions import read_session
 from plateau_core.checkpoint.decisions import read_decision_log
-from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint, gate_named_by
+from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint, gate_named_by, proving_gate
 from plateau_core.checkpoint.files import PENDING
 from plateau_core.checkpoint.situation import Situation, look_at
 from plateau_core.errors import PlateauError
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.task import Task
 
-_NO_GOAL = "none recorded; ask the person"
+_MOST = 500  # far more than fit, so a huge log costs no time
+_UNKNOWN = "none recorded; ask the person"
 _REVIEW = "review the diff against the plan and the evidence; report findings and change nothing"
 
 
@@ -51,13 +53,13 @@ def build_handoff(
     tracked = read_session(task.root, facts.id)
     author = author or Author(parent=tracked.predecessor if tracked else "")
     record = header_record(task.root, facts, author, kind)
-    goal = line(Part.AIM, f"goal: {checkpoint.goal or _NO_GOAL}", essential=True)
+    goal = line(Part.AIM, f"goal: {checkpoint.goal or _UNKNOWN}", essential=True)
     lines = (*header_lines(record), goal, *body, *reading_lines(situation, kind))
     return fitted(Handoff(kind, task.id, facts.id, now, lines, record, row))
 
 
 def _said(label: str, items: Iterable[str]) -> list[Line]:
-    return [line(Part.ASSERTED, f"{label}: {item}") for item in items if item]
+    return [line(Part.ASSERTED, f"{label}: {item}") for item in islice(items, _MOST) if item]
 
 
 def _only(lines: list[Line], *topics: str) -> list[Line]:
@@ -72,8 +74,8 @@ def _for_a_successor(situation: Situation, checkpoint: Checkpoint) -> Iterator[L
     task, survey = situation.task, situation.survey
     signal = inspect_signal(task.root).signal
     decisions = (*read_decision_log(task.folder).decisions, *checkpoint.decisions)
-    claims = [claim for claim in checkpoint.done if not _proved(claim, situation)]
-    yield from map(_next_action, checkpoint.next_action or ["none recorded; ask the person"])
+    claims = [claim for claim in checkpoint.done if not proving_gate(claim, situation)]
+    yield from map(_next_action, checkpoint.next_action or [_UNKNOWN])
     yield from _said("phase", [checkpoint.phase])
     yield from _said(
         "current work", [w for w in checkpoint.current if w not in checkpoint.next_action]
@@ -83,16 +85,12 @@ def _for_a_successor(situation: Situation, checkpoint: Checkpoint) -> Iterator[L
     yield from _said("departure from the plan", checkpoint.departure)
     yield from _said("contradiction", survey.other_contradictions if survey else ())
     yield from _said("constraint", (signal.stance, *situation.contents.constraints))
+    yield from _said("must not touch", situation.contents.forbidden_files)
     yield from _said("may touch", situation.contents.target_files)
     yield from _said("decision", (decision.text for decision in reversed(decisions)))
     yield from _said("dead end", reversed(checkpoint.dead_ends))
     yield from _said("lesson", reversed(signal.lessons))
     yield from _said("pointer", reversed(signal.pointers))
-
-
-def _proved(claim: str, situation: Situation) -> bool:
-    gate = gate_named_by(claim, situation)
-    return gate is not None and gate.row.id in situation.status.done
 
 
 def _piece_of_work(situation: Situation, wanted: str) -> tuple[str, str]:
@@ -117,6 +115,7 @@ def _for_a_worker(situation: Situation, checkpoint: Checkpoint, work: str) -> It
     gate = gate_named_by(work, situation)
     yield _next_action(work)
     yield from _said("may touch", [gate.row.deliverable] if gate else contents.target_files)
+    yield from _said("must not touch", contents.forbidden_files)
     yield from _said("acceptance", contents.criteria)
     yield from _said("test case", (case.strip("#| ") for case in contents.test_cases))
     yield from _said("constraint", (signal.stance, *contents.constraints))
@@ -133,6 +132,7 @@ def _for_a_reviewer(situation: Situation) -> Iterator[Line]:
     yield from _said("acceptance", contents.criteria)
     yield from _said("constraint", contents.constraints)
     yield from _said("may touch", contents.target_files)
+    yield from _said("must not touch", contents.forbidden_files)
     yield from _said("out of scope", contents.out_of_scope)
 
 

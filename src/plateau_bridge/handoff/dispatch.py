@@ -88,7 +88,9 @@ def _brief(task: Task, handoff: Handoff, number: str) -> str:
             *_added_by_hand(handoff),
         ],
         "5. Commands（実行コマンド）": [*_values(handoff, "check with"), *_whole(handoff, "gate")],
-        "6. Out of Scope（触ってはいけない範囲）": _values(handoff, "out of scope"),
+        "6. Out of Scope（触ってはいけない範囲）": _values(
+            handoff, "out of scope", "must not touch"
+        ),
     }
     body = "".join(f"\n## {title}\n\n{_bullets(items)}\n" for title, items in sections.items())
     return f"# Task Brief — {task.id} / T-{number}\n{body}"

@@ -10,13 +10,15 @@ from sqlite3 import Connection
 from typing import Literal
 
 from plateau_bridge.curve import Curve
+from plateau_bridge.handoff.model import Kind
 from plateau_bridge.hooks.sessions import read_session
 from plateau_bridge.store.receipts import Filter, Receipt, page_before
 from plateau_bridge.store.sessions import Session, get_session, list_sessions, model_changes
-from plateau_core.checkpoint.freshness import Freshness
-from plateau_core.checkpoint.situation import Situation
+from plateau_core.checkpoint.freshness import Freshness, freshness_of
+from plateau_core.checkpoint.situation import Situation, look_at
 from plateau_core.plangate.phases import LIGHT_MODES, REVIEW_PHASES, Phase
 from plateau_core.tasks.model import State
+from plateau_core.tasks.task import Task
 from plateau_core.text import clip, counted
 
 NEAR_STEPS = 10
@@ -51,6 +53,18 @@ def checkpoint_due(
     if situation.mode in LIGHT_MODES:
         return [*advised, *(Due("optional", reason) for reason in boundaries)]
     return [*(Due("required", reason) for reason in boundaries), *advised]
+
+
+def due_before(kind: Kind, task: Task, now: float) -> str:
+    """A warning if the task is about to go to a worker or a reviewer with no checkpoint of it."""
+    situation = look_at(task)
+    state = freshness_of(situation, now).state
+    is_required = (
+        kind is not Kind.RESUME and situation.has_plan and situation.mode not in LIGHT_MODES
+    )
+    if is_required and state in ("missing", "stale"):
+        return f"a checkpoint is required before a {kind.value} starts, and it is {state}"
+    return ""
 
 
 def _watched_since(situation: Situation) -> float:

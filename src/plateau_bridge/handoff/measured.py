@@ -99,13 +99,15 @@ def _gate_lines(situation: Situation) -> Iterator[Line]:
 
 def _gate_line(gate: GateStatus, situation: Situation) -> Line:
     row, state = gate.row, gate.state.value
+    evidence = ""
     if gate.state is GateState.FAIL and gate.result:
-        state += f" ({gate.result.summary}; output in {evidence_path(situation.task, row.id)})"
+        state += f" ({gate.result.summary})"
+        evidence = f" | output: {evidence_path(situation.task, row.id)}"
     elif gate.state is GateState.STALE and gate.result:
         state += f" ({'passed' if gate.result.passed else 'failed'} before the files changed)"
     elif not gate.approved:
         state += " (not approved)"
-    words = f"gate {row.id} {state}: {clip(row.action, 120)} | `{row.command}`"
+    words = f"gate {row.id} {state}: {clip(row.action, 120)} | `{row.command}`{evidence}"
     part = Part.STALE if gate.state is GateState.STALE else Part.VERIFIED
     return line(part, words, f"gate:{row.id}")
 

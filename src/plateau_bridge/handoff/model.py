@@ -130,7 +130,7 @@ def fitted(handoff: Handoff) -> Handoff:
     """Within the limit. The longest topic loses its last line first, so none is crowded out."""
     seen: Counter[str] = Counter()
     lines = []
-    for each in dict.fromkeys(handoff.lines):
+    for each in sorted(dict.fromkeys(handoff.lines), key=lambda each: list(Part).index(each.part)):
         seen[each.topic] += 1
         if each.essential or seen[each.topic] <= _MOST_OF_A_TOPIC:
             lines.append(each)
@@ -148,7 +148,7 @@ def _least_needed(lines: list[Line]) -> Line:
         if not each.essential:
             sizes[each.topic] += len(each.text)
     if not sizes:
-        cause = f"the goal and next action leave no room in a handoff of {MAX_CHARS:,} characters"
+        cause = f"the goal, next action and edited lines do not fit in {MAX_CHARS:,} characters"
         raise PlateauError(cause, fix="shorten them: they are never cut")
     longest = sizes.most_common(1)[0][0]
     return next(each for each in reversed(lines) if each.topic == longest and not each.essential)

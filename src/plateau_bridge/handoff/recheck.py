@@ -20,7 +20,7 @@ from plateau_core.redact import redact
 from plateau_core.root import is_inside
 from plateau_core.tasks.task import Task, current_task, find_task
 
-_GONE = "no longer holds: "
+_GONE = "no longer confirmed: "
 
 
 def task_of(root: Path, handoff: Handoff) -> Task:
@@ -33,7 +33,7 @@ def task_of(root: Path, handoff: Handoff) -> Task:
 
 def rechecked(root: Path, handoff: Handoff, now: float) -> Handoff:
     """Each measured line as it would read now. Nothing stays verified on a saved file's word."""
-    situation, facts = look_at(task_of(root, handoff)), session_facts(root, handoff.session)
+    situation, facts = look_at(task_of(root, handoff)), _facts_if_readable(root, handoff)
     present = [*measured_lines(situation, facts, now), *reading_lines(situation, handoff.kind)]
     present += diff_lines(situation) if handoff.kind is Kind.REVIEW else ()
     by_key = {each.key: each for each in present}
@@ -45,6 +45,14 @@ def rechecked(root: Path, handoff: Handoff, now: float) -> Handoff:
         for each in handoff.lines
     ]
     return fitted(replace(handoff, lines=tuple(lines)))
+
+
+def _facts_if_readable(root: Path, handoff: Handoff) -> SessionFacts:
+    """A damaged store must not cost a starting session its handoff."""
+    try:
+        return session_facts(root, handoff.session)
+    except PlateauError:
+        return SessionFacts(handoff.session)
 
 
 def _as_it_is_now(old: Line, new: Line | None) -> Line:

@@ -18,6 +18,8 @@ from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import Binding, GateState
 from plateau_core.tasks.task import Task
 
+_GATE_ORDER = (GateState.PASS, GateState.FAIL, GateState.STALE, GateState.RUNNING, GateState.UNRUN)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -46,10 +48,11 @@ def prepare_resume(task: Task, session: str, now: float) -> Resumption:
     situation = look_at(task)
     findings = (
         _binding(situation),
-        _checkpoint(situation, session, now),
+        *_checkpoint(situation, session, now),
         *_gates(situation),
         *_facts(task),
         *_commit(situation),
+        *_arming(situation),
     )
     return Resumption(_handoff(task, session, now), tuple(load_order(situation)), findings)
 
@@ -73,25 +76,26 @@ def _binding(situation: Situation) -> Finding:
     return Finding("binding", "ok" if binding is Binding.BOUND else "note", binding.value)
 
 
-def _checkpoint(situation: Situation, session: str, now: float) -> Finding:
+def _checkpoint(situation: Situation, session: str, now: float) -> list[Finding]:
     """Outside PlanGate, a session can be carried on from its receipts alone."""
     freshness = freshness_of(situation, now)
     if freshness.state == "missing" and not situation.task.is_plangate:
         if session or situation.has_plan:
-            return Finding("checkpoint", "note", "none was saved")
-        return Finding("checkpoint", "stop", "none was saved, and there is no session or plan")
-    if freshness.state in ("missing", "stale"):
-        return Finding("checkpoint", "stop", str(freshness))
-    if gaps := [gap for gap in gaps_of(situation, freshness) if gap != situation.binding_fault]:
-        return Finding("checkpoint", "stop", "; ".join(gaps))
+            return [Finding("checkpoint", "note", "none was saved")]
+        return [Finding("checkpoint", "stop", "none was saved, and there is no session or plan")]
+    gaps = [f"{freshness.state}: {reason}" for reason in freshness.reasons] or [
+        gap for gap in gaps_of(situation, freshness) if gap != situation.binding_fault
+    ]
+    if gaps:
+        return [Finding("checkpoint", "stop", gap) for gap in gaps]
     if freshness.state == "unmeasured":
-        return Finding("checkpoint", "note", "written by hand, so it cannot be measured")
-    return Finding("checkpoint", "ok", "fresh")
+        return [Finding("checkpoint", "note", "written by hand, so it cannot be measured")]
+    return [Finding("checkpoint", "ok", "fresh")]
 
 
 def _gates(situation: Situation) -> Iterator[Finding]:
     gates = situation.status.gates
-    by_state = {state: [g.row.id for g in gates if g.state is state] for state in GateState}
+    by_state = {state: [g.row.id for g in gates if g.state is state] for state in _GATE_ORDER}
     if gates:
         words = "; ".join(
             f"{state.value} {' '.join(ids)}" for state, ids in by_state.items() if ids
@@ -115,3 +119,10 @@ def _commit(situation: Situation) -> Iterator[Finding]:
             yield Finding("commit", "note", f"{place}; the checkpoint was at {stamp.commit[:7]}")
         else:
             yield Finding("commit", "ok", place)
+
+
+def _arming(situation: Situation) -> Iterator[Finding]:
+    arming = situation.status.arming
+    if situation.status.armed and arming and arming.session:
+        words = f"holds session {arming.session[:8]}; only a staged handoff moves it"
+        yield Finding("gatekeeper", "note", words)

@@ -18,6 +18,7 @@ from plateau_core.root import state_path
 from plateau_core.text import clip
 
 _MOST_DECISIONS = 100
+_GOAL_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class OpenError:
     receipt: int
 
     def __str__(self) -> str:
-        return f"{clip(self.text, 200)} (r{self.receipt}, from `{clip(self.target, 120)}`)"
+        return f"{clip(self.text, 200)} (last seen at r{self.receipt}, from `{clip(self.target, 120)}`)"
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def session_facts(root: Path, session: str) -> SessionFacts:
             snapshot=_snapshot(db, session),
             errors=tuple(
                 OpenError(failure.error.text, failure.target, failure.error.last_receipt)
-                for failure in notes.open_errors(db, session)
+                for failure in sorted(notes.open_errors(db, session), key=lambda f: not f.is_test)
             ),
             failing_tests=tuple(notes.failing_tests(db, session)),
             decision_count=notes.count_nodes(db, session, tables.DECISION),
@@ -130,6 +131,13 @@ def agent_notes(root: Path, session: str, since: float) -> AgentNotes:
             dead_ends=said(tables.DEAD_END),
             decisions=tuple(node.text for node in decisions),
         )
+
+
+def opening_request(root: Path, session: str) -> str:
+    """For a person to take as the goal. It is conversation, so it never crosses by itself."""
+    with reading(root) as db:
+        found = get_session(db, session)
+    return clip(found.title, _GOAL_CHARS) if found else ""
 
 
 def _todos_changed(db: Connection, session: str, since: float) -> bool:

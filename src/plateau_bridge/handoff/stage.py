@@ -52,7 +52,11 @@ class Staging:
             return f"The staged handoff expired {ago(self.expires_at, now)}, unused"
         source = self.handoff.session[:8]
         how = f"type /clear in session {source}" if source else "start a session here"
-        return f"Handoff staged: {how} (expires in {duration(self.expires_at - now)})"
+        return f"Handoff staged: {how}"
+
+    def terms(self, now: float) -> str:
+        left = duration(self.expires_at - now)
+        return f"It is checked again at that moment and given once, and it expires in {left}."
 
 
 def stage(task: Task, handoff: Handoff, presence: Presence, now: float) -> Staging:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -50,8 +51,12 @@ class DecisionLog:
     lines: int = 0
     problems: tuple[Problem, ...] = ()
 
+    @cached_property
+    def _settled(self) -> frozenset[str]:
+        return frozenset(decision.parts[0] for decision in self.decisions)
+
     def holds(self, decision: Decision) -> bool:
-        return any(decision.parts[0] == logged.parts[0] for logged in self.decisions)
+        return decision.parts[0] in self._settled
 
 
 def read_decision_log(folder: Path) -> DecisionLog:

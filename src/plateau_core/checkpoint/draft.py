@@ -90,6 +90,12 @@ def gate_named_by(claim: str, situation: Situation) -> GateStatus | None:
     return next((gate for gate in situation.status.gates if gate.row.id == first_word), None)
 
 
+def proving_gate(claim: str, situation: Situation) -> str:
+    """The id of the gate that the claim names, if that gate passes now."""
+    gate = gate_named_by(claim, situation)
+    return gate.row.id if gate and gate.row.id in situation.status.done else ""
+
+
 def _recorded(situation: Situation, field: Field) -> tuple[str, ...]:
     return unmarked(situation.position.items(field))
 

@@ -58,18 +58,17 @@ class Overview:
         """Labels and values, for a person."""
         status, survey = self.situation.status, self.situation.survey
         rows = [
-            ("task", f"{self.task.id}, {status.state.value}"),
-            ("goal", self.summary),
+            ("state", f"{status.state.value}, {'not ' if self.gaps else ''}resumable"),
             ("phase", self.stated_phase or "not stated"),
-            ("mode", self.situation.mode),
+            *(("contradiction", words) for words in self.contradictions),
+            ("checkpoint", self._freshness_less_contradictions()),
             ("binding", status.binding.value),
             ("C-3", survey.approval.describe() if survey else ""),
             ("C-4", (survey.c4 or "no record; it is given on the pull request") if survey else ""),
-            ("checkpoint", self._freshness_less_contradictions()),
-            *(("contradiction", words) for words in self.contradictions),
+            ("mode", self.situation.mode),
+            ("goal", self.summary),
             *(("next action", words) for words in self.situation.position.next_action[:3]),
             ("decision log", counted(self.log.lines, "line") if self.log.lines else ""),
-            ("resumable", "no" if self.gaps else "yes"),
         ]
         return [(label, value) for label, value in rows if value]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from plateau_core.checkpoint.decisions import read_decision_log
-from plateau_core.checkpoint.draft import Checkpoint, gate_named_by, goal_of, unmarked
+from plateau_core.checkpoint.draft import Checkpoint, goal_of, proving_gate, unmarked
 from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
 from plateau_core.checkpoint.rewrite import Values, rewrite
@@ -63,7 +63,7 @@ class Update:
     def _diff(self, name: str, before: str, after: str) -> str:
         path = relative(self.task.root, self.task.folder / name)
         lines = difflib.unified_diff(
-            before.splitlines(), after.splitlines(), path, path, n=1, lineterm=""
+            before.splitlines(), after.splitlines(), path, path, n=2, lineterm=""
         )
         return "".join(f"{line}\n" for line in lines)
 
@@ -165,10 +165,9 @@ def _marked_phase(words: str, situation: Situation) -> str:
 
 
 def _marked_claim(claim: str, situation: Situation) -> str:
-    gate, task = gate_named_by(claim, situation), situation.task
-    if gate is None or gate.row.id not in situation.status.done:
-        return f"{claim} ({PENDING})"
-    return f"{claim} (gate passed: {evidence_path(task, gate.row.id)})"
+    if gate_id := proving_gate(claim, situation):
+        return f"{claim} (gate passed: {evidence_path(situation.task, gate_id)})"
+    return f"{claim} ({PENDING})"
 
 
 def evidence_path(task: Task, gate_id: str) -> str:

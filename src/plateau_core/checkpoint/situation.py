@@ -67,7 +67,10 @@ class Situation:
 
     @property
     def open_work(self) -> list[Todo]:
-        return [*map(work_of, self.open_gates), *self.contents.open_todos]
+        """Finished tasks often leave every box empty, and such a list says nothing."""
+        is_kept_up = any(todo.ticked for todo in self.contents.todos)
+        abandoned = Phase.EXEC.is_before(self.phase) and not is_kept_up
+        return [*map(work_of, self.open_gates), *([] if abandoned else self.contents.open_todos)]
 
     @property
     def phase(self) -> Phase:

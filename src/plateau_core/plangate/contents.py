@@ -14,6 +14,9 @@ _TODO_ID = re.compile(r"([A-Z]{1,2}-?\d{1,4}[a-z]?)(?![\w-])[:：]?\s*")
 _TEST_CASE = re.compile(r"[#|\s]{0,10}TC?-?[A-Z]?\d")
 _TAG = re.compile(r"(?i) ?\[(?:owner|depends_on|files):[^\]]{0,500}\]")
 _FOR_A_PERSON = re.compile(r"(?i)👤|\bhuman\b")
+_FORBIDDEN = re.compile(
+    r"(?i)触らない|変更しない|変更禁止|変更不可|対象外|forbidden|not touch|don't touch|off.limits"
+)
 _CONSTRAINTS = ("Constraints", "Global Constraints", "Non-goals", "制約")
 
 
@@ -34,6 +37,7 @@ class Contents:
     title: str = ""
     constraints: tuple[str, ...] = ()
     target_files: tuple[str, ...] = ()
+    forbidden_files: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
     out_of_scope: tuple[str, ...] = ()
@@ -48,12 +52,14 @@ class Contents:
 def read_contents(documents: Documents, plan: str) -> Contents:
     """`plan` is the plan's text: the approved one, where the caller has it."""
     requirements = documents.text("pbi-input.md")
+    files = section_items(plan, "Files", "変更ファイル")
     return Contents(
         goal=" ".join(section_items(plan, "Goal", "Mission", "目的", "ゴール"))
         or " ".join(_labelled(plan, "goal")),
         title=next((row.title for row in rows_of(plan) if row.level == 1), ""),
         constraints=section_items(plan, *_CONSTRAINTS),
-        target_files=section_items(plan, "Files", "変更ファイル"),
+        target_files=tuple(item for item in files if not _FORBIDDEN.search(item)),
+        forbidden_files=tuple(item for item in files if _FORBIDDEN.search(item)),
         commands=section_items(plan, "Testing Strategy", "確認方法", "Verification Plan"),
         criteria=section_items(requirements, "受入基準", "Acceptance Criteria"),
         out_of_scope=section_items(requirements, "Out of scope")

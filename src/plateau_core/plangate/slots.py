@@ -14,7 +14,9 @@ from plateau_core.plangate.markdown import Row, is_table_rule, items_of, rows_of
 # section: under a heading. list: the lines under `**Label**:`. The others are part of one line.
 Form = Literal["section", "list", "line", "cell", "yaml"]
 
+_MOST_SLOTS = 200
 _LABEL = r"(?P<label>[^\s:：|/>#-][^:：|/\n]{0,60})[:：](?:\*\*)?[ \t\u3000]*"
+_MAY_HOLD_A_LABEL = re.compile("[:：|]")
 _FIRST_LABEL = re.compile(r"[ >]{0,8}(?:#{2,6}\s+|[-*+] +)?" + _LABEL)
 _FURTHER_LABEL = re.compile(" / " + _LABEL)
 _CELL = re.compile(r" {0,8}\|(?P<label>[^|]{1,60})\| ?(?P<value>(?:[^|\\]|\\.){0,4000}?) ?\|")
@@ -45,7 +47,7 @@ def find_slots(text: str) -> list[Slot]:
         is_aside = heading is not None and not is_about_the_task(heading.title)
         slots += own + [replace(slot, aside=is_aside) for slot in _body_slots(text, body)]
     placed = {slot.field for slot in slots if not slot.aside}
-    return [slot for slot in slots if not (slot.aside and slot.field in placed)]
+    return [slot for slot in slots if not (slot.aside and slot.field in placed)][:_MOST_SLOTS]
 
 
 def _sections(rows: list[Row]) -> list[tuple[Row | None, list[Row]]]:
@@ -75,9 +77,9 @@ def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
 def _body_slots(text: str, body: list[Row]) -> Iterator[Slot]:
     covered = 0
     for index, row in enumerate(body):
-        if row.start < covered:
+        if row.start < covered or not _MAY_HOLD_A_LABEL.search(row.text):
             continue
-        following = body[index + 1 : index + 500]
+        following = body[index + 1 : index + 100]
         if row.fenced:
             found = _yaml_slots(text, row)
         elif row.text.lstrip().startswith("|"):

@@ -89,7 +89,8 @@ def _phase_contradictions(position: Position, earliest: Phase, evidence: str) ->
 
 
 def _quote(statement: Statement) -> str:
-    return f'{statement.file}:{statement.line} says "{clip(statement.text, 40)}"'
+    words = re.split("[（(]", statement.text, maxsplit=1)[0] or statement.text
+    return f'{statement.file}:{statement.line} says "{clip(words, 28)}"'
 
 
 def _approval_contradictions(

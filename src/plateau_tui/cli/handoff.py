@@ -13,6 +13,7 @@ from plateau_bridge.handoff.archive import as_json as handoff_json
 from plateau_bridge.handoff.archive import list_saved, load, save_copy
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.dispatch import dispatch_of
+from plateau_bridge.handoff.due import due_before
 from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.session import catch_up_on
@@ -78,9 +79,11 @@ def handoff_command(
             warn(f"drifted: {each.text} ({each.note})")
     else:
         handoff = build_handoff(chosen, catch_up_on(chosen.root, session), kind, row=row)
+        if warning := due_before(kind, chosen, now):
+            warn(warning)
     saved = [_dispatch(chosen, handoff)] if dispatch else []
     saved += [relative(chosen.root, save_copy(chosen.root, handoff))] if write else []
-    notes = [stage(chosen, handoff, presence, now).describe(now)] if presence else []
+    staged = stage(chosen, handoff, presence, now) if presence else None
     if presence and not hooks_installed(chosen.root):
         warn("this worktree has no hooks, so no session can take it yet; run `plateau init`")
     if as_json:
@@ -89,8 +92,8 @@ def handoff_command(
         say(json.dumps({"systemMessage": handoff.text}))
     else:
         say("\n".join(saved or [handoff.text]))
-        for note in notes:
-            say(f"\n{note}.")
+        if staged:
+            say(f"\n{staged.describe(now)}. {staged.terms(now)}")
 
 
 def _withdraw(root: Path) -> None:

@@ -15,8 +15,8 @@ from textual.widgets import Static, TextArea
 
 from plateau_core.checkpoint.decisions import Decision
 from plateau_core.checkpoint.draft import Checkpoint
-from plateau_core.checkpoint.files import PENDING, SAVES_STATE_NOT_CODE
-from plateau_core.text import plain
+from plateau_core.checkpoint.files import SAVES_STATE_NOT_CODE
+from plateau_core.text import clip, plain
 from plateau_tui import look
 from plateau_tui.dialogs.base import Dialog
 from plateau_tui.widgets.key_bar import Hint
@@ -50,34 +50,44 @@ class CheckpointForm(Dialog[Checkpoint]):
         width: 1fr; height: auto; max-height: 4; padding: 0 1; scrollbar-size-vertical: 1;
     }
     CheckpointForm.-wide .field > TextArea { max-height: 8; }
+    CheckpointForm .field > #goal:disabled { max-height: 1; overflow-y: hidden; }
     """
     AUTO_FOCUS = "#next_action"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+s", "submit", priority=True),
         Binding("ctrl+j,shift+enter", "new_line", priority=True),
+        Binding("ctrl+r", "take_request", priority=True),
         Binding("escape", "cancel", priority=True),
     ]
 
     def __init__(
-        self, task: str, checkpoint: Checkpoint, notes: Sequence[Content], *, own_goal: bool
+        self,
+        task: str,
+        checkpoint: Checkpoint,
+        notes: Sequence[Content],
+        *,
+        own_goal: bool,
+        request: str = "",
     ) -> None:
         """Without `own_goal` the goal is the plan's, which a checkpoint never touches."""
         hints = [Hint("enter", "preview", 90), Hint("tab", "next field", 50)]
         super().__init__(f"Checkpoint {task}", [*hints, Hint("ctrl+j", "new line", 40)])
-        self._checkpoint, self._notes = checkpoint, notes
+        self._checkpoint, self._notes, self._request = checkpoint, notes, request
         self._scroll = VerticalScroll(classes="fields", can_focus=False)
         self._editors = {
             name: _editor(name, _as_text(checkpoint, name), placeholder)
             for name, (_, placeholder) in (_ASSERTED | _MEASURED).items()
         }
         self._editors["goal"].disabled = not own_goal
+        if request:
+            self._editors["goal"].placeholder = f"ctrl+r takes: {clip(request, 30)}"
 
     def compose_body(self) -> ComposeResult:
         with self._scroll:
             for note in (*self._notes, line(SAVES_STATE_NOT_CODE, look.MUTED)):
                 yield Static(note, markup=False)
             yield from self._group("Asserted", "someone's words; nothing checks them", _ASSERTED)
-            yield from self._group("Measured", f"done with no passing gate is {PENDING}", _MEASURED)
+            yield from self._group("Measured", "from the gates and the task's files", _MEASURED)
 
     def _group(self, title: str, note: str, fields: dict[str, tuple[str, str]]) -> ComposeResult:
         words = text(fit(heading(title), 14), (note, look.MUTED))
@@ -96,6 +106,11 @@ class CheckpointForm(Dialog[Checkpoint]):
     def action_new_line(self) -> None:
         if isinstance(self.focused, TextArea):
             self.focused.insert("\n")
+
+    def action_take_request(self) -> None:
+        goal = self._editors["goal"]
+        if not goal.text:
+            goal.insert(plain(self._request))
 
     def action_submit(self) -> None:
         def items(name: str) -> tuple[str, ...]:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from plateau_bridge.handoff.checkpointing import Draft, begin_checkpoint
-from plateau_core.checkpoint.draft import Checkpoint
+from plateau_bridge.handoff.session import opening_request
+from plateau_core.checkpoint.draft import Checkpoint, proving_gate
+from plateau_core.checkpoint.files import PENDING
 from plateau_core.checkpoint.save import EditedMeanwhile, Update, save_update
 from plateau_core.errors import PlateauError
 from plateau_tui import look
@@ -26,9 +30,11 @@ _SAVE_ONLY = "s"
 async def checkpoint(app: PlateauApp) -> None:
     task, session = await task_and_session(app)
     draft = await app.blocking(begin_checkpoint, task, session)
-    values, notes = draft.checkpoint, _notes(app, draft)
+    values, notes = _with_pending_marks(draft), _notes(app, draft)
     own_goal = not (task.is_plangate and draft.situation.contents.goal)
-    while filled := await app.ask(CheckpointForm(task.id, values, notes, own_goal=own_goal)):
+    request = await app.blocking(opening_request, app.root, session)
+    form = partial(CheckpointForm, task.id, own_goal=own_goal, request=request)
+    while filled := await app.ask(form(values, notes)):
         values = filled
         try:
             key = await _preview_and_save(app, draft, values)
@@ -56,14 +62,27 @@ async def _preview_and_save(app: PlateauApp, draft: Draft, values: Checkpoint) -
     return key
 
 
+def _with_pending_marks(draft: Draft) -> Checkpoint:
+    """For the eye only: saving works the marks out again, whatever is typed."""
+    done = tuple(
+        claim if proving_gate(claim, draft.situation) else f"{claim} ({PENDING})"
+        for claim in draft.checkpoint.done
+    )
+    return replace(draft.checkpoint, done=done)
+
+
 def _notes(app: PlateauApp, draft: Draft) -> list[Content]:
     due, survey = app.feed.view(DueSection) or (), draft.situation.survey
     notes = [f"{each.level.capitalize()}: {each.reason}" for each in due[:1]]
-    notes += survey.wrong_phases[:3] if survey else ()
+    notes += survey.wrong_phases[:2] if survey else ()
     return [marked(look.ALERT, line(note)) for note in notes]
 
 
 def _preview(update: Update) -> Content:
     gaps = [marked(look.FAIL, line(f"Not resumable: {gap}", look.BAD)) for gap in update.gaps]
     goal = [] if update.new_goal is None else [line(f"The signal's goal: {update.new_goal or '-'}")]
-    return lines([*gaps, *goal, diff(update.diff)])
+    # Blank lines and hunk headers would push the next action off a small screen.
+    rows = [
+        row for row in update.diff.split("\n") if row[1:] and not row.startswith(("@@", "--- "))
+    ]
+    return lines([*gaps, *goal, diff("\n".join(rows))])

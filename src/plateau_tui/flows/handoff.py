@@ -8,21 +8,23 @@ from typing import TYPE_CHECKING
 from plateau_bridge.handoff.archive import Saved, list_saved, previous, save_copy
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.dispatch import dispatch_of
+from plateau_bridge.handoff.due import due_before
 from plateau_bridge.handoff.launch import in_tmux, open_in_tmux, prepare_launch
 from plateau_bridge.handoff.model import Handoff, Kind
-from plateau_bridge.handoff.recheck import rechecked, task_of
+from plateau_bridge.handoff.recheck import edited, rechecked, task_of
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.stage import read_staging, stage, withdraw
 from plateau_bridge.install.register import hooks_installed, install_hooks
 from plateau_core.checkpoint.situation import look_at
 from plateau_core.clock import ago
+from plateau_core.errors import PlateauError
 from plateau_core.root import relative
 from plateau_core.tasks.task import Task, current_task
 from plateau_tui import look
 from plateau_tui.clipboard import copy
 from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Confirm, Viewer
-from plateau_tui.editor import run_in_terminal
+from plateau_tui.editor import edit_text, run_in_terminal
 from plateau_tui.widgets.lists import Row
 from plateau_tui.widgets.text import diff, dotted, fit, line, text
 
@@ -62,11 +64,11 @@ async def review(app: PlateauApp) -> None:
 
 async def open_staged(app: PlateauApp) -> None:
     staging = await app.blocking(read_staging, app.root)
-    if staging is None:
-        app.tell("No handoff is staged.")
+    if staging is None or not staging.is_waiting(app.clock()):
+        app.tell(f"{staging.describe(app.clock())}." if staging else "No handoff is staged.")
         return
     choices = {"h": "review it", "W": "withdraw it"}
-    words = f"{staging.describe(app.clock())}. It is checked again at that moment, and given once."
+    words = f"{staging.describe(app.clock())}. {staging.terms(app.clock())}"
     key = await app.ask(Viewer("Staged handoff", text(words), choices))
     if key == "W":
         await withdraw_(app)
@@ -86,6 +88,8 @@ async def build_another(app: PlateauApp, kind_now: Kind) -> Handoff | None:
     row = await _choose_work(app, task) if kind is Kind.WORKER else ""
     if row is None:
         return None
+    if warning := await app.blocking(due_before, kind, task, app.clock()):
+        app.tell(f"{warning.capitalize()}.", severity="warning")
     return await app.blocking(build_handoff, task, session, kind, row=row, now=app.clock())
 
 
@@ -119,6 +123,18 @@ def _saved_row(index: int, saved: Saved, now: float) -> Row:
     return Row(index, left, line(ago(handoff.created, now), look.MUTED))
 
 
+async def edit(app: PlateauApp, handoff: Handoff) -> Handoff | None:
+    """None if nothing changed. A text that cannot be used is offered back, not thrown away."""
+    words = handoff.text + "\n"
+    while (words := await edit_text(app, words, "handoff.md")).strip() not in ("", handoff.text):
+        try:
+            return edited(handoff, words)
+        except PlateauError as error:
+            if not await app.ask(Confirm("That cannot be sent", text(str(error)), "edit again")):
+                break
+    return None
+
+
 async def compare(app: PlateauApp, handoff: Handoff) -> None:
     earlier = await app.blocking(previous, app.root, handoff)
     if earlier is None:
@@ -138,7 +154,8 @@ async def stage_(app: PlateauApp, handoff: Handoff) -> bool:
             return False
         await app.change(install_hooks, app.root)
     task = await app.blocking(task_of, app.root, handoff)
-    await app.change(stage, task, handoff, presence, app.clock())
+    staging = await app.change(stage, task, handoff, presence, app.clock())
+    app.tell(f"{staging.describe(app.clock())}.", seconds=6)
     return True
 
 

@@ -10,10 +10,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from plateau_bridge.handoff.model import MAX_CHARS, Handoff
-from plateau_bridge.handoff.recheck import edited
 from plateau_core.text import compact_number, estimate_tokens
 from plateau_tui import look
-from plateau_tui.editor import edit_text
 from plateau_tui.feed import Loaded
 from plateau_tui.flows import handoff as flows
 from plateau_tui.screens.page import Page
@@ -97,10 +95,8 @@ class HandoffScreen(Page):
             self.cockpit.tell("There is nothing to undo.")
 
     async def edit(self) -> None:
-        shown = self.handoff
-        words = await edit_text(self.cockpit, shown.text + "\n", "handoff.md")
-        if words.strip() != shown.text:
-            self._change_to(edited(shown, words))
+        if changed := await flows.edit(self.cockpit, self.handoff):
+            self._change_to(changed)
 
     async def compare(self) -> None:
         await flows.compare(self.cockpit, self.handoff)
@@ -138,5 +134,5 @@ def _size(handoff: Handoff, context: int) -> Content:
     replaced = [(" in place of ", look.MUTED), (compact_number(context), look.STRONG)]
     return dotted(
         text(tokens, (" tokens", look.MUTED), *(replaced if context else ())),
-        (f"{len(words):,} of {MAX_CHARS:,} characters", look.MUTED),
+        (f"{len(words):,}/{MAX_CHARS:,} chars", look.MUTED),
     )

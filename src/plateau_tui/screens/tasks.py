@@ -18,7 +18,7 @@ from plateau_tui.screens.page import Page
 from plateau_tui.view.tasks import TasksSection
 from plateau_tui.widgets.labelled import Labelled
 from plateau_tui.widgets.lists import Row, RowList
-from plateau_tui.widgets.text import fit, line, lines, marked, text
+from plateau_tui.widgets.text import fit, line, marked, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -31,7 +31,7 @@ _MARKS = {
     "stale": look.STALE,
 }
 _TONES = {"contradiction": look.WARN, "problem": look.BAD}
-_WIDTHS = {"task": 12, "state": 9, "phase": 8, "mode": 12, "binding": 13, "checkpoint": 13, "": 4}
+_WIDTHS = {"task": 11, "state": 9, "phase": 8, "mode": 12, "binding": 14, "checkpoint": 13, "": 4}
 _EMPTY = (
     "No tasks yet. A plan (e) or a checkpoint (c) makes one, "
     "and so does a PlanGate folder, docs/working/TASK-0001/."
@@ -79,14 +79,14 @@ class TasksScreen(Page):
             self._list.select(next((i for i, o in self._overviews.items() if o.is_current), None))
         if not self._overviews:
             self._columns.update("")
-            self._details.show_pairs([("", lines(map(str, loaded.problems)) or text(_EMPTY))])
+            self._details.show_pairs([("", line(" ".join(map(str, loaded.problems)) or _EMPTY))])
 
     def _draw(self) -> None:
         width = self.app.size.width
         hidden = ("state", "mode") if width < 70 else ("state",) if width < 100 else ()
         names = [name for name in _WIDTHS if name not in hidden]
         headings = (fit(line(name, look.MUTED), _WIDTHS[name]) for name in names)
-        self._columns.update(text("  ", *headings, ("goal", look.MUTED)))
+        self._columns.update(text("  ", *headings, ("goal" if width >= 70 else "", look.MUTED)))
         words = self._filter.value.casefold().split()
         rows = []
         for task_id, overview in self._overviews.items():
@@ -95,7 +95,8 @@ class TasksScreen(Page):
             if all(word in searched for word in words):
                 current = ("● " if overview.is_current else "  ", look.INFO)
                 fitted = (fit(cells[name], _WIDTHS[name] - 1) + " " for name in names)
-                rows.append(Row(task_id, text(current, *fitted, line(overview.summary[:300]))))
+                goal = line(overview.summary[:300] if width >= 70 else "")
+                rows.append(Row(task_id, text(current, *fitted, goal)))
         self._list.show(rows)
         self._show_details()
 

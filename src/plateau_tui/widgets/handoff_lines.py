@@ -8,6 +8,7 @@ from textual.content import Content
 
 from plateau_bridge.handoff.model import Handoff, Line, Part
 from plateau_tui import look
+from plateau_tui.widgets.labelled import wrapped
 from plateau_tui.widgets.lists import CursorList
 from plateau_tui.widgets.text import fit, heading, marked, text
 
@@ -39,37 +40,37 @@ class HandoffLines(CursorList):
 
     always_lit = True
     _handoff: Handoff | None = None
-    _strips: tuple[_Strip, ...] = ()
+    _shown: tuple[_Strip, ...] = ()
 
     @property
     def selected(self) -> Line | None:
-        return self._strips[self.cursor].line if self._strips else None
+        return self._shown[self.cursor].line if self._shown else None
 
     def show(self, handoff: Handoff) -> None:
         self._handoff = handoff
         if not self.size.width:
             return
-        is_first, before = not self._strips, self.selected
-        place = sum(strip.starts_line for strip in self._strips[: self.cursor + 1]) - 1
+        is_first, before = not self._shown, self.selected
+        place = sum(strip.starts_line for strip in self._shown[: self.cursor + 1]) - 1
         width = max(self.size.width - _MARGIN - 3, 10)
-        self._strips = tuple(strip for row in handoff.rows() for strip in _strips_of(row, width))
-        self.set_count(len(self._strips))
+        self._shown = tuple(strip for row in handoff.rows() for strip in _strips_of(row, width))
+        self.set_count(len(self._shown))
         starts = self._starts()
         if is_first:
             self.call_after_refresh(self.go_to_goal)
         elif starts:
-            same = (i for i in starts if before and _same(self._strips[i].line, before))
+            same = (i for i in starts if before and _same(self._shown[i].line, before))
             self.cursor = next(same, starts[max(min(place, len(starts) - 1), 0)])
 
     def go_to_goal(self) -> None:
         """The block above it is bookkeeping; what a person must read starts here."""
-        lines = ((index, self._strips[index].line) for index in self._starts())
+        lines = ((index, self._shown[index].line) for index in self._starts())
         aim = next((i for i, each in lines if each and each.part is not Part.HEADER), 0)
         self.scroll_to(y=aim, animate=False, force=True, immediate=True)
         self.move_to(aim or next(iter(self._starts()), 0))
 
     def _starts(self) -> list[int]:
-        return [index for index, strip in enumerate(self._strips) if strip.starts_line]
+        return [index for index, strip in enumerate(self._shown) if strip.starts_line]
 
     def action_step(self, rows: int) -> None:
         starts, target = self._starts(), self.cursor + rows
@@ -93,7 +94,7 @@ class HandoffLines(CursorList):
             self.show(self._handoff)
 
     def render_row(self, index: int, width: int) -> Content:
-        return self._strips[index].content
+        return self._shown[index].content
 
 
 def _same(one: Line | None, other: Line) -> bool:
@@ -106,11 +107,11 @@ def _strips_of(row: Line | str, width: int) -> list[_Strip]:
         frame = heading(row) if row.startswith("## ") else text((row, look.FAINT))
         return [_Strip(None, text(blank, part)) for part in frame.wrap(width)]
     tone = {Part.AIM: look.STRONG, Part.HEADER: look.MUTED}.get(row.part, "")
-    first, *rest = text((row.text, tone)).wrap(width) or [text()]
-    notes = text((row.note, look.WARN)).wrap(width) if row.note else []
+    first, *rest = wrapped(text((row.text, tone)), width)
+    notes = wrapped(text((row.note, look.WARN)), width) if row.note else []
     aside = fit(text(("  not sent", look.FAINT)), _MARGIN)
     return [
         _Strip(row, text(fit(mark_of(row.mark), _MARGIN), first), starts_line=True),
         *(_Strip(row, text(blank, part)) for part in rest),
-        *(_Strip(row, text(aside, part)) for part in notes),
+        *(_Strip(row, text(blank if i else aside, part)) for i, part in enumerate(notes)),
     ]
