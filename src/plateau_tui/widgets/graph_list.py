@@ -88,7 +88,7 @@ class GraphList(CursorList):
         tones, kin = self._lighting(index)
         key = (index, width, tones, kin)
         if key not in self._drawn:
-            self._drawn[key] = self._draw(index, width, tones, kin)
+            self._drawn[key] = self._row_text(index, width, tones, kin)
         return self._drawn[key]
 
     def _lighting(self, index: int) -> tuple[tuple[str, ...], str]:
@@ -99,7 +99,7 @@ class GraphList(CursorList):
         kin = "↑" if node in self._ancestors else "↓" if node in self._descendants else " "
         return tuple(self._tone(stroke, index) for stroke in strokes), kin
 
-    def _draw(self, index: int, width: int, tones: tuple[str, ...], kin: str) -> Content:
+    def _row_text(self, index: int, width: int, tones: tuple[str, ...], kin: str) -> Content:
         entry, row, gap = self.graph.entries[index], self._lanes[index], int(width >= _ROOMY)
         strokes = [(each.character, tone) for each, tone in zip(row.strokes, tones, strict=True)]
         strokes[row.column] = (mark_of(entry).glyph, mark_of(entry).tone)
