@@ -137,3 +137,13 @@ async def test_a_weakened_test_is_review_until_its_diff_is_accepted(project):
         assert "-test -f export.py" in screen_text(pilot.app)
         await type_code(pilot)
         assert " DONE " in screen_text(pilot.app)
+
+
+async def test_a_plangate_task_is_named_in_the_header_and_approved_in_its_own_file(project):
+    project.write("docs/working/TASK-0042/plan.md", f"# 計画\n\n{row('T1', 'test -f README.md')}\n")
+    async with running(project.root, task_id="TASK-0042") as pilot:
+        assert "TASK-0042" in screen_text(pilot.app).splitlines()[0]
+        await press(pilot, "a")
+        await type_code(pilot)
+    assert "APPROVED" in project.read("docs/working/TASK-0042/approvals/c3.json")
+    assert binding(project) == "bound"

@@ -1,16 +1,32 @@
 """The main screen: layout, focus, the mouse, help, the palette, and live sessions."""
 
 import re
+import sqlite3
+import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from textual.filter import NoColor
 
+from plateau_bridge.importer import catch_up
+from plateau_core.tasks.verify import verify
 from plateau_tui.actions.table import all_actions
 from plateau_tui.view import importing
 from plateau_tui.view.following import FollowingSection
+from plateau_tui.view.section import EVERYTHING, Change, Section
 from scripts.write_keys import PAGE, current_page
-from tests.support.app import press, running, screen_text, see, settle, toasts, type_text, until
+from tests.support.app import (
+    LARGE,
+    press,
+    running,
+    screen_text,
+    see,
+    settle,
+    toasts,
+    type_text,
+    until,
+)
 from tests.support.plans import approved, row
 from tests.support.transcripts import Transcript
 
@@ -140,3 +156,25 @@ def test_no_two_actions_share_an_id_or_a_key_in_one_place():
 
 def test_the_page_of_keys_is_the_action_table():
     assert PAGE.read_text(encoding="utf-8") == current_page(), "run scripts/write_keys.py"
+
+
+@pytest.mark.parametrize("store_version", [None, 99], ids=["healthy", "too-new"])
+async def test_its_own_reading_does_not_keep_waking_it(project, store_version):
+    verify(approved(project, row("T1", "test -f README.md")))
+    Transcript(project.root).bash("echo one")
+    catch_up(project.root)
+    if store_version:
+        with closing(sqlite3.connect(project.root / ".plateau/receipts.sqlite")) as db:
+            db.execute(f"PRAGMA user_version = {store_version}")
+    loads = [time.monotonic()]
+
+    class Witness(Section[None]):
+        wakes_on = EVERYTHING & ~Change.TICK
+
+        def load(self, scope):
+            loads.append(time.monotonic())
+
+    async with running(project.root, LARGE, watch=True) as pilot:
+        pilot.app.feed.start(Witness)
+        await see(pilot, "written by a newer" if store_version else "echo one")
+        await until(pilot, lambda: time.monotonic() - loads[-1] > 1)

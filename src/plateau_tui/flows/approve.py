@@ -120,7 +120,7 @@ def _describe(request: ApprovalRequest) -> Content:
             "Protected changes, which approving does not accept",
             (line(f"{change.path} {change.kind}") for change in request.changes),
         ),
-        _block(f"{counted(len(rows), 'command')} may run on this machine", _commands(rows)),
+        _block(f"Approving lets {counted(len(rows), 'command')} run here", _commands(rows)),
     ]
     return joined("\n\n", filter(None, blocks))
 

@@ -89,7 +89,7 @@ class GatesPane(Pane[TaskStatus]):
                 self.detail.scroll_end(animate=False)
 
     def _spare_rows(self) -> int:
-        height = self.split.size.height
+        height = self.free_rows
         least = height // 2 - 1 if self.run or height >= 12 else 0
         return max(height - self.list.count - 1, least)
 
@@ -113,13 +113,13 @@ class GatesPane(Pane[TaskStatus]):
 
 
 _CHANGE_DETAIL = lines(
-    [("It judges the work, so it holds back DONE.", look.MUTED), key_hint("enter", "see the diff")]
+    [("Protected: it holds back DONE.", look.MUTED), key_hint("enter", "see the diff")]
 )
 
 
 def _change_row(change: ProtectedChange) -> Row:
     name = marked(look.ALERT, line(change.path))
-    return Row(("protected", change.path), name, text((f"protected, {change.kind}", look.WARN)))
+    return Row(("protected", change.path), name, text((change.kind, look.WARN)))
 
 
 def _summary(status: TaskStatus) -> Content:

@@ -30,7 +30,11 @@ def gate_row(gate: GateStatus, running: Running | None, now: float) -> Row:
     mark = look.RUNNING if running else look.ALERT if gate.removed else GATE_MARKS[gate.state]
     if running:
         note = f"running {duration(running.seconds)}"
-    elif gate.state is GateState.PASS and gate.result and not gate.removed:
+    elif gate.removed:
+        note = "removed"
+    elif gate.state is GateState.STALE and gate.stale_files:
+        note = f"stale: {counted(len(gate.stale_files), 'file')}"
+    elif gate.state is GateState.PASS and gate.result:
         note = f"pass, {ago(gate.result.finished_at, now)}"
     else:
         note = gate.detail

@@ -93,10 +93,10 @@ class CursorList(ScrollView, can_focus=True):
         row = self.render_row(index, width - 2)
         key = (row.plain, tuple(row.spans), lit, width, self.app.theme)
         if key not in self._strips:
-            self._strips[key] = self._draw(row, lit, width)
+            self._strips[key] = self._as_strip(row, lit, width)
         return self._strips[key]
 
-    def _draw(self, row: Content, lit: bool, width: int) -> Strip:
+    def _as_strip(self, row: Content, lit: bool, width: int) -> Strip:
         style = self.visual_style
         if lit:
             style = self.get_visual_style("cursor-list--cursor") + Style(bold=self.app.no_color)

@@ -47,8 +47,6 @@ class Pane(Widget, Generic[View]):
         self.detail.can_focus = False
         self._problem_lines = Static(classes="problems", markup=False)
         self._empty_state = Static(classes="empty", markup=False)
-        self.split = Container(classes="split")
-        """The body and the detail."""
         self._body = Container(classes="body")
         self._drawn_title = self._drawn_hint = Content.empty()
         self.set_summary(Content.empty())
@@ -84,6 +82,11 @@ class Pane(Widget, Generic[View]):
     @property
     def zoomed(self) -> bool:
         return self.has_class("-zoomed")
+
+    @property
+    def free_rows(self) -> int:
+        """The height that its problems leave to the body and the detail."""
+        return self.size.height - (self._problem_lines.size.height if self._problems else 0)
 
     def set_summary(self, summary: Content) -> None:
         """The few words after the title."""
@@ -136,7 +139,7 @@ class Pane(Widget, Generic[View]):
     def compose(self) -> ComposeResult:
         yield self._problem_lines
         yield self._empty_state
-        with self.split:
+        with Container(classes="split"):
             with self._body:
                 yield from self.compose_body()
             yield self.detail
