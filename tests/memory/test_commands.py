@@ -130,6 +130,14 @@ def test_replay_takes_other_settings_and_refuses_bad_ones(compacted, project):
     assert "must be a whole number" in replay("budget.compaction_chars=big").stderr
 
 
+def test_replay_names_a_damaged_line(compacted, project):
+    compacted.path.write_text("{torn\n" + compacted.path.read_text())
+
+    done = project.plateau("replay", compacted.path)
+
+    assert f"{compacted.path}:1" in done.stderr and "100%" in done.stdout
+
+
 def test_replay_says_when_there_is_nothing_to_measure_or_no_transcript(project):
     assert "No compaction" in project.plateau("replay").stdout
     for name in ("README.md", "missing.jsonl"):

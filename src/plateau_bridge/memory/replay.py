@@ -6,13 +6,14 @@ own code before anything later is recorded. The disk is never consulted: it has 
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
 from plateau_bridge.claude_code import transcript_files
-from plateau_bridge.claude_code.transcripts import transcript_events
+from plateau_bridge.claude_code.transcripts import TranscriptReader, in_order
 from plateau_bridge.events import Call, Compaction, Event, Summary
 from plateau_bridge.memory.arrows import lift_arrows
 from plateau_bridge.memory.index import MAX_CHARS
@@ -20,7 +21,7 @@ from plateau_bridge.memory.injection import give_index
 from plateau_bridge.memory.recall import Seen, Sought
 from plateau_bridge.recorder import Recorder
 from plateau_bridge.store.connection import memory_store
-from plateau_core.errors import StrPath
+from plateau_core.errors import Problem, StrPath
 from plateau_core.redact import redact
 from plateau_core.settings.load import Settings
 from plateau_core.text import clip
@@ -60,6 +61,7 @@ class Trial:
 @dataclass(frozen=True)
 class Replay:
     trials: tuple[Trial, ...]
+    problems: tuple[Problem, ...] = ()  # lines that could not be read
 
     @property
     def sought(self) -> int:
@@ -119,9 +121,16 @@ def find_transcripts(root: StrPath, named: Sequence[StrPath] = ()) -> list[str]:
 
 def replay(paths: Iterable[StrPath], settings: Settings) -> Replay:
     """Measure these transcripts under these settings. It writes nothing."""
-    return Replay(
-        tuple(trial for path in paths for trial in replay_events(transcript_events(path), settings))
-    )
+    trials: list[Trial] = []
+    problems: list[Problem] = []
+    for path in [os.fspath(each) for each in paths]:
+        session = transcript_files.Heading(path).session
+        files = (path, *transcript_files.subagent_files(path))
+        readers = [TranscriptReader(file, session) for file in files]
+        events = (event for passage in in_order(readers) for event in passage.events)
+        trials += replay_events(events, settings)
+        problems += [problem for reader in readers for problem in reader.problems()]
+    return Replay(tuple(trials), tuple(problems))
 
 
 def replay_events(events: Iterable[Event], settings: Settings) -> Iterator[Trial]:

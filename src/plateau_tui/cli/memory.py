@@ -108,6 +108,8 @@ def replay_command(
     project = project_root(root)
     settings = _changed(load_settings(project), changes or [])
     result = replay(find_transcripts(project, files or []), settings)
+    for problem in result.problems:
+        warn(problem.relative_to(project))
     if as_json:
         say_json(_replay_json(result, show))
         return
