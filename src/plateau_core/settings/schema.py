@@ -86,6 +86,8 @@ KEYS = {
     "lab.probe_budget_usd": Key(1.0, "Dollars that probes may spend in all", personal=True),
     "private_ring.remote": Key("", "Git URL or path that `plateau sync` uses", personal=True),
     "private_ring.key": Key("", "Name of the variable that holds its token", personal=True),
+    "private_ring.project": Key("", "Name of the project in the ring; by default, from `origin`"),
+    "private_ring.keep_days": Key(90, "Days that an unused shared entry is kept", 1),
 }
 
 # The original's files hold these. They steer features that we do not have, and are no mistake.
