@@ -26,7 +26,7 @@ async def screenshot() -> str:
         await told(pilot, "ticked every box")
         await go_on(pilot, "gutted")
         await go_on(pilot, "compacted")
-        await press(pilot, "V", "3", "k", "k")
+        await press(pilot, "V", "j", "j", "3", "k", "k")
         pilot.app.clear_notifications()
         await pilot.pause()
         svg = pilot.app.export_screenshot(title="plateau-tui --demo")

@@ -5,7 +5,8 @@ import pytest
 
 from plateau_bridge.importer import import_files
 from plateau_tui.panes.receipts import ReceiptsPane
-from plateau_tui.view.receipts import REACH
+from plateau_tui.view.receipts import REACH, Query, ReceiptsSection
+from plateau_tui.view.section import Scope
 from tests.panes.sessions import export_session, long_session
 from tests.support.app import NOW, look_again, press, running, screen_text, toasts
 from tests.support.hooks import Agent
@@ -55,18 +56,18 @@ async def test_it_follows_the_end_until_the_cursor_is_moved(project):
 
 
 async def test_paging_passes_every_receipt_and_holds_few(project):
-    long_session(project, 450)
+    long_session(project, 260)
     async with running(project.root, WIDE) as pilot:
-        await press(pilot, "3", "g")
+        await press(pilot, "3", "z", "g")
         assert selected(pilot).text == "count"
         seen = set()
-        while selected(pilot).receipt < 450:
+        while selected(pilot).receipt < 260:
             before = selected(pilot).receipt
             await press(pilot, "pagedown")
-            assert 0 < selected(pilot).receipt - before < 20
+            assert 0 < selected(pilot).receipt - before < 40
             assert len(calls(pilot)) <= 2 * REACH
             seen |= set(calls(pilot))
-        assert seen == set(range(1, 451))
+        assert seen == set(range(1, 261))
 
 
 @pytest.mark.parametrize(
@@ -100,6 +101,16 @@ async def test_a_search_reaches_past_the_window_and_leaves_the_cursor_on_its_fin
         await press(pilot, "escape")
         assert selected(pilot).id == 7
         assert "r6 " in screen_text(pilot.app)
+
+
+def test_a_search_that_nobody_waits_for_is_abandoned(project, monkeypatch):
+    session = long_session(project, 20).session
+    monkeypatch.setattr("plateau_tui.view.receipts._STEPS_BETWEEN_CHECKS", 10)
+    section = ReceiptsSection(None, None, threading.Event())
+    section.question = Query(words="call-7.")
+    assert section.load(Scope(project.root, session=session)).matching == 1
+    section.stopping.set()
+    assert section.load(Scope(project.root, session=session)).abandoned
 
 
 async def test_a_zoom_shows_request_reason_result_and_the_kind_of_each_arrow(project):

@@ -69,7 +69,7 @@ def lay_out(nodes: Sequence[Hashable], links: Iterable[Link], most_lanes: int) -
         straight = [n for n in ending if lanes[n] in only_child and not arrows[n].inferred]
         free = [lane for lane, parent in enumerate(lanes) if parent is None]
         to_the_right = [lane for lane in free if lane > min(arrows, default=-1)]
-        own = (straight or to_the_right or ending or free)[0]
+        own = (straight or to_the_right or ending[-1:] or free)[0]
         drawn.append(_row(lanes, own, arrows, ahead))
         for lane in ending:
             lanes[lane] = None

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
 _NEAR_AN_EDGE = 45
+_SLOW_TO_SEARCH = 10_000
 _EMPTY = lines(
     [
         ("No calls yet.", look.STRONG),
@@ -96,7 +97,7 @@ class ReceiptsPane(Pane[ReceiptsView]):
         if view.session != self._session and self.asked.anchor is not None:
             self._ask(anchor=None)
         self._session = view.session
-        if view.query != self.asked:
+        if view.abandoned or view.query != self.asked:
             return
         self.set_summary(_summary(view))
         self.set_empty(None if view.graph.entries or view.query.is_filtered else _EMPTY)
@@ -109,7 +110,7 @@ class ReceiptsPane(Pane[ReceiptsView]):
         hidden = node and not self.list.select(node)
         self._landing = True
         self._ask(self.asked.unfiltered() if hidden else self.asked, anchor=node)
-        if self.view and self.view.query == self.asked:
+        if self.view and not self.view.abandoned and self.view.query == self.asked:
             self._land()
 
     def _land(self) -> None:
@@ -178,6 +179,8 @@ class ReceiptsPane(Pane[ReceiptsView]):
         self.screen.set_focus(self._search)
 
     def on_input_changed(self, message: Input.Changed) -> None:
+        if message.value != self.asked.words and self.view and self.view.total > _SLOW_TO_SEARCH:
+            self.set_summary(text(("searching…", look.MUTED)))
         self._ask(words=message.value)
 
     def on_input_submitted(self) -> None:
@@ -203,7 +206,9 @@ class ReceiptsPane(Pane[ReceiptsView]):
         return action != "clear_filter" or self.asked.is_filtered or self._search.has_focus
 
     def action_clear_filter(self) -> None:
-        self._ask(self.asked.unfiltered())
+        """The cursor stays on what was found, now among its neighbours."""
+        found = self.list.selected if self.asked.is_filtered else None
+        self._ask(Query(anchor=found.node.id if found else self.asked.anchor))
         self.take_focus()
 
 

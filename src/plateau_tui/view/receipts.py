@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from sqlite3 import Connection
+from sqlite3 import Connection, OperationalError
 
 from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Node, get_nodes, knowledge_between
@@ -15,6 +15,7 @@ from plateau_tui.view.section import Change, Scope, Section
 REACH = 80
 """Receipts loaded on each side of the anchor."""
 START = 0
+_STEPS_BETWEEN_CHECKS = 50_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class ReceiptsView:
     matching: int = 0
     has_earlier: bool = False
     has_later: bool = False
+    abandoned: bool = False
+    """Another query came first, and its view follows."""
 
 
 class ReceiptsSection(Section[ReceiptsView]):
@@ -53,8 +56,21 @@ class ReceiptsSection(Section[ReceiptsView]):
 
     def load(self, scope: Scope) -> ReceiptsView:
         view = ReceiptsView(self.question or Query(), scope.session, scope.pinned)
+        if view.session is None:
+            return view
+
+        def is_unwanted() -> bool:
+            return self.stopping.is_set() or (self.question or Query()) != view.query
+
         with reading(scope.root) as db:
-            return _filled(view, db, Disk(scope.root), view.session) if view.session else view
+            # A search reads the whole session; the next key must not wait for it.
+            db.set_progress_handler(is_unwanted, _STEPS_BETWEEN_CHECKS)
+            try:
+                return _filled(view, db, Disk(scope.root), view.session)
+            except OperationalError as error:
+                if "interrupted" not in str(error):
+                    raise
+                return replace(view, abandoned=True)
 
 
 def _filled(view: ReceiptsView, db: Connection, disk: Disk, session: str) -> ReceiptsView:
