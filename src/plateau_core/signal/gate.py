@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -96,7 +95,9 @@ def _refusal(fact: Fact, root: StrPath) -> str | None:
 
 
 def _is_contentless(fact: Fact) -> bool:
-    text = fact.claim
-    for name in (fact.source, os.path.basename(fact.source)):
-        text = re.sub(rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])", " ", text)
-    return _FILLER.issuperset(re.findall(r"\w+", _HASHES.sub(" ", text).lower()))
+    about_the_file = _FILLER.union(_words(fact.source))
+    return about_the_file.issuperset(_words(_HASHES.sub(" ", fact.claim)))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())

@@ -60,7 +60,7 @@ def _hash_now(path: str) -> tuple[str | None, str]:
     return value, "is not a readable file"
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def _settled_hash(path: str, _stamp: tuple[int, ...]) -> str | None:
     return hash_file(path)
 
