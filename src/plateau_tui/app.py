@@ -96,8 +96,8 @@ class PlateauApp(App[None]):
         await self.feed.gather([FollowingSection], _EARLY_DATA_SECONDS)
         if loaded := self.feed.latest.get(FollowingSection):
             self._follow_newest_session(loaded)
-        sections = [BranchSection, *(kind.section for kind in pane_kinds())]
-        await self.feed.gather(sections, _EARLY_DATA_SECONDS)
+        sections: list[type[Section[Any]]] = [kind.section for kind in pane_kinds()]
+        await self.feed.gather([BranchSection, *sections], _EARLY_DATA_SECONDS)
 
     def on_mount(self) -> None:
         self.feed.follow(self, FollowingSection, self._follow_newest_session)

@@ -13,6 +13,8 @@ from plateau_core.root import find_root
 from plateau_core.text import one_line
 from plateau_core.version import VERSION
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -69,12 +71,11 @@ def _require_terminal() -> None:
 
 
 def _run(root: Path, task_id: str | None, theme: str | None) -> int:
-    # Importing makes many objects and no garbage, so collecting meanwhile only costs time.
-    gc.disable()
+    # Importing and drawing make many objects and few cycles; the default collects far too often.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from plateau_tui.app import PlateauApp
 
     app = PlateauApp(root, task_id, theme=theme)
     gc.freeze()
-    gc.enable()
     app.run()
     return app.return_code or 0
