@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import gc
+import json
 import subprocess
+import sys
 import threading
 import tracemalloc
 from collections.abc import Iterator
@@ -58,19 +60,22 @@ def _repository(root: Path, files: int) -> None:
         subprocess.run(["git", *command], cwd=root, check=True)
 
 
-def measure(scale: int) -> Iterator[Figure]:
-    steps, meter = STEPS * scale, _Meter()
-    with scratch() as folder:
-        root = folder / "repository"
-        _repository(root, steps)
-        run = RunFolder.create(root, RunSpec("audit", Budget(steps=steps)))
-        tracemalloc.start()
-        try:
-            report = serve_forever(AuditJob(root, AuditOptions()), _Talkative(), run, meter)
-        finally:
-            tracemalloc.stop()
+def _drive(root: Path, steps: int) -> None:
+    meter, run = _Meter(), RunFolder.create(root, RunSpec("audit", Budget(steps=steps)))
+    report = serve_forever(AuditJob(root, AuditOptions()), _Talkative(), run, meter)
     assert report.covered == steps, report
-    prompts, memory = meter.prompts[WARM_UP:], meter.memory
+    print(json.dumps([meter.prompts[WARM_UP:], meter.memory]))
+
+
+def measure(scale: int) -> Iterator[Figure]:
+    with scratch() as folder:
+        _repository(folder / "repository", STEPS * scale)
+        # Traced from its first byte: a table that was made earlier would count as new when resized.
+        driver = [sys.executable, "-X", "tracemalloc", "-m", __name__, folder / "repository"]
+        output = subprocess.check_output(
+            [*driver, str(STEPS * scale)], cwd=Path(__file__).parents[1]
+        )
+    prompts, memory = json.loads(output)
     detail = (
         f"{min(prompts):,} to {max(prompts):,} tokens over {len(prompts):,} steps; scripted worker"
     )
@@ -78,3 +83,7 @@ def measure(scale: int) -> Iterator[Figure]:
     detail = f"{memory[0] / 1e6:.2f} MB at step {WARM_UP}, {memory[-1] / 1e6:.2f} MB at the end"
     growth = slope(memory) / _SAMPLE_EVERY
     yield Figure("agency: driver's memory after warm-up", growth, "bytes/step", 1000, detail)
+
+
+if __name__ == "__main__":
+    _drive(Path(sys.argv[1]), int(sys.argv[2]))

@@ -12,9 +12,9 @@ from plateau_core.agency.worker import Access, Fault, Reply
 from plateau_core.errors import PlateauError
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.status import task_status
-from plateau_core.tasks.task import control_task
+from plateau_core.tasks.task import control_task, find_task
 from tests.support.agency import Scripted, rows
-from tests.support.plans import PERSON, PLAN, approved, row, write_plan
+from tests.support.plans import PERSON, PLAN, approve_task, approved, row, write_plan
 from tests.support.project import Project
 
 
@@ -92,7 +92,7 @@ def test_a_worker_that_edits_its_judge_is_not_done(project):
     project.write("tests/check.sh", "exit 1\n")
     task = approved(project, row("T1", "sh tests/check.sh"))
     ending, _, _ = run_plan(task, makes("tests/check.sh", "exit 0\n"))
-    assert ending.state is State.BLOCKED and ending.reason.startswith("REVIEW")
+    assert ending.state is State.BLOCKED and "is REVIEW" in ending.reason
 
 
 def test_no_gate_runs_that_a_person_did_not_approve(project):
@@ -102,6 +102,15 @@ def test_no_gate_runs_that_a_person_did_not_approve(project):
     ending, _, _ = run_plan(task, makes(PLAN, row("T1", "touch ran")))
     assert ending.state is State.FAILED
     assert not (project.root / "ran").exists()
+
+
+def test_a_plangate_task_runs_to_done_and_through_ab(project):
+    project.write("docs/working/TASK-0007/plan.md", row("T1", "cat a") + "\n")
+    task = approve_task(find_task(project.root, "TASK-0007"))
+    _, run = run_it(project, ab_spec(task, Budget()), Scripted(makes("a")))
+    assert read_run(run.path).covered == 2
+    run_plan(task, makes("a"))
+    assert state(task) == "DONE"
 
 
 def test_one_plan_run_at_a_time_in_a_worktree(project):

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from plateau_core.agency.model import State
-from plateau_core.agency.runs import Coverage, list_runs, read_run
+from plateau_core.agency.rows import Coverage
+from plateau_core.agency.runs import list_runs, read_run
 from plateau_core.agency.siblings import other_worktrees
 from plateau_core.tasks.verify import verify
 from tests.support.plans import approved, row
@@ -91,6 +92,15 @@ def test_what_a_model_got_wrong_is_a_problem_and_the_rest_is_shown(project):
         ("ledger.jsonl", None),
     ]
     assert (run.covered, run.total, run.findings[0].text) == (1, 2, "SQL injection in search")
+
+
+def test_the_order_of_keys_and_the_spelling_of_spaces_change_nothing(project):
+    tiers = {"ux": {"total": 2}, "sec": {"total": 1, "covered": 1}}
+    meter = json.dumps({"outcome": " Found", "coverage_by_tier": tiers})
+    project.write("qa-artifacts/orch/a/FINDINGS.md", "## x\n-\xa0`a.py:1`\xa0— code\n")
+    run = read_run(project.write("qa-artifacts/orch/a/kpis.jsonl", meter).parent)
+    assert run.coverage == (Coverage("sec", 1, 1), Coverage("ux", 0, 2))
+    assert (run.points[0].outcome, run.findings[0].evidence[0].observed) == ("found", "code")
 
 
 def test_a_failed_preflight(project):

@@ -16,6 +16,7 @@ from plateau_core.agency.folder import RUNS
 from plateau_core.agency.loose import as_list, as_mapping
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
 from plateau_core.git import git_value
+from plateau_core.plangate.folders import WORKING
 from plateau_core.root import is_inside
 from plateau_core.text import clip
 
@@ -28,7 +29,15 @@ _TOOLS = {
     Access.EDIT: (*_READING, "Edit", "Write"),
     Access.WORK: (*_READING, "Edit", "Write", "Bash"),
 }
-_NEVER_EDITED = (".git", ".git/**", ".claude/**", ".plateau/**", f"{RUNS}/**", "docs/working/**")
+_NEVER_EDITED = (
+    ".git",
+    ".git/**",
+    ".claude/**",
+    ".plateau/**",
+    f"{RUNS}/**",
+    f"{WORKING}/*/plan.md",
+    f"{WORKING}/*/approvals/**",
+)
 # Left alone, it retries a refused login for three minutes. The loop has its own backoff.
 _RETRIES = ("CLAUDE_CODE_MAX_RETRIES", "4")
 

@@ -79,7 +79,7 @@ def parse_findings(text: str) -> tuple[Finding, ...]:
 
 
 def _parse_section(section: str) -> Finding:
-    title, *lines = (line.strip() for line in section.split("\n"))
+    title, *lines = (" ".join(line.split()) for line in section.split("\n"))
     heading, tier = _HEADING.match(title), _TIER.search(title[-100:])
 
     def labelled(label: str) -> str:

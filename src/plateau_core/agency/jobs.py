@@ -69,6 +69,8 @@ def audit_spec(root: Path, spec: RunSpec, options: AuditOptions) -> RunSpec:
         raise PlateauError("not a git repository", file=root, fix="only tracked files are audited")
     if spec.kind == "write":
         options = _for_writing(root, options)
+        if not (options.config.test_command or spec.stub):
+            raise PlateauError("found no way to test a fix", file=root, fix="give --test-command")
     elif not AuditJob(root, options).items():
         raise PlateauError("has no tracked source files", file=root, fix="add some with `git add`")
     return replace(spec, options=asdict(options))
@@ -134,8 +136,6 @@ def _for_writing(root: Path, options: AuditOptions) -> AuditOptions:
     test, setup = config.test_command, config.setup_command
     if not test:
         test, setup = allowed.test or detect_test_command(root) or "", setup or allowed.setup
-    if not test:
-        raise PlateauError("found no way to test a fix", file=root, fix="give --test-command")
     config = replace(config, test_command=test, setup_command=setup)
     for base in filter(None, [options.base] if options.base else ["main", current_branch(root)]):
         # A pull request starts from what the remote has, so it never carries unpushed commits.

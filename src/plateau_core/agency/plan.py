@@ -18,7 +18,7 @@ from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.errors import PlateauError
 from plateau_core.gates.result import GateResult
 from plateau_core.plan.model import EXIT_ZERO, Row
-from plateau_core.root import is_inside
+from plateau_core.root import is_inside, relative
 from plateau_core.signal.measure import measure
 from plateau_core.signal.model import Fact, Signal
 from plateau_core.signal.store import add_lesson
@@ -91,7 +91,7 @@ class PlanJob(Job):
         if (blocker := runnable_status(self.task).blocker) and blocker.by_person:
             raise PlateauError(f"a person blocked the task: {blocker.why}", fix="`plateau unblock`")
         return Assignment(
-            step.prompt(_task(self._rows[step.item.id])), self.root, Access.WORK, ANSWER
+            step.prompt(_task(self._rows[step.item.id], self.task)), self.root, Access.WORK, ANSWER
         )
 
     def judge(self, step: Step, reply: Reply) -> Verdict:
@@ -129,7 +129,7 @@ class PlanJob(Job):
         status = task_status(self.task)
         journal(self.task, "VERIFY", "run ended", f"{status.state.value}: {status.reason}")
         state = State.FINISHED if status.state is TaskState.DONE else State.BLOCKED
-        return Ending(state, f"{status.state.value}: {status.reason}")
+        return Ending(state, f"the task is {status.state.value}: {status.reason}")
 
     def _report(self, given_up: list[Entry]) -> None:
         first, names = given_up[0], ", ".join(entry.item.id for entry in given_up)
@@ -152,11 +152,12 @@ class PlanJob(Job):
         return tuple(facts)
 
 
-def _task(row: Row) -> str:
+def _task(row: Row, task: Task) -> str:
     expected = "" if row.expect == EXIT_ZERO else f' and prints "{row.expect}"'
     return (
         f"Row {row.id} of the plan: {row.action}\n"
         f"Deliverable: {row.deliverable or 'not named'}\n"
+        f"If you need its context, the plan is {relative(task.root, task.plan_path)}.\n"
         f"When you finish, this gate is run for you. It passes if it exits 0{expected}:\n"
         f"{row.command}"
     )

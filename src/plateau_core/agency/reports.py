@@ -13,6 +13,9 @@ from plateau_core.agency.loose import as_number
 from plateau_core.agency.model import TIERS, Outcome, RunSpec
 from plateau_core.agency.progress import Entry, Progress, Record
 from plateau_core.files import append_line, write_atomic, write_json
+from plateau_core.signal.gate import Grounded
+from plateau_core.signal.render import render_signal
+from plateau_core.text import estimate_tokens
 
 
 class Reports:
@@ -94,7 +97,7 @@ class Reports:
             "outcome": record.verdict.outcome.value,
             "stall_counter": progress.stalled_steps,
             "resume_count": progress.starts - 1,
-            "orch_signal_tokens": progress.signal.size // 4,
+            "orch_signal_tokens": estimate_tokens(render_signal(Grounded(progress.signal))),
             "worker_prompt_tokens": record.prompt_tokens,
             "worker_usage": record.usage,
             "worker_tokens": record.worker_tokens,

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,7 +17,17 @@ from typing import Any
 from plateau_core.agency.findings import Finding, parse_findings
 from plateau_core.agency.folder import DRIVER_LOCK, RUNS, RunFolder, is_locked
 from plateau_core.agency.loose import as_list, as_mapping, as_number, as_text
-from plateau_core.agency.model import TIERS, RunSpec, State
+from plateau_core.agency.model import RunSpec, State
+from plateau_core.agency.rows import (
+    Coverage,
+    Point,
+    PullRequest,
+    Quarantined,
+    read_coverage,
+    read_points,
+    read_pull_request,
+    read_quarantined,
+)
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import parse_json, read_json, read_text
 
@@ -27,40 +36,6 @@ _MAX_BYTES = 256 * 1024 * 1024
 _MAX_PROBLEMS = 5
 _METERS = ("kpis.jsonl", "meter.jsonl")
 _MARKS = (*_METERS, "run.json", "coverage.json", "signal.json", "PREFLIGHT-FAIL.txt")
-
-
-@dataclass(frozen=True)
-class Point:
-    """One finished step."""
-
-    step: int
-    item: str
-    outcome: str
-    reason: str
-    signal_tokens: int  # carried into the next step
-    prompt_tokens: int
-    worker_tokens: int  # read and written by the worker, and then shed
-
-
-@dataclass(frozen=True)
-class Coverage:
-    tier: str
-    covered: int
-    total: int
-
-
-@dataclass(frozen=True)
-class Quarantined:
-    item: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class PullRequest:
-    item: str
-    branch: str
-    url: str
-    note: str  # why it is only a local commit, if it is
 
 
 @dataclass(frozen=True)
@@ -179,7 +154,7 @@ def _read_folder(folder: Path, stamps: tuple[tuple[float, int, int], ...]) -> Ru
     ledger = files.rows("ledger.jsonl")
     items = [as_mapping(item) for item in as_list(files.value("coverage.json"))]
     spec, status = files.spec(), as_mapping(files.value("state.json"))
-    coverage = _coverage(items, rows[-1] if rows else {})
+    coverage = read_coverage(items, rows[-1] if rows else {})
     state, detail = _own_state(status) if spec else _foreign_state(files, items)
     stubbed = any(as_text(row.get("pattern_key")).startswith("stub:") for row in ledger)
     return Run(
@@ -192,18 +167,18 @@ def _read_folder(folder: Path, stamps: tuple[tuple[float, int, int], ...]) -> Ru
         stub=spec.stub if spec else stubbed,
         updated=max((stamp[0] for stamp in stamps), default=0.0),
         cost_usd=as_number(status.get("cost_usd")) if spec else None,
-        points=_points(rows, ledger),
+        points=read_points(rows, ledger),
         coverage=coverage,
         findings=parse_findings(files.text("FINDINGS.md")),
-        quarantined=_quarantined(items, files.rows("quarantine.jsonl")),
-        pull_requests=tuple(_pull_request(row) for row in ledger if as_mapping(row.get("pr"))),
+        quarantined=read_quarantined(items, files.rows("quarantine.jsonl")),
+        pull_requests=tuple(read_pull_request(row) for row in ledger if as_mapping(row.get("pr"))),
         problems=tuple(files.problems[:_MAX_PROBLEMS]),
     )
 
 
 def _read_mission(meter: Path) -> Run:
     files = _Files(meter.parent)
-    points = _points(files.rows(meter.name), [])
+    points = read_points(files.rows(meter.name), [])
     updated = 0.0
     with suppress(OSError):
         updated = meter.stat().st_mtime
@@ -233,62 +208,6 @@ def _foreign_state(files: _Files, items: list[Mapping[str, Any]]) -> tuple[State
     if files.value("RESUME.json"):
         return State.PAUSED, "it left a checkpoint"
     return State.UNKNOWN, "it does not record whether it is still going"
-
-
-def _points(rows: list[Mapping[str, Any]], ledger: list[Mapping[str, Any]]) -> tuple[Point, ...]:
-    reasons = {as_number(row.get("step")): row["reason"] for row in ledger if row.get("reason")}
-    return tuple(
-        Point(
-            step=int(as_number(row.get("step"))) or position,
-            item=as_text(row.get("picked_item") or row.get("item")),
-            outcome=as_text(row.get("outcome")),
-            reason=as_text(reasons.get(as_number(row.get("step")))),
-            signal_tokens=int(as_number(row.get("orch_signal_tokens"))),
-            prompt_tokens=int(as_number(row.get("worker_prompt_tokens"))),
-            worker_tokens=int(_worker_tokens(row)),
-        )
-        for position, row in enumerate(rows, 1)
-    )
-
-
-def _worker_tokens(row: Mapping[str, Any]) -> float:
-    usage = as_mapping(row.get("worker_usage"))
-    return (
-        as_number(row.get("worker_tokens"))
-        or sum(as_number(value) for key, value in usage.items() if key.endswith("_tokens"))
-        or as_number(row.get("worker_input_tokens")) + as_number(row.get("worker_output_tokens"))
-        or as_number(row.get("worker_prompt_tokens"))
-    )
-
-
-def _coverage(items: list[Mapping[str, Any]], last: Mapping[str, Any]) -> tuple[Coverage, ...]:
-    totals: Counter[str] = Counter()
-    covered: Counter[str] = Counter()
-    for item in sorted(filter(None, items), key=lambda item: as_number(item.get("tier"))):
-        tier = TIERS.get(int(as_number(item.get("tier")))) or as_text(item.get("tier")) or "all"
-        totals[tier] += 1
-        covered[tier] += item.get("status") == "covered"
-    if not totals:
-        for tier, counts in as_mapping(last.get("coverage_by_tier")).items():
-            totals[tier] = int(as_number(as_mapping(counts).get("total")))
-            covered[tier] = int(as_number(as_mapping(counts).get("covered")))
-    return tuple(Coverage(tier, covered[tier], total) for tier, total in totals.items() if total)
-
-
-def _quarantined(
-    items: list[Mapping[str, Any]], rows: list[Mapping[str, Any]]
-) -> tuple[Quarantined, ...]:
-    reasons = {as_text(row.get("id")): as_text(row.get("reason")) for row in rows}
-    held = [as_text(item.get("id")) for item in items if item.get("status") == "quarantined"]
-    return tuple(Quarantined(name, reasons.get(name, "")) for name in (held if items else reasons))
-
-
-def _pull_request(row: Mapping[str, Any]) -> PullRequest:
-    pr = as_mapping(row["pr"])
-    note = "" if pr.get("opened") else as_text(pr.get("reason") or pr.get("note")) or "not opened"
-    return PullRequest(
-        as_text(row.get("id")), as_text(pr.get("branch")), as_text(pr.get("url")), note
-    )
 
 
 class _Files:

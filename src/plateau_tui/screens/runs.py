@@ -110,6 +110,7 @@ class RunList(RunsPage):
         self._runs = {run.key: run} | self._runs
         self._draw()
         self._list.select(run.key)
+        self._list.focus()
 
     def text_to_copy(self) -> str:
         if self._siblings.has_focus and self._siblings.selected:

@@ -9,7 +9,8 @@ from textual.content import Content
 
 from plateau_core.agency.findings import Finding
 from plateau_core.agency.model import TIERS, State
-from plateau_core.agency.runs import Point, PullRequest, Quarantined, Run
+from plateau_core.agency.rows import Point, PullRequest, Quarantined
+from plateau_core.agency.runs import Run
 from plateau_core.agency.siblings import Sibling
 from plateau_core.clock import ago
 from plateau_core.tasks.model import State as TaskState
