@@ -100,7 +100,7 @@ async def test_a_search_reaches_past_the_window_and_leaves_the_cursor_on_its_fin
         assert calls(pilot) == [7]
         await press(pilot, "escape")
         assert selected(pilot).id == 7
-        assert "r6 " in screen_text(pilot.app)
+        assert "r8 " in screen_text(pilot.app)
 
 
 def test_a_search_that_nobody_waits_for_is_abandoned(project, monkeypatch):

@@ -66,7 +66,7 @@ class InjectionsPage(Page):
 
     def _show_block(self) -> None:
         past = self._past()
-        title = "What the model was sent" if past else "Preview: nothing has been sent"
+        title = "What the model was sent" if past else "A preview, not sent"
         self._block.border_title = line(title, look.STRONG)
         if block := self.text_to_copy():
             self._block.show(_highlighted(block))
@@ -90,7 +90,7 @@ class InjectionsPage(Page):
 
 
 def _size(chars: int, budget: int) -> Content:
-    return text((f"{chars:,} of {budget:,} chars", look.MUTED))
+    return text((f"{chars:,} of {budget:,} chars" if chars else "empty", look.MUTED))
 
 
 def _row(injection: Injection, now: float) -> Row:
