@@ -120,7 +120,7 @@ class Conversation:
         if step != self._step:
             self._step, self._usage, self._said, self._said_lines = step, (0, 0), "", []
         events: list[Event] = []
-        usage = _usage(object_of(message, "usage"))
+        usage = usage_of(object_of(message, "usage"))
         # A fork copies some old lines with their usage zeroed.
         if usage.context and (usage.context, usage.output) != self._usage:
             self._usage = (usage.context, usage.output)
@@ -185,7 +185,7 @@ class Conversation:
         return [*self._abandon(origin), request]
 
 
-def _usage(counts: dict[str, Any]) -> Usage:
+def usage_of(counts: dict[str, Any]) -> Usage:
     return Usage(
         count_of(counts, "input_tokens"),
         count_of(counts, "cache_creation_input_tokens"),

@@ -1,4 +1,4 @@
-"""A row of the ledger: one agent in one session. It holds no path, name or text, so it may travel."""
+"""A row of the ledger: one agent in one session. With no path, name or text, it may travel."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import re
 from dataclasses import asdict, dataclass, fields
 from typing import Any, TypeVar
 
+from plateau_bridge.lab.notes import digest
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import hash_bytes
 from plateau_core.redact import redact
 
 VERSION = 1
@@ -107,10 +107,6 @@ Record = TypeVar("Record")
 
 def age_bucket(tokens: int) -> int:
     return sum(tokens >= limit for limit in AGE_LIMITS)
-
-
-def digest(*parts: str) -> str:
-    return hash_bytes("\0".join(parts).encode("utf-8", "replace"))[-16:]
 
 
 def version_label(version: str) -> str:

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import tomli
 
-from plateau_core.errors import PlateauError
+from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import decode, hash_bytes, read_bytes
+from plateau_core.root import STATE_DIR, relative
 from plateau_core.settings.schema import IGNORED, KEYS
 from plateau_core.text import clip
 
 MAX_SETTINGS_BYTES = 256 * 1024
 
 
-def parse_layer(path: str, personal: bool) -> dict[str, Any]:
+def parse_layer(root: StrPath, path: str, personal: bool) -> dict[str, Any]:
     """The file as the cache holds it: `sha`, `values` and `problems`, each with its line."""
     layer: dict[str, Any] = {"sha": "", "values": {}, "problems": []}
     try:
@@ -34,24 +36,44 @@ def parse_layer(path: str, personal: bool) -> dict[str, Any]:
         layer["problems"].append([message, getattr(error, "lineno", None)])
         return layer
     lines = _key_lines(text)
+    has_personal = any(name in KEYS and KEYS[name].personal for name, _ in entries)
+    distrust = _distrust(root, path, personal) if has_personal else ""
     for name, value in entries[:500]:
         if name in IGNORED:
             continue
         line = _line_of(name, lines)
-        if fault := _fault(name, value, personal):
+        if fault := _fault(name, value, distrust):
             layer["problems"].append([f"{clip(name, 80)} {fault}", line])
         else:
             layer["values"][name] = [value, line]
     return layer
 
 
-def _fault(name: str, value: object, personal: bool) -> str | None:
+def _distrust(root: StrPath, path: str, personal: bool) -> str:
+    """Why this file may not spend money or send data: it may have come with the project."""
+    from plateau_core.git import GitError, git
+
+    if not personal:
+        return "in a file that the team shares; set it in .plateau/config.toml"
+    name, instead = relative(root, path), "set it in ~/.plateau/bridge.toml"
+    if name != os.path.join(STATE_DIR, "config.toml"):
+        return ""
+    if os.path.realpath(path) != os.path.join(os.path.realpath(root), name):
+        return f"in a file that is reached through a link; {instead}"
+    try:
+        tracked = git(root, "ls-files", "-z", "--", f":(icase){STATE_DIR}").lower().split("\0")
+    except GitError:
+        return f"outside git, where this file may have come with the project; {instead}"
+    return f"in a file that git tracks; {instead}" if {name, STATE_DIR} & set(tracked) else ""
+
+
+def _fault(name: str, value: object, distrust: str) -> str | None:
     key = KEYS.get(name)
     if key is None:
         near = difflib.get_close_matches(name[:80], KEYS, n=1)
         return "is not a setting" + (f"; did you mean {near[0]}?" if near else "")
-    if key.personal and not personal:
-        return "is ignored in a file that the team shares; set it in .plateau/config.toml"
+    if key.personal and distrust:
+        return f"is ignored {distrust}"
     return key.fault(value)
 
 

@@ -112,7 +112,7 @@ def _layers(root: StrPath, files: dict[str, bool]) -> dict[str, Any]:
         pass
     from plateau_core.settings.layer import parse_layer
 
-    layers = {path: parse_layer(path, personal=files[path]) for path in stamps}
+    layers = {path: parse_layer(root, path, personal=files[path]) for path in stamps}
     _save_cache(root, {"identity": identity, "layers": layers})
     return layers
 

@@ -62,6 +62,10 @@ def import_command(
         else:
             report = importer.catch_up(project, progress)
     problems = [problem.relative_to(project) for problem in report.problems]
+    if report.sessions:
+        from plateau_bridge.lab.ledger import current_ledger
+
+        problems += current_ledger(project).problems
     for problem in problems:
         warn(problem)
     if as_json:

@@ -1,0 +1,87 @@
+"""What followed each compaction: whether an index was given, and what was read all over again."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from plateau_bridge.events import READ
+from plateau_bridge.lab.row import GIVEN, NO_INDEX, WITHHELD, Aftermath
+
+WINDOW_CALLS = 150
+_SAME_EVENT_SECONDS = 60  # two steps of one hook
+
+
+class _Call(NamedTuple):
+    id: int
+    time: float
+    file_read: str | None
+
+
+@dataclass
+class _Boundary:
+    position: int  # calls before it
+    index: str = NO_INDEX
+    drawn: bool = False
+
+
+@dataclass(frozen=True)
+class Rereading:
+    compactions: tuple[Aftermath, ...] = ()
+    total: int = 0  # also counts those past the end of a window
+
+
+def measure_rereading(
+    db: Connection, session: str, since: float = 0, draws: Sequence[float] = ()
+) -> Rereading:
+    """A re-derivation is the main agent reading a file that it read before the last compaction."""
+    calls = _calls(db, session)
+    starts = _boundaries(db, session, since, calls, draws)
+    ends = [*(boundary.position for boundary in starts[1:]), len(calls)]
+    known: set[str | None] = set()
+    compactions, total, learned = [], 0, 0
+    for boundary, end in zip(starts, ends, strict=False):
+        known.update(call.file_read for call in calls[learned : boundary.position])
+        known.discard(None)
+        learned = boundary.position
+        again = [call.file_read in known for call in calls[boundary.position : end]]
+        window = again[:WINDOW_CALLS]
+        compactions.append(Aftermath(boundary.index, boundary.drawn, len(window), sum(window)))
+        total += sum(again)
+    return Rereading(tuple(compactions), total)
+
+
+def _calls(db: Connection, session: str) -> list[_Call]:
+    rows = db.execute(
+        """SELECT id, time, CASE WHEN kind = ? AND outcome = 'ok' THEN file END FROM receipts
+        WHERE session = ? AND agent_id = '' ORDER BY time, id""",
+        (READ, session),
+    )
+    return [_Call(*row) for row in rows]
+
+
+def _boundaries(
+    db: Connection, session: str, since: float, calls: list[_Call], draws: Sequence[float]
+) -> list[_Boundary]:
+    """Those that the transcript shows, each with the injection nearest to it in time."""
+    times = [call.time for call in calls]
+    query = "SELECT time FROM compactions WHERE session = ? AND time > ?"
+    unmatched = [time for (time,) in db.execute(query, (session, since))]
+    injections = db.execute(
+        "SELECT time, holdout FROM injections WHERE session = ? AND event = 'compact' ORDER BY id",
+        (session,),
+    )
+    found = []
+    for given_at, holdout in injections:
+        # With none left, the transcript has not shown this compaction yet.
+        moment = min(unmatched, key=lambda time: abs(time - given_at), default=given_at)
+        if unmatched:
+            unmatched.remove(moment)
+        drawn = bool(holdout) or any(0 <= time - given_at < _SAME_EVENT_SECONDS for time in draws)
+        index = WITHHELD if holdout else GIVEN
+        found.append((moment, _Boundary(bisect_right(times, moment), index, drawn)))
+    found += [(moment, _Boundary(bisect_right(times, moment))) for moment in unmatched]
+    return [boundary for _, boundary in sorted(found, key=lambda each: each[0])]

@@ -1,0 +1,57 @@
+"""What the lab has to say, in a form that the command line and the screen both lay out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from plateau_bridge.lab.stats import NOT_ENOUGH, Contrast, Estimate
+from plateau_core.text import compact_number
+
+GOOD, BAD, UNKNOWN = "good", "bad", "unknown"
+GLYPHS = {GOOD: "✔", BAD: "✘", UNKNOWN: "◌"}
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    text: str
+    aside: str = ""
+    tone: str = ""
+
+
+@dataclass(frozen=True)
+class Passage:
+    title: str
+    lines: tuple[Line, ...]
+    aside: str = ""
+
+
+def number(value: float) -> str:
+    if abs(value) >= 100:
+        return compact_number(value)
+    return f"{value:.1f}" if abs(value) >= 1 else f"{value:.2g}" if abs(value) > 0.001 else "0"
+
+
+def percent(value: float) -> str:
+    return f"{value:.0%}"
+
+
+def estimate_line(
+    label: str, estimate: Estimate, unit: str = "", show: Callable[[float], str] = number
+) -> Line:
+    if estimate.value is None:
+        return Line(label, "", NOT_ENOUGH)
+    spread = " to ".join(map(show, estimate.interval)) if estimate.interval else NOT_ENOUGH
+    return Line(label, f"{show(estimate.value)} {unit}".strip(), f"({spread}, n={estimate.n})")
+
+
+def contrast_text(arms: Contrast, show: Callable[[float], str] = number) -> str:
+    """`8.1 against 12.0: lower (difference -6.2 to -1.6, n=40 and 38)`."""
+    new, old = arms.treated.value, arms.control.value
+    counts = f"n={arms.treated.n} and {arms.control.n}"
+    if new is None or old is None:
+        return f"{NOT_ENOUGH} ({counts})"
+    if arms.difference.interval:
+        counts = f"difference {' to '.join(map(show, arms.difference.interval))}, {counts}"
+    return f"{show(new)} against {show(old)}: {arms.verdict} ({counts})"

@@ -1,0 +1,59 @@
+"""One shadow probe, in a process of its own that ends within about two minutes."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import asdict
+
+from plateau_bridge.claude_code.cli import find_claude
+from plateau_bridge.claude_code.fork import answer_of, ask_fork, most_usd
+from plateau_bridge.lab import notes, spending
+from plateau_bridge.lab.aftermath import measure_rereading
+from plateau_bridge.lab.questions import grade, next_question
+from plateau_bridge.lab.row import NO_INDEX, Probe
+from plateau_bridge.store.connection import reading
+from plateau_core.errors import PlateauError
+from plateau_core.settings.load import load_settings
+
+_NICENESS = 10
+
+
+def main(root: str, session: str, turn: str, transcript: str, size: str) -> None:
+    os.nice(_NICENESS)
+    try:
+        run_probe(root, session, int(turn), transcript, int(size))
+    except (PlateauError, OSError) as error:
+        spending.note_trouble(root, str(error))
+
+
+def run_probe(root: str, session: str, turn: int, transcript: str, size: int) -> None:
+    settings = load_settings(root, session)
+    if not settings.flag("lab.shadow_probes"):
+        return
+    asked = [str(note.get("question")) for note in notes.read(root, session, notes.PROBE)]
+    with reading(root) as db:
+        question = next_question(db, session, asked)
+        compactions = measure_rereading(db, session).compactions
+        last_step = db.execute(
+            """SELECT model, context + output FROM steps WHERE session = ? AND agent_id = ''
+            ORDER BY position DESC LIMIT 1""",
+            (session,),
+        ).fetchone()
+    if question is None or last_step is None:
+        return
+    find_claude()  # before anything is set aside for it
+    model, context = last_step
+    name, most = notes.digest(session, str(turn)), most_usd(model, context)
+    if not spending.reserve(root, name, most, settings.number("lab.probe_budget_usd")):
+        return
+    result = ask_fork(root, transcript, size, model, question.prompt)
+    answer = answer_of(result)
+    if answer:
+        index = compactions[-1].index if question.crossed and compactions else NO_INDEX
+        probe = Probe(question.kind, grade(question, answer), question.age, question.crossed, index)
+        notes.add(root, session, notes.PROBE, time.time(), question=question.id, **asdict(probe))
+    # Only a call that ran to its end has a session, and so a cost that can be believed.
+    is_priced = result.session and (result.cost_usd > 0 or not result.tokens)
+    trouble = "" if answer else f"the last got no answer ({result.detail or 'an empty reply'})"
+    spending.settle(root, name, most, result.cost_usd if is_priced else None, trouble)

@@ -1,0 +1,127 @@
+"""The report's figures as passages, each with its sample size and interval."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from plateau_bridge.lab.passage import (
+    GOOD,
+    UNKNOWN,
+    Line,
+    Passage,
+    contrast_text,
+    estimate_line,
+    percent,
+)
+from plateau_bridge.lab.report import PER_CALLS, Grades, Group, Report
+from plateau_bridge.lab.row import AGE_LIMITS
+from plateau_bridge.lab.rule import KEEP, PROMOTE, RETIRE, Judgement
+from plateau_bridge.lab.stats import UNITS_FOR_INTERVAL
+from plateau_core.settings.load import CANARY_FILE
+from plateau_core.text import compact_number, counted
+
+LEGEND = (
+    f"Ranges are 95% intervals, from {UNITS_FOR_INTERVAL} sessions up. Groups did different work,"
+    " so a gap between them is no effect; only an experiment shows one."
+)
+_YOUNG, _OLD = map(compact_number, AGE_LIMITS)
+_AGES = (f"under {_YOUNG} old", f"{_YOUNG} to {_OLD} old", f"over {_OLD} old")
+_CROSSED = ("no compaction", "1 compaction", "2 or more")
+_UNHOOKED = {"none": "without hooks", "original": "under the original Plateau"}
+_VERDICTS = {
+    PROMOTE: "promote: it meets every condition",
+    KEEP: "keep: leave it running",
+    RETIRE: f"retire: it has had its chance, so delete {CANARY_FILE}",
+}
+
+
+def group_passages(report: Report) -> list[Passage]:
+    return [_group(group) for group in report.groups]
+
+
+def experiment_passages(report: Report) -> list[Passage]:
+    return [_holdout(report), _canary(report), _probes(report)]
+
+
+def judgement_lines(judgement: Judgement) -> Iterator[Line]:
+    tone = GOOD if judgement.verdict == PROMOTE else ""
+    yield Line("verdict", _VERDICTS[judgement.verdict], tone=tone)
+    for condition in judgement.conditions:
+        yield Line(condition.name, condition.detail, tone=GOOD if condition.met else UNKNOWN)
+    yield Line("recall", contrast_text(judgement.recall, percent))
+    yield Line("re-reads a turn", contrast_text(judgement.rederivations))
+    yield Line("tokens a turn", contrast_text(judgement.tokens))
+
+
+def _group(group: Group) -> Passage:
+    totals = group.totals
+    settings = _UNHOOKED.get(group.bridge_version, f"bridge {group.bridge_version}")
+    work = [counted(totals.turns, "turn"), counted(totals.subagents, "subagent")]
+    summaries = f"({compact_number(totals.compaction_tokens)} tokens to summarise)"
+    lines = [
+        Line("work", ", ".join([*work, f"{compact_number(totals.tokens)} tokens"])),
+        estimate_line("tokens", group.tokens_per_turn, "a turn"),
+        Line("compactions", f"{totals.compactions:,}", summaries * bool(totals.compaction_tokens)),
+    ]
+    if totals.compactions:
+        lines += [
+            estimate_line("", group.compactions_per_turn, "a turn"),
+            estimate_line("re-derivations", group.rederivations_per_compaction, "a compaction"),
+            estimate_line("", group.rederivations_per_turn, "a turn"),
+        ]
+    if totals.hooked_sessions:
+        stops = f"{totals.stops_done:,} done, {totals.stops_refused:,} refused"
+        lines += [
+            Line("injections", f"{totals.injections:,} given, {totals.withheld:,} withheld"),
+            Line("lookups", f"{totals.lookups:,}, of which {totals.lookup_hits:,} found something"),
+            Line("gated stops", f"{stops}, {totals.stops_unfinished:,} let go unfinished"),
+        ]
+    lines.append(Line("test runs", f"{totals.tests_passed:,} ok, {totals.tests_failed:,} failed"))
+    return Passage(f"{group.model}, {settings}", tuple(lines), counted(totals.sessions, "session"))
+
+
+def _holdout(report: Report) -> Passage:
+    share, holdout = report.experiments.holdout_rate, report.holdout
+    state = f"on: {share:.0%} of compactions get no index" if share else "off"
+    if not share and not holdout.difference.n:
+        hint = "Set lab.holdout_rate to withhold the index at random, and see what it changes."
+        return Passage("Holdout", (Line("", "", hint),), state)
+    unit = f"re-reads in {PER_CALLS} calls"
+    lines = (
+        estimate_line("with the index", holdout.treated, unit),
+        estimate_line("without", holdout.control, unit),
+        estimate_line("difference", holdout.difference),
+    )
+    return Passage("Holdout", lines, state)
+
+
+def _canary(report: Report) -> Passage:
+    if (judgement := report.canary) is None:
+        hint = f"Put other settings in {CANARY_FILE} to try them on a share of sessions."
+        return Passage("Canary", (Line("", "", hint),), "off")
+    share = report.experiments.canary_share
+    state = f"on: {share:.0%} of sessions try" if share else "off: no session tries"
+    aside = f"{state} {judgement.canary} against {judgement.incumbent}"
+    return Passage("Canary", tuple(judgement_lines(judgement)), aside)
+
+
+def _probes(report: Report) -> Passage:
+    setup = report.experiments
+    spent = f"${setup.probe_spent_usd:.2f} of ${setup.probe_budget_usd:.2f} spent"
+    lines = []
+    if setup.probes and setup.probe_trouble:
+        lines.append(Line("held up", setup.probe_trouble, tone=UNKNOWN))
+    if any(grades.count for grades in report.probes_by_age):
+        lines += map(_grades, _AGES + _CROSSED, report.probes_by_age + report.probes_by_compactions)
+        lines.append(Line("index or none", contrast_text(report.probes_by_index, percent)))
+    elif setup.probes:
+        lines.append(Line("", "", "None has been answered yet."))
+    else:
+        hint = "Set lab.shadow_probes to ask a copy of the session what it recalls. It costs money."
+        lines.append(Line("", "", hint))
+    return Passage("Shadow probes", tuple(lines), f"on: {spent}" if setup.probes else "off")
+
+
+def _grades(label: str, grades: Grades) -> Line:
+    counts = f"of {grades.count:,} recalled"
+    return estimate_line(label, grades.recall, counts, percent)

@@ -1,0 +1,44 @@
+"""The lab's passages, laid out to a width."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from textual.content import Content
+from textual.widgets import Static
+
+from plateau_bridge.lab.passage import BAD, GLYPHS, GOOD, UNKNOWN, Line, Passage
+from plateau_tui import look
+from plateau_tui.widgets.labelled import labelled, wrapped
+from plateau_tui.widgets.text import dotted, heading, joined, line, lines, text
+
+_TONES = {GOOD: look.GOOD, BAD: look.BAD, UNKNOWN: look.WARN}
+
+
+def passages_text(passages: Iterable[Passage], width: int) -> Content:
+    return joined("\n\n", (_passage(passage, width) for passage in passages))
+
+
+def _passage(passage: Passage, width: int) -> Content:
+    body = labelled([(each.label, _line(each)) for each in passage.lines], width)
+    if not passage.title:
+        return body
+    state = line(passage.aside, look.ACCENT if passage.aside.startswith("on:") else look.MUTED)
+    return lines([*wrapped(dotted(heading(passage.title), state), width), body])
+
+
+def _line(each: Line) -> Content:
+    glyph = text((GLYPHS[each.tone], _TONES[each.tone])) if each.tone else text()
+    words = line(each.text, look.STRONG if each.tone and not each.label else "")
+    return joined(" ", filter(None, (glyph, words, line(each.aside, look.MUTED))))
+
+
+class Passages(Static):
+    _passages: Sequence[Passage] = ()
+
+    def show(self, passages: Sequence[Passage]) -> None:
+        self._passages = passages
+        self.update(passages_text(passages, max(self.size.width, 20)))
+
+    def on_resize(self) -> None:
+        self.show(self._passages)
