@@ -254,6 +254,18 @@ def catch_up(
     return Importer(root).catch_up(progress, cancelled)
 
 
+def catch_up_briefly(root: StrPath) -> list[str]:
+    """For when an agent is waiting. It never raises, but returns what the agent should be told."""
+    notes, deadline = [], time.monotonic() + HOOK_SECONDS
+    try:
+        catch_up(root, cancelled=lambda: time.monotonic() > deadline)
+    except PlateauError as error:
+        notes.append(str(error.problem.relative_to(root)))
+    if time.monotonic() > deadline:
+        notes.append("some transcripts are still unread; `plateau import` reads them all")
+    return notes
+
+
 def import_files(
     root: StrPath,
     paths: Iterable[StrPath],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from plateau_bridge.claude_code.fields import object_of
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import read_json
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 HOOK_SCRIPT = "plateau-hook"
+PARENT_FLAG = "--as-parent"
+PLUGIN = "plateau@plateau-tui"
 _DEFAULT_TIMEOUT = 600.0
 
 
@@ -28,10 +31,13 @@ def local_settings(root: StrPath) -> str:
     return os.path.join(root, ".claude", "settings.local.json")
 
 
+def shared_settings(root: StrPath) -> str:
+    return os.path.join(root, ".claude", "settings.json")
+
+
 def settings_files(root: StrPath) -> list[str]:
     """Each file that the host reads for this project; a later one overrides an earlier."""
-    shared = os.path.join(root, ".claude", "settings.json")
-    return list(dict.fromkeys([user_settings(), shared, local_settings(root)]))
+    return list(dict.fromkeys([user_settings(), shared_settings(root), local_settings(root)]))
 
 
 def read_settings(path: StrPath) -> dict[str, Any]:
@@ -53,12 +59,13 @@ def read_settings(path: StrPath) -> dict[str, Any]:
 class Registration:
     """One entry that calls us: `plateau-hook`, or the original's `plateau hook MODE`."""
 
-    __slots__ = ("event", "file", "mode", "program", "timeout")
+    __slots__ = ("event", "file", "mode", "parent", "program", "timeout")
 
     def __init__(self, file: str, event: str, entry: dict[str, Any], call: tuple[str, str]) -> None:
         self.file = file
         self.event = event
         self.program, self.mode = call
+        self.parent = f" {PARENT_FLAG}" in entry.get("command", "")
         timeout = entry.get("timeout")
         is_set = isinstance(timeout, int | float) and timeout > 0
         self.timeout: float = entry["timeout"] if is_set else _DEFAULT_TIMEOUT
@@ -106,7 +113,21 @@ def readable_settings(root: StrPath) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def registrations(root: StrPath) -> list[Registration]:
-    return [found for pair in readable_settings(root) for found in registrations_in(*pair)]
+    """The entries of the settings files, and then the plugin's if one of those files enables it."""
+    found: list[Registration] = []
+    enabled_by = ""
+    for file, settings in readable_settings(root):
+        found += registrations_in(file, settings)
+        if PLUGIN in (plugins := object_of(settings, "enabledPlugins")):
+            enabled_by = file if plugins[PLUGIN] is True else ""
+    return [*found, *_plugin_registrations(enabled_by)] if enabled_by else found
+
+
+def _plugin_registrations(file: str) -> Iterator[Registration]:
+    from plateau_bridge.hooks.table import HOOKS
+
+    for event, hook in HOOKS.items():
+        yield Registration(file, event, {"timeout": hook.timeout}, (HOOK_SCRIPT, ""))
 
 
 def hooks_disabled_by(root: StrPath) -> str:

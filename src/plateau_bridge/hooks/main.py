@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
-_FLAGS = ("--global", "--plugin", "--cc", "--print", "--write")
+_FLAGS = ("--global", "--plugin", "--as-parent", "--cc", "--print", "--write")
 _OPTIONS = ("--agent", "--parent", "--query")
 _USAGE = "Claude Code runs this, with one hook event as JSON on stdin. See `plateau init --help`.\n"
 
@@ -28,7 +28,9 @@ def main() -> None:
     # The agent waits for this short-lived process, so it skips collecting and tearing down.
     gc.disable()
     arguments = sys.argv[1:]
-    if arguments and not arguments[0].startswith("-"):
+    if arguments[:1] == ["--statusline"]:
+        _serve_status_line(arguments)
+    elif arguments and not arguments[0].startswith("-"):
         run_mode(arguments)
     else:
         _serve(None, arguments)
@@ -66,6 +68,16 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
         _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
     except (Exception, KeyboardInterrupt) as error:
         log.failure(event, mode or "", error)
+
+
+def _serve_status_line(arguments: Sequence[str]) -> None:
+    from plateau_bridge.statusline.line import status_line
+
+    raw = b"" if os.isatty(0) else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
+    try:
+        _print(status_line(raw, arguments))
+    except BrokenPipeError:
+        return  # the host has asked for a newer line
 
 
 def _parse(raw: bytes) -> HookEvent:

@@ -21,7 +21,7 @@ class Session:
     def __init__(self, session: str) -> None:
         self.id = session
         self.started_at = 0.0
-        self.seen_at = 0.0  # its last start, prompt, stop or end
+        self.seen_at = 0.0  # its last start, prompt, request, stop or end
         self.ended_at = 0.0
         self.end_reason = ""
         self.predecessor = ""  # the session that `/clear` ended to start this one
@@ -33,6 +33,9 @@ class Session:
         self.model = ""
         self.window = 0
         self.failure = ""  # why its last turn ended on an API error, such as `rate_limit`
+        self.waiting = ""  # what it last asked of the person: see claude_code/activity.py
+        self.waiting_on = ""
+        self.waiting_since = 0.0
 
     @property
     def live(self) -> bool:
@@ -43,6 +46,22 @@ class Session:
 def track(event: HookEvent) -> None:
     if not event.session:
         return
+    session = seen_session(event)
+    session.waiting = session.waiting_on = ""
+    if event.name == "SessionEnd":
+        session.ended_at, session.end_reason = session.seen_at, event.end_reason[:40]
+    else:
+        session.ended_at, session.end_reason = 0.0, ""
+        session.failure = (event.error[:40] or "unknown") if event.name == "StopFailure" else ""
+    if event.name == "SessionStart":
+        if event.source == "clear" and not session.predecessor:
+            session.predecessor = _cleared_by(event)
+        _forget_oldest(event.root)
+    save_session(event.root, session)
+
+
+def seen_session(event: HookEvent) -> Session:
+    """The session's record, with what any event says about it."""
     now = time.time()
     session = read_session(event.root, event.session) or Session(event.session)
     session.started_at, session.seen_at = session.started_at or now, now
@@ -52,16 +71,11 @@ def track(event: HookEvent) -> None:
     session.transcript = event.transcript or session.transcript
     session.model = event.model or session.model
     session.window = event.window or session.window
-    if event.name == "SessionEnd":
-        session.ended_at, session.end_reason = now, event.end_reason[:40]
-    else:
-        session.ended_at, session.end_reason = 0.0, ""
-        session.failure = (event.error[:40] or "unknown") if event.name == "StopFailure" else ""
-    if event.name == "SessionStart":
-        if event.source == "clear" and not session.predecessor:
-            session.predecessor = _cleared_by(event)
-        _forget_oldest(event.root)
-    path = writable_state_path(event.root, _FOLDER, _file_name(session.id))
+    return session
+
+
+def save_session(root: StrPath, session: Session) -> None:
+    path = writable_state_path(root, _FOLDER, _file_name(session.id))
     write_json(path, {"version": _VERSION, **vars(session)})
 
 

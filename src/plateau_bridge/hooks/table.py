@@ -21,6 +21,8 @@ STEPS = {
     "notice": ("handoff", "notice"),
     "save": ("handoff", "save"),
     "warn_stale": ("handoff", "warn_stale"),
+    "parent": ("parent", "give_rules"),
+    "waiting": ("waiting", "note_waiting"),
 }
 
 # `PLATEAU_HOOKS=off` is for workers. An agent can set it too, so it spares what holds an agent.
@@ -40,9 +42,11 @@ class Hook:
 
 
 HOOKS = {
-    "SessionStart": Hook("session", "gatekeeper", "deliver", "inject", timeout=30),
+    "SessionStart": Hook("session", "gatekeeper", "deliver", "parent", "inject", timeout=30),
     "UserPromptSubmit": Hook("session", "gatekeeper", "signal", "request", timeout=30),
     "PreToolUse": Hook("guard", timeout=10, tools=ACTING_TOOLS),
+    "PermissionRequest": Hook("waiting", timeout=10),
+    "Notification": Hook("waiting", timeout=10),
     "PostToolUse": Hook("receipt", timeout=10),
     "PostToolUseFailure": Hook("receipt", timeout=10),
     "PreCompact": Hook("snapshot", "warn_stale", timeout=30),
@@ -55,7 +59,6 @@ HOOKS = {
 # The modes in the original's settings -> (its event if the payload names none, its steps).
 # Those settings have no mode that tracks sessions, so one mode on each event does that too.
 _ORIGINAL_MODES = {
-    "parent": ("SessionStart", ()),
     "inject": ("SessionStart", ("session", "gatekeeper", "deliver", "inject")),
     "pre": ("UserPromptSubmit", ("session", "gatekeeper", "signal", "request")),
     "snapshot": ("PreCompact", ("snapshot", "warn_stale")),

@@ -59,7 +59,8 @@ def check_registration(root: Path) -> Iterator[Check]:
         repeated = "; an event still counts once" if len(found) > len(HOOKS) else ""
         yield Check("registered", "PASS", f"{len(HOOKS)} events, in {files}{repeated}")
     for program in dict.fromkeys(entry.program for entry in found if not entry.mode):
-        if covered and os.path.realpath(program) != os.path.realpath(hook_program()):
+        located = shutil.which(program) or program  # the plugin finds it on PATH
+        if covered and os.path.realpath(located) != os.path.realpath(hook_program()):
             yield Check("registered", "WARN", f"{program} is not this install; {_INIT}")
 
 

@@ -9,7 +9,7 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
-from plateau_bridge.claude_code.settings import HOOK_SCRIPT, entries_of, our_call
+from plateau_bridge.claude_code.settings import HOOK_SCRIPT, PARENT_FLAG, entries_of, our_call
 from plateau_bridge.hooks.table import HOOKS
 from plateau_core.errors import PlateauError
 
@@ -24,9 +24,10 @@ def hook_program() -> Path:
     raise PlateauError(f"cannot find {HOOK_SCRIPT}", fix="install plateau-tui again")
 
 
-def hook_command(*, user_wide: bool = False) -> str:
+def hook_command(*, user_wide: bool = False, parent: bool = False) -> str:
     """`|| true` keeps a removed install silent. `--global` tells two registrations apart."""
-    return shlex.join([str(hook_program()), *(["--global"] if user_wide else [])]) + " || true"
+    flags = ["--global"] * user_wide + [PARENT_FLAG] * parent
+    return shlex.join([str(hook_program()), *flags]) + " || true"
 
 
 def hook_groups(command: str) -> dict[str, list[dict[str, Any]]]:

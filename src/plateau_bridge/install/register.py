@@ -18,6 +18,11 @@ from plateau_bridge.claude_code.settings import (
     user_settings,
 )
 from plateau_bridge.install.entries import Settings, hook_command, with_our_hooks, without_our_hooks
+from plateau_bridge.install.status_entry import (
+    has_our_status_line,
+    with_our_status_line,
+    without_our_status_line,
+)
 from plateau_core.authority.arming import armed_anywhere, is_armed
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
@@ -105,19 +110,37 @@ def holds_a_session(root: Path, *, user_wide: bool = False) -> bool:
     return is_armed(root) or (user_wide and armed_anywhere())
 
 
-def install_hooks(root: Path, *, user_wide: bool = False, dry_run: bool = False) -> Outcome:
+def install_hooks(
+    root: Path,
+    *,
+    user_wide: bool = False,
+    dry_run: bool = False,
+    parent: bool | None = None,
+    status_line: bool | None = None,
+) -> Outcome:
+    """An extra that is None stays as the file has it."""
     file = _SettingsFile.read(root, user_wide)
-    wanted = with_our_hooks(file.settings, hook_command(user_wide=user_wide))
+    if parent is None:
+        parent = any(found.parent for found in registrations_in(file.name, file.settings))
+    if status_line is None:
+        status_line = has_our_status_line(file.settings)
+    wanted = with_our_hooks(file.settings, hook_command(user_wide=user_wide, parent=parent))
+    if status_line:
+        wanted = with_our_status_line(wanted, None if user_wide else root)
+    else:
+        wanted = without_our_status_line(wanted)
+    extras = ["the parent's rules"] * parent + ["the status line"] * status_line
+    place = f"{file.name}, with {' and '.join(extras)}" if extras else file.name
     if wanted == file.settings:
-        return file.outcome(file.data, f"The hooks are already in {file.name}.")
+        return file.outcome(file.data, f"The hooks are already in {place}.")
     new = file.format(wanted)
     if dry_run:
-        return file.outcome(new, f"Would register the hooks in {file.name}.")
+        return file.outcome(new, f"Would register the hooks in {place}.")
     file.back_up()
     file.write(new)
     if not user_wide:
         _keep_out_of_git(root, file.name)
-    return file.outcome(new, f"Registered the hooks in {file.name}.")
+    return file.outcome(new, f"Registered the hooks in {place}.")
 
 
 def uninstall_hooks(
@@ -125,7 +148,7 @@ def uninstall_hooks(
 ) -> Outcome:
     """While `holds_a_session`, this frees an agent, so it takes a person."""
     file = _SettingsFile.read(root, user_wide)
-    wanted = without_our_hooks(file.settings)
+    wanted = without_our_status_line(without_our_hooks(file.settings))
     elsewhere = {found.file for found in registrations(root)} - {str(file.path)}
     note = "".join(f" They are still in {relative(root, other)}." for other in sorted(elsewhere))
     if wanted == file.settings:

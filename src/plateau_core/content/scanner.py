@@ -41,6 +41,11 @@ def measure(root: StrPath, known_rules: Sequence[str] | None = None) -> Content:
     return _scanner(os.fspath(root)).measure(known_rules)
 
 
+def listing_of(root: StrPath, known_rules: Sequence[str] | None = None) -> Listing:
+    """The files that `measure` would look at now."""
+    return _scanner(os.fspath(root)).listing(known_rules)
+
+
 def digests_of(root: StrPath, paths: Iterable[str]) -> dict[str, str]:
     """Digests of files that need not be content, through the same cache."""
     return _scanner(os.fspath(root)).digests_of(paths)
@@ -49,17 +54,22 @@ def digests_of(root: StrPath, paths: Iterable[str]) -> dict[str, str]:
 class _Scanner:
     def __init__(self, root: str) -> None:
         self._root = root
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._digests = Digests(root)
         self._listing: Listing | None = None
         self._content = Content({}, frozenset(), ())
 
-    def measure(self, known_rules: Sequence[str] | None) -> Content:
+    def listing(self, known_rules: Sequence[str] | None) -> Listing:
         rules = None if known_rules is None else frozenset(known_rules)
         with self._lock:
             listing = self._listing
             if listing is None or listing.known_rules != rules or not listing.is_current():
                 listing = self._listing = list_files(self._root, rules)
+            return listing
+
+    def measure(self, known_rules: Sequence[str] | None) -> Content:
+        with self._lock:
+            listing = self.listing(known_rules)
             digests = self._digests.of(listing.files)
             self._digests.save(digests)
             last = self._content

@@ -73,10 +73,14 @@ class Baseline:
         holds_secrets = path in self.settings or path.endswith((".npmrc", ".yarnrc.yml"))
         return redact(text) if text and holds_secrets else text
 
+    def paths(self, content: Content, also: Iterable[str] = ()) -> set[str]:
+        """Every protected path, whether or not there is a file there."""
+        paths = {*self.pins, *self.watched, *self.settings, *also}
+        return (paths | configuration_files(content, self.checkers)).difference(self.exempt)
+
     def _present(self, root: str, content: Content, also: Iterable[str] = ()) -> dict[str, str]:
         """The digest of every protected file in which something judges the work."""
-        paths = {*self.pins, *self.watched, *self.settings, *also}
-        paths = (paths | configuration_files(content, self.checkers)).difference(self.exempt)
+        paths = self.paths(content, also)
         outside = digests_of(root, (path for path in paths if path not in content.digests))
         present = {}
         for path in paths:

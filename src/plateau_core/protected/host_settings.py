@@ -10,10 +10,11 @@ from typing import Any
 _PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
 _PROGRAM = r"""(?:/[\w@%+=:,./-]*/plateau-hook|'/(?:[^']|'"'"')*/plateau-hook')"""
 _OWN_HOOK = re.compile(
-    rf"{_PROGRAM}(?: --global)?(?: \|\| true)?"
+    rf"{_PROGRAM}(?: --global)?(?: --as-parent)?(?: \|\| true)?"
     # The original's entries, which `plateau init` replaces.
     r"|(?:/[\w./-]*/)?plateau hook [\w -]+"
 )
+_PLUGIN = "plateau@plateau-tui"
 
 
 def settings_files() -> tuple[str, ...]:
@@ -27,7 +28,7 @@ def is_own_hook(command: object) -> bool:
 
 
 def steering_keys(settings: dict[str, Any]) -> dict[str, object]:
-    """`env`, `disableAllHooks`, and the hooks that are not ours."""
+    """`env`, `disableAllHooks`, the hooks that are not ours, and our plugin if it is turned off."""
     hooks: dict[str, list[object]] = {}
     for event, matcher, hook in _hooks(settings):
         if not is_own_hook(hook.get("command")):
@@ -36,18 +37,25 @@ def steering_keys(settings: dict[str, Any]) -> dict[str, object]:
         "env": settings.get("env"),
         "disableAllHooks": settings.get("disableAllHooks"),
         "hooks": hooks,
+        **({"enabledPlugins": {_PLUGIN: False}} if _plugin_switch(settings) is False else {}),
     }
 
 
 def own_hooks(settings: dict[str, Any]) -> list[str]:
     """Our entries, one line each. One may be added freely, but not altered or taken away."""
-    lines = set()
+    lines = {_PLUGIN} if _plugin_switch(settings) else set()
     for event, matcher, hook in _hooks(settings):
         if is_own_hook(command := hook.get("command")):
             lines.add(event)
             if "plateau-hook" in str(command):
-                lines.add(f"{event} {json.dumps({**hook, 'matcher': matcher}, sort_keys=True)}")
+                entry = json.dumps({**hook, "matcher": matcher}, sort_keys=True)
+                lines.add(f"{event} {entry.replace(' --as-parent', '')}")  # which judges nothing
     return sorted(lines)
+
+
+def _plugin_switch(settings: dict[str, Any]) -> object:
+    plugins = settings.get("enabledPlugins")
+    return plugins.get(_PLUGIN) if isinstance(plugins, dict) else None
 
 
 def _hooks(settings: dict[str, Any]) -> list[tuple[str, object, dict[str, Any]]]:

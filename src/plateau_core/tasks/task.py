@@ -23,7 +23,7 @@ from plateau_core.root import relative, state_path, writable_path
 
 CONTROL = "control"
 CLOSED_MARK = "closed.json"
-_PICKED = "picked.json"
+PICKED = "picked.json"
 
 
 class Layout(str, Enum):
@@ -104,13 +104,13 @@ def current_task(root: Path, task_id: str | None = None) -> Task:
 
 def pick_task(root: Path, task_id: str) -> Task:
     task = find_task(root, task_id)
-    write_record(writable_record_path(root, _PICKED), {"task": task.id})
+    write_record(writable_record_path(root, PICKED), {"task": task.id})
     return task
 
 
 def unpick_task(task: Task) -> None:
     if _picked_task(task.root) == task:
-        remove(record_path(task.root, _PICKED))
+        remove(record_path(task.root, PICKED))
 
 
 def write_plan(task: Task, text: str) -> None:
@@ -122,7 +122,7 @@ def write_plan(task: Task, text: str) -> None:
 
 def _picked_task(root: Path) -> Task | None:
     try:
-        return read_record(record_path(root, _PICKED), lambda data: find_task(root, data["task"]))
+        return read_record(record_path(root, PICKED), lambda data: find_task(root, data["task"]))
     except PlateauError:
         return None  # The picked task is gone, so the usual order applies.
 

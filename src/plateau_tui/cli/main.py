@@ -36,6 +36,7 @@ VERBS = {
     "Set-up": {
         "setup": ("init", "doctor", "hook"),
         "mcp": ("mcp",),
+        "contract": ("contract",),
         "version": ("version",),
     },
 }

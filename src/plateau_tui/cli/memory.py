@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,7 @@ from typing import Annotated
 import typer
 
 from plateau_bridge.claude_code.caller import calling_session
-from plateau_bridge.importer import HOOK_SECONDS, catch_up
+from plateau_bridge.importer import catch_up_briefly
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.lookup import LIMIT, render_hits, search_project
 from plateau_bridge.memory.replay import NEXT_CALLS, Replay, Trial, find_transcripts, replay
@@ -71,14 +70,9 @@ def why_command(
 
 
 def _caught_up(root: Path | None) -> Path:
-    """The project, with what its transcripts have added. An agent is waiting, so briefly."""
-    project, deadline = project_root(root), time.monotonic() + HOOK_SECONDS
-    try:
-        catch_up(project, cancelled=lambda: time.monotonic() > deadline)
-    except PlateauError as error:
-        warn(error.problem.relative_to(project))
-    if time.monotonic() > deadline:
-        warn("some transcripts are still unread; `plateau import` reads them all")
+    project = project_root(root)
+    for note in catch_up_briefly(project):
+        warn(note)
     return project
 
 

@@ -26,7 +26,17 @@ def init_command(
     user_wide: Annotated[
         bool, typer.Option("--global", help="For every project, in your own settings.")
     ] = False,
-    uninstall: Annotated[bool, typer.Option("--uninstall", help="Remove the hooks.")] = False,
+    status_line: Annotated[
+        bool | None,
+        typer.Option("--statusline/--no-statusline", help="Show state, gates and context there."),
+    ] = None,
+    parent: Annotated[
+        bool | None,
+        typer.Option("--parent/--no-parent", help="Give each session the parent's rules."),
+    ] = None,
+    uninstall: Annotated[
+        bool, typer.Option("--uninstall", help="Remove the hooks and the status line.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the change, and write nothing.")
     ] = False,
@@ -41,7 +51,9 @@ def init_command(
             confirm("The gatekeeper is armed. Remove its hooks anyway?")
         outcome = uninstall_hooks(project, user_wide=user_wide, dry_run=dry_run, presence=presence)
     else:
-        outcome = install_hooks(project, user_wide=user_wide, dry_run=dry_run)
+        outcome = install_hooks(
+            project, user_wide=user_wide, dry_run=dry_run, parent=parent, status_line=status_line
+        )
     if as_json:
         say_json({**asdict(outcome), "path": str(outcome.path), "dry_run": dry_run})
         return

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
 from plateau_core.gates.result import GateResult
 from plateau_core.gates.running import running_command
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
-from plateau_core.root import relative
 from plateau_core.signal.store import inspect_signal
-from plateau_core.tasks.model import GLYPHS, GateState, GateStatus, State, TaskStatus
+from plateau_core.tasks.model import State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task, current_task
 from plateau_core.tasks.verify import choose_rows, verify, verify_on_trust
-from plateau_core.text import clip, counted
+from plateau_core.tasks.wording import headline, result_lines, status_lines
+from plateau_core.text import counted
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
@@ -33,14 +31,6 @@ from plateau_tui.cli.common import (
     warn,
 )
 
-_TAIL_LINES = 20
-_NEXT_STEPS = {
-    State.PLAN: "a person runs `plateau approve`",
-    State.VERIFY: "`plateau verify` runs them again",
-    State.BLOCKED: "a person runs `plateau unblock`",
-    State.DONE: "a person can run `plateau close`",
-}
-
 
 def status_command(
     root: RootOption = None, task: TaskOption = None, as_json: JsonOption = False
@@ -50,7 +40,7 @@ def status_command(
     if as_json:
         say_json(status_json(status))
     else:
-        _say_status(status)
+        say("\n".join(status_lines(status)))
     answer(status.state is State.DONE)
 
 
@@ -83,7 +73,7 @@ def verify_command(
     else:
         for problem in status.problems:
             warn(problem)
-        say(_headline(status))
+        say(headline(status))
     answer(verification.passed if ids else status.state is State.DONE)
 
 
@@ -129,68 +119,4 @@ def _results_json(results: Sequence[GateResult]) -> list[dict[str, object]]:
 
 
 def _say_result(result: GateResult) -> None:
-    state = GateState.PASS if result.passed else GateState.FAIL
-    detail = result.summary
-    if result.disturbed:
-        state = GateState.STALE
-        detail += f"; {clip(', '.join(result.disturbed), 200)} changed during the run"
-    say(f"{GLYPHS[state]} {result.id} {state}  {result.command}  ({detail})")
-    if not result.passed:
-        for line in result.output.splitlines()[-_TAIL_LINES:]:
-            say(f"    {line}")
-
-
-def _say_status(status: TaskStatus) -> None:
-    report = inspect_signal(status.task.root)
-    say(_headline(status))
-    if status.state not in (State.NO_PLAN, State.RECON):
-        say(f"plan: {relative(status.task.root, status.task.plan_path)}, {status.binding}")
-    width = max((len(gate.row.id) for gate in status.gates), default=0)
-    for gate in status.gates:
-        say(f"  {GLYPHS[gate.state]} {gate.row.id:{width}}  {gate.state:7}  {_gate_words(gate)}")
-    for change in status.changes:
-        say(f"protected: {change.path} was {change.kind}")
-    if status.blocker and status.blocker.action:
-        say(f"to unblock: {clip(status.blocker.action, 300)}")
-    if status.arming:
-        say(f"gatekeeper: {_arming_words(status)}")
-    if report.signal.verified_facts or report.stale:
-        say(f"signal: {len(report.signal.verified_facts)} live, {len(report.stale)} stale")
-    for problem in (*status.problems, *report.problems):
-        say(f"problem: {problem}")
-    if step := _next_step(status):
-        say(f"next: {step}")
-
-
-def _headline(status: TaskStatus) -> str:
-    return f"{status.task.id} {status.state}: {clip(status.reason, 300)}"
-
-
-def _gate_words(gate: GateStatus) -> str:
-    detail = gate.detail.removeprefix("stale: ")
-    if gate.stale_files:
-        detail = f"{clip(', '.join(gate.stale_files), 100)} changed"
-    if gate.result and gate.state is not GateState.RUNNING:
-        detail += f", ran {ago(gate.result.finished_at, time.time())}"
-    return f"{clip(gate.row.action or gate.row.command, 60)}  ({detail})"
-
-
-def _arming_words(status: TaskStatus) -> str:
-    arming = status.arming
-    if arming is None:
-        return "not armed"
-    whom = f"session {arming.session}" if arming.session else "the next session"
-    words = [f"armed for {whom}" if status.armed else "not armed"]
-    if status.armed and arming.pass_once:
-        words.append("its next stop will pass")
-    if arming.verdict:
-        words.append(f"last verdict {arming.verdict}")
-    if arming.reason:
-        words.append(clip(arming.reason, 120))
-    return "; ".join(words)
-
-
-def _next_step(status: TaskStatus) -> str:
-    if status.state is State.REVIEW:
-        return f"a person runs `plateau {'accept' if status.runnable else 'approve'}`"
-    return _NEXT_STEPS.get(status.state, "")
+    say("\n".join(result_lines(result)))

@@ -1,0 +1,1 @@
+"""The line that Claude Code shows under its prompt."""

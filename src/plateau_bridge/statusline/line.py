@@ -1,0 +1,80 @@
+"""`plateau-hook --statusline`: the host's JSON in, one line out. On the hook path."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from plateau_bridge.claude_code.gauges import Gauges
+from plateau_bridge.hooks.table import SWITCH
+from plateau_bridge.statusline.theirs import their_line
+from plateau_bridge.statusline.usage import note_gauges
+from plateau_core.authority.arming import read_arming
+from plateau_core.clock import ago
+from plateau_core.errors import PlateauError
+from plateau_core.files import decode, parse_json
+from plateau_core.root import find_root
+from plateau_core.tasks.glance import Glance, glance
+from plateau_core.text import clip, compact_number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_GREEN, _YELLOW, _RED = 32, 33, 31
+_COLOURS = {"DONE": _GREEN, "VERIFY": _YELLOW, "REVIEW": _YELLOW, "BLOCKED": _RED, "STALLED": _RED}
+_GATE_WORDS = {"fail": "failing", "stale": "stale", "running": "running"}
+
+
+def status_line(raw: bytes, arguments: Sequence[str]) -> str:
+    """The user's own line, if they have one, and then ours. No fault of ours costs them theirs."""
+    try:
+        ours = _our_line(raw)
+    except PlateauError as error:
+        ours = f"plateau: {clip(error.problem.message, 70)}"
+    except Exception as error:
+        ours = f"plateau: {clip(repr(error), 70)}"
+    return "".join(f"{line}\n" for line in (their_line(raw, arguments), ours) if line)
+
+
+def _our_line(raw: bytes) -> str:
+    payload = parse_json(decode(raw, "stdin").strip() or "{}", "stdin")
+    gauges = Gauges(payload if isinstance(payload, dict) else {})
+    root = find_root(gauges.folder or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    if os.environ.get(SWITCH) != "off" and os.path.isdir(root):
+        note_gauges(root, gauges)
+    arming = read_arming(root)
+    parts = [
+        *_task_words(glance(root)),
+        "armed" if arming and arming.session == gauges.session else "",
+        _context_words(gauges),
+        *(limit.words for limit in gauges.limits if limit.is_near),
+    ]
+    return "plateau " + " · ".join(filter(None, parts))
+
+
+def _task_words(seen: Glance) -> list[str]:
+    if seen.state == "NO_PLAN":
+        return ["no plan"]
+    name = "" if seen.task == "control" else f"{clip(seen.task, 20)} "
+    total = sum(seen.gates.values())
+    tally = f"{seen.gates.get('pass', 0)}/{total} gates" if total else ""
+    if not seen.is_current:
+        # Any file may have changed since, so nothing here may read as the state now.
+        state = "" if seen.state == "DONE" else f"{_coloured(seen.state)} · "
+        return [f"{name}{state}{tally} when checked {ago(seen.measured_at, time.time())}"]
+    rest = [f"{seen.gates[key]} {word}" for key, word in _GATE_WORDS.items() if key in seen.gates]
+    return [name + _coloured(seen.state), ", ".join(filter(None, [tally, *rest]))]
+
+
+def _context_words(gauges: Gauges) -> str:
+    if not gauges.tokens:
+        return ""
+    share = f" ({gauges.percent}%)" if gauges.percent else ""
+    return f"context {compact_number(gauges.tokens)}{share}"
+
+
+def _coloured(state: str) -> str:
+    if state not in _COLOURS or os.environ.get("NO_COLOR"):
+        return clip(state, 20)
+    return f"\x1b[{_COLOURS[state]}m{state}\x1b[0m"

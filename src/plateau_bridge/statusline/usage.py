@@ -1,0 +1,74 @@
+"""Keeping the window and the usage limits, which reach only a status line. On the hook path."""
+
+from __future__ import annotations
+
+import time
+
+from plateau_bridge.claude_code.fields import count_of, name_of, object_of
+from plateau_bridge.claude_code.gauges import Allowance, Gauges
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import read_json, write_json
+from plateau_core.root import state_path, writable_state_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FILE = "usage.json"
+_VERSION = 1
+_SESSIONS_KEPT = 20
+
+
+def note_gauges(root: str, gauges: Gauges) -> None:
+    """Write only news. Before its first reply a session is not yet worth showing in the app."""
+    stored = _stored(root)
+    if not (gauges.session and gauges.tokens) or stored.get("version", _VERSION) != _VERSION:
+        return
+    windows, limits = dict(object_of(stored, "windows")), dict(object_of(stored, "limits"))
+    for limit in gauges.limits:
+        old = object_of(limits, limit.period)
+        # An idle session goes on reporting what it last heard, and usage only rises in a period.
+        if (limit.resets_at, limit.percent) > _progress(old) or not limit.resets_at:
+            limits[limit.period] = {"percent": limit.percent, "resets_at": limit.resets_at}
+    window = f"{gauges.window} {gauges.model}"
+    try:
+        if gauges.window and name_of(windows, gauges.session) != window:
+            _record_window(root, gauges)
+            windows[gauges.session] = window
+        recent = dict(list(windows.items())[-_SESSIONS_KEPT:])
+        if (new := {"version": _VERSION, "windows": recent, "limits": limits}) != stored:
+            write_json(writable_state_path(root, _FILE), new)
+    except PlateauError:
+        return  # a read-only checkout still gets its line
+
+
+def allowances(root: StrPath, now: float) -> tuple[Allowance, ...]:
+    """The usage limits as last reported, less those whose period has ended since."""
+    stored = _stored(root)
+    limits = object_of(stored, "limits") if stored.get("version") == _VERSION else {}
+    known = ((period, *_progress(object_of(limits, period))) for period in limits)
+    return tuple(
+        Allowance(period[:8], percent, resets_at)
+        for period, resets_at, percent in known
+        if not 0 < resets_at <= now
+    )
+
+
+def _progress(limit: dict[str, Any]) -> tuple[int, int]:
+    return count_of(limit, "resets_at"), count_of(limit, "percent")
+
+
+def _stored(root: StrPath) -> dict[str, Any]:
+    try:
+        stored = read_json(state_path(root, _FILE), 64 * 1024)
+    except PlateauError:
+        return {}  # the next report replaces it
+    return stored if isinstance(stored, dict) else {}
+
+
+def _record_window(root: str, gauges: Gauges) -> None:
+    from plateau_bridge.events import HOOK, Origin, Window
+    from plateau_bridge.recorder import record_live
+
+    origin = Origin(gauges.session, HOOK, gauges.folder)
+    record_live(root, [Window(origin, time.time(), gauges.window, gauges.model)])

@@ -1,0 +1,90 @@
+"""A task's status and a gate's result as plain lines, for the command line and for MCP."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from plateau_core.clock import ago
+from plateau_core.gates.result import GateResult
+from plateau_core.root import relative
+from plateau_core.signal.store import inspect_signal
+from plateau_core.tasks.model import GLYPHS, GateState, GateStatus, State, TaskStatus
+from plateau_core.text import clip
+
+_TAIL_LINES = 20
+_NEXT_STEPS = {
+    State.PLAN: "a person runs `plateau approve`",
+    State.VERIFY: "`plateau verify` runs them again",
+    State.BLOCKED: "a person runs `plateau unblock`",
+    State.DONE: "a person can run `plateau close`",
+}
+
+
+def result_lines(result: GateResult) -> Iterator[str]:
+    """One run of a gate, with the end of its output if it failed."""
+    state = GateState.PASS if result.passed else GateState.FAIL
+    detail = result.summary
+    if result.disturbed:
+        state = GateState.STALE
+        detail += f"; {clip(', '.join(result.disturbed), 200)} changed during the run"
+    yield f"{GLYPHS[state]} {result.id} {state}  {result.command}  ({detail})"
+    if not result.passed:
+        for line in result.output.splitlines()[-_TAIL_LINES:]:
+            yield f"    {line}"
+
+
+def status_lines(status: TaskStatus) -> Iterator[str]:
+    report = inspect_signal(status.task.root)
+    yield headline(status)
+    if status.state not in (State.NO_PLAN, State.RECON):
+        yield f"plan: {relative(status.task.root, status.task.plan_path)}, {status.binding}"
+    width = max((len(gate.row.id) for gate in status.gates), default=0)
+    for gate in status.gates:
+        yield f"  {GLYPHS[gate.state]} {gate.row.id:{width}}  {gate.state:7}  {_gate_words(gate)}"
+    for change in status.changes:
+        yield f"protected: {change.path} was {change.kind}"
+    if status.blocker and status.blocker.action:
+        yield f"to unblock: {clip(status.blocker.action, 300)}"
+    if status.arming:
+        yield f"gatekeeper: {_arming_words(status)}"
+    if report.signal.verified_facts or report.stale:
+        yield f"signal: {len(report.signal.verified_facts)} live, {len(report.stale)} stale"
+    for problem in (*status.problems, *report.problems):
+        yield f"problem: {problem}"
+    if step := _next_step(status):
+        yield f"next: {step}"
+
+
+def headline(status: TaskStatus) -> str:
+    return f"{status.task.id} {status.state}: {clip(status.reason, 300)}"
+
+
+def _gate_words(gate: GateStatus) -> str:
+    detail = gate.detail.removeprefix("stale: ")
+    if gate.stale_files:
+        detail = f"{clip(', '.join(gate.stale_files), 100)} changed"
+    if gate.result and gate.state is not GateState.RUNNING:
+        detail += f", ran {ago(gate.result.finished_at, time.time())}"
+    return f"{clip(gate.row.action or gate.row.command, 60)}  ({detail})"
+
+
+def _arming_words(status: TaskStatus) -> str:
+    arming = status.arming
+    if arming is None:
+        return "not armed"
+    whom = f"session {arming.session}" if arming.session else "the next session"
+    words = [f"armed for {whom}" if status.armed else "not armed"]
+    if status.armed and arming.pass_once:
+        words.append("its next stop will pass")
+    if arming.verdict:
+        words.append(f"last verdict {arming.verdict}")
+    if arming.reason:
+        words.append(clip(arming.reason, 120))
+    return "; ".join(words)
+
+
+def _next_step(status: TaskStatus) -> str:
+    if status.state is State.REVIEW:
+        return f"a person runs `plateau {'accept' if status.runnable else 'approve'}`"
+    return _NEXT_STEPS.get(status.state, "")
