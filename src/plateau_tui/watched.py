@@ -7,6 +7,7 @@ from collections.abc import Iterator, Set
 from itertools import islice
 from pathlib import Path
 
+from plateau_bridge.claude_code.activity import status_folder
 from plateau_bridge.claude_code.transcript_files import project_folders, projects_dir
 from plateau_core.git import GitError, git, git_value
 from plateau_core.root import STATE_DIR, authority_dir
@@ -34,6 +35,8 @@ def state_folders(root: Path) -> Folders:
     for top, change in trees.items():
         folders.setdefault(_nearest_folder(top.parent), _NOTHING)
         folders |= dict.fromkeys(islice(_tree(str(top)), _MOST_STATE_FOLDERS), change)
+    if os.path.isdir(host_status := status_folder()):
+        folders[host_status] = Change.TRANSCRIPTS
     if os.path.isdir(host_settings := root / _HOST_DIR):
         folders[str(host_settings)] = Change.STATE
     return folders

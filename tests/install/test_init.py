@@ -15,7 +15,7 @@ LOCAL = ".claude/settings.local.json"
 FOREIGN = {"type": "command", "command": "notify-send 'plateau-hook ran'"}
 THEIRS = {
     "permissions": {"allow": ["Bash(ls:*)"]},
-    "hooks": {"Stop": [{"hooks": [FOREIGN]}], "Notification": [], "Later": ["a new shape"]},
+    "hooks": {"Stop": [{"hooks": [FOREIGN]}], "SubagentStart": [], "Later": ["a new shape"]},
     "env": {"GREETING": "こんにちは"},
 }
 
@@ -48,7 +48,7 @@ def test_init_keeps_foreign_entries_backs_up_and_changes_nothing_the_second_time
     merged = json.loads(path.read_text())
     assert {**merged, "hooks": THEIRS["hooks"]} == THEIRS
     assert commands(path, "Stop")[0] == FOREIGN["command"]
-    assert (merged["hooks"]["Notification"], merged["hooks"]["Later"]) == ([], ["a new shape"])
+    assert (merged["hooks"]["SubagentStart"], merged["hooks"]["Later"]) == ([], ["a new shape"])
     assert '\n    "env"' in path.read_text() and "こんにちは" in path.read_text()
     assert project.read(LOCAL + ".plateau.bak") == text
     assert (again.changed, path.stat().st_mtime_ns) == (False, written)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from plateau_bridge.accepted_plan import AcceptedPlan, accepted_plan
+from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
 from plateau_core.plan import drafts
 from plateau_core.root import relative
@@ -20,7 +22,7 @@ from plateau_tui.widgets.text import line, text
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
-_FROM_TESTS, _BY_HAND = "tests", "editor"
+_FROM_PLAN_MODE, _FROM_TESTS, _BY_HAND = "plan mode", "tests", "editor"
 _MOST_CHECKLISTS = 12
 _TEMPLATE = """\
 # Plan
@@ -55,9 +57,11 @@ async def choose_draft(app: PlateauApp, task: Task) -> str | None:
     """The text of a plan to approve, not yet on disk. None if the person went another way."""
     command = await app.blocking(drafts.detect_test_command, app.root)
     checklists = await app.blocking(drafts.find_checklists, app.root)
-    rows = (
-        [Row(_FROM_TESTS, text("From your tests"), line(command, look.SECOND))] if command else []
-    )
+    rows = []
+    if accepted := await _accepted_plan(app):
+        rows.append(Row(_FROM_PLAN_MODE, text("From plan mode"), line(accepted.title, look.SECOND)))
+    if command:
+        rows.append(Row(_FROM_TESTS, text("From your tests"), line(command, look.SECOND)))
     rows += [
         Row(path, text("From a checklist"), line(relative(app.root, path), look.SECOND))
         for path in checklists[:_MOST_CHECKLISTS]
@@ -69,17 +73,26 @@ async def choose_draft(app: PlateauApp, task: Task) -> str | None:
     source = await app.ask(Picker("Start a plan", rows, intro=text((intro, look.MUTED))))
     if source == _FROM_TESTS:
         return await app.blocking(drafts.draft_from_tests, app.root)
+    if source == _FROM_PLAN_MODE and accepted:
+        return await _with_gates(app, "plan mode", accepted.text, command or "")
     if isinstance(source, Path):
-        return await _from_checklist(app, app.root / source, command or "")
+        checklist = await app.blocking(read_text, app.root / source) or ""
+        return await _with_gates(app, source.name, checklist, command or "")
     if source == _BY_HAND:
         await _write_by_hand(app, task)
     return None
 
 
-async def _from_checklist(app: PlateauApp, path: Path, command: str) -> str | None:
+async def _accepted_plan(app: PlateauApp) -> AcceptedPlan | None:
+    try:
+        return await app.blocking(accepted_plan, app.root)
+    except PlateauError:
+        return None  # a damaged store must not keep a person from planning
+
+
+async def _with_gates(app: PlateauApp, origin: str, steps: str, command: str) -> str | None:
     note = "each item starts with it; you can edit them next"
     field = Field("command", "Gate", command, note, "a command that can fail", required=True)
-    if (answer := await app.ask(Form(f"A plan from {path.name}", [field], verb="draft"))) is None:
+    if (answer := await app.ask(Form(f"A plan from {origin}", [field], verb="draft"))) is None:
         return None
-    checklist = await app.blocking(read_text, path) or ""
-    return await app.blocking(drafts.draft_from_markdown, checklist, answer["command"])
+    return await app.blocking(drafts.draft_from_markdown, steps, answer["command"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from textual import events
@@ -10,7 +11,9 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
+from plateau_bridge.claude_code.gauges import Allowance
 from plateau_bridge.curve import Curve, Jump
+from plateau_core.clock import duration
 from plateau_core.metrics import Comparison, slope
 from plateau_core.text import compact_number, counted
 from plateau_tui import look
@@ -55,6 +58,7 @@ class ContextPane(Pane[ContextView]):
     ContextPane _Figure { width: 1fr; padding: 0 1; }
     ContextPane _Figure Static { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
     ContextPane .verdict { height: auto; max-height: 2; padding: 0 1; }
+    ContextPane .usage { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
     ContextPane RowList { height: 1; scrollbar-size-vertical: 0; }
     """
 
@@ -63,10 +67,12 @@ class ContextPane(Pane[ContextView]):
         self.figures = (_Figure(), _Figure())
         self.jumps = RowList()
         self._verdict = Static(classes="verdict", markup=False)
+        self._usage = Static(classes="usage", markup=False)
 
     def compose_body(self) -> ComposeResult:
         yield Horizontal(*self.figures)
         yield self._verdict
+        yield self._usage
         yield self.jumps
 
     @property
@@ -76,6 +82,7 @@ class ContextPane(Pane[ContextView]):
 
     def show(self, view: ContextView) -> None:
         self.figures[1].display = self._verdict.display = len(view.shown) == 2
+        self.tick()
         self._show_jumps()
         self.set_empty(None if view.curve or view.shown else _EMPTY)
         if view.shown:
@@ -84,6 +91,12 @@ class ContextPane(Pane[ContextView]):
             self._show_curve(view.curve)
         else:
             self.set_summary(Content.empty())
+
+    def tick(self) -> None:
+        spent = self.view.allowances if self.view and self.curve else ()
+        self._usage.display = bool(spent)
+        if spent:
+            self._usage.update(_usage(spent, self.cockpit.clock()), layout=False)
 
     def _show_curve(self, curve: Curve) -> None:
         size = compact_number(curve.current) if curve.current else "just compacted"
@@ -177,6 +190,14 @@ def _forecast(curve: Curve) -> Content:
     if curve.steps_left is None:
         return text((f"limit {limit}", look.MUTED))
     return text((f"~{counted(curve.steps_left, 'step')} to {limit}", urgency(curve)))
+
+
+def _usage(allowances: Sequence[Allowance], now: float) -> Content:
+    """The fullest comes first, with the time until it starts again."""
+    first, *rest = sorted(allowances, key=lambda allowance: -allowance.percent)
+    resets = f", resets in {duration(first.resets_at - now)}" if first.resets_at else ""
+    others = (line(f"{each.period} {each.percent}%", look.MUTED) for each in rest)
+    return dotted(line(first.words + resets, look.WARN if first.is_near else look.MUTED), *others)
 
 
 def _jump_row(jump: Jump, width: int) -> Row:

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from plateau_bridge.claude_code.gauges import Allowance
 from plateau_bridge.curve import Curve, load_curve
+from plateau_bridge.statusline.usage import allowances
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import Problem
 from plateau_core.metrics import Comparison
@@ -16,6 +18,7 @@ from plateau_tui import look
 from plateau_tui.view.meters import Meter, find_meters, score
 from plateau_tui.view.section import Badge, Change, Scope, Section
 
+_USUAL_CHANGES = Change.STORE | Change.SESSION | Change.STATE | Change.SOURCE | Change.RUNS
 _FEW_STEPS, _LAST_STEPS = 15, 5
 
 
@@ -27,12 +30,14 @@ class ContextView:
     shown: tuple[Meter, ...] = ()
     """One meter, or two side by side, in place of the curve."""
     verdict: Comparison | Problem | None = None
+    allowances: tuple[Allowance, ...] = ()
+    """The account's usage limits, if the status line has reported any."""
 
 
 class ContextSection(Section[ContextView]):
     """Its question is the paths of the meters to show; none means the session."""
 
-    wakes_on = Change.STORE | Change.SESSION | Change.STATE | Change.SOURCE | Change.RUNS
+    wakes_on = _USUAL_CHANGES
     _last = ContextView(None, ())
     _session: str | None = None
 
@@ -44,7 +49,10 @@ class ContextSection(Section[ContextView]):
         verdict = None
         if len(shown) == 2:
             verdict = self._last.verdict if shown == self._last.shown else score(*shown)
-        self._last, self._session = ContextView(curve, meters, shown, verdict), scope.session
+        spent = allowances(scope.root, scope.clock())
+        # A limit's period ends with no event.
+        self.wakes_on = _USUAL_CHANGES | Change.TICK if spent else _USUAL_CHANGES
+        self._last, self._session = ContextView(curve, meters, shown, verdict, spent), scope.session
         return self._last
 
     def _curve(self, scope: Scope) -> Curve | None:

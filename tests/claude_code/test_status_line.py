@@ -1,0 +1,187 @@
+import json
+import os
+import subprocess
+import time
+
+import pytest
+
+from plateau_core.tasks import glance_measuring
+from plateau_core.tasks.actions import arm, close
+from plateau_core.tasks.blocker import report_blocker
+from plateau_core.tasks.glance import _kept, glance
+from plateau_core.tasks.verify import verify
+from plateau_core.text import without_colour
+from tests.support.app import look_again, running, screen_text
+from tests.support.plans import PERSON, PLAN, approve_task, approved, row, write_plan
+from tests.support.transcripts import Transcript
+from tests.support.waiting import wait_for
+
+LOCAL = ".claude/settings.local.json"
+THEIRS = {"type": "command", "command": "printf 'it'\"'\"'s %s\\n' $(grep -o s1)", "padding": 2}
+CONTEXT = {
+    "context_window_size": 200_000,
+    "used_percentage": 21,
+    "current_usage": {"input_tokens": 2_000, "cache_read_input_tokens": 40_000},
+}
+
+
+def payload(project, **fields):
+    return json.dumps({"session_id": "s1", "cwd": str(project.root), **fields})
+
+
+def shown(project, stdin=None, **fields):
+    done = project.run("plateau-hook", "--statusline", stdin=stdin or payload(project, **fields))
+    assert (done.returncode, done.stderr) == (0, "")
+    return without_colour(done.stdout).rstrip("\n")
+
+
+def installed_line(project, file=None):
+    entry = json.loads((file or project.root / LOCAL).read_text())["statusLine"]
+    output = subprocess.check_output(entry["command"], shell=True, input=payload(project).encode())
+    return output.decode().splitlines()
+
+
+def settle(project):
+    """Until a measurement is kept, so that the next line has one to be fooled by."""
+    wait_for(lambda: glance(str(project.root)) and _kept(str(project.root)))
+
+
+@pytest.fixture
+def done(project):
+    project.write("src/app.py", "A = 1\n")
+    project.write("tests/test_app.py", "assert True\n")
+    project.write(".gitignore", "conftest.py\n")
+    project.write("conftest.py", "")
+    project.commit()
+    task = approved(project, row("T1", "test -f README.md"))
+    verify(task)
+    settle(project)
+    assert shown(project) == "plateau DONE · 1/1 gates"
+    return task
+
+
+def test_it_follows_a_task_from_start_to_end(project):
+    def after(step):
+        settle(project)
+        step()
+        return shown(project).removeprefix("plateau ")
+
+    task = write_plan(project)
+    task.plan_path.unlink()
+    rows = row("T1", "test -f README.md"), row("T2", "test -f new")
+    assert shown(project, context_window=CONTEXT) == "plateau no plan · context 42k (21%)"
+    assert after(lambda: write_plan(project, *rows)) == "PLAN · 0/2 gates"
+    assert after(lambda: approve_task(task)) == "EXECUTE · 0/2 gates"
+    assert after(lambda: arm(task, "s1", PERSON)) == "EXECUTE · 0/2 gates · armed"
+    assert after(lambda: verify(task)) == "EXECUTE · 1/2 gates, 1 failing · armed"
+    assert after(lambda: report_blocker(task, "EXTERNAL", "down")).startswith("BLOCKED")
+    assert after(lambda: project.write("new", "")) == "BLOCKED · 0/2 gates, 2 stale · armed"
+    assert after(lambda: verify(task)) == "DONE · 2/2 gates · armed"
+    assert after(project.commit) == "DONE · 2/2 gates · armed"
+    assert after(lambda: close(task, PERSON)) == "no plan"
+
+
+def edit_and_put_the_time_back(project):
+    path = project.root / "src/app.py"
+    before = path.stat()
+    path.write_text("A = 2\n")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+CHANGES = {
+    "an edit of the same size and time": edit_and_put_the_time_back,
+    "a new file": lambda p: p.write("src/deep/new.py", ""),
+    "a deleted file": lambda p: (p.root / "src/app.py").unlink(),
+    "the executable bit": lambda p: (p.root / "src/app.py").chmod(0o755),
+    "an ignored runner's configuration": lambda p: p.write("conftest.py", "skip = True\n"),
+    "the plan": lambda p: p.write(PLAN, p.read(PLAN).replace("README.md", ".gitignore")),
+    "the host's settings": lambda p: p.write(LOCAL, '{"disableAllHooks": true}'),
+    "a blocker": lambda p: p.write(".plateau/control/BLOCKED.md", "class: EXTERNAL\ndown\n"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_done_does_not_outlive_a_change(project, done, change):
+    CHANGES[change](project)
+    state = project.plateau_json("status")["task"]["state"]
+    assert state != "DONE"
+    assert shown(project).startswith(f"plateau {state} ")
+
+
+def test_a_tree_too_large_to_check_is_told_in_the_past_tense(project, done, monkeypatch):
+    monkeypatch.setattr(glance_measuring, "MOST_STAMPS", 2)
+    verify(done)
+    settle(project)
+    project.write("src/app.py", "A = 2\n")
+    assert shown(project).startswith("plateau 1/1 gates when checked ")
+
+
+def test_a_kept_line_loads_nothing_heavy(project, done):
+    env = {"PYTHONPROFILEIMPORTTIME": "1"}
+    report = project.run("plateau-hook", "--statusline", stdin=payload(project), env=env).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "plateau_core.tasks.glance" in imported
+    assert not imported & {"dataclasses", "subprocess", "sqlite3", "typer"}
+
+
+@pytest.mark.parametrize("stdin", ["[]", '{"context_window": 3, "rate_limits": [], "cwd": 1}', " "])
+def test_odd_input_still_gets_a_line(project, stdin):
+    assert shown(project, stdin) == "plateau no plan"
+
+
+def test_broken_input_is_named(project):
+    assert shown(project, "{oops").startswith("plateau: ")
+
+
+def test_the_users_own_is_kept_and_given_back(project):
+    before = project.write(LOCAL, json.dumps({"statusLine": THEIRS}, indent=4)).read_bytes()
+    for flags in (["--statusline"], ["--statusline"], []):
+        project.plateau("init", *flags)
+        assert installed_line(project) == ["it's s1", "plateau no plan"]
+    assert json.loads(project.read(LOCAL))["statusLine"]["padding"] == 2
+
+    project.plateau("init", "--no-statusline")
+    assert json.loads(project.read(LOCAL))["statusLine"] == THEIRS
+    project.plateau("init", "--statusline")
+    project.plateau("init", "--uninstall")
+    assert (project.root / LOCAL).read_bytes() == before
+
+
+def test_one_in_the_projects_shared_settings_is_shown_and_not_copied_back(project):
+    project.write(".claude/settings.json", json.dumps({"statusLine": THEIRS}))
+    assert shown(project) == "plateau no plan"  # a clone's command runs only after `init`
+    project.plateau("init", "--statusline")
+    assert installed_line(project) == ["it's s1", "plateau no plan"]
+    project.plateau("init", "--uninstall")
+    assert not (project.root / LOCAL).exists()
+
+
+def test_one_in_the_users_settings_is_followed_and_shown_once(project, home):
+    project.plateau("init", "--statusline")
+    user = project.write(home / ".claude/settings.json", json.dumps({"statusLine": THEIRS}))
+    assert installed_line(project) == ["it's s1", "plateau no plan"]
+    project.plateau("init", "--statusline", "--global")
+    assert installed_line(project) == installed_line(project, user)
+    assert installed_line(project) == ["it's s1", "plateau no plan"]
+
+
+async def test_the_window_and_the_limits_reach_the_context_pane(project):
+    def report(percent):
+        limits = {
+            "five_hour": {"used_percentage": percent, "resets_at": int(now) + 7300},
+            "seven_day": {"used_percentage": 12.5, "resets_at": int(now) - 1},
+        }
+        fields = {"context_window": CONTEXT, "model": {"id": "claude-test"}}
+        return shown(project, rate_limits=limits, **fields)
+
+    now = time.time()
+    Transcript(project.root, "s1").say("Hello.", tokens=42_000)
+    async with running(project.root, now=now) as pilot:
+        assert "no known limit" in screen_text(pilot.app)
+        assert report(81.4).endswith("context 42k (21%) · 5h limit 81%")
+        assert report(40).endswith("context 42k (21%)")  # an idle session's old figure
+        await look_again(pilot)
+        screen = screen_text(pilot.app)
+    assert "200k (stated window)" in screen
+    assert "5h limit 81%, resets in 2h" in screen
+    assert "7d" not in screen

@@ -1,0 +1,181 @@
+"""The plugin, the MCP server, the status line and the waiting notice under the real Claude Code."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from plateau_bridge.accepted_plan import accepted_plan
+from plateau_bridge.claude_code.settings import PLUGIN
+from plateau_core.agency.contract import contract
+from plateau_core.tasks.verify import verify
+from scripts.write_plugin import ROOT
+from tests.support.host import wait_until
+from tests.support.host_api import bash, call, say
+from tests.support.plans import approved, armed, row
+
+pytestmark = pytest.mark.host
+
+
+def claude(host, *arguments):
+    command = [host.binary, *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=host.project.root, env=host.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def plugin(host):
+    claude(host, "plugin", "marketplace", "add", ROOT)
+    claude(host, "plugin", "install", PLUGIN)
+
+
+@pytest.mark.parametrize("folder", [ROOT, ROOT / "plugin"], ids=["marketplace", "plugin"])
+def test_it_validates_without_a_warning(host, folder):
+    report = claude(host, "plugin", "validate", folder)
+    assert "passed" in report and "warning" not in report.lower(), report
+
+
+def test_the_plugin_alone_holds_a_session_to_its_gates(host, project, plugin):
+    armed(project, "", row("T1", "test -f shipped"))
+    run = host.run("ship it", say("Done."), bash("touch shipped"), say("Now it is."))
+
+    assert "Gate T1" in run.requests[1].news
+    assert project.plateau("status").returncode == 0
+    doctor = project.plateau("doctor")
+    assert doctor.returncode == 0 and "WARN" not in doctor.stdout, doctor.stdout
+
+
+def test_beside_init_each_event_counts_once(host, project, plugin):
+    host.init("--parent")
+    project.plateau("signal", "goal", "ship the export")
+    run = host.run("go", bash("echo hello"), say("Said."))
+
+    assert run.requests[0].text.count("ship the export") == 1
+    assert run.requests[0].text.count(contract("parent")) == 1
+    assert len(project.plateau_json("receipts")) == 1
+
+
+def test_without_the_package_work_goes_on(host, project, plugin):
+    folders = host.env["PATH"].split(os.pathsep)
+    host.env["PATH"] = os.pathsep.join(f for f in folders if not shutil.which("plateau", path=f))
+    pane = host.interactive()
+    pane.ask("go", bash("touch made"), say("Made it."))
+    pane.wait_for("Made it.")
+
+    assert pane.screen.count("not on PATH") == 1 and "error" not in pane.screen
+    assert (project.root / "made").exists()
+
+
+def test_each_command_expands_and_may_run_what_it_needs(host, project, plugin):
+    approved(project, row("T1", "test -f shipped"))
+    only_its_own = ("--permission-mode", "dontAsk", "--allowedTools", "Read")
+    expected = {
+        "status": "control EXECUTE",
+        "checkpoint the parser": "control EXECUTE",
+        "orchestrate ship it": "control EXECUTE",
+        "gate the parser": "The person added: the parser",
+        "handoff review": "named one: review",
+        "run ship it": "The task: ship it",
+    }
+    for command, words in expected.items():
+        host.api.script(say("Seen."))
+        claude(host, "-p", f"/plateau:{command}", *only_its_own)
+        assert words in host.sent()[-1].text, command
+
+
+def test_the_checkpoint_command_leaves_a_draft_for_the_person(host, project, plugin):
+    host.run("/plateau:checkpoint", say("NEXT: quote commas\nDEAD END: splitting on commas"))
+    draft = project.plateau_json("checkpoint", "--dry-run")["diff"]
+    assert "quote commas" in draft and "splitting on commas" in draft
+
+
+def test_a_worker_sees_its_contract_and_its_step_alone(host, plugin):
+    step = {"description": "Step 1", "prompt": "STEP-ONE", "run_in_background": False}
+    host.api.script(say("did it; carry: none"), cue="STEP-ONE")
+    run = host.run(
+        "/plateau:run the-whole-task",
+        call("Skill", skill="plateau:gates"),
+        call("Agent", subagent_type="plateau:worker", **step),
+        say("Finished."),
+    )
+    (worker,) = host.sent("STEP-ONE")
+    assert "A gate that can fail" in run.requests[1].news
+    assert contract("worker") in worker.text and "the-whole-task" not in worker.text
+
+
+def test_the_mcp_server(host, project):
+    pytest.importorskip("mcp")
+    host.init()
+    approved(project, row("T1", "test -f README.md"))
+    claude(host, "mcp", "add", "plateau", "--", "plateau", "mcp")
+    run = host.run(
+        "go",
+        call("mcp__plateau__record_decision", decision="use tabs because the shop does"),
+        call("mcp__plateau__verify"),
+        say("Verified."),
+        flags=("--allowedTools", "mcp__plateau", "--tools", "Bash"),
+    )
+    assert "only DONE means finished" in run.requests[0].text
+    assert "control DONE" in run.requests[2].news
+    assert "use tabs" in project.plateau("lookup", "tabs", "--session", run.session).stdout
+
+
+def test_the_status_line_drops_done_while_the_agent_is_idle(host, project):
+    theirs = {"statusLine": {"type": "command", "command": "echo my own line"}}
+    project.write(".claude/settings.local.json", json.dumps(theirs))
+    host.init("--statusline")
+    verify(approved(project, row("T1", "test -f README.md")))
+    pane = host.interactive()
+    pane.ask("hello", say("Hello.", tokens=42_000))
+    pane.wait_for("plateau DONE · 1/1 gates · context 42k")
+    assert "my own line" in pane.screen
+    wait_until(lambda: project.plateau_json("curve")["window"])
+
+    project.write("README.md", "# changed\n")
+    pane.wait_for("plateau VERIFY · 0/1 gates, 1 stale")
+
+
+def test_the_app_says_that_the_agent_waits_and_jumps_to_it(host):
+    def active():
+        return panes.tmux("display", "-p", "#{pane_id}").strip()
+
+    def app():
+        return panes.tmux("capture-pane", "-p", "-t", "%1")
+
+    host.init()
+    panes = host.pane(host.binary, "--permission-mode", "default")
+    panes.wait_for("❯")
+    panes.ask("go", bash("touch asked; sleep 60"))
+    panes.tmux("new-window", "-c", host.project.root, "exec plateau-tui")
+    panes.wait_for("waiting for permission: Bash touch asked")
+    assert active() == "%1"
+    panes.press("@")
+    wait_until(lambda: active() == "%0")
+
+    panes.press("Enter")
+    wait_until(lambda: "waiting for" not in app(), app)
+    panes.press("Escape")
+    wait_until(lambda: "waiting for input" in app(), app)
+
+
+def test_a_plan_accepted_in_plan_mode_is_kept(host, project):
+    def write_the_plan(request):
+        words = (word.strip("`.,") for word in request.text.split())
+        file = next(word for word in words if "/plans/" in word and word.endswith(".md"))
+        return call("Write", file_path=file, content="# CSV export\n\n1. Add the exporter\n")
+
+    host.init()
+    pane = host.pane(host.binary, "--permission-mode", "plan")
+    pane.wait_for("❯")
+    pane.ask("plan it", write_the_plan, call("ExitPlanMode"))
+    pane.wait_for("proceed")
+    assert accepted_plan(project.root) is None
+    pane.press("Enter")
+    assert (
+        wait_until(lambda: accepted_plan(project.root), lambda: pane.screen).title == "CSV export"
+    )
