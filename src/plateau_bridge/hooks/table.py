@@ -21,6 +21,10 @@ STEPS = {
     "notice": ("handoff", "notice"),
     "save": ("handoff", "save"),
     "warn_stale": ("handoff", "warn_stale"),
+    "draw": ("lab", "note_draw"),
+    "verdict": ("lab", "note_verdict"),
+    "probe": ("lab", "start_probe"),
+    "ledger": ("lab", "write_rows"),
     "parent": ("parent", "give_rules"),
     "waiting": ("waiting", "note_waiting"),
 }
@@ -42,7 +46,9 @@ class Hook:
 
 
 HOOKS = {
-    "SessionStart": Hook("session", "gatekeeper", "deliver", "parent", "inject", timeout=30),
+    "SessionStart": Hook(
+        "session", "gatekeeper", "deliver", "parent", "inject", "draw", timeout=30
+    ),
     "UserPromptSubmit": Hook("session", "gatekeeper", "signal", "request", timeout=30),
     "PreToolUse": Hook("guard", timeout=10, tools=ACTING_TOOLS),
     "PermissionRequest": Hook("waiting", timeout=10),
@@ -50,23 +56,25 @@ HOOKS = {
     "PostToolUse": Hook("receipt", timeout=10),
     "PostToolUseFailure": Hook("receipt", timeout=10),
     "PreCompact": Hook("snapshot", "warn_stale", timeout=30),
-    "Stop": Hook("session", "queues", "lift", "gatekeeper", "notice", timeout=900),
+    "Stop": Hook(
+        "session", "queues", "lift", "gatekeeper", "verdict", "probe", "notice", timeout=900
+    ),
     "StopFailure": Hook("session", timeout=10),
     "SubagentStop": Hook("lift", "save", timeout=30),
-    "SessionEnd": Hook("session", "finish", "save", timeout=20),
+    "SessionEnd": Hook("session", "finish", "save", "ledger", timeout=20),
 }
 
 # The modes in the original's settings -> (its event if the payload names none, its steps).
 # Those settings have no mode that tracks sessions, so one mode on each event does that too.
 _ORIGINAL_MODES = {
-    "inject": ("SessionStart", ("session", "gatekeeper", "deliver", "inject")),
+    "inject": ("SessionStart", ("session", "gatekeeper", "deliver", "inject", "draw")),
     "pre": ("UserPromptSubmit", ("session", "gatekeeper", "signal", "request")),
     "snapshot": ("PreCompact", ("snapshot", "warn_stale")),
     "post": ("Stop", ("session", "queues")),
-    "lift": ("Stop", ("lift",)),
-    "gatekeeper": ("Stop", ("gatekeeper",)),
+    "lift": ("Stop", ("lift", "probe")),
+    "gatekeeper": ("Stop", ("gatekeeper", "verdict")),
     "handoff": ("Stop", ("notice", "save")),
-    "ledger": ("SessionEnd", ("session", "finish")),
+    "ledger": ("SessionEnd", ("session", "finish", "ledger")),
 }
 MODES: dict[str, tuple[str, tuple[str, ...]]] = {
     **{step: (event, (step,)) for event, hook in reversed(HOOKS.items()) for step in hook.steps},
