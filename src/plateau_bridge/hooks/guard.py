@@ -12,6 +12,7 @@ from plateau_bridge.hooks.effects import Effects, effects_of
 from plateau_core.root import authority_home, is_inside, relative
 
 PERSON_ONLY = ("approve", "accept", "arm", "disarm", "block", "unblock", "close")
+_PERSON_ONLY_WITH = {"handoff": ("--stage",), "sync": ("promote", "withdraw", "settle")}
 _ASK = "Ask the person to do it, in plateau-tui or in a terminal of their own."
 
 
@@ -36,9 +37,9 @@ def _effects(event: HookEvent) -> Effects:
 
 def _always(root: str, effects: Effects) -> str:
     for verb, *options in filter(None, effects.plateau_calls):
-        stages = verb == "handoff" and "--stage" in options
-        if (verb in PERSON_ONLY or stages) and "--help" not in options:
-            return f"only a person may run `plateau {verb}{' --stage' * stages}`. {_ASK}"
+        words = [word for word in _PERSON_ONLY_WITH.get(verb, ()) if word in options]
+        if (verb in PERSON_ONLY or words) and "--help" not in options:
+            return f"only a person may run `plateau {' '.join([verb, *words])}`. {_ASK}"
     if _touches(effects, authority_home()):
         return f"the authority record holds what a person has decided; no agent edits it. {_ASK}"
     if _touches_approvals(root, effects):

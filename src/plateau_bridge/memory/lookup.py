@@ -87,7 +87,7 @@ def lookup(
     disk: Disk | None = None,
 ) -> list[Hit]:
     """What holds all the words; failing that, the most of them. Any case, anywhere in a word."""
-    stems = _stems(words)
+    stems = stems_of(words)
     nodes = _candidates(db, stems, session)
     telling = {word: stem for word, stem in stems.items() if len(word) > 2 and not is_common(word)}
     if not nodes and len(stems) > 1:
@@ -109,7 +109,7 @@ def lookup(
     return list(hits.values())
 
 
-def _stems(words: str) -> dict[str, str]:
+def stems_of(words: str) -> dict[str, str]:
     """Each word, and the part of it that must be found: `retries` finds `retry` too."""
     given = [word.strip("\"'`,;?") or word for word in encodable(words).replace("\0", " ").split()]
     if not given:

@@ -1,0 +1,1 @@
+"""The private ring: ledger rows and promoted entries, shared through a git remote."""
