@@ -20,18 +20,23 @@ _PROBER = (
 
 def note_draw(event: HookEvent) -> None:
     """The store knows whether an index was given, but not whether chance decided that."""
-    if event.source == "compact" and event.session and not event.agent_id:
-        settings = load_settings(event.root, event.session)
-        if settings.role != "off" and settings.number("lab.holdout_rate") > 0:
-            notes.add(event.root, event.session, notes.DRAW, time.time())
+    if event.source != "compact" or event.agent_id:
+        return
+    if load_settings(event.root, event.session).number("lab.holdout_rate") > 0:
+        from plateau_bridge.store.connection import reading
+
+        with reading(event.root) as db:
+            query = "SELECT coalesce(max(time), 0) FROM injections WHERE session = ?"
+            (injected,) = db.execute(query, (event.session,)).fetchone()
+        if _is_during(event, injected):
+            notes.add(event.root, event.session, notes.DRAW, injected)
 
 
 def note_verdict(event: HookEvent) -> None:
     arming = last_arming(event.root)
     if arming is None or arming.session != event.session:
         return
-    is_this_stop = time.time() - arming.judged_at <= event.age
-    if is_this_stop and load_settings(event.root).role != "off":
+    if _is_during(event, arming.judged_at) and load_settings(event.root).role != "off":
         notes.add(event.root, event.session, notes.STOP, arming.judged_at, verdict=arming.verdict)
 
 
@@ -65,3 +70,7 @@ def write_rows(event: HookEvent) -> None:
 
         with reading(event.root) as db:
             record_session(db, event.root, event.session)
+
+
+def _is_during(event: HookEvent, moment: float) -> bool:
+    return time.time() - moment <= event.age

@@ -12,7 +12,6 @@ from plateau_bridge.events import READ
 from plateau_bridge.lab.row import GIVEN, NO_INDEX, WITHHELD, Aftermath
 
 WINDOW_CALLS = 150
-_SAME_EVENT_SECONDS = 60  # two steps of one hook
 
 
 class _Call(NamedTuple):
@@ -80,7 +79,7 @@ def _boundaries(
         moment = min(unmatched, key=lambda time: abs(time - given_at), default=given_at)
         if unmatched:
             unmatched.remove(moment)
-        drawn = bool(holdout) or any(0 <= time - given_at < _SAME_EVENT_SECONDS for time in draws)
+        drawn = bool(holdout) or given_at in draws
         index = WITHHELD if holdout else GIVEN
         found.append((moment, _Boundary(bisect_right(times, moment), index, drawn)))
     found += [(moment, _Boundary(bisect_right(times, moment))) for moment in unmatched]

@@ -153,7 +153,10 @@ def _with_version(text: str, version: str) -> str:
 def _body(judgement: Judgement, version: str, rows: list[Row]) -> str:
     ordered = [row.as_json() for row in sorted(rows, key=lambda row: row.id)]
     seal = hash_bytes(json.dumps(ordered, sort_keys=True).encode())
-    table = "\n".join(f"| {line.label} | {line.text} |" for line in judgement_lines(judgement))
+    table = "\n".join(
+        f"| {line.label} | {f'{line.text} {line.aside}'.strip()} |"
+        for line in judgement_lines(judgement)
+    )
     return (
         f"# Promote the canary's settings to {version}\n\n"
         f"The canary `{judgement.canary}` against the incumbent `{judgement.incumbent}`,"

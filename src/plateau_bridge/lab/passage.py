@@ -30,7 +30,7 @@ class Passage:
 def number(value: float) -> str:
     if abs(value) >= 100:
         return compact_number(value)
-    return f"{value:.1f}" if abs(value) >= 1 else f"{value:.2g}" if abs(value) > 0.001 else "0"
+    return f"{value:.1f}" if abs(value) >= 2 else f"{value:.2f}"
 
 
 def percent(value: float) -> str:
@@ -46,12 +46,12 @@ def estimate_line(
     return Line(label, f"{show(estimate.value)} {unit}".strip(), f"({spread}, n={estimate.n})")
 
 
-def contrast_text(arms: Contrast, show: Callable[[float], str] = number) -> str:
-    """`8.1 against 12.0: lower (difference -6.2 to -1.6, n=40 and 38)`."""
+def contrast_lines(label: str, arms: Contrast, show: Callable[[float], str] = number) -> list[Line]:
+    """The two arms, then their difference."""
     new, old = arms.treated.value, arms.control.value
-    counts = f"n={arms.treated.n} and {arms.control.n}"
+    counts = f"(n={arms.treated.n} and {arms.control.n})"
     if new is None or old is None:
-        return f"{NOT_ENOUGH} ({counts})"
-    if arms.difference.interval:
-        counts = f"difference {' to '.join(map(show, arms.difference.interval))}, {counts}"
-    return f"{show(new)} against {show(old)}: {arms.verdict} ({counts})"
+        return [Line(label, "", f"{NOT_ENOUGH} {counts}")]
+    interval = arms.difference.interval
+    spread = f"({' to '.join(map(show, interval))})" if interval else ""
+    return [Line(label, f"{show(new)} against {show(old)}", counts), Line("", arms.verdict, spread)]

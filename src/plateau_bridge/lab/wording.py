@@ -9,20 +9,21 @@ from plateau_bridge.lab.passage import (
     UNKNOWN,
     Line,
     Passage,
-    contrast_text,
+    contrast_lines,
     estimate_line,
     percent,
 )
 from plateau_bridge.lab.report import PER_CALLS, Grades, Group, Report
-from plateau_bridge.lab.row import AGE_LIMITS
+from plateau_bridge.lab.row import AGE_LIMITS, GRADES
 from plateau_bridge.lab.rule import KEEP, PROMOTE, RETIRE, Judgement
 from plateau_bridge.lab.stats import UNITS_FOR_INTERVAL
 from plateau_core.settings.load import CANARY_FILE
 from plateau_core.text import compact_number, counted
 
 LEGEND = (
-    f"Ranges are 95% intervals, from {UNITS_FOR_INTERVAL} sessions up. Groups did different work,"
-    " so a gap between them is no effect; only an experiment shows one."
+    "A re-derivation is a file read again after a compaction. Ranges are 95% intervals, from"
+    f" {UNITS_FOR_INTERVAL} sessions up. Groups did different work, so only an experiment shows"
+    " an effect."
 )
 _YOUNG, _OLD = map(compact_number, AGE_LIMITS)
 _AGES = (f"under {_YOUNG} old", f"{_YOUNG} to {_OLD} old", f"over {_OLD} old")
@@ -48,9 +49,9 @@ def judgement_lines(judgement: Judgement) -> Iterator[Line]:
     yield Line("verdict", _VERDICTS[judgement.verdict], tone=tone)
     for condition in judgement.conditions:
         yield Line(condition.name, condition.detail, tone=GOOD if condition.met else UNKNOWN)
-    yield Line("recall", contrast_text(judgement.recall, percent))
-    yield Line("re-reads a turn", contrast_text(judgement.rederivations))
-    yield Line("tokens a turn", contrast_text(judgement.tokens))
+    yield from contrast_lines("recall", judgement.recall, percent)
+    yield from contrast_lines("re-reads a turn", judgement.rederivations)
+    yield from contrast_lines("tokens a turn", judgement.tokens)
 
 
 def _group(group: Group) -> Passage:
@@ -101,7 +102,7 @@ def _canary(report: Report) -> Passage:
         return Passage("Canary", (Line("", "", hint),), "off")
     share = report.experiments.canary_share
     state = f"on: {share:.0%} of sessions try" if share else "off: no session tries"
-    aside = f"{state} {judgement.canary} against {judgement.incumbent}"
+    aside = f"{state} version {judgement.canary} against {judgement.incumbent}"
     return Passage("Canary", tuple(judgement_lines(judgement)), aside)
 
 
@@ -112,8 +113,10 @@ def _probes(report: Report) -> Passage:
     if setup.probes and setup.probe_trouble:
         lines.append(Line("held up", setup.probe_trouble, tone=UNKNOWN))
     if any(grades.count for grades in report.probes_by_age):
+        counts = (f"{sum(vars(g)[name] for g in report.probes_by_age):,} {name}" for name in GRADES)
+        lines.append(Line("answers", ", ".join(counts)))
         lines += map(_grades, _AGES + _CROSSED, report.probes_by_age + report.probes_by_compactions)
-        lines.append(Line("index or none", contrast_text(report.probes_by_index, percent)))
+        lines += contrast_lines("index or none", report.probes_by_index, percent)
     elif setup.probes:
         lines.append(Line("", "", "None has been answered yet."))
     else:

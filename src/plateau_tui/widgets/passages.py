@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 
 from textual.content import Content
 from textual.widgets import Static
 
 from plateau_bridge.lab.passage import BAD, GLYPHS, GOOD, UNKNOWN, Line, Passage
+from plateau_core.text import one_line
 from plateau_tui import look
 from plateau_tui.widgets.labelled import labelled, wrapped
 from plateau_tui.widgets.text import dotted, heading, joined, line, lines, text
@@ -29,7 +31,8 @@ def _passage(passage: Passage, width: int) -> Content:
 
 def _line(each: Line) -> Content:
     glyph = text((GLYPHS[each.tone], _TONES[each.tone])) if each.tone else text()
-    words = line(each.text, look.STRONG if each.tone and not each.label else "")
+    tones = cycle((look.STRONG if each.tone and not each.label else "", look.KEY))
+    words = text(*zip(one_line(each.text).split("`"), tones, strict=False))  # `commands` stand out
     return joined(" ", filter(None, (glyph, words, line(each.aside, look.MUTED))))
 
 
