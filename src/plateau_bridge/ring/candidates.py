@@ -22,7 +22,7 @@ _MOST_OF_A_KIND = 50
 _RECENT_RECEIPTS = 20_000
 _REPEATS = 3
 _LONGEST_FIX = 60  # calls from an error to the pass
-_EVERYDAY = frozenset("cat cd date echo find git ls plateau pwd sleep tree wc which".split())
+_EVERYDAY = ("cat", "cd", "date", "echo", "find", "git", "ls", "plateau", "pwd", "sleep", "wc")
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ Pair = tuple[str, str]
 
 _MOST_RIVALS = 8
 _MOST_WORDS = 30
-_FILLERS = frozenset(
-    "a always an and are at be by do for in is it must of on should shall the to use using we will"
-    " with".split()
+_FILLER = re.compile(
+    "a|always|an|and|are|at|be|by|do|for|in|is|it|must|of|on|shall|should|the|to|use|using|we|will"
+    "|with"
 )
 _REASON = re.compile(r"\b(?:because|since|so that|so)\b| - | — ")
 _DENIAL = re.compile(
@@ -51,7 +51,7 @@ def contradictions(entries: Sequence[Entry]) -> set[Pair]:
 
 def _terms(text: str) -> tuple[str, ...]:
     words = re.findall(r"\w+(?:[.-]\w+)*", text)
-    return tuple(term_of(word) for word in words if word not in _FILLERS)[:_MOST_WORDS]
+    return tuple(term_of(word) for word in words if not _FILLER.fullmatch(word))[:_MOST_WORDS]
 
 
 def _stance(text: str) -> _Stance:

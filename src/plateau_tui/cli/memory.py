@@ -11,8 +11,9 @@ import typer
 from plateau_bridge.claude_code.caller import calling_session
 from plateau_bridge.importer import catch_up_briefly
 from plateau_bridge.memory.explain import explain
-from plateau_bridge.memory.lookup import LIMIT, render_hits, search_project
+from plateau_bridge.memory.lookup import LIMIT
 from plateau_bridge.memory.replay import NEXT_CALLS, Replay, Trial, find_transcripts, replay
+from plateau_bridge.ring.search import search
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import find_session
 from plateau_core.errors import PlateauError
@@ -41,16 +42,16 @@ def lookup_command(
     limit: LimitOption = LIMIT,
     as_json: JsonOption = False,
 ) -> None:
-    """Search what sessions have read, run and decided. Exits 1 when nothing matches."""
+    """Search what sessions read, ran and decided, and shared memory. Exits 1 on no match."""
     project, query = _caught_up(root), " ".join(words)
-    hits = search_project(
-        project, query, _session(project, session), asker=calling_session(), limit=limit
-    )
+    found = search(project, query, _session(project, session), asker=calling_session(), limit=limit)
+    for problem in found.problems:
+        warn(problem.relative_to(project))
     if as_json:
-        say_json([hit.as_json() for hit in hits])
+        say_json(found.as_json())
     else:
-        say(render_hits(query, hits))
-    answer(bool(hits))
+        say(found.render())
+    answer(bool(found.hits or found.shared))
 
 
 def why_command(
