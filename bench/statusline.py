@@ -16,7 +16,7 @@ from plateau_core.tasks.task import control_task, write_plan
 from plateau_core.tasks.verify import verify
 
 _PLAN = "- [ ] T1 | ship it | src/app.py | GATE: test -d src | EXPECT: exit0\n"
-_FILES, _FILES_A_FOLDER = 1_000, 20
+_FILES, _FILES_A_FOLDER = 3_700, 20  # about the most that it checks by their stamps
 _TARGET = 5
 _SETTLE_SECONDS = 0.05  # a file that changed in the clock's last tick has no stamp
 

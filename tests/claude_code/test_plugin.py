@@ -12,6 +12,7 @@ import pytest
 import typer
 
 from plateau_bridge.claude_code.settings import PLUGIN
+from plateau_bridge.hooks.log import read_log
 from plateau_bridge.hooks.table import HOOKS
 from plateau_bridge.install.register import hooks_installed
 from plateau_core.agency.contract import ROLES, contract
@@ -145,6 +146,11 @@ def test_beside_init_an_event_counts_once(project):
     project.plateau("init", "--parent")
     assert "Plateau parent" in through_the_plugin(project, "SessionStart", source="startup")
     assert Agent(project).start().stdout == ""
+
+    call = {"tool_name": "Bash", "tool_input": {"command": "plateau arm"}, "tool_use_id": "t1"}
+    assert "deny" in through_the_plugin(project, "PreToolUse", **call)
+    assert Agent(project).send("PreToolUse", **call).refusal
+    assert len(read_log(project.root)) == 1
 
 
 def test_without_the_package_it_says_so_once_and_blocks_nothing(project, tmp_path):

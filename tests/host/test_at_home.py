@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -35,9 +36,9 @@ def plugin(host):
 
 
 @pytest.mark.parametrize("folder", [ROOT, ROOT / "plugin"], ids=["marketplace", "plugin"])
-def test_it_validates_without_a_warning(host, folder):
+def test_it_validates(host, folder):
     report = claude(host, "plugin", "validate", folder)
-    assert "passed" in report and "warning" not in report.lower(), report
+    assert report.rstrip().endswith("Validation passed"), report  # and not "passed with warnings"
 
 
 def test_the_plugin_alone_holds_a_session_to_its_gates(host, project, plugin):
@@ -169,13 +170,18 @@ def test_a_plan_accepted_in_plan_mode_is_kept(host, project):
         file = next(word for word in words if "/plans/" in word and word.endswith(".md"))
         return call("Write", file_path=file, content="# CSV export\n\n1. Add the exporter\n")
 
+    def is_accepted():
+        time.sleep(1)  # the dialog takes a key only after a pause in typing
+        pane.press("2")
+        return "proceed" not in pane.screen
+
     host.init()
     pane = host.pane(host.binary, "--permission-mode", "plan")
     pane.wait_for("❯")
     pane.ask("plan it", write_the_plan, call("ExitPlanMode"))
     pane.wait_for("proceed")
     assert accepted_plan(project.root) is None
-    pane.press("Enter")
+    wait_until(is_accepted, lambda: pane.screen)
     assert (
         wait_until(lambda: accepted_plan(project.root), lambda: pane.screen).title == "CSV export"
     )

@@ -10,6 +10,7 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+import sys
 import time
 
 from plateau_core.files import hash_bytes
@@ -24,8 +25,9 @@ if TYPE_CHECKING:
 WINDOW_SECONDS = 5.0
 
 
-def claim(root: str, payload: bytes, steps: Sequence[str], registration: str) -> list[str]:
+def claim(root: str, payload: bytes, steps: Sequence[str]) -> list[str]:
     """The steps that fall to this process. If claims cannot be kept, all of them."""
+    registration = " ".join([*sys.argv, os.environ.get("CLAUDE_PLUGIN_ROOT", "")])
     # Beside the authority record, where an agent cannot claim the gatekeeper's step in advance.
     folder = authority_dir(root)
     try:

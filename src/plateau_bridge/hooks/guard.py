@@ -23,7 +23,11 @@ def guard(event: HookEvent) -> Reply | None:
     reason = _always(event.root, effects) or _while_armed(event, effects)
     if not reason:
         return None
-    log.write(event, log.DENIED, "guard", reason)
+    from plateau_bridge.hooks.claims import claim
+
+    # Every registration denies the call, and one of them logs it.
+    if claim(event.root, f"{event.session} {event.tool_use_id}".encode(), ["denial"]):
+        log.write(event, log.DENIED, "guard", reason)
     return Reply(refusal=f"Plateau: {reason}")
 
 

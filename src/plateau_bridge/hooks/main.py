@@ -103,8 +103,7 @@ def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
         return steps
     from plateau_bridge.hooks.claims import claim
 
-    registration = " ".join([*sys.argv, event.environ.get("CLAUDE_PLUGIN_ROOT", "")])
-    return claim(event.root, raw, steps, registration)
+    return claim(event.root, raw, steps)
 
 
 def _registered_steps(event: HookEvent, mode: str | None) -> list[str]:

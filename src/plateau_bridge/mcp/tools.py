@@ -20,8 +20,8 @@ from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.hooks.sessions import live_sessions
 from plateau_bridge.importer import catch_up_briefly
 from plateau_bridge.memory.explain import explain
-from plateau_bridge.memory.lookup import render_hits, search_project
 from plateau_bridge.recorder import Recorder
+from plateau_bridge.ring.search import search
 from plateau_bridge.store.connection import writing
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
@@ -62,8 +62,8 @@ class Tools:
         if not words.strip():
             raise PlateauError("there are no words to look up")
         notes = catch_up_briefly(self.root)
-        hits = search_project(self.root, words, asker=self._session)
-        return "\n".join([*notes, render_hits(words, hits)])
+        found = search(self.root, words, asker=self._session)
+        return "\n".join([*notes, *map(str, found.problems), found.render()])
 
     def why(self, key: str) -> str:
         """The request, errors and decisions that led to a call, and what came of it.

@@ -22,8 +22,8 @@ from plateau_core.tasks.task import PICKED, Task, control_task, current_task
 
 Stamps = dict[str, int | None]
 
-# Checking this many stamps takes about as long as Python takes to start, twice.
-MOST_STAMPS = 3_000
+# Checking this many stamps takes about twice as long as Python takes to start.
+MOST_STAMPS = 4_000
 _LEAST_LIFE_SECONDS = 60.0
 _LIFE_PER_SECOND_SPENT = 100
 
