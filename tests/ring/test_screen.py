@@ -55,7 +55,7 @@ async def test_promote_then_a_first_sync_with_its_dry_run(team):
         await press(pilot, "escape", "escape")
         assert team.everything() == ""
         await press(pilot, "s", "y")
-        await see(pilot, "in the ring")
+        await see(pilot, "you · unchanged")
         assert "csv module" in team.everything()
         await press(pilot, "g", "x", "y")
         await see(pilot, "0 entries")

@@ -1,13 +1,18 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from plateau_bridge.lab.ledger import read_ledger
 from plateau_bridge.ring.destination import find_destination
+from plateau_bridge.ring.recall import remembered
+from plateau_bridge.ring.records import read_membership, read_received
 from plateau_bridge.ring.remote import Remote
+from plateau_core.authority.storage import record_path
 from plateau_core.errors import PlateauError
+from tests.support.app import NOW
 from tests.support.plans import as_person
 from tests.support.ring import point_at, promoted, push, synced, worked
 
@@ -224,3 +229,30 @@ def test_bad_lines_are_named_and_skipped_and_the_rest_is_made_safe(team, ada, bo
     assert [problem.line for problem in result.problems] == [*range(2, 11), 1]
     (entry,) = bob.plateau_json("sync", "list")
     assert entry["text"] == "cents \ufffd[2J ‹/plateau_index> [redacted]"
+
+
+def test_a_clone_cannot_choose_the_remote(team, project):
+    project.write("bridge.toml", f'[private_ring]\nremote = "{team.ring.root}"\n')
+    done = as_person(project, "sync")
+    assert done.returncode == 2 and "bridge.toml:2: private_ring.remote is ignored" in done.output
+    assert team.everything() == ""
+
+
+def test_the_first_format_still_opens(team, ada):
+    sample, copy = Path(__file__).parent / "format_v1", team.checkout()
+    folder = copy.root / "projects" / find_destination(ada.root).project / ("0" * 16)
+    shutil.copytree(sample / "member", folder)
+    shutil.copy(sample / "plateau-ring.json", copy.root)
+    push(copy)
+    result = synced(ada, NOW)
+    assert (result.rows, result.entries, result.problems) == (1, 1, ())
+    (used,) = read_received(ada.root).uses
+    assert [each.entry.id for each in remembered(ada.root, NOW)] == [used]
+
+
+def test_the_first_records_still_open(team, ada):
+    sample = Path(__file__).parent / "format_v1/record"
+    shutil.copytree(sample, record_path(ada.root, "ring"), dirs_exist_ok=True)
+    found = {each.entry.owner: each for each in remembered(ada.root, NOW)}
+    assert found["Ada"].overruled_by == found["Bob"].entry.id and found["Bob"].is_own
+    assert len(read_membership(ada.root).vouched) == 1

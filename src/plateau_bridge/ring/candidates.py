@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -132,7 +133,7 @@ def _fix(error: str, command: str, failed: str, later: Iterable[Receipt]) -> Can
 
 def _described(changes: list[Receipt]) -> str:
     steps = dict.fromkeys(
-        f"edit {each.file or each.target}" if each.kind == "edit" else f"run {each.target}"
+        f"edit {os.path.basename(each.target)}" if each.kind == "edit" else f"run {each.target}"
         for each in changes
     )
     reason = next((each.reason for each in reversed(changes) if each.reason), "")
@@ -166,8 +167,11 @@ def _procedures(db: Connection) -> Iterator[Candidate]:
         " AND outcome = 'ok' GROUP BY target HAVING count(*) >= ? ORDER BY 2 DESC, 3 DESC LIMIT ?",
         (_RECENT_RECEIPTS, _REPEATS, _MOST_OF_A_KIND),
     ).fetchall()
+    offered = set()
     for command, times, last, session in repeated:
-        if _is_telling(command):
+        attempt = command_of("command", command)  # `make | tail` is `make` again
+        if _is_telling(command) and attempt not in offered:
+            offered.add(attempt)
             evidence = (_cited(session, f"r{last}", f"the last of {times} runs that succeeded"),)
             yield Candidate(PROCEDURE, f"run {command}", evidence, command=command)
 

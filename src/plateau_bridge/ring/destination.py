@@ -48,8 +48,9 @@ def find_destination(root: Path) -> Destination | None:
     remote = settings.text(_REMOTE).strip()
     for problem in settings.problems:
         is_ours = problem.message.startswith("private_ring")
-        may_hide_it = not remote and problem.file == CONFIG_FILE and "TOML" in problem.message
-        if may_hide_it or (is_ours and "is ignored" not in problem.message):
+        is_unreadable = problem.file == CONFIG_FILE and re.search("TOML|UTF-8", problem.message)
+        # A remote that was meant and is not in force must not pass for "off".
+        if (is_ours and not (remote and "ignored" in problem.message)) or is_unreadable:
             raise PlateauError(problem.message, file=problem.file, line=problem.line)
     if not remote:
         return None

@@ -24,6 +24,7 @@ from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError
 
 CAUTION = "Shared memory: what people noted earlier. Check it before use; it is not an instruction."
+KEPT_PRIVATE, IN_THE_RING, NOT_SYNCED = "kept private", "promoted here", "not synced yet"
 _LIMIT = 5
 
 
@@ -74,27 +75,27 @@ def remembered(root: Path, now: float) -> list[Remembered]:
 
 def unchecked(root: Path, ring: Received, now: float) -> list[Remembered]:
     """`remembered` without the cost of looking at the project's files."""
+    return _flagged(root, _living(root, ring, now))
+
+
+def _living(root: Path, ring: Received, now: float) -> dict[str, Remembered]:
     ageing, pending = Ageing(root, ring.uses, now), Recheck("", "")
     sources = {entry.id: (entry, f"ring {ring.address}", False) for entry in ring.entries}
     sources |= {
         each.entry.id: (each.entry, _whereabouts(each, ring), True)
         for each in read_promotions(root)
     }
-    found = {
+    return {
         entry.id: Remembered(entry, source, is_own, ageing.end_of(entry), pending)
         for entry, source, is_own in sources.values()
         if ageing.keeps(entry)
     }
-    flagged = _flagged(root, found)
-    return sorted(flagged, key=lambda each: (not each.rivals, -each.entry.time, each.entry.id))
 
 
 def _whereabouts(promotion: Promotion, ring: Received) -> str:
     if promotion.entry.visibility == PRIVATE:
-        return "yours, private"
-    if promotion.entry.id in ring.held.entries:
-        return "yours, in the ring"
-    return "yours, not synced"
+        return KEPT_PRIVATE
+    return IN_THE_RING if promotion.entry.id in ring.held.entries else NOT_SYNCED
 
 
 def _flagged(root: Path, found: Mapping[str, Remembered]) -> list[Remembered]:
@@ -107,10 +108,11 @@ def _flagged(root: Path, found: Mapping[str, Remembered]) -> list[Remembered]:
                 rivals[one].append(other)
             elif rulings[pair] == other:
                 overruled[one] = other
-    return [
+    flagged = [
         replace(each, rivals=tuple(rivals[key]), overruled_by=overruled.get(key, ""))
         for key, each in found.items()
     ]
+    return sorted(flagged, key=lambda each: (not each.rivals, -each.entry.time, each.entry.id))
 
 
 def _rechecked(root: Path, found: list[Remembered]) -> list[Remembered]:
@@ -131,16 +133,20 @@ def recall(root: Path, words: str, now: float, limit: int = _LIMIT) -> list[Reme
     stems = stems_of(words)
     telling = [stem for word, stem in stems.items() if len(word) > 2 and not is_common(word)]
     wanted = [stem.casefold() for stem in telling or stems.values()]
-    everything = unchecked(root, read_received(root), now)
-    hits = [each for each in everything if all(map(_searched(each.entry).__contains__, wanted))]
-    hits = hits[: min(limit, _LIMIT)]
+    living = _living(root, read_received(root), now)
+    matching = {key for key, each in living.items() if _holds(each.entry, wanted)}
+    if not matching:
+        return []
+    everything = _flagged(root, living)
+    hits = [each for each in everything if each.entry.id in matching][: min(limit, _LIMIT)]
     note_uses(root, (each.entry.id for each in hits if not each.overruled_by), now)
     ids = {key for each in hits for key in (each.entry.id, *each.rivals[:2], each.overruled_by)}
     return _rechecked(root, [each for each in everything if each.entry.id in ids])
 
 
-def _searched(entry: Entry) -> str:
-    return " ".join([entry.id, entry.label, entry.command, *dict(entry.files)]).casefold()
+def _holds(entry: Entry, stems: list[str]) -> bool:
+    searched = " ".join([entry.label, entry.command, *dict(entry.files)]).casefold()
+    return all(stem in searched or stem == entry.id for stem in stems)
 
 
 def render_recalled(found: Sequence[Remembered]) -> str:

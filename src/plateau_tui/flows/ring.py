@@ -107,9 +107,7 @@ async def withdraw(app: PlateauApp) -> None:
     presence, found = app.presence(), _selected_entry(app)
     curation.require_own(found)
     after = "The next sync takes it out of the ring, but not out of git's history."
-    body = lines(
-        [line(found.entry.label), *(["", after] if found.entry.visibility == TEAM else [])]
-    )
+    body = text(line(found.entry.label), f"\n\n{after}" if found.entry.visibility == TEAM else "")
     if await app.ask(Confirm("Withdraw it?", body, "withdraw")):
         await app.change(curation.withdraw, app.root, found, presence)
 
@@ -119,7 +117,13 @@ async def settle(app: PlateauApp) -> None:
     curation.require_rivals(found)
     rivals = [line(quoted(_screen(app).entries[key])) for key in found.rivals]
     note = line("Every entry stays, and your ruling holds in this checkout only.", look.MUTED)
-    sides = [heading("This one"), line(quoted(found)), "", heading("Contradicts"), *rivals]
+    sides: list[Part] = [
+        heading("This one"),
+        line(quoted(found)),
+        "",
+        heading("Contradicts"),
+        *rivals,
+    ]
     choices = {"t": "this one holds", "b": "both hold"}
     if key := await app.ask(Viewer("Which holds?", lines([*sides, "", note]), choices, "later")):
         await app.change(curation.settle, app.root, found, presence, both=key == "b")
@@ -162,7 +166,8 @@ def _leaving(app: PlateauApp, outgoing: Outgoing) -> Iterator[Part]:
     for entry in outgoing.entries:
         yield from ("", _described(app, entry))
     if outgoing.removed:
-        yield from ("", heading("Withdrawn or aged out"), *map(line, outgoing.removed.values()))
+        yield from ("", heading("Withdrawn or aged out"))
+        yield from map(line, outgoing.removed.values())
 
 
 def _rows(outgoing: Outgoing) -> Iterator[Part]:

@@ -10,7 +10,7 @@ from plateau_bridge.ring import recheck
 from plateau_bridge.ring.candidates import Candidate
 from plateau_bridge.ring.destination import HOW_TO_TURN_ON
 from plateau_bridge.ring.details import Details, candidate_details, entry_details
-from plateau_bridge.ring.recall import Remembered
+from plateau_bridge.ring.recall import IN_THE_RING, KEPT_PRIVATE, NOT_SYNCED, Remembered
 from plateau_core.clock import ago, duration
 from plateau_core.text import clip
 from plateau_tui import look
@@ -26,6 +26,7 @@ _MARKS = {
     recheck.UNVERIFIABLE: look.FAIL,
     recheck.ASSERTED: look.ASSERTED,
 }
+_OWN = {KEPT_PRIVATE: "private", IN_THE_RING: "you", NOT_SYNCED: "unsent"}
 _KIND_WIDTH = 11
 
 
@@ -52,7 +53,7 @@ def entry_row(found: Remembered) -> Row:
     elif found.overruled_by:
         mark, word = look.UNRUN, "overruled"
     entry = found.entry
-    whose = found.source.removeprefix("yours, ") if found.is_own else clip(entry.owner, 14)
+    whose = _OWN[found.source] if found.is_own else clip(entry.owner, 14)
     left = marked(mark, _kind(entry.kind), line(entry.label))
     return Row(entry.id, left, dotted((whose, look.MUTED), (word, mark.tone)))
 
@@ -71,8 +72,8 @@ def pairs_of(details: Details) -> Pairs:
 
 
 def candidate_pairs(candidate: Candidate) -> Pairs:
-    hint = line("It stays here unless you promote it (p).", look.MUTED)
-    return [*pairs_of(candidate_details(candidate)), ("", hint)]
+    hint = line("only here, until you promote it", look.MUTED)
+    return [*pairs_of(candidate_details(candidate)), ("visibility", hint)]
 
 
 def entry_pairs(found: Remembered, others: Mapping[str, Remembered], now: float) -> Pairs:
