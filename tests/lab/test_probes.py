@@ -22,7 +22,7 @@ SPEND = "[lab]\nshadow_probes = true\nprobe_budget_usd = 500\n"
 def test_questions_take_each_age_in_turn_and_never_repeat(project):
     session = Transcript(project.root, "s1", start=1_790_000_000)
     session.prompt("work")
-    session.read("cart.py", "def add_item(sku, quantity=1):\n    pass\n")
+    session.read("cart.py", "def add_item(sku, quantity=1):\n    pass\ndef guessable():\n")
     session.say("Reading.")
     session.say("Still reading.", tokens=70_000)
     session.compact()

@@ -20,11 +20,10 @@ class _Call(NamedTuple):
     file_read: str | None
 
 
-@dataclass
-class _Boundary:
+class _Boundary(NamedTuple):
     position: int  # calls before it
-    index: str = NO_INDEX
-    drawn: bool = False
+    arm: str
+    drawn: bool
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def measure_rereading(
         learned = boundary.position
         again = [call.file_read in known for call in calls[boundary.position : end]]
         window = again[:WINDOW_CALLS]
-        compactions.append(Aftermath(boundary.index, boundary.drawn, len(window), sum(window)))
+        compactions.append(Aftermath(boundary.arm, boundary.drawn, len(window), sum(window)))
         total += sum(again)
     return Rereading(tuple(compactions), total)
 
@@ -65,22 +64,22 @@ def _calls(db: Connection, session: str) -> list[_Call]:
 def _boundaries(
     db: Connection, session: str, since: float, calls: list[_Call], draws: Sequence[float]
 ) -> list[_Boundary]:
-    """Those that the transcript shows, each with the injection nearest to it in time."""
-    times = [call.time for call in calls]
+    """Those that the transcript shows. Injections go, in order, to the ones nearest in time."""
     query = "SELECT time FROM compactions WHERE session = ? AND time > ?"
-    unmatched = [time for (time,) in db.execute(query, (session, since))]
-    injections = db.execute(
-        "SELECT time, holdout FROM injections WHERE session = ? AND event = 'compact' ORDER BY id",
-        (session,),
-    )
-    found = []
-    for given_at, holdout in injections:
+    bare = [time for (time,) in db.execute(query, (session, since))]
+    query = """SELECT time, holdout FROM injections WHERE session = ? AND event = 'compact'
+        ORDER BY id"""
+    injections = db.execute(query, (session,)).fetchall()
+    hooked = []
+    for given_at, _ in injections:
         # With none left, the transcript has not shown this compaction yet.
-        moment = min(unmatched, key=lambda time: abs(time - given_at), default=given_at)
-        if unmatched:
-            unmatched.remove(moment)
-        drawn = bool(holdout) or given_at in draws
-        index = WITHHELD if holdout else GIVEN
-        found.append((moment, _Boundary(bisect_right(times, moment), index, drawn)))
-    found += [(moment, _Boundary(bisect_right(times, moment))) for moment in unmatched]
-    return [boundary for _, boundary in sorted(found, key=lambda each: each[0])]
+        hooked.append(min(bare, key=lambda time: abs(time - given_at), default=given_at))
+        if bare:
+            bare.remove(hooked[-1])
+    found = [(moment, NO_INDEX, False) for moment in bare]
+    for moment, (given_at, holdout) in zip(sorted(hooked), injections, strict=True):
+        found.append((moment, WITHHELD if holdout else GIVEN, bool(holdout) or given_at in draws))
+    times = [call.time for call in calls]
+    return [
+        _Boundary(bisect_right(times, moment), arm, drawn) for moment, arm, drawn in sorted(found)
+    ]

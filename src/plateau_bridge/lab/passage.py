@@ -53,5 +53,5 @@ def contrast_lines(label: str, arms: Contrast, show: Callable[[float], str] = nu
     if new is None or old is None:
         return [Line(label, "", f"{NOT_ENOUGH} {counts}")]
     interval = arms.difference.interval
-    spread = f"({' to '.join(map(show, interval))})" if interval else ""
+    spread = f"(difference {' to '.join(map(show, interval))})" if interval else ""
     return [Line(label, f"{show(new)} against {show(old)}", counts), Line("", arms.verdict, spread)]

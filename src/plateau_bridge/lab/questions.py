@@ -17,6 +17,8 @@ from plateau_bridge.memory.tables import ERROR, SYMBOL
 from plateau_core.redact import MASK
 
 _FUZZY_SHARE = 0.6
+# Words of the answer that the question does not give away. Anyone can guess `defp load do`.
+_FEWEST_UNTOLD = {"read": 3, "exec": 2, "decided": 1}
 _INSTRUCTION = "Answer from memory, on one line and with nothing else. If unsure, say UNKNOWN."
 
 
@@ -75,7 +77,8 @@ def _questions(db: Connection, session: str) -> Iterator[Question]:
         by_text.setdefault(about[1], []).append(Question(*about, *timeline.since(time)))
     for question, *rivals in by_text.values():
         is_whole = MASK not in question.expected and not question.expected.endswith("…")
-        if is_whole and not rivals and _words(question.expected) - _words(question.text):
+        untold = _words(question.expected) - _words(question.text)
+        if is_whole and not rivals and len(untold) >= _FEWEST_UNTOLD[question.kind]:
             yield question
 
 
