@@ -6,6 +6,12 @@ They load on first use, because hooks import this package on every tool call.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plateau_core.agency.folder import RunFolder
+    from plateau_core.agency.job import Job, Step
+    from plateau_core.agency.loop import Controls, Report, serve_forever
+    from plateau_core.agency.model import Budget, Item, Outcome, RunSpec, Verdict
+    from plateau_core.agency.policy import Standing, should_continue
+    from plateau_core.agency.worker import Assignment, Fault, Reply, Worker
     from plateau_core.errors import PlateauError
     from plateau_core.metrics import Arm, Comparison, compare_arms, slope, steps_until
     from plateau_core.seals import SealCheck, check_seal, seal
@@ -17,17 +23,32 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Arm",
+    "Assignment",
+    "Budget",
     "Carried",
     "Comparison",
+    "Controls",
     "Evicted",
     "Fact",
+    "Fault",
     "GateResult",
     "Grounded",
+    "Item",
+    "Job",
     "Measurement",
+    "Outcome",
     "PlateauError",
     "Rejection",
+    "Reply",
+    "Report",
+    "RunFolder",
+    "RunSpec",
     "SealCheck",
     "Signal",
+    "Standing",
+    "Step",
+    "Verdict",
+    "Worker",
     "carry",
     "check_seal",
     "compare_arms",
@@ -38,6 +59,8 @@ __all__ = [
     "measure",
     "render_signal",
     "seal",
+    "serve_forever",
+    "should_continue",
     "slope",
     "steps_until",
 ]
@@ -51,6 +74,12 @@ _MODULES = (
     "signal.measure",
     "signal.model",
     "signal.render",
+    "agency.worker",
+    "agency.model",
+    "agency.policy",
+    "agency.folder",
+    "agency.job",
+    "agency.loop",
 )
 
 if not TYPE_CHECKING:
