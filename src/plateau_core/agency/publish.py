@@ -16,12 +16,11 @@ from plateau_core.text import clip
 
 REMOTE = "origin"
 # No protected name (main, master, develop, release/*, prod*, hotfix/*) fits, nor a `+` or a `:`.
-_OUR_BRANCH = re.compile(r"fix/[a-z0-9][a-z0-9-]{0,140}")
+_OUR_BRANCH = re.compile(r"fix/[a-z0-9][a-z0-9-]{0,140}|plateau/learn-[0-9]+\.[0-9]+")
 _PULL_URL = re.compile(r"https?://[^\s\"]{1,300}/pull/\d+")
 
 
-def check_can_publish(root: Path) -> None:
-    fix = "or use --dry-run-pr to stop at the commit"
+def check_can_publish(root: Path, fix: str = "or use --dry-run-pr to stop at the commit") -> None:
     if git_value(root, "remote", "get-url", REMOTE) is None:
         raise PlateauError(f"has no remote named {REMOTE}", file=root, fix=f"add one, {fix}")
     if shutil.which("gh") is None:
@@ -73,9 +72,7 @@ def _address(output: str) -> str:
 
 def _ours(branch: str) -> str:
     if not _OUR_BRANCH.fullmatch(branch):
-        raise PlateauError(
-            f"refusing to touch the branch {branch}: only new fix/ branches are ours"
-        )
+        raise PlateauError(f"refusing to touch the branch {branch}: it is not one that we make")
     return branch
 
 
