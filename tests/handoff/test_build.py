@@ -25,7 +25,7 @@ cursor: r3   receipts: 3   compactions: 0
 last_injection: none
 snapshot: none   sha256: none
 open: AssertionError: unquoted comma in row 2, pytest -q
-decisions: 1, last: d\d+
+decisions: 1, last: d1
 lookup: plateau lookup export
 continue: plateau resume s1
 </plateau_handoff>

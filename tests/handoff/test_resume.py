@@ -8,10 +8,13 @@ import time
 import pytest
 
 from plateau_bridge.handoff.launch import open_in_tmux, prepare_launch
+from plateau_bridge.handoff.model import Kind
+from plateau_bridge.handoff.stage import read_staging, stage
 from tests.support.handoffs import GOAL, NEXT, half_done
 from tests.support.hooks import Agent
 from tests.support.plangate import write_task
-from tests.support.plans import PLAN, as_person
+from tests.support.plans import PERSON, PLAN, as_person
+from tests.support.project import Project
 
 RECORDER = """#!{python}
 import json, os, sys
@@ -81,6 +84,28 @@ def test_with_a_prompt_it_runs_headless_and_that_session_alone_gets_the_handoff(
     assert not {"--resume", "--continue"} & set(seen["argv"]) and not set(inside) & set(seen["env"])
     assert NEXT in Agent(work.project, "s2", seen["env"]).start().context
     assert NEXT not in Agent(work.project, "nested", seen["env"]).start().context
+
+
+def test_a_launched_worker_leaves_the_staged_handoff_and_a_resume_takes_it(work, launched):
+    handoff = work.handoff()
+    stage(work.task, handoff.without(handoff.lines[10]), PERSON, time.time())
+    worker = prepare_launch(work.root, work.handoff(Kind.WORKER))
+    assert "kind=worker" in Agent(work.project, "w", worker.env).start().context
+    assert read_staging(work.root).is_waiting(time.time())
+    work.project.plateau("resume", "s1", "go on")
+    context = Agent(work.project, "s2", launched()["env"]).start().context
+    assert NEXT in context and GOAL not in context
+    assert read_staging(work.root).taken_by == "s2"
+
+
+def test_it_works_without_git_in_a_folder_with_any_name(tmp_path):
+    project = Project(tmp_path / "私の shop")
+    project.write("a.py", "x")
+    assert project.plateau("resume", "--print").returncode == 1
+    assert project.plateau("checkpoint", "--next", "直す").returncode == 0
+    done = project.plateau("resume", "--print")
+    assert (done.returncode, "next action (asserted): 直す" in done.stdout) == (0, True)
+    assert "repo: none   branch: none   commit: none" in done.stdout
 
 
 def test_bad_input_is_one_line(work):

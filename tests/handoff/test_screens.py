@@ -159,6 +159,17 @@ async def test_resume_names_what_is_stale_and_enter_does_not_launch(work):
         assert "Checkpoint control" in screen_text(pilot.app)
 
 
+async def test_an_empty_task_list_says_what_fills_it_and_then_fills(project):
+    async with running(project.root) as pilot:
+        await press(pilot, "t", "enter")
+        assert "No tasks yet" in screen_text(pilot.app)
+        write_task(project)
+        await look_again(pilot)
+        await see(pilot, "TASK-0042")
+        await press(pilot, "enter")
+        assert pilot.app.scope.task_id == "TASK-0042"
+
+
 async def test_a_task_is_filtered_picked_and_briefed(project):
     folder = write_task(project)
     write_task(project, "TASK-0043", approved=False)

@@ -92,6 +92,11 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert read_position(tmp_path).next_action == ("要件を埋める",)
 
 
+def test_no_break_spaces_read_as_spaces(tmp_path):
+    (tmp_path / "current-state.md").write_text("##\xa0Next\xa0action\n\n-\xa0run\xa0it\n")
+    assert read_position(tmp_path).next_action == ("run it",)
+
+
 def test_an_unreadable_file_is_named_and_the_other_is_still_read(project):
     folder = write_task(project, current_state=None)
     os.mkfifo(folder / "current-state.md")

@@ -27,12 +27,10 @@ _NOTICE_CHARS = 200
 
 def deliver(event: HookEvent) -> Reply | None:
     root, now = Path(event.root), time.time()
-    handoff = _launched_with(event)
-    if handoff is not None and handoff.kind is not Kind.RESUME:
-        return _reply(event, rechecked(root, handoff, now))
-    # Inside the block, so that a handoff which cannot be sent is not used up.
-    with taking(root, event.session, cleared=event.source == "clear", now=now) as staged:
-        handoff = handoff or staged
+    own, cleared = _launched_with(event), event.source == "clear"
+    # The reply is made inside the block, so that a handoff which cannot be sent is not used up.
+    with taking(root, event.session, cleared=cleared, now=now, launched_with=own) as staged:
+        handoff = own or staged
         return _reply(event, rechecked(root, handoff, now)) if handoff else None
 
 

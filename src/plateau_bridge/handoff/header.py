@@ -35,7 +35,7 @@ def header_record(root: Path, facts: SessionFacts, author: Author, kind: Kind) -
     settings = load_settings(root, facts.id)
     in_git = git_value(root, "rev-parse", "--git-dir") is not None
     if kind is Kind.REVIEW:
-        facts = replace(facts, decision_count=0, decision_ids=(), lookup_words=())
+        facts = replace(facts, decision_count=0, lookup_words=())
     words = shlex.join(map(clean, facts.lookup_words))
     continues = facts.id and kind is Kind.RESUME
     return {
@@ -61,7 +61,10 @@ def header_record(root: Path, facts: SessionFacts, author: Author, kind: Kind) -
             "errors": [clean(error.text) for error in facts.errors[:_MOST_OPEN]],
             "tests": [clean(test) for test in facts.failing_tests[:_MOST_OPEN]],
         },
-        "decisions": {"count": facts.decision_count, "last": list(facts.decision_ids)},
+        "decisions": {
+            "count": facts.decision_count,
+            "last": list(range(facts.decision_count, 0, -1)[:3]),
+        },
         "lookup": f"plateau lookup {words}" if words else None,
         "continue": f"plateau resume {shlex.quote(facts.id)}" if continues else None,
     }

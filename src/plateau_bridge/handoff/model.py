@@ -115,6 +115,10 @@ class Handoff:
             yield f"# Left out for room: {counted(self.left_out, 'line')}. The files have them."
         yield "</plateau_state>"
 
+    @property
+    def subject(self) -> tuple[Kind, str, str]:
+        return self.kind, self.task, self.session
+
     def _of(self, part: Part) -> list[Line]:
         return [each for each in self.lines if each.part is part]
 

@@ -95,9 +95,7 @@ def edited(handoff: Handoff, text: str) -> Handoff:
             lines.append(known[words])
             part = known[words].part
         elif words not in frame:
-            lines.append(
-                replace(line(_place_for(words, part), words, essential=True), note="edited")
-            )
+            lines.append(line(_place_for(words, part), words, essential=True))
         elif words.startswith("</plateau_handoff"):
             part = Part.AIM
         elif words.startswith("## "):

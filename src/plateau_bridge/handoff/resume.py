@@ -60,10 +60,9 @@ def prepare_resume(task: Task, session: str, now: float) -> Resumption:
 def _handoff(task: Task, session: str, now: float) -> Handoff:
     """One that a person has reviewed and staged for this work is not built again."""
     staging = read_staging(task.root)
-    if staging and staging.is_waiting(now):
-        staged = staging.handoff
-        if (staged.kind, staged.task, staged.session) == (Kind.RESUME, task.id, session):
-            return rechecked(task.root, staged, now)
+    subject = (Kind.RESUME, task.id, session)
+    if staging and staging.is_waiting(now) and staging.handoff.subject == subject:
+        return rechecked(task.root, staging.handoff, now)
     return build_handoff(task, session, now=now)
 
 

@@ -28,7 +28,8 @@ class OpenError:
     receipt: int
 
     def __str__(self) -> str:
-        return f"{clip(self.text, 200)} (last seen at r{self.receipt}, from `{clip(self.target, 120)}`)"
+        source = f"last seen at r{self.receipt}, from `{clip(self.target, 120)}`"
+        return f"{clip(self.text, 200)} ({source})"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,6 @@ class SessionFacts:
     errors: tuple[OpenError, ...] = ()
     failing_tests: tuple[str, ...] = ()
     decision_count: int = 0
-    decision_ids: tuple[int, ...] = ()
     lookup_words: tuple[str, ...] = ()
 
 
@@ -71,7 +71,6 @@ def session_facts(root: Path, session: str) -> SessionFacts:
         found = get_session(db, session)
         if found is None:
             return SessionFacts(session, snapshot=_snapshot(db, session))
-        decisions = notes.statements(db, session, tables.DECISION, limit=3)
         words = (
             re.split(r"[.\s]", Path(file).name)[0] for file in notes.busiest_files(db, session)
         )
@@ -89,7 +88,6 @@ def session_facts(root: Path, session: str) -> SessionFacts:
             ),
             failing_tests=tuple(notes.failing_tests(db, session)),
             decision_count=notes.count_nodes(db, session, tables.DECISION),
-            decision_ids=tuple(-node.id for node in reversed(decisions)),
             lookup_words=tuple(dict.fromkeys(filter(None, words))),
         )
 

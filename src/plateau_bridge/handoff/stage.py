@@ -84,16 +84,25 @@ def read_staging(root: Path) -> Staging | None:
 
 
 @contextmanager
-def taking(root: Path, session: str, *, cleared: bool, now: float) -> Iterator[Handoff | None]:
-    """The staged handoff, if it is this starting session's. After the block, it is used up."""
+def taking(
+    root: Path, session: str, *, cleared: bool, now: float, launched_with: Handoff | None = None
+) -> Iterator[Handoff | None]:
+    """The staged handoff, if it is this starting session's. After the block, it is used up.
+
+    A session that we launched on other work leaves it for the one that it was meant for.
+    """
     if not os.path.exists(record_path(root, STAGED_FILE)):
         yield None
         return
     with record_lock(root, _LOCK):
         staging = _read(root, STAGED_FILE)
         source = staging.handoff.session if staging else ""
-        is_waiting = staging is not None and staging.is_waiting(now)
-        if not (staging and is_waiting and _is_successor(root, session, source, cleared, now)):
+        if not (
+            staging
+            and staging.is_waiting(now)
+            and (launched_with or staging.handoff).subject == staging.handoff.subject
+            and _is_successor(root, session, source, cleared, now)
+        ):
             yield None
             return
         yield staging.handoff

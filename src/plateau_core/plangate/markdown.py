@@ -35,7 +35,7 @@ class Row:
 def rows_of(text: str) -> list[Row]:
     """Every line. Front matter counts as fenced, and so do the fences themselves."""
     rows, start, fence = [], 0, ""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(_lines(text), 1):
         if fence:
             rows.append(Row(line, start, number, fenced=True))
             fence = "" if line.strip().startswith(fence) else fence
@@ -46,6 +46,11 @@ def rows_of(text: str) -> list[Row]:
             rows.append(Row(line, start, number, level=len(heading[1]) if heading else 0))
         start += len(line) + 1
     return rows
+
+
+def _lines(text: str) -> list[str]:
+    """Text pasted from a browser has no-break spaces. Offsets stay as they are."""
+    return text.replace("\xa0", " ").split("\n")
 
 
 def _opens_fence(line: str, number: int, text: str) -> str:
@@ -70,7 +75,7 @@ def bare_item(line: str) -> str:
 
 def items_of(text: str) -> tuple[str, ...]:
     """The lines that say something. `none`, rules and table headers do not."""
-    lines = [line for line in text.split("\n") if line.strip() and not _FENCE.match(line)]
+    lines = [line for line in _lines(text) if line.strip() and not _FENCE.match(line)]
     items = [
         bare_item(line)
         for line, following in zip(lines, [*lines[1:], ""], strict=False)

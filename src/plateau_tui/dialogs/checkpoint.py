@@ -50,7 +50,7 @@ class CheckpointForm(Dialog[Checkpoint]):
         width: 1fr; height: auto; max-height: 4; padding: 0 1; scrollbar-size-vertical: 1;
     }
     CheckpointForm.-wide .field > TextArea { max-height: 8; }
-    CheckpointForm .field > #goal:disabled { max-height: 1; overflow-y: hidden; }
+    CheckpointForm .field > #goal:disabled { max-height: 1; overflow: hidden hidden; }
     """
     AUTO_FOCUS = "#next_action"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -79,6 +79,7 @@ class CheckpointForm(Dialog[Checkpoint]):
             for name, (_, placeholder) in (_ASSERTED | _MEASURED).items()
         }
         self._editors["goal"].disabled = not own_goal
+        self._editors["goal"].soft_wrap = own_goal
         if request:
             self._editors["goal"].placeholder = f"ctrl+r takes: {clip(request, 30)}"
 

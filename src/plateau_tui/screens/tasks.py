@@ -58,10 +58,11 @@ class TasksScreen(Page):
         self._filter.cursor_blink = False
         self._list = RowList()
         self._list.always_lit = True
+        self._table = Vertical(classes="frame")
         self._details = Labelled(classes="frame")
 
     def compose_body(self) -> ComposeResult:
-        with Vertical(classes="frame"):
+        with self._table:
             yield self._filter
             yield self._columns
             yield self._list
@@ -77,8 +78,9 @@ class TasksScreen(Page):
         self._draw()
         if is_first:
             self._list.select(next((i for i, o in self._overviews.items() if o.is_current), None))
+            self.call_after_refresh(self._list.focus)
+        self._table.display = bool(self._overviews)
         if not self._overviews:
-            self._columns.update("")
             self._details.show_pairs([("", line(" ".join(map(str, loaded.problems)) or _EMPTY))])
 
     def _draw(self) -> None:

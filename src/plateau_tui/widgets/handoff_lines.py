@@ -109,7 +109,7 @@ def _strips_of(row: Line | str, width: int) -> list[_Strip]:
     tone = {Part.AIM: look.STRONG, Part.HEADER: look.MUTED}.get(row.part, "")
     first, *rest = wrapped(text((row.text, tone)), width)
     notes = wrapped(text((row.note, look.WARN)), width) if row.note else []
-    aside = fit(text(("  not sent", look.FAINT)), _MARGIN)
+    aside = fit(text(("  ↳ drift", look.FAINT)), _MARGIN)
     return [
         _Strip(row, text(fit(mark_of(row.mark), _MARGIN), first), starts_line=True),
         *(_Strip(row, text(blank, part)) for part in rest),
