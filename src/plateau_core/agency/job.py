@@ -6,20 +6,14 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
+from plateau_core.agency.contract import contract
 from plateau_core.agency.model import Ending, Item, Verdict
 from plateau_core.agency.progress import Progress, Record
 from plateau_core.agency.worker import Assignment, Reply
 from plateau_core.signal.model import Signal
 from plateau_core.text import inert
-
-
-@cache
-def worker_contract() -> str:
-    return (files("plateau_core.agency") / "contracts/worker.md").read_text("utf-8").strip()
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,7 @@ class Step:
             for name, text in blocks.items()
             if text
         ]
-        return "\n\n".join([worker_contract(), *filled])
+        return "\n\n".join([contract("worker"), *filled])
 
 
 class Job(ABC):
