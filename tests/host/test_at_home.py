@@ -120,6 +120,8 @@ def test_the_mcp_server(host, project):
         call("mcp__plateau__verify"),
         say("Verified."),
         flags=("--allowedTools", "mcp__plateau", "--tools", "Bash"),
+        # By default the host waits only a moment for a server, then starts without it.
+        env={"MCP_CONNECTION_NONBLOCKING": "0", "MCP_CONNECT_TIMEOUT_MS": "60000"},
     )
     assert "only DONE means finished" in run.requests[0].text
     assert "control DONE" in run.requests[2].news
