@@ -83,6 +83,12 @@ def test_toml_is_parsed_only_when_a_file_has_changed(project):
     assert load() == "incumbent True\n"
 
 
+def test_a_password_in_a_setting_is_not_copied_to_the_cache(project):
+    project.write(".plateau/config.toml", 'private_ring.remote = "https://me:' + 'pw@example.test"')
+    load_settings(project.root)
+    assert not (project.root / ".plateau/cache").exists()
+
+
 def test_the_manual_lists_every_setting_with_its_default():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
     for name, key in KEYS.items():

@@ -126,8 +126,15 @@ def _stamp(path: str) -> list[int] | None:
 
 
 def _save_cache(root: StrPath, cache: dict[str, Any]) -> None:
+    from plateau_core.redact import redact
+
     if not os.path.isdir(state_path(root)):
         return  # looking at a project leaves nothing in it
+    texts = [
+        str(value) for layer in cache["layers"].values() for value, _ in layer["values"].values()
+    ]
+    if any(redact(text) != text for text in texts):
+        return  # a password typed into a setting gets no second home
     try:
         write_json(writable_state_path(root, *_CACHE), cache)
     except PlateauError:
