@@ -76,12 +76,14 @@ async def test_what_is_typed_survives_an_edit_made_meanwhile(project):
     assert json.loads(project.read(".plateau/signal.json"))["open_goals"] == ["find the leak"]
 
 
-async def test_the_opening_request_becomes_the_goal_only_by_a_key(project):
+async def test_the_opening_request_becomes_the_goal_only_through_the_form(project):
     Transcript(project.root, "s1").prompt("fix the export")
     async with running(project.root) as pilot:
-        await press(pilot, "c", "enter", "enter")
+        await press(pilot, "h")
         assert "fix the export" not in pilot.app.screen.handoff.text
-        await press(pilot, "escape", "c", "ctrl+r", "enter", "enter")
+        await press(pilot, "escape", "c")
+        assert "The goal is the session's first request" in screen_text(pilot.app)
+        await press(pilot, "enter", "enter")
         assert "goal: fix the export" in pilot.app.screen.handoff.text
 
 

@@ -17,6 +17,10 @@ class Draft:
     checkpoint: Checkpoint
     originals: Originals
 
+    @property
+    def goal_is_the_plans(self) -> bool:
+        return self.situation.task.is_plangate and bool(self.situation.contents.goal)
+
     def update(self, checkpoint: Checkpoint, now: float) -> Update:
         """What saving `checkpoint` would write. Gates are looked at again: a form can stay open."""
         return prepare_update(look_at(self.situation.task), checkpoint, self.originals, now)

@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from plateau_core.checkpoint.decisions import Decision, read_decision_log
-from plateau_core.checkpoint.files import ASSERTED, PENDING
+from plateau_core.checkpoint.files import FROM_BLOCKED_FILE, unmarked
 from plateau_core.checkpoint.situation import Situation, work_of
 from plateau_core.plangate.labels import Field
+from plateau_core.plangate.phases import phase_of
+from plateau_core.plangate.position import CURRENT_STATE, Position
 from plateau_core.redact import mask_personal
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import Binding, GateState, GateStatus
 
 _RECENT_TODOS = 5
-_MARK = re.compile(rf" \((?:{ASSERTED}|{PENDING}|gate passed: [^()]{{0,200}})\)$")
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,15 @@ class Checkpoint:
     decisions: tuple[Decision, ...] = ()
 
 
-_BLOCKED = "BLOCKED.md: "
 _PROTECTED = "protected file changed: "
 _DRIFTED = "the plan has drifted from the one approved"
 
 
 def draft_checkpoint(situation: Situation, notes: AgentNotes) -> Checkpoint:
     """Newer words win: the agent's notes, then the last checkpoint, then the plan's open work."""
-    # A file that has the phase wrong cannot be trusted on what is under way or comes next.
-    outdated = bool(situation.survey and situation.survey.wrong_phases)
-    recorded_next = () if outdated else unmarked(situation.position.next_action)
-    recorded_current = () if outdated else _recorded(situation, Field.CURRENT)
+    trusted = _trusted_position(situation)
+    recorded_next = unmarked(trusted.next_action)
+    recorded_current = unmarked(trusted.items(Field.CURRENT))
     open_work = tuple(map(str, situation.open_work[:1]))
     log = read_decision_log(situation.task.folder)
     decisions = map(Decision, _distinct(map(mask_personal, notes.decisions)))
@@ -80,10 +79,6 @@ def goal_of(situation: Situation) -> str:
     return next(filter(None, (*stated, situation.position.text(Field.SUMMARY), title)), "")
 
 
-def unmarked(items: Iterable[str]) -> tuple[str, ...]:
-    return tuple(_MARK.sub("", item) for item in items)
-
-
 def gate_named_by(claim: str, situation: Situation) -> GateStatus | None:
     """The gate whose id starts the claim, as in `T1: parse the config`."""
     first_word = re.split(r"[\s:：]", claim, maxsplit=1)[0]
@@ -94,6 +89,15 @@ def proving_gate(claim: str, situation: Situation) -> str:
     """The id of the gate that the claim names, if that gate passes now."""
     gate = gate_named_by(claim, situation)
     return gate.row.id if gate and gate.row.id in situation.status.done else ""
+
+
+def _trusted_position(situation: Situation) -> Position:
+    """A file that has the phase wrong cannot be trusted on what is under way or comes next."""
+    position = situation.position
+    if not (situation.survey and situation.survey.wrong_phases):
+        return position
+    own = Position(tuple(each for each in position.statements if each.file == CURRENT_STATE))
+    return own if own.phase is situation.phase else Position()
 
 
 def _recorded(situation: Situation, field: Field) -> tuple[str, ...]:
@@ -117,8 +121,9 @@ def _unfinished(items: tuple[str, ...], situation: Situation) -> tuple[str, ...]
 def _phase_words(situation: Situation) -> str:
     """The file's own wording is kept for as long as it is right."""
     phase, position = situation.phase, situation.position
-    if position.phase is phase and position.files:
-        return unmarked([position.text(Field.PHASE)])[0]
+    for stated in position.all_of(Field.PHASE):
+        if position.files and phase_of(stated.text) is phase:
+            return unmarked([stated.text])[0]
     return phase.japanese if situation.task.is_plangate else phase.english
 
 
@@ -137,8 +142,12 @@ def _done(situation: Situation, notes: AgentNotes) -> tuple[str, ...]:
 
 def _blockers(situation: Situation) -> tuple[str, ...]:
     blocker = situation.status.blocker
-    kept = [item for item in _recorded(situation, Field.BLOCKERS) if not item.startswith(_BLOCKED)]
-    return (*([f"{_BLOCKED}{blocker.kind}, {blocker.why}"] if blocker else []), *kept)
+    kept = [
+        item
+        for item in _recorded(situation, Field.BLOCKERS)
+        if not item.startswith(FROM_BLOCKED_FILE)
+    ]
+    return (*([f"{FROM_BLOCKED_FILE}{blocker.kind}, {blocker.why}"] if blocker else []), *kept)
 
 
 def _departure(situation: Situation) -> tuple[str, ...]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
+from plateau_core.checkpoint.files import unmarked
 from plateau_core.plangate.labels import Field
-from plateau_core.plangate.markdown import items_of, rows_of
+from plateau_core.plangate.markdown import Row, item_rows, items_of, rows_of
 from plateau_core.plangate.slots import Slot, find_slots
+from plateau_core.text import one_line
 
 Values = Mapping[Field, tuple[str, ...]]
 
@@ -17,13 +19,23 @@ _ON_THE_HEADING = (Field.PHASE, Field.PROGRESS)
 _ONLY_IF_FILLED = (Field.PROGRESS, Field.DEAD_ENDS, Field.GAPS, Field.SUMMARY)
 
 
-def rewrite(text: str, values: Values, *, japanese: bool, is_index: bool = False) -> str:
-    """Each value replaces every statement of its field; one with no place yet is given one."""
+def rewrite(
+    text: str,
+    values: Values,
+    *,
+    japanese: bool,
+    is_index: bool = False,
+    stands: Callable[[Slot], bool] = lambda slot: False,
+) -> str:
+    """Each value replaces every statement of its field, except those that `stands` picks.
+
+    A value with no place yet is given one.
+    """
     nothing = "なし" if japanese else "none"
     slots = [slot for slot in find_slots(text) if slot.field in values and not slot.aside]
     for slot in sorted(slots, key=lambda slot: slot.start, reverse=True):
         items = values[slot.field]
-        if slot.items != items_of("\n".join(items)):
+        if slot.items != items_of("\n".join(items)) and not stands(slot):
             text = text[: slot.start] + _value(text, slot, items, nothing) + text[slot.end :]
     placed = {slot.field for slot in slots}
     for field, items in values.items():
@@ -53,6 +65,8 @@ def _lines(field: Field, items: tuple[str, ...], indent: str = "") -> str:
 
 
 def _value(text: str, slot: Slot, items: tuple[str, ...], nothing: str) -> str:
+    if slot.form in ("section", "list") and (edited := _edited(text[slot.start : slot.end], items)):
+        return edited
     if slot.form == "section":
         return "\n\n" + (_lines(slot.field, items) or nothing)
     if slot.form == "list":
@@ -63,6 +77,36 @@ def _value(text: str, slot: Slot, items: tuple[str, ...], nothing: str) -> str:
         return json.dumps(joined, ensure_ascii=False)
     gap = " " if text[slot.start - 1 : slot.start] in (":", "*") else ""
     return gap + (joined.replace("|", "\\|") if slot.form == "cell" else joined)
+
+
+def _edited(old: str, items: tuple[str, ...]) -> str:
+    """`old` with lines added, removed and marked. Numbers, nesting, tables and fences stay.
+
+    Empty where no line of it stands, or their order has changed.
+    """
+    wanted = dict(zip(unmarked(items), items, strict=True))
+    said = {row.number: unmarked([one_line(item)])[0] for row, item in item_rows(old)}
+    standing = list(dict.fromkeys(words for words in said.values() if words in wanted))
+    if not standing or standing != [words for words in wanted if words in standing]:
+        return ""
+    waiting, lines = list(wanted), list[str]()
+    for row in rows_of(old):
+        words = said.get(row.number)
+        if words is None or row.level:
+            lines.append(row.text)
+        elif words in wanted:
+            if words in waiting and not (row.fenced or row.text.lstrip().startswith("|")):
+                earlier = waiting[: waiting.index(words)]
+                lines += (f"- {wanted[new]}" for new in earlier)
+                waiting = waiting[len(earlier) :]
+            waiting = [other for other in waiting if other != words]
+            lines.append(_remarked(row, mark=wanted[words].removeprefix(words)))
+    return "\n".join([*lines, *(f"- {wanted[new]}" for new in waiting)])
+
+
+def _remarked(row: Row, mark: str) -> str:
+    """A mark inside a fence would become part of a command."""
+    return row.text if row.fenced else unmarked([row.text.rstrip()])[0] + mark
 
 
 def _add_to_preamble(text: str, line: str) -> str:

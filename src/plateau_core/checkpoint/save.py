@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import codecs
 import difflib
+import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from plateau_core.checkpoint.decisions import read_decision_log
-from plateau_core.checkpoint.draft import Checkpoint, goal_of, proving_gate, unmarked
-from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING
+from plateau_core.checkpoint.draft import Checkpoint, goal_of, proving_gate
+from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, unmarked
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
 from plateau_core.checkpoint.rewrite import Values, rewrite
 from plateau_core.checkpoint.situation import Situation
 from plateau_core.checkpoint.stamp import Stamp, short
 from plateau_core.errors import PlateauError
-from plateau_core.files import FileLock, append_line, decode, read_bytes, write_atomic
+from plateau_core.files import FileLock, append_line, decode, hash_bytes, read_bytes, write_atomic
 from plateau_core.git import head_commit
 from plateau_core.plangate.labels import Field
 from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.position import CURRENT_STATE, INDEX, MAX_DOCUMENT_BYTES
+from plateau_core.plangate.slots import Slot
 from plateau_core.redact import mask_personal, redact
-from plateau_core.root import relative, writable_state_path
+from plateau_core.root import relative, state_path, writable_state_path
 from plateau_core.signal.store import set_goal
 from plateau_core.tasks.model import State
 from plateau_core.tasks.task import Task
@@ -30,6 +32,8 @@ from plateau_core.text import one_line
 
 MAX_NEXT_ACTION_CHARS = 4000
 Originals = Mapping[str, bytes | None]
+_JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
+_REPLACED = "replaced"
 
 
 class EditedMeanwhile(PlateauError):
@@ -46,6 +50,12 @@ class Update:
     log_lines: tuple[str, ...]
     new_goal: str | None
     gaps: tuple[str, ...]
+    copies: Mapping[str, bytes]  # of files that no checkpoint wrote, by the copy's name
+
+    @property
+    def copies_note(self) -> str:
+        folder = relative(self.task.root, state_path(self.task.root, _REPLACED))
+        return f"The hand-written files are kept as they were in {folder}/." if self.copies else ""
 
     @property
     def files(self) -> list[str]:
@@ -87,12 +97,13 @@ def prepare_update(
     log = read_decision_log(task.folder)
     decisions = [replace(each, text=_safe(each.text)) for each in checkpoint.decisions]
     phase_word = phase.english if phase else _safe(checkpoint.phase)
+    stands = _phase_stands(situation, values[Field.PHASE][0])
     return Update(
         task,
         originals,
         texts={
-            CURRENT_STATE: _rewritten(task, CURRENT_STATE, originals[CURRENT_STATE], values),
-            INDEX: _rewritten(task, INDEX, originals[INDEX], in_index),
+            name: _rewritten(task, name, originals[name], its_values, stands)
+            for name, its_values in ((CURRENT_STATE, values), (INDEX, in_index))
         },
         log_lines=tuple(
             decision.log_line(now, phase_word, task.id)
@@ -101,6 +112,11 @@ def prepare_update(
         ),
         new_goal=checkpoint.goal if checkpoint.goal != goal_of(situation) else None,
         gaps=values[Field.GAPS],
+        copies={
+            f"{task.id}-{hash_bytes(data)[-8:]}-{name}": data
+            for name, data in originals.items()
+            if data and situation.stamp is None
+        },
     )
 
 
@@ -112,10 +128,12 @@ def save_update(update: Update) -> None:
         if path.is_symlink():
             raise PlateauError("is a link", file=path, fix="make it a file of its own")
     with FileLock(writable_state_path(task.root, "checkpoint.lock")):
-        for name, data in read_originals(task).items():
-            if data != update.originals[name]:
+        for name, present in read_originals(task).items():
+            if present != update.originals[name]:
                 cause = "edited while the checkpoint was being made, so nothing was written"
                 raise EditedMeanwhile(cause, file=paths[name], fix="checkpoint again")
+        for name, data in update.copies.items():
+            write_atomic(writable_state_path(task.root, _REPLACED, name), data)
         if update.new_goal is not None:
             set_goal(task.root, update.new_goal)
         if update.log_lines:
@@ -164,6 +182,16 @@ def _marked_phase(words: str, situation: Situation) -> str:
     return f"{phase} ({PENDING})" if unproved else phase
 
 
+def _phase_stands(situation: Situation, words: str) -> Callable[[Slot], bool]:
+    """A statement that has the phase right keeps its own remarks, unless new words were typed."""
+    phase = phase_of(words)
+    known = [each.text for each in situation.position.all_of(Field.PHASE)]
+    is_new = phase in (None, Phase.DONE) or words not in (*known, *(phase.value if phase else ()))
+    return lambda slot: (
+        not is_new and slot.field is Field.PHASE and phase_of(" ".join(slot.items)) is phase
+    )
+
+
 def _marked_claim(claim: str, situation: Situation) -> str:
     if gate_id := proving_gate(claim, situation):
         return f"{claim} (gate passed: {evidence_path(situation.task, gate_id)})"
@@ -181,15 +209,17 @@ def _progress(situation: Situation) -> tuple[str, ...]:
     return (measured,) if gates else situation.position.items(Field.PROGRESS)
 
 
-def _rewritten(task: Task, name: str, original: bytes | None, values: Values) -> str:
+def _rewritten(
+    task: Task, name: str, original: bytes | None, values: Values, stands: Callable[[Slot], bool]
+) -> str:
     is_index = name == INDEX
     text = decode(original or b"", task.folder / name)
     if not text.strip():
         title = f"# {task.id} {'INDEX' if is_index else 'Current State'}\n"
         written = rewrite(title, values, japanese=task.is_plangate, is_index=is_index)
         return written + (_file_map(task) if is_index else "")
-    japanese = task.is_plangate and not text.isascii()
-    return rewrite(text, values, japanese=japanese, is_index=is_index)
+    japanese = task.is_plangate and _JAPANESE.search(text) is not None
+    return rewrite(text, values, japanese=japanese, is_index=is_index, stands=stands)
 
 
 def _file_map(task: Task) -> str:

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 
+from plateau_core.checkpoint.files import FROM_BLOCKED_FILE
 from plateau_core.checkpoint.stamp import Stamp, parse_stamp, short
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError, Problem
@@ -79,6 +80,11 @@ class Situation:
         if self.survey is None or state is State.BLOCKED:
             fallback = recorded if state is State.NO_PLAN else None
             return _PHASE_OF_STATE.get(state) or fallback or Phase.EXEC
+        # PlanGate's own way to block a task is to say so. Only a block of ours lifts by itself.
+        if recorded is Phase.BLOCKED and FROM_BLOCKED_FILE not in self.position.text(
+            Field.BLOCKERS
+        ):
+            return recorded
         earliest = self.survey.earliest
         if state is State.DONE and earliest.is_before(Phase.VERIFY):
             earliest = Phase.VERIFY

@@ -75,13 +75,22 @@ def bare_item(line: str) -> str:
 
 def items_of(text: str) -> tuple[str, ...]:
     """The lines that say something. `none`, rules and table headers do not."""
-    lines = [line for line in _lines(text) if line.strip() and not _FENCE.match(line)]
-    items = [
-        bare_item(line)
-        for line, following in zip(lines, [*lines[1:], ""], strict=False)
-        if not _RULE.fullmatch(line) and not is_table_rule(following)
+    return tuple(item for _, item in item_rows(text) if not says_nothing(item))
+
+
+def item_rows(text: str) -> list[tuple[Row, str]]:
+    """Each line that holds words, with those words."""
+    rows = [row for row in rows_of(text) if row.text.strip() and not _FENCE.match(row.text)]
+    following = [*(row.text for row in rows[1:]), ""]
+    return [
+        (row, item)
+        for row, after in zip(rows, following, strict=False)
+        if not (_RULE.fullmatch(row.text) or is_table_rule(after)) and (item := bare_item(row.text))
     ]
-    return tuple(item for item in items if item and not _NOTHING.fullmatch(item))
+
+
+def says_nothing(item: str) -> bool:
+    return _NOTHING.fullmatch(item) is not None
 
 
 def is_table_rule(line: str) -> bool:

@@ -52,16 +52,17 @@ REVIEW_PHASES = (Phase.SELF_REVIEW, Phase.OUTSIDE_REVIEW, Phase.PULL_REQUEST, Ph
 _WORDINGS = (
     (Phase.BLOCKED, r"^blocked"),
     (Phase.DONE, r"^(?:done\b|完了\s*$)|完了クローズ"),
-    (Phase.PR_REVIEW, r"c-?4"),
+    (Phase.PR_REVIEW, r"(?<![a-z])c-?4"),
     (Phase.PULL_REQUEST, r"^pr(?: ?作成済| opened|$)"),
-    (Phase.APPROVAL, r"c-?3.{0,20}(?:待ち|wait)|^c-?3$|^awaiting approval|^approve-wait"),
+    (Phase.APPROVAL, r"(?<![a-z])c-?3.{0,20}(?:待ち|wait)|^c-?3$|^awaiting approval|^approve-wait"),
     (Phase.VERIFY, r"exec[- ]?(?:complete|完了)|実装完了|(?<![a-z])v-[1-4]|l-0|wf-05|^verify"),
+    (Phase.VERIFY, r"^(?:review|handoff)$"),
     (Phase.PLAN, r"^parent c-3"),
     (Phase.EXEC, r"c-3 approved|^exec|wf-04|^d\b"),
-    (Phase.OUTSIDE_REVIEW, r"c-2"),
-    (Phase.SELF_REVIEW, r"c-1"),
+    (Phase.OUTSIDE_REVIEW, r"(?<![a-z])c-2"),
+    (Phase.SELF_REVIEW, r"(?<![a-z])c-1"),
     (Phase.PLAN, r"^(?:plan|b\b)"),
-    (Phase.REQUIREMENTS, r"^(?:brainstorm|a\b|0\b)"),
+    (Phase.REQUIREMENTS, r"^(?:brainstorm|classify|a\b|0\b)"),
 )
 
 _FOR_REVIEW = ("plan.md", "review-self.md", "review-external.md")

@@ -5,17 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Literal
 
 from plateau_core.plangate.labels import Field, field_named, is_about_the_task
-from plateau_core.plangate.markdown import Row, is_table_rule, items_of, rows_of
+from plateau_core.plangate.markdown import Row, is_table_rule, item_rows, rows_of, says_nothing
 
 # section: under a heading. list: the lines under `**Label**:`. The others are part of one line.
 Form = Literal["section", "list", "line", "cell", "yaml"]
 
 _MOST_SLOTS = 200
-_LABEL = r"(?P<label>[^\s:：|/>#-][^:：|/\n]{0,60})[:：](?:\*\*)?[ \t\u3000]*"
+_LABEL = (
+    r"(?P<label>[^\s:：|/>#-](?:[^:：|/\n（(]|[（(][^）)\n]{0,60}[）)]){0,60})"
+    r"[:：](?:\*\*)?[ \t\u3000]*"
+)
 _MAY_HOLD_A_LABEL = re.compile("[:：|]")
 _FIRST_LABEL = re.compile(r"[ >]{0,8}(?:#{2,6}\s+|[-*+] +)?" + _LABEL)
 _FURTHER_LABEL = re.compile(" / " + _LABEL)
@@ -44,7 +47,9 @@ def find_slots(text: str) -> list[Slot]:
     slots: list[Slot] = []
     for heading, body in _sections(rows_of(text)):
         own = list(_heading_slots(text, heading, body)) if heading else []
-        is_aside = heading is not None and not is_about_the_task(heading.title)
+        is_aside = heading is not None and not (
+            is_about_the_task(heading.title) or _holds_its_own_label(heading, body)
+        )
         slots += own + [replace(slot, aside=is_aside) for slot in _body_slots(text, body)]
     placed = {slot.field for slot in slots if not slot.aside}
     return [slot for slot in slots if not (slot.aside and slot.field in placed)][:_MOST_SLOTS]
@@ -54,20 +59,34 @@ def _sections(rows: list[Row]) -> list[tuple[Row | None, list[Row]]]:
     """Each heading with its lines. What lies under the file's title has no heading."""
     sections: list[tuple[Row | None, list[Row]]] = [(None, [])]
     for row in rows:
-        if row.level:
+        if row.level and not _groups_items(row, sections[-1][0]):
             sections.append((row if row.level > 1 else None, []))
         else:
             sections[-1][1].append(row)
     return sections
 
 
+def _groups_items(subheading: Row, heading: Row | None) -> bool:
+    """As `### Human` does under `## Next action`."""
+    field = field_named(heading.title) if heading and subheading.level > heading.level else None
+    names_a_field = field_named(re.split("[:：]", subheading.title)[0])
+    return field not in (None, Field.SUMMARY, *_ONE_LINE) and not names_a_field
+
+
+def _holds_its_own_label(heading: Row, body: list[Row]) -> bool:
+    """A table or YAML under `## Phase` is not itself the value: one of its rows is."""
+    first = next((row for row in body if row.text.strip()), None)
+    is_block = first is not None and (first.fenced or first.text.lstrip().startswith("|"))
+    return is_block and field_named(heading.title) in _ONE_LINE
+
+
 def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
     labelled = _FIRST_LABEL.match(heading.text)
     if labelled and heading.text[labelled.end() :].strip():
         yield from _line_slots(text, heading, [])
-    elif field := field_named(heading.title):
+    elif (field := field_named(heading.title)) and not _holds_its_own_label(heading, body):
         filled = [row for row in body if row.text.strip() and row.text.strip() != "---"]
-        if field in _ONE_LINE and filled and not filled[0].fenced:
+        if field in _ONE_LINE and filled:
             yield _slot(text, field, "line", filled[0].start, filled[0].end, filled[0])
         else:
             end = filled[-1].end if filled else heading.end
@@ -128,7 +147,8 @@ def _list_under(label: Row, following: list[Row]) -> list[Row]:
     """A label that is itself a bullet owns only the lines indented beneath it."""
     if _LIST_LINE.match(label.text):
         return list(takewhile(lambda row: row.text[:1].isspace(), following))
-    return list(takewhile(lambda row: _LIST_LINE.match(row.text), following))
+    below = dropwhile(lambda row: not row.text.strip(), following)
+    return list(takewhile(lambda row: _LIST_LINE.match(row.text), below))
 
 
 def _slot(text: str, field: Field, form: Form, start: int, end: int, row: Row) -> Slot:
@@ -137,4 +157,9 @@ def _slot(text: str, field: Field, form: Form, start: int, end: int, row: Row) -
         value = value.strip().strip("\"'")
     if form in ("line", "cell"):
         value = value.replace(" ; ", "\n").replace("\\|", "|")
-    return Slot(field, form, start, end, row.number, items_of(value))
+    items = (
+        item
+        for each, item in item_rows(value)
+        if not (says_nothing(item) or (form == "section" and each.level))
+    )
+    return Slot(field, form, start, end, row.number, tuple(items))

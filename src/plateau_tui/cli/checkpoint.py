@@ -14,6 +14,7 @@ from plateau_core.checkpoint.decisions import Decision
 from plateau_core.checkpoint.files import SAVES_STATE_NOT_CODE
 from plateau_core.checkpoint.overview import overview_of
 from plateau_core.checkpoint.save import save_update
+from plateau_core.errors import PlateauError
 from plateau_core.presence import agent_variable
 from plateau_core.tasks.task import current_task
 from plateau_tui.cli.common import (
@@ -36,6 +37,7 @@ def _option(flag: str, help_: str) -> Any:
 
 def checkpoint_command(
     next_action: Annotated[Texts, _option("--next", "The next action; may repeat.")] = None,
+    goal: Annotated[str | None, _option("--goal", "What the work is for.")] = None,
     phase: Annotated[str | None, _option("--phase", "The phase, such as exec or verify.")] = None,
     current: Annotated[Texts, _option("--current", "The work under way; may repeat.")] = None,
     blockers: Annotated[Texts, _option("--blocker", 'A blocker; "" says there is none.')] = None,
@@ -52,10 +54,14 @@ def checkpoint_command(
     """Save where the task stands (state, not code). It exits 0 if the task is then resumable."""
     chosen = current_task(project_root(root), task)
     draft = begin_checkpoint(chosen, catch_up_on(chosen.root, session))
+    if goal and draft.goal_is_the_plans:
+        cause = "holds this task's goal, and a checkpoint never touches it"
+        raise PlateauError(cause, file=chosen.plan_path, fix="leave out --goal")
     drafted = draft.checkpoint
     own = [Decision(text, "agent" if agent_variable() else "human") for text in decisions or ()]
     checkpoint = replace(
         drafted,
+        goal=goal or drafted.goal,
         phase=phase or drafted.phase,
         next_action=_instead_of(drafted.next_action, next_action),
         current=_instead_of(drafted.current, current),
@@ -76,7 +82,11 @@ def checkpoint_command(
     else:
         say(update.diff)
         say("Nothing was written." if dry_run else f"Saved {', '.join(update.files)}.")
+        if update.copies and not dry_run:
+            say(update.copies_note)
         say(SAVES_STATE_NOT_CODE)
+        if not checkpoint.goal:
+            say("No goal is recorded, so a fresh session will have to ask. Give one with --goal.")
         for gap in gaps:
             say(f"Not resumable until this is repaired: {gap}.")
     answer(not gaps)

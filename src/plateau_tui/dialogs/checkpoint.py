@@ -16,7 +16,7 @@ from textual.widgets import Static, TextArea
 from plateau_core.checkpoint.decisions import Decision
 from plateau_core.checkpoint.draft import Checkpoint
 from plateau_core.checkpoint.files import SAVES_STATE_NOT_CODE
-from plateau_core.text import clip, plain
+from plateau_core.text import plain
 from plateau_tui import look
 from plateau_tui.dialogs.base import Dialog
 from plateau_tui.widgets.key_bar import Hint
@@ -56,7 +56,6 @@ class CheckpointForm(Dialog[Checkpoint]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+s", "submit", priority=True),
         Binding("ctrl+j,shift+enter", "new_line", priority=True),
-        Binding("ctrl+r", "take_request", priority=True),
         Binding("escape", "cancel", priority=True),
     ]
 
@@ -67,12 +66,11 @@ class CheckpointForm(Dialog[Checkpoint]):
         notes: Sequence[Content],
         *,
         own_goal: bool,
-        request: str = "",
     ) -> None:
         """Without `own_goal` the goal is the plan's, which a checkpoint never touches."""
         hints = [Hint("enter", "preview", 90), Hint("tab", "next field", 50)]
         super().__init__(f"Checkpoint {task}", [*hints, Hint("ctrl+j", "new line", 40)])
-        self._checkpoint, self._notes, self._request = checkpoint, notes, request
+        self._checkpoint, self._notes = checkpoint, notes
         self._scroll = VerticalScroll(classes="fields", can_focus=False)
         self._editors = {
             name: _editor(name, _as_text(checkpoint, name), placeholder)
@@ -80,8 +78,6 @@ class CheckpointForm(Dialog[Checkpoint]):
         }
         self._editors["goal"].disabled = not own_goal
         self._editors["goal"].soft_wrap = own_goal
-        if request:
-            self._editors["goal"].placeholder = f"ctrl+r takes: {clip(request, 30)}"
 
     def compose_body(self) -> ComposeResult:
         with self._scroll:
@@ -107,11 +103,6 @@ class CheckpointForm(Dialog[Checkpoint]):
     def action_new_line(self) -> None:
         if isinstance(self.focused, TextArea):
             self.focused.insert("\n")
-
-    def action_take_request(self) -> None:
-        goal = self._editors["goal"]
-        if not goal.text:
-            goal.insert(plain(self._request))
 
     def action_submit(self) -> None:
         def items(name: str) -> tuple[str, ...]:

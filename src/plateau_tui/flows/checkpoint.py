@@ -25,15 +25,17 @@ if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
 _SAVE_ONLY = "s"
+_GOAL_IS_DRAFTED = "The goal is the session's first request: correct it, or clear it."
 
 
 async def checkpoint(app: PlateauApp) -> None:
     task, session = await task_and_session(app)
     draft = await app.blocking(begin_checkpoint, task, session)
     values, notes = _with_pending_marks(draft), _notes(app, draft)
-    own_goal = not (task.is_plangate and draft.situation.contents.goal)
-    request = await app.blocking(opening_request, app.root, session)
-    form = partial(CheckpointForm, task.id, own_goal=own_goal, request=request)
+    if not values.goal and (request := await app.blocking(opening_request, app.root, session)):
+        values = replace(values, goal=request)
+        notes.append(marked(look.ALERT, line(_GOAL_IS_DRAFTED)))
+    form = partial(CheckpointForm, task.id, own_goal=not draft.goal_is_the_plans)
     while filled := await app.ask(form(values, notes)):
         values = filled
         try:
@@ -85,4 +87,5 @@ def _preview(update: Update) -> Content:
     rows = [
         row for row in update.diff.split("\n") if row[1:] and not row.startswith(("@@", "--- "))
     ]
-    return lines([*gaps, *goal, diff("\n".join(rows))])
+    copies = [line(update.copies_note, look.MUTED)] if update.copies else []
+    return lines([*gaps, *goal, *copies, diff("\n".join(rows))])
