@@ -7,6 +7,7 @@ import os
 from plateau_bridge.claude_code.fields import object_of
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import read_json
+from plateau_core.protected.host_folder import config_dir as config_dir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,10 +18,6 @@ HOOK_SCRIPT = "plateau-hook"
 PARENT_FLAG = "--as-parent"
 PLUGIN = "plateau@plateau-tui"
 _DEFAULT_TIMEOUT = 600.0
-
-
-def config_dir() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
 
 
 def user_settings() -> str:

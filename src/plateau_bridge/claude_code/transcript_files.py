@@ -8,6 +8,7 @@ import re
 from plateau_bridge.claude_code.fields import name_of, text_of
 from plateau_bridge.claude_code.transcript_lines import read_lines
 from plateau_core.errors import PlateauError, StrPath
+from plateau_core.protected.host_folder import config_dir
 from plateau_core.root import find_root, is_inside
 
 SUFFIX = ".jsonl"
@@ -19,8 +20,7 @@ _ERRANDS = ("agent-acompact-", "agent-aprompt_suggestion-")
 
 
 def projects_dir() -> str:
-    config = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
-    return os.path.abspath(os.path.join(os.path.expanduser(config), "projects"))
+    return os.path.join(config_dir(), "projects")
 
 
 def folder_name(cwd: StrPath) -> str:

@@ -11,6 +11,7 @@ CACHE_FOLDERS = frozenset(
 VENDOR_FOLDERS = frozenset({"node_modules", "site-packages", "bower_components"})
 BUILD_FOLDERS = frozenset({"build", "dist", "target", "coverage", "htmlcov", "vendor", "venv"})
 
+_TOOLS_FOLDERS = CACHE_FOLDERS | {"htmlcov", "lcov-report"}
 _NOT_CONTENT = re.compile(r"(?:\.plateau|\.claude|qa-artifacts|docs/working/TASK-[^/]+)/")
 _SOURCE = re.compile(
     r"(?:\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c|h)?"
@@ -19,7 +20,8 @@ _SOURCE = re.compile(
 )
 _BY_PRODUCT = re.compile(
     r"(?:\.(?:log|tmp|bak|orig|sw[po]|py[co]|o|class|pid|lcov|tsbuildinfo|db|sqlite3?|db-\w+)"
-    r"|(?:^|/)(?:\.coverage[^/c]*|\.DS_Store|(?:coverage|junit|report)\.xml)|~)$"
+    r"|(?:^|/)(?:\.coverage[^/c]*|\.DS_Store|(?:coverage|junit|report)\.xml"
+    r"|coverage\.(?:json|out)|lcov\.info)|~)$"
     r"|\.egg-info/"
 )
 
@@ -34,8 +36,8 @@ def is_source(path: str) -> bool:
 
 
 def is_by_product(path: str) -> bool:
-    """Logs, reports and the like, which tools write and nobody edits."""
-    return bool(_BY_PRODUCT.search(path))
+    """Logs, caches, reports and the like, which tools write and nobody edits."""
+    return bool(_BY_PRODUCT.search(path)) or is_under(path, _TOOLS_FOLDERS)
 
 
 def is_under(path: str, folders: frozenset[str]) -> bool:

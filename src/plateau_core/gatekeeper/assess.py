@@ -61,7 +61,9 @@ def assess(
             return Decision(verdicts.ALLOW_UNVERIFIED, reason), status
         if decision := _release(status):
             return decision, status
-    return Decision(verdicts.ALLOW_UNVERIFIED, "files keep changing while the gates run"), status
+    changing = sorted({path for gate in status.gates for path in gate.stale_files})
+    reason = f"files keep changing while the gates run: {', '.join(changing[:3])}"
+    return Decision(verdicts.ALLOW_UNVERIFIED, reason.removesuffix(": ")), status
 
 
 def _release(status: TaskStatus) -> Decision | None:

@@ -30,7 +30,7 @@ _MAX_MANIFEST_BYTES = 256 * 1024 * 1024
 class Ledger:
     folder: str
     results: Mapping[str, GateResult] = field(default_factory=dict)
-    # The untracked files that runs made, each with the digest that the last run left it at.
+    # The files that runs made, each with the digest that the last run left it at.
     products: Mapping[str, str] = field(default_factory=dict)
 
     def result_for(self, row: Row) -> GateResult | None:
@@ -95,9 +95,13 @@ def save_ledger(ledger: Ledger, measured: Content) -> None:
 
 
 def _is_work(path: str, before: Content) -> bool:
-    """Tracked, or source code that was there before the run and is no build's output."""
-    written_by_hand = is_source(path) and not is_under(path, BUILD_FOLDERS)
-    return path in before.tracked or (path in before.digests and written_by_hand)
+    """Tracked, or source code that was there before the run.
+
+    Reports and builds never are: with no `.gitignore` they get committed, yet runs redo them.
+    """
+    if is_by_product(path) or is_under(path, BUILD_FOLDERS):
+        return False
+    return path in before.tracked or (path in before.digests and is_source(path))
 
 
 def _from_json(data: dict[str, Any]) -> tuple[dict[str, GateResult], dict[str, str]]:

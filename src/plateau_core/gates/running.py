@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,10 +11,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from plateau_core.authority.storage import read_record, write_record
 from plateau_core.errors import PlateauError
 from plateau_core.files import FileLock, LockBusy, remove
+from plateau_core.redact import redact
 
 _LOCK = "run.lock"
 _FILE = "running.json"
 _WAIT_SECONDS = 0.1
+_OUTPUT_SECONDS = 1.0
+_SHOWN_CHARS = 4000
 
 
 @contextmanager
@@ -33,20 +37,51 @@ def turn_to_run(folder: str, give_up: Callable[[], bool]) -> Iterator[bool]:
 
 
 @contextmanager
-def shown_as_running(folder: str, command: str) -> Iterator[None]:
-    path = os.path.join(folder, _FILE)
-    write_record(path, {"command": command, "started_at": time.time()})
+def shown_as_running(folder: str, command: str) -> Iterator[Callable[[str], None]]:
+    """Yields a function to call with the command's output, whose end onlookers then see."""
+    notice = _Notice(os.path.join(folder, _FILE), command)
+    notice.write("")
+    notice.start()
     try:
-        yield
+        yield notice.add_output
     finally:
-        remove(path)
+        notice.ended.set()
+        notice.join()
+        remove(notice.path)
 
 
-def running_command(folder: str) -> tuple[str, float] | None:
-    """The command being run and when it began. A killed run holds no lock, so it does not show."""
+class _Notice(threading.Thread):
+    """Each write wakes every onlooker, so new output is written once a second at most."""
+
+    def __init__(self, path: str, command: str) -> None:
+        super().__init__(daemon=True)
+        self.path, self.ended = path, threading.Event()
+        self._fields = {"command": command, "started_at": time.time()}
+        self._output = ""
+
+    def add_output(self, text: str) -> None:
+        # Far more than is shown, so that a secret is still whole when it is redacted.
+        self._output = (self._output + text)[-4 * _SHOWN_CHARS :]
+
+    def write(self, output: str) -> None:
+        write_record(self.path, {**self._fields, "output": redact(output)[-_SHOWN_CHARS:]})
+
+    def run(self) -> None:
+        written = ""
+        while not self.ended.wait(_OUTPUT_SECONDS):
+            if self._output != written:
+                written = self._output
+                with suppress(PlateauError, OSError):  # Only onlookers lose by it.
+                    self.write(written)
+
+
+def running_command(folder: str) -> tuple[str, float, str] | None:
+    """The command, when it began and its latest output. A killed run holds no lock: it is None."""
     with suppress(PlateauError):
         path = os.path.join(folder, _FILE)
-        running = read_record(path, lambda data: (data["command"], data["started_at"]))
+        running = read_record(
+            path, lambda data: (data["command"], data["started_at"], str(data.get("output", "")))
+        )
         if running and _is_locked(folder):
             return running
     return None

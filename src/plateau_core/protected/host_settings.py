@@ -7,6 +7,8 @@ import os
 import re
 from typing import Any
 
+from plateau_core.protected.host_folder import config_dir
+
 _PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
 _PROGRAM = r"""(?:/[\w@%+=:,./-]*/plateau-hook|'/(?:[^']|'"'"')*/plateau-hook')"""
 _OWN_HOOK = re.compile(
@@ -18,8 +20,7 @@ _PLUGIN = "plateau@plateau-tui"
 
 
 def settings_files() -> tuple[str, ...]:
-    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    return (*_PROJECT_FILES, os.path.abspath(os.path.join(folder, "settings.json")))
+    return (*_PROJECT_FILES, os.path.join(config_dir(), "settings.json"))
 
 
 def is_own_hook(command: object) -> bool:

@@ -11,6 +11,9 @@ _TEST_FOLDER = re.compile(
     r"(?i)(?:^|/)(?:tests?|__tests__|__snapshots__|__mocks__|testdata|e2e|cypress"
     r"|(?:unit|integration|acceptance)[_-]?tests?|[\w.]+\.tests)/"
 )
+_RECORDED_FIXTURE = re.compile(
+    r"(?:^|/)(?:fixtures|testdata|golden|expected)/.*\.(?:log|xml|json)$"
+)
 _SPEC_FOLDER = re.compile(r"(?:^|/)(?:specs?|t)/")
 _TEST_NAME = re.compile(
     r"(?:tests?|run[_-]?tests?)(?:[_.-].*)?\.\w+|test[A-Z0-9]\w*\.\w+"
@@ -26,6 +29,9 @@ _CONFIGURATION = re.compile(
       | \.rspec(?:-local)? | (?:spec|rails|test)_helper\.(?:rb|exs) | phpunit[\w.]*\.xml(?:\.dist)?
       | nextest\.toml | junit-platform\.properties | .*\.runsettings | CTestCustom\.cmake""",
     re.VERBOSE,
+)
+_CHECK_NAME = re.compile(
+    r"(?i)(?:.*[_.-])?(?:tests?|checks?|verify|validate|lint|smoke|e2e|ci)(?:[_.-].*)?"
 )
 _CARGO_CONFIGURATION = (".cargo/config", ".cargo/config.toml")
 # A checker's configuration judges the work only when a gate runs that checker.
@@ -45,11 +51,16 @@ CHECKERS = {
 def is_test(path: str) -> bool:
     """A test, or anything in a folder of tests: fixtures and snapshots judge the work too."""
     if _TEST_FOLDER.search(path):
-        found = not is_by_product(path)
+        found = not is_by_product(path) or bool(_RECORDED_FIXTURE.search(path))
     else:
         name = path.rpartition("/")[2]
         found = bool(_TEST_NAME.fullmatch(name) or _SPEC_FOLDER.search(path)) and is_source(name)
     return found and not is_under(path, VENDOR_FOLDERS)
+
+
+def is_check(path: str) -> bool:
+    """A script whose name says that it judges: a recipe may also run the program being built."""
+    return bool(_CHECK_NAME.fullmatch(path.rpartition("/")[2]))
 
 
 def is_configuration(path: str, checkers: Collection[str] = ()) -> bool:

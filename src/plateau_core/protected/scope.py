@@ -12,10 +12,13 @@ from plateau_core.content.kinds import BUILD_FOLDERS, folders_of, is_content, is
 from plateau_core.content.scanner import Content
 from plateau_core.plan.model import Row
 from plateau_core.protected.host_settings import settings_files
-from plateau_core.protected.names import is_configuration, is_test
+from plateau_core.protected.names import is_check, is_configuration, is_test
+from plateau_core.protected.recipes import commands_behind
 from plateau_core.protected.scripts import checkers_in, named_scripts, shadowing_paths
 
 _SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
+_TEST_OUTPUT = BUILD_FOLDERS | {"out", "output", "tmp", "temp", "reports", "results"}
+_FIXTURES = frozenset({"fixtures", "__fixtures__", "testdata"})
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,17 @@ class Scope:
 def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: str) -> Scope:
     gates = {row.command for row in rows}
     settings = settings_files()
-    checkers = tuple(sorted({checker for gate in gates for checker in checkers_in(gate)}))
+    behind = {command for gate in gates for command in commands_behind(root, gate)}
+    checkers = tuple(sorted({name for command in gates | behind for name in checkers_in(command)}))
     named = {path for gate in gates for path in named_scripts(root, gate)}
     written = {path for path in named if os.path.lexists(os.path.join(root, path))}
-    tests = {path for path in content.digests if is_test(path)}
-    tests |= {
-        path for path in content.others if is_content(path) and is_source(path) and is_test(path)
-    }
+    called = {path for command in behind for path in named_scripts(root, command)}
+    written |= {path for path in called if is_check(path) and _is_hand_written(path, content)}
+    tests = _existing_tests(root, content)
     watched = {path for gate in gates for path in shadowing_paths(root, gate, search_path)}
-    watched |= _package_markers(tests)
+    shadows = {path for command in behind for path in shadowing_paths(root, command, "")}
+    watched |= {path for path in shadows if path.endswith(".py")}
+    watched |= _package_markers(tests) | _module_markers(tests, content)
     exempt = frozenset(path for row in rows for path in row.files) - set(settings)
     judging = tests | written | watched
     exempted = {path for path in exempt if path in judging or is_configuration(path, checkers)}
@@ -66,7 +71,9 @@ def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozense
     found = {
         path
         for path in content.digests
-        if is_configuration(path, checkers) and (path in content.tracked or not _is_generated(path))
+        if is_configuration(path, checkers)
+        and (path in content.tracked or not _is_generated(path))
+        and (path.endswith("conftest.py") or not is_under(path, _FIXTURES))
     }
     if ignored := [path for path in content.others if is_configuration(path, checkers)]:
         folders = {"", *folders_of(content.digests)}
@@ -78,6 +85,25 @@ def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozense
     return frozenset(found)
 
 
+def _existing_tests(root: str, content: Content) -> set[str]:
+    """Less what an earlier run left in a folder of tests: the next run will write it again."""
+    tests = {
+        path
+        for path in content.digests
+        if is_test(path)
+        and (path in content.tracked or is_source(path) or not is_under(path, _TEST_OUTPUT))
+    }
+    tests |= {
+        path for path in content.others if is_content(path) and is_source(path) and is_test(path)
+    }
+    return tests
+
+
+def _is_hand_written(path: str, content: Content) -> bool:
+    is_built = is_under(path, BUILD_FOLDERS) or not is_source(path)
+    return path in content.tracked or (path in content.digests and not is_built)
+
+
 def _is_generated(path: str) -> bool:
     is_conftest = path.endswith("conftest.py")
     return is_under(path, _SKIPPED_BY_PYTEST if is_conftest else BUILD_FOLDERS)
@@ -87,6 +113,12 @@ def _package_markers(tests: set[str]) -> set[str]:
     """An `__init__.py` runs before the tests beside it, so it can skip them as a conftest can."""
     folders = {posixpath.dirname(path) for path in tests if path.endswith(".py")}
     return {marker for folder in folders if is_test(marker := f"{folder}/__init__.py")}
+
+
+def _module_markers(tests: set[str], content: Content) -> set[str]:
+    """A new `go.mod` takes the tests below it out of `go test ./...`."""
+    folders = folders_of(path for path in tests if path.endswith("_test.go"))
+    return {f"{folder}go.mod" for folder in folders}.difference(content.digests)
 
 
 def _missing(named: set[str], written: set[str]) -> set[str]:

@@ -26,7 +26,7 @@ _MAX_NESTING = 3
 def named_scripts(root: str, command: str) -> list[str]:
     """The scripts, tests and configuration that the command names, whether they exist or not."""
     found = []
-    for folder, stage in _stages(root, command):
+    for folder, stage in stages(root, command):
         for word in _judging_words(stage):
             path = os.path.normpath(os.path.join(folder, word.partition("::")[0]))
             is_pattern = "*" in word and "**" not in word
@@ -39,7 +39,7 @@ def shadowing_paths(root: str, command: str, search_path: str) -> list[str]:
     """Where in the project a file would stand in for a program or module that the gate runs."""
     folders = [os.path.normpath(os.path.join(root, entry)) for entry in search_path.split(":")]
     found = [os.path.join(folder, "bash") for folder in folders]
-    for here, stage in _stages(root, command):
+    for here, stage in stages(root, command):
         if "/" not in stage.words[0]:
             found += [os.path.join(folder, stage.program) for folder in folders]
         if (module := _module(stage)) in _TOOL_MODULES:
@@ -49,18 +49,18 @@ def shadowing_paths(root: str, command: str, search_path: str) -> list[str]:
 
 
 def checkers_in(command: str) -> set[str]:
-    names = {_module(stage) or stage.program for _, stage in _stages("", command)}
+    names = {_module(stage) or stage.program for _, stage in stages("", command)}
     return names & CHECKERS.keys()
 
 
-def _stages(folder: str, command: str, depth: int = 0) -> Iterator[tuple[str, Stage]]:
+def stages(folder: str, command: str, depth: int = 0) -> Iterator[tuple[str, Stage]]:
     """Each simple command with the folder it runs in, following `cd` and `bash -c`."""
     for stage in sorted(commands(command), key=lambda stage: stage.start):
         if stage.program == "cd" and len(stage.words) > 1:
             folder = os.path.normpath(os.path.join(folder, stage.words[1]))
         elif stage.program in _SHELLS and (inner := _value_of("-c", stage.words)):
             if depth < _MAX_NESTING:
-                yield from _stages(folder, inner, depth + 1)
+                yield from stages(folder, inner, depth + 1)
         else:
             yield folder, stage
 

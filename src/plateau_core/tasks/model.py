@@ -70,6 +70,7 @@ class GateStatus:
     # An approved row that the plan no longer has is still shown.
     removed: bool = False
     running_since: float | None = None
+    running_output: str = ""
 
     @property
     def passed_earlier(self) -> bool:

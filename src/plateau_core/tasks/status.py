@@ -77,7 +77,10 @@ def _measured(status: TaskStatus, standing: Standing, approval: Approval) -> Tas
     for row in rows:
         gate = _gate_status(row, ledger, content, row.gate in approved)
         if running and gate.approved and row.command == running[0]:
-            gate = replace(gate, state=GateState.RUNNING, running_since=running[1])
+            _, since, output = running
+            gate = replace(
+                gate, state=GateState.RUNNING, running_since=since, running_output=output
+            )
         removed = standing.binding is Binding.DRIFTED and row.id not in present_ids
         gates.append(replace(gate, removed=removed))
     changes = protected_changes(task, content)

@@ -167,13 +167,13 @@ class _Run:
             return []
         root, rules, rows = self._task.root, self._approval.ignore_rules, self._rows(command)
         results: list[GateResult] = []
-        with shown_as_running(self.folder, command):
+        with shown_as_running(self.folder, command) as show_output:
             if self._on_start:
                 self._on_start(rows)
             before = measure(root, rules)
             drop_outdated_bytecode(str(root), before)
             try:
-                results = self._execute(rows)
+                results = self._execute(rows, show_output)
             finally:
                 ledger = self._ledger().after_run(results, before, measure(root, rules))
                 save_ledger(ledger, before)
@@ -182,7 +182,12 @@ class _Run:
             _publish(self._task, result)
         return recorded
 
-    def _execute(self, rows: Sequence[Row]) -> list[GateResult]:
+    def _execute(self, rows: Sequence[Row], show_output: Callable[[str], None]) -> list[GateResult]:
+        def on_output(text: str) -> None:
+            show_output(text)
+            if self._on_output:
+                self._on_output(text)
+
         own_limit = self._approval.gate_timeout
         left = None if self._deadline is None else self._deadline - time.monotonic()
         timeout = min((limit for limit in (own_limit, left) if limit is not None), default=None)
@@ -193,7 +198,7 @@ class _Run:
             environment,
             timeout,
             cancel=self._cancel,
-            on_output=self._on_output,
+            on_output=on_output,
         )
         # Running out of the caller's time says nothing about the gate.
         return [result for result in results if not result.timed_out or timeout == own_limit]
