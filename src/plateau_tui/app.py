@@ -15,6 +15,7 @@ from typing import Any, ClassVar, ParamSpec, TypeVar
 
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
@@ -24,7 +25,7 @@ from plateau_tui.actions.table import MAIN, Action, action_named
 from plateau_tui.discovery import classes_in, modules_of
 from plateau_tui.feed import Feed, Loaded, SectionLoaded, problem_of
 from plateau_tui.screens.main import MainScreen, pane_kinds
-from plateau_tui.screens.page import Page
+from plateau_tui.screens.page import WIDE_COLUMNS, Page
 from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.view.branch import BranchSection
 from plateau_tui.view.following import Following, FollowingSection
@@ -44,7 +45,7 @@ class PlateauApp(App[None]):
     TITLE = "plateau"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (76, "-normal"), (120, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(WIDE_COLUMNS, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit")]
 
     def __init__(
@@ -71,11 +72,17 @@ class PlateauApp(App[None]):
         self._watchers: Sequence[threading.Thread] = ()
         for known in THEMES.values():
             self.register_theme(known)
-        self.theme = THEMES[theme or theme_for_terminal()].name
+        # Assigning `self.theme` would parse every stylesheet a second time.
+        self.set_reactive(App.theme, THEMES[theme or theme_for_terminal()].name)
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen(self.root.name)
         return self.main
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Our themes have no ANSI colours, so translating them would only slow every line."""
+        return [f for f in super().get_line_filters() if not isinstance(f, ANSIToTruecolor)]
 
     def compose_banner(self) -> ComposeResult:
         """Widgets for a line of their own, under the header."""

@@ -3,7 +3,7 @@
 import pytest
 
 from plateau_bridge.install.register import hooks_installed, install_hooks
-from tests.support.app import look_again, press, running, screen_text, toasts, type_text
+from tests.support.app import look_again, press, running, screen_text, see, toasts, type_text
 from tests.support.hooks import Agent
 from tests.support.plans import approved, armed, row
 
@@ -116,3 +116,9 @@ async def test_a_hook_failure_needs_the_person(project):
         assert "hook failed" in screen_text(pilot.app).splitlines()[1]
         await press(pilot, "n")
         assert "A hook that fails blocks nothing" in screen_text(pilot.app)
+
+        await press(pilot, "d")
+        assert "hook failed" not in screen_text(pilot.app)
+        project.run("plateau-hook", stdin="garbage")
+        pilot.app.look_again()
+        await see(pilot, "hook failed")

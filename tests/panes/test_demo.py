@@ -1,7 +1,9 @@
 import os
+import shutil
 import subprocess
 
 from plateau_bridge.handoff.stage import read_staging
+from plateau_core.agency.runs import list_runs
 from plateau_core.tasks.model import Binding, State
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
@@ -49,6 +51,11 @@ async def test_the_whole_story_through_the_real_hooks(home):
 
         await go_on(pilot, "end of the script")
         assert status().state is State.VERIFY
+
+        [run] = list_runs(root)
+        assert (run.stub, run.state.value, run.covered) == (True, "finished", 8)
+        await press(pilot, "4", "=", "enter", "enter")
+        assert "stub" in screen_text(pilot.app).lower()
     assert not root.parent.exists()
     assert files_under(home) == before
 
@@ -57,6 +64,13 @@ async def test_quitting_in_the_first_scene_cleans_up():
     async with demo() as pilot:
         root = pilot.app.root
     assert not root.parent.exists()
+
+
+def test_the_agent_finds_plateau_when_it_is_on_no_path(monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(shutil.which("git")))
+    with sandbox() as root:
+        subprocess.run(["plateau", "signal", "goal", "ship it"], cwd=root, check=True)
+        assert "ship it" in (root / ".plateau/signal.json").read_text()
 
 
 def test_the_sandbox_has_no_claude_and_keeps_the_marks_of_an_agent(monkeypatch):

@@ -14,7 +14,7 @@ from plateau_core.root import authority_dir, is_inside, relative, state_path, wr
 from plateau_core.text import clip
 
 MAX_LOG_BYTES = 128 * 1024  # of the log, and of the one older part that is kept
-FAILED, DENIED = "failed", "denied"
+FAILED, DENIED, DISMISSED = "failed", "denied", "dismissed"
 _FOLDER, _LOG = "hooks", "hooks.jsonl"
 _REPORTED_SECONDS = 3600
 
@@ -120,11 +120,20 @@ def read_log(root: StrPath) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.at)
 
 
+def dismiss_failures(root: StrPath) -> None:
+    """The failures so far stay in the log, but are no longer problems."""
+    event = HookEvent({})
+    event.root = os.fspath(root)
+    write(event, DISMISSED, "", "")
+
+
 def hook_problems(root: StrPath, now: float | None = None) -> list[Problem]:
-    """The last hour's failures, newest first, each cause once."""
+    """The last hour's failures, newest first, each cause once, less those that were dismissed."""
     since = (time.time() if now is None else now) - _REPORTED_SECONDS
     newest: dict[str, Problem] = {}
     for entry in reversed(read_log(root)):
+        if entry.kind == DISMISSED:
+            break
         if entry.kind == FAILED and entry.at >= since and entry.message not in newest:
             where = " ".join(filter(None, [entry.event, "hook", entry.step and f"({entry.step})"]))
             newest[entry.message] = Problem(entry.file, f"{where} failed: {entry.message}")

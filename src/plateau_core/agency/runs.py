@@ -6,7 +6,6 @@ Looking writes nothing and runs nothing. A damaged file is one of the run's prob
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from plateau_core.agency.findings import Finding, parse_findings
 from plateau_core.agency.folder import DRIVER_LOCK, RUNS, RunFolder, is_locked
 from plateau_core.agency.loose import as_list, as_mapping, as_number, as_text
 from plateau_core.agency.model import RunSpec, State
+from plateau_core.agency.places import MISSIONS, installed_run_folders
 from plateau_core.agency.rows import (
     Coverage,
     Point,
@@ -89,7 +89,7 @@ def list_runs(root: Path) -> list[Run]:
     """Every run of this project, the last to have changed first."""
     folders = [*_run_folders(root / RUNS), *_run_folders(root / "qa-artifacts/plateau")]
     folders += _installed_runs(root)
-    missions = sorted((root / ".plateau-agency/meters").glob("*.jsonl"))
+    missions = sorted((root / MISSIONS).glob("*.jsonl"))
     runs = [*map(read_run, folders), *map(_read_mission, missions)]
     return sorted(runs, key=lambda run: (run.updated, run.id), reverse=True)
 
@@ -129,10 +129,8 @@ def _run_folders(parent: Path) -> Iterator[Path]:
 
 
 def _installed_runs(root: Path) -> Iterator[Path]:
-    """The original writes inside its own package, for every repository alike."""
-    installs = [root, *map(Path, filter(None, sys.path)), *root.glob("*venv/lib/*/site-packages")]
-    for install in dict.fromkeys(path.resolve() for path in installs):
-        for folder in _run_folders(install / "plateau/agency/runs"):
+    for place in installed_run_folders(root):
+        for folder in _run_folders(place):
             pointers = as_mapping(_Files(folder).value("signal.json")).get("pointers")
             if as_mapping(pointers).get("repo", str(root)) == str(root):
                 yield folder

@@ -18,8 +18,11 @@ from plateau_tui.demo import shop
 # agent or CI stay, so that in the demo, too, only a person approves.
 _DROPPED = ("GIT_", "PLATEAU_", "GATEKEEPER_", "ANTHROPIC_", "CLAUDE_PROJECT_DIR", "BASH_ENV")
 _GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n"
+_PYTHON = shlex.quote(sys.executable)
 _PROGRAMS = {
-    "python": f'exec {shlex.quote(sys.executable)} -B "$@"',
+    "python": f'exec {_PYTHON} -B "$@"',
+    # The app may have been started by its full path, with our commands on no PATH.
+    "plateau": f'exec {_PYTHON} -c "from plateau_tui.cli.main import main; main()" "$@"',
     "claude": "echo 'The demo never launches Claude Code.' >&2; exit 1",
 }
 

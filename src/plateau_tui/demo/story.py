@@ -5,15 +5,18 @@ The person may do anything meanwhile, so a scene tells what the real gatekeeper 
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from plateau_core.authority.arming import is_armed
+from plateau_core.errors import PlateauError
 from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
 from plateau_tui.demo import shop
 from plateau_tui.demo.agent import Agent
 from plateau_tui.demo.stage import Stage
+from plateau_tui.demo.workers import compare_arms
 
 PLAN = ".plateau/control/PLAN.md"
 ALL_TESTS = "python -m unittest"
@@ -69,6 +72,12 @@ def hold_to_the_plan(story: Story) -> None:
     stage.wait_until(lambda: story.status().binding is Binding.BOUND)
     stage.tell("Arm the gatekeeper, and the agent cannot stop until the gates pass.", ("A", "arm"))
     stage.wait_until(lambda: is_armed(story.root))
+
+
+def compare_workers(story: Story) -> None:
+    story.stage.tell("First, scripted workers try the plan twice, in worktrees.", ("w", "runs"))
+    with suppress(PlateauError):  # The person has blocked the task, say.
+        compare_arms(story.root, story.stage.leaving)
 
 
 def claim_too_much(story: Story) -> None:
@@ -159,15 +168,18 @@ def go_stale(story: Story) -> None:
     agent.stop("The README says so now.")
     story.stage.tell(
         "One edit, and every pass is stale. That is the end of the script.",
-        ("V", "verify all"),
-        ("?", "every key"),
-        ("q", "quit and clean up"),
+        ("V", "verify"),
+        ("w", "runs"),
+        ("4 m", "plot one"),
+        ("?", "keys"),
+        ("q", "quit"),
     )
 
 
 SCENES = (
     explore,
     hold_to_the_plan,
+    compare_workers,
     claim_too_much,
     cut_a_corner,
     compact,

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from plateau_bridge.hooks.log import FAILED, Entry, read_log
+from plateau_bridge.hooks.log import (
+    DISMISSED,
+    FAILED,
+    Entry,
+    dismiss_failures,
+    hook_problems,
+    read_log,
+)
 from plateau_bridge.install.check import Check
 from plateau_bridge.install.doctor import diagnose
 from plateau_bridge.install.register import install_hooks
@@ -43,10 +50,12 @@ async def install(app: PlateauApp) -> None:
 
 
 async def show_health(app: PlateauApp) -> None:
-    entries = await app.blocking(read_log, app.root)
+    entries = [entry for entry in await app.blocking(read_log, app.root) if entry.kind != DISMISSED]
+    failing = await app.blocking(hook_problems, app.root, app.clock())
     checks = await app.blocking(diagnose, app.root)
     body = lines([*_log(entries, app.clock()), heading("Checks"), *map(_check, checks)])
-    await app.ask(Viewer("Hooks", body))
+    if await app.ask(Viewer("Hooks", body, {"d": "dismiss the failures"} if failing else {})):
+        await app.change(dismiss_failures, app.root)
 
 
 def _log(entries: list[Entry], now: float) -> Iterator[Content]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.timer import Timer
@@ -68,8 +70,13 @@ class GatesPane(Pane[TaskStatus]):
         self._describe()
 
     def _live(self, gate: GateStatus) -> Running | None:
-        running = self.run.now if self.run else None
-        return running if running and gate.row.id in running.ids else None
+        if self.run and gate.row.id in self.run.now.ids:
+            return self.run.now
+        if gate.running_since is None or self.run:
+            return None
+        # A hook or `plateau verify` is running it.
+        seconds = max(self.cockpit.clock() - gate.running_since, 0)
+        return Running((gate.row.id,), time.monotonic() - seconds, gate.running_output)
 
     def _describe(self) -> None:
         """Without a zoom, the detail takes the room that the list leaves, and follows a run."""
@@ -90,7 +97,8 @@ class GatesPane(Pane[TaskStatus]):
 
     def _spare_rows(self) -> int:
         height = self.free_rows
-        least = height // 2 - 1 if self.run or height >= 12 else 0
+        running = self.run or any(map(self._live, self.view.gates if self.view else ()))
+        least = height // 2 - 1 if running or height >= 12 else 0
         return max(height - self.list.count - 1, least)
 
     def zoom_changed(self) -> None:

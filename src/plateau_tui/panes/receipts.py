@@ -36,7 +36,7 @@ _EMPTY = lines(
 class _Window(GraphList):
     """Only part of the list, so it has no scrollbar, and its ends are the pane's to find."""
 
-    DEFAULT_CSS = "_Window { scrollbar-size-vertical: 0; }"
+    DEFAULT_CSS = "_Window { overflow-y: hidden; }"
 
     @dataclass
     class Jumped(Message):

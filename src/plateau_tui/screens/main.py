@@ -34,11 +34,12 @@ def pane_kinds() -> list[type[Pane[Any]]]:
 class MainScreen(Page):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "next_pane(1)"),
-        Binding("shift+tab", "next_pane(-1)"),
         Binding("J", "scroll_detail(3)"),
         Binding("K", "scroll_detail(-3)"),
-        *(Binding(str(number), f"pick_pane({number})") for number in range(1, 5)),
+        # With priority, a key that is typed straight after one of these reaches the new pane.
+        Binding("tab", "next_pane(1)", priority=True),
+        Binding("shift+tab", "next_pane(-1)", priority=True),
+        *(Binding(str(n), f"pick_pane({n})", priority=True) for n in range(1, 5)),
     ]
     place = MAIN
 
@@ -75,6 +76,11 @@ class MainScreen(Page):
         return [self.current.place, MAIN, EVERYWHERE]
 
     @property
+    def footer_places(self) -> list[str]:
+        """Until it is zoomed, a pane has its keys on its own edge, and the footer stays put."""
+        return self.places if self.current.zoomed else [MAIN, EVERYWHERE]
+
+    @property
     def can_go_back(self) -> bool:
         return self.current.zoomed
 
@@ -92,6 +98,7 @@ class MainScreen(Page):
         feed = self.cockpit.feed
         for pane in self.panes:
             pane.show_problems(feed.problems(pane.reports))
+            pane.show_keys([] if pane.zoomed else self.hints([pane.place]))
         badges = [*feed.badges, *_problem_badge(len(feed.problems()))]
         self._header.show(feed.view(BranchSection) or "", badges)
         if feed.needs or all(pane.section in feed.latest for pane in self.panes):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events
@@ -19,6 +20,8 @@ from plateau_tui.widgets.text import Part, joined, text
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
+WIDE_COLUMNS = 120
+
 
 class Page(Screen[None]):
     """A breadcrumb, `compose_body`, and the footer. Esc closes it."""
@@ -31,6 +34,7 @@ class Page(Screen[None]):
         super().__init__()
         self._breadcrumb = Static(classes="breadcrumb", markup=False)
         self._footer = KeyBar()
+        self._was_shown = False
         self.set_crumbs(*crumbs)
 
     def compose_body(self) -> ComposeResult:
@@ -48,6 +52,10 @@ class Page(Screen[None]):
     def places(self) -> list[str]:
         """Whose keys apply now, innermost first."""
         return [self.place, EVERYWHERE]
+
+    @property
+    def footer_places(self) -> list[str]:
+        return self.places
 
     @property
     def can_go_back(self) -> bool:
@@ -68,18 +76,28 @@ class Page(Screen[None]):
         yield self._breadcrumb
 
     def compose(self) -> ComposeResult:
+        # Set before there are children to restyle. On a resize, the app's breakpoint takes over.
+        self.set_class(self.app.size.width >= WIDE_COLUMNS, "-wide", update=False)
         yield from self.compose_top()
         yield from self.compose_body()
         yield self._footer
 
     def refresh_chrome(self) -> None:
         """Call it when something changed that an action's `when` looks at."""
-        offered = [a for a in actions_at(self.places) if a.footer and a.is_offered(self.cockpit)]
-        offered.sort(key=lambda action: (action.where == EVERYWHERE, -action.footer))
         back = [Hint("escape", "back", 98)] if self.can_go_back else []
-        self._footer.show([*back, *(Hint(a.key, a.label, a.footer) for a in offered)])
+        self._footer.show([*back, *self.hints(self.footer_places)])
 
-    def on_screen_resume(self) -> None:
+    def hints(self, places: Sequence[str]) -> list[Hint]:
+        """Of the keys that work now, those that belong to these places and ask to be shown."""
+        wanted = [a for a in actions_at(self.places) if a.footer and a.where in places]
+        offered = [action for action in wanted if action.is_offered(self.cockpit)]
+        offered.sort(key=lambda action: (action.where == EVERYWHERE, -action.footer))
+        return [Hint(action.key, action.label, action.footer) for action in offered]
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        if not self._was_shown:
+            event.refresh_styles = False  # Every widget was styled a moment ago, as it was mounted.
+        self._was_shown = True
         self.refresh_chrome()
 
     def on_key(self, event: events.Key) -> None:

@@ -10,12 +10,13 @@ from plateau_bridge.claude_code.gauges import Allowance
 from plateau_bridge.curve import Curve, load_curve
 from plateau_bridge.statusline.usage import allowances
 from plateau_bridge.store.connection import reading
+from plateau_core.agency.places import may_have_runs
 from plateau_core.errors import Problem
 from plateau_core.metrics import Comparison
 from plateau_core.settings.load import load_settings
 from plateau_core.text import compact_number, counted
 from plateau_tui import look
-from plateau_tui.view.meters import Meter, find_meters, score
+from plateau_tui.view.meters import Meter
 from plateau_tui.view.section import Badge, Change, Scope, Section
 
 _USUAL_CHANGES = Change.STORE | Change.SESSION | Change.STATE | Change.SOURCE | Change.RUNS
@@ -42,13 +43,13 @@ class ContextSection(Section[ContextView]):
     _session: str | None = None
 
     def load(self, scope: Scope) -> ContextView:
-        curve, meters = self._curve(scope), find_meters(scope.root)
+        curve, meters = self._curve(scope), _meters(scope.root)
         shown = _chosen(meters, self.question or ())
         if not shown and curve is None and meters:
             shown = meters[0].arms or meters[:1]
         verdict = None
         if len(shown) == 2:
-            verdict = self._last.verdict if shown == self._last.shown else score(*shown)
+            verdict = self._last.verdict if shown == self._last.shown else _score(*shown)
         spent = allowances(scope.root, scope.clock())
         # A limit's period ends with no event.
         self.wakes_on = _USUAL_CHANGES | Change.TICK if spent else _USUAL_CHANGES
@@ -84,6 +85,21 @@ def urgency(curve: Curve) -> str:
     if curve.steps_left is None or curve.steps_left > _FEW_STEPS:
         return look.MUTED
     return look.WARN if curve.steps_left > _LAST_STEPS else look.BAD
+
+
+def _meters(root: Path) -> tuple[Meter, ...]:
+    """Loading the readers of runs would delay the first frame of every project that has none."""
+    if not may_have_runs(root):
+        return ()
+    from plateau_tui.view.meter_files import find_meters
+
+    return find_meters(root)
+
+
+def _score(control: Meter, bounded: Meter) -> Comparison | Problem:
+    from plateau_tui.view.meter_files import score
+
+    return score(control, bounded)
 
 
 def _chosen(meters: Sequence[Meter], paths: Sequence[Path]) -> tuple[Meter, ...]:

@@ -39,7 +39,7 @@ class RunsSection(Section[tuple[Run, ...]]):
                 yield Need(f"{run_name(run)} {run.state.value}: {run.detail}", "runs", 50)
 
     def alerts(self, before: tuple[Run, ...], after: tuple[Run, ...]) -> Iterable[Alert]:
-        was_live = {run.folder for run in before if run.state.live}
+        was_live = {run.folder for run in before if run.state.live and not run.stub}
         for run in after:
             if run.folder in was_live and not run.state.live:
                 title = f"The {run_name(run)}: {run.state.value}"

@@ -63,8 +63,18 @@ class GraphList(CursorList):
         return True
 
     def move_to(self, index: int) -> None:
+        """Only the rows whose lighting changes are drawn again, unless the list scrolls."""
+        top = self.scroll_offset.y
+        in_sight = range(top, min(top + self.size.height, self.count))
+        stays = self._lane_count and index in in_sight
+        before = [self._lighting(row) for row in in_sight] if stays else []
         super().move_to(index)
         self._trace()
+        if not stays:
+            self.refresh()
+        for row, lighting in zip(in_sight, before, strict=False):
+            if self._lighting(row) != lighting:
+                self.refresh_line(row)
 
     def _row_near(self, receipt: int) -> int:
         rows = range(len(self.graph.entries))
@@ -74,7 +84,6 @@ class GraphList(CursorList):
         if self.selected is not None:
             self._ancestors = _reachable(self.selected.node.id, self._parents)
             self._descendants = _reachable(self.selected.node.id, self._children)
-        self.refresh()
 
     def _lay_out(self, width: int) -> None:
         lanes = min(max(width // _COLUMNS_A_LANE, _FEWEST_LANES), _MOST_LANES)
@@ -100,20 +109,25 @@ class GraphList(CursorList):
         return tuple(self._tone(stroke, index) for stroke in strokes), kin
 
     def _row_text(self, index: int, width: int, tones: tuple[str, ...], kin: str) -> Content:
-        entry, row, gap = self.graph.entries[index], self._lanes[index], int(width >= _ROOMY)
+        row, gap = self._lanes[index], int(width >= _ROOMY)
         strokes = [(each.character, tone) for each, tone in zip(row.strokes, tones, strict=True)]
-        strokes[row.column] = (mark_of(entry).glyph, mark_of(entry).tone)
-        lead = text(
-            fit(Content.assemble(*strokes), self._lanes_width + gap),
-            (kin + " " * gap, _ANCESTOR if kin == "↑" else _DESCENDANT),
-            fit(label_of(entry), self._label_width + 1),
-        )
-        state = state_of(entry)
-        left = text(lead, subject_of(entry, width - lead.cell_length - state.cell_length - 1))
+        mark = mark_of(self.graph.entries[index])
+        strokes[row.column] = (mark.glyph, mark.tone)
+        padding = " " * (self._lanes_width + gap - len(strokes))
+        lead = text(*strokes, padding, (kin + " " * gap, _ANCESTOR if kin == "↑" else _DESCENDANT))
+        if (index, width) not in self._drawn:
+            self._drawn[index, width] = self._words(index, width - lead.cell_length)
+        return text(lead, self._drawn[index, width])
+
+    def _words(self, index: int, room: int) -> Content:
+        """The part of a row that the cursor does not change."""
+        entry = self.graph.entries[index]
+        label, state = fit(label_of(entry), self._label_width + 1), state_of(entry)
+        left = text(label, subject_of(entry, room - label.cell_length - state.cell_length - 1))
         reason = entry.receipt.reason if entry.receipt else ""
-        if reason and width - left.cell_length > _ROOM_FOR_A_REASON:
-            left = text(left, "  ", line(reason[:width], f"italic {look.MUTED}"))
-        return spread(left, state, width)
+        if reason and room - left.cell_length > _ROOM_FOR_A_REASON:
+            left = text(left, "  ", line(reason[:room], f"italic {look.MUTED}"))
+        return spread(left, state, room)
 
     def _tone(self, stroke: Stroke, index: int) -> str:
         if index > self.cursor:

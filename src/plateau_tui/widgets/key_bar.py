@@ -27,6 +27,13 @@ class Hint:
         return key_hint(key_name(self.key), self.label)
 
 
+def fitting(hints: Sequence[Hint], width: int) -> list[Hint]:
+    kept = list(hints)
+    while kept and sum(hint.content.cell_length + _GAP for hint in kept) - _GAP > width:
+        kept.remove(min(reversed(kept), key=lambda hint: hint.priority))
+    return kept
+
+
 class KeyBar(Widget):
     DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; }"
     ALLOW_SELECT = False
@@ -41,10 +48,7 @@ class KeyBar(Widget):
             self.refresh()
 
     def _fitting(self) -> list[Hint]:
-        hints = list(self._hints)
-        while hints and sum(h.content.cell_length + _GAP for h in hints) - _GAP > self.size.width:
-            hints.remove(min(reversed(hints), key=lambda hint: hint.priority))
-        return hints
+        return fitting(self._hints, self.size.width)
 
     def render(self) -> Content:
         return joined(" " * _GAP, [hint.content for hint in self._fitting()])

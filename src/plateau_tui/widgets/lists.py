@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import ClassVar
 
+from rich.segment import Segment
+from rich.style import Style as RichStyle
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.cache import LRUCache
@@ -15,7 +18,6 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
-from textual.visual import Visual
 
 from plateau_tui import look
 from plateau_tui.widgets.text import fit, spread, text
@@ -61,6 +63,8 @@ class CursorList(ScrollView, can_focus=True):
 
     def __init__(self, *, id: str | None = None, classes: str = "") -> None:
         self._strips: LRUCache[Hashable, Strip] = LRUCache(256)
+        self._styles_of_tones: dict[Hashable, RichStyle] = {}
+        self._theme, self._top, self._width = "", 0, 0
         super().__init__(id=id, classes=classes)
         self.auto_links = False
 
@@ -75,7 +79,8 @@ class CursorList(ScrollView, can_focus=True):
 
     def move_to(self, index: int) -> None:
         before, self.cursor = self.cursor, max(min(index, self.count - 1), 0)
-        self._reveal_cursor()
+        if not 0 <= self.cursor - self.scroll_offset.y < self.size.height:
+            self._reveal_cursor()
         if self.cursor != before:
             self.refresh_line(before)
             self.refresh_line(self.cursor)
@@ -85,27 +90,57 @@ class CursorList(ScrollView, can_focus=True):
         row = Region(0, self.cursor, 1, 1)
         self.scroll_to_region(row, animate=False, force=True, immediate=True, x_axis=False)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._theme != self.app.theme:
+            self._forget_styles()
+        # Each of these is costly to look up, so it is done once for all the lines.
+        self._top, self._width = self.scroll_offset.y, self.scrollable_content_region.width
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        index, width = y + self._top, self._width
         if index >= self.count or width < 2:
             return Strip.blank(width, self.visual_style.rich_style)
         lit = index == self.cursor and (self.has_focus or self.always_lit)
         row = self.render_row(index, width - 2)
-        key = (row.plain, tuple(row.spans), lit, width, self.app.theme)
+        key = (row.plain, tuple(row.spans), lit, width)
         if key not in self._strips:
             self._strips[key] = self._as_strip(row, lit, width)
         return self._strips[key]
 
     def _as_strip(self, row: Content, lit: bool, width: int) -> Strip:
-        style = self.visual_style
-        if lit:
-            style = self.get_visual_style("cursor-list--cursor") + Style(bold=self.app.no_color)
+        """A row is one line and cannot be selected, so it skips Textual's costly text layout."""
         content = text(("▌" if lit else " ", look.INFO), fit(row, width - 1))
-        return Visual.to_strips(self, content, width, 1, style, pad=True)[0]
+        words, spans = content.plain, content.spans
+        cuts = sorted(
+            {0, len(words), *(at for span in spans for at in span[:2] if at < len(words))}
+        )
+        segments = [
+            Segment(
+                words[start:end],
+                self._style_of(tuple(s.style for s in spans if s.start <= start < s.end), lit),
+            )
+            for start, end in pairwise(cuts)
+        ]
+        return Strip(Segment.simplify(segments)).adjust_cell_length(width, self._style_of((), lit))
+
+    def _style_of(self, tones: tuple[str | Style, ...], lit: bool) -> RichStyle:
+        key = (tones, lit)
+        if key not in self._styles_of_tones:
+            style = self.visual_style
+            if lit:
+                style = self.get_visual_style("cursor-list--cursor") + Style(bold=self.app.no_color)
+            self._styles_of_tones[key] = sum(map(self._get_style, tones), style).rich_style
+        return self._styles_of_tones[key]
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
+        self._forget_styles()
+
+    def _forget_styles(self) -> None:
+        self._theme = self.app.theme
         self._strips.clear()
+        self._styles_of_tones.clear()
 
     def action_step(self, rows: int) -> None:
         self.move_to(self.cursor + rows)

@@ -17,8 +17,9 @@ from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.feed import Loaded
 from plateau_tui.view.section import Section, View
+from plateau_tui.widgets.key_bar import Hint, fitting
 from plateau_tui.widgets.reader import Reader
-from plateau_tui.widgets.text import key_hint, line, lines, marked, text
+from plateau_tui.widgets.text import joined, key_hint, line, lines, marked, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 SomePane = TypeVar("SomePane", bound="Pane[Any]")
 
 _ROOMY_HEIGHT = 15
+_EDGE_MARGIN = 4
 
 
 class Pane(Widget, Generic[View]):
@@ -48,7 +50,8 @@ class Pane(Widget, Generic[View]):
         self._problem_lines = Static(classes="problems", markup=False)
         self._empty_state = Static(classes="empty", markup=False)
         self._body = Container(classes="body")
-        self._drawn_title = self._drawn_hint = Content.empty()
+        self._drawn_title = self._drawn_edge = self._hint = Content.empty()
+        self._keys: Sequence[Hint] = []
         self.set_summary(Content.empty())
 
     def compose_body(self) -> ComposeResult:
@@ -96,9 +99,23 @@ class Pane(Widget, Generic[View]):
             self.border_title = self._drawn_title = title
 
     def set_hint(self, hint: Content) -> None:
-        """A few words on the lower edge. Setting a border redraws the pane, so only when new."""
-        if not hint.is_same(self._drawn_hint):
-            self.border_subtitle = self._drawn_hint = hint
+        """A few words on the lower edge. The pane's keys take the room that they leave."""
+        if not hint.is_same(self._hint):
+            self._hint = hint
+            self._draw_lower_edge()
+
+    def show_keys(self, keys: Sequence[Hint]) -> None:
+        if keys != self._keys:
+            self._keys = keys
+            self._draw_lower_edge()
+
+    def _draw_lower_edge(self) -> None:
+        """Setting a border redraws the pane, so only when it is new."""
+        hint = [self._hint] if self._hint else []
+        room = self.size.width - _EDGE_MARGIN - sum(each.cell_length + 2 for each in hint)
+        edge = joined("  ", [*(key.content for key in fitting(self._keys, room)), *hint])
+        if not edge.is_same(self._drawn_edge):
+            self.border_subtitle = self._drawn_edge = edge
 
     def set_empty(self, message: Content | None) -> None:
         """Show `message`, which says what would fill the pane, in place of the body."""
@@ -123,7 +140,7 @@ class Pane(Widget, Generic[View]):
     def _draw_problems(self) -> None:
         """They may take half of a pane that still has something else to show."""
         width, height = self.size
-        rows = problem_lines(self._problems).wrap(max(width - 2, 8))
+        rows = [row for problem in self._problems for row in _wrapped(problem, max(width - 2, 8))]
         most = max(height if self.view is None else height // 2, 2)
         if len(rows) > most:
             rows[most - 1 :] = [key_hint("!", f"read {counted(len(self._problems), 'problem')}")]
@@ -152,6 +169,7 @@ class Pane(Widget, Generic[View]):
             self.set_class(event.size.height >= _ROOMY_HEIGHT, "-roomy")
         if self._problems:
             self._draw_problems()
+        self._draw_lower_edge()
         self.room_changed()
 
     def _receive(self, loaded: Loaded[View]) -> None:
@@ -174,3 +192,9 @@ class Pane(Widget, Generic[View]):
 
 def problem_lines(problems: Sequence[Problem]) -> Content:
     return lines(marked(look.ERROR, line(str(problem), look.BAD)) for problem in problems)
+
+
+def _wrapped(problem: Problem, width: int) -> list[Content]:
+    """Wrapped without its glyph, which a long path would otherwise leave alone on a row."""
+    first, *rest = line(str(problem), look.BAD).wrap(width - 2)
+    return [marked(look.ERROR, first), *(text("  ", row) for row in rest)]

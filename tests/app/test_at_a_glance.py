@@ -1,0 +1,113 @@
+"""What a person meets in the first minutes: the footer, fast typing, the mouse, others' runs."""
+
+import asyncio
+import subprocess
+import sys
+import threading
+
+from textual import events
+
+from plateau_bridge.importer import catch_up
+from plateau_core.errors import Problem
+from plateau_core.gates.running import running_command
+from plateau_core.tasks.verify import verify
+from plateau_tui.panes.receipts import ReceiptsPane
+from tests.support.app import LARGE, press, running, screen_text, see, settle, until
+from tests.support.plans import approved, row, write_plan
+from tests.support.transcripts import Transcript
+
+
+def record_calls(project, count):
+    transcript = Transcript(project.root)
+    transcript.prompt("look around")
+    for number in range(count):
+        transcript.bash(f"echo {number}", str(number))
+    catch_up(project.root)
+
+
+def place_of(app, words):
+    rows = screen_text(app).splitlines()
+    return next((row.index(words), y) for y, row in enumerate(rows) if words in row)
+
+
+async def test_the_footer_is_the_same_in_every_pane(project):
+    write_plan(project, row("T1", "true"))
+    record_calls(project, 3)
+    async with running(project.root) as pilot:
+        footer = screen_text(pilot.app).splitlines()[-1]
+        assert "a approve" in footer and "r resume" in footer
+        await press(pilot, "3")
+        *_, lower_edge, footer_now = screen_text(pilot.app).splitlines()
+        assert footer_now == footer
+        assert "enter why" in lower_edge
+
+
+async def test_a_key_typed_straight_after_a_pane_number_reaches_that_pane(project):
+    record_calls(project, 3)
+    async with running(project.root) as pilot:
+        for key in "3f":
+            pilot.app.post_message(events.Key(key, key))
+        await until(pilot, lambda: ReceiptsPane.of(pilot.app).asked.failures)
+
+
+async def test_digits_can_be_searched_for(project):
+    record_calls(project, 3)
+    async with running(project.root) as pilot:
+        await press(pilot, "/", "2")
+        assert ReceiptsPane.of(pilot.app).asked.words == "2"
+
+
+async def test_the_mouse_picks_scrolls_and_presses_keys(project):
+    record_calls(project, 30)
+    async with running(project.root) as pilot:
+        app, receipts = pilot.app, ReceiptsPane.of(pilot.app)
+        await pilot.click(offset=place_of(app, "echo 27"))
+        await settle(pilot)
+        assert app.main.current is receipts
+        assert receipts.text_to_copy() == "echo 27"
+
+        receipts.list.post_message(events.MouseScrollUp(None, 1, 1, 0, 0, 0, False, False, False))
+        await until(pilot, lambda: receipts.text_to_copy() == "echo 26")
+
+        await pilot.click(offset=place_of(app, "? help"))
+        await see(pilot, "Main screen")
+
+
+async def test_moving_redraws_every_row_whose_lighting_changes(project):
+    record_calls(project, 5)
+    async with running(project.root, LARGE) as pilot:
+        await press(pilot, "3", *"kkkkk")
+        drawn = screen_text(pilot.app)
+        ReceiptsPane.of(pilot.app).list.refresh()
+        await pilot.pause()
+        assert screen_text(pilot.app) == drawn
+        assert drawn.count("↓") == 5
+
+
+async def test_a_long_path_stays_beside_its_glyph(project):
+    async with running(project.root) as pilot:
+        pilot.app.main.pane("signal").show_problems([Problem("folder/" * 7 + "a.json", "is torn")])
+        await see(pilot, "▲ folder/")
+
+
+async def test_a_gate_that_another_process_runs_shows_its_output_without_secrets(project):
+    secret = "ghp_" + "a1B2" * 9
+    project.write("talk.sh", f"echo half way; echo {secret}; exec sleep 120\n")
+    task, cancel = approved(project, row("T1", "sh talk.sh")), threading.Event()
+    run = asyncio.create_task(asyncio.to_thread(verify, task, cancel=cancel))
+    try:
+        async with running(project.root, watch=True) as pilot:
+            await see(pilot, "half way")
+            assert secret not in running_command(task.record_path())[2]
+    finally:
+        cancel.set()
+        await run
+
+
+def test_the_first_frame_does_not_load_the_readers_of_runs():
+    code = (
+        "import sys; from plateau_tui.app import pane_kinds; pane_kinds();"
+        "from plateau_tui.actions.table import all_actions; all_actions();"
+        "print('plateau_core.agency.runs' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
