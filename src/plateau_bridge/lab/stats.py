@@ -50,22 +50,31 @@ def rate(units: Iterable[Unit], ceiling: float = math.inf) -> Estimate:
         return Estimate(count, value, (0.0, min(3 / sum(x for _, x in exposed), ceiling)))
     if value == ceiling:
         return Estimate(count, value, (ceiling * (1 - 3 / count), ceiling))
-    factor = math.exp(t_quantile(count - 1) * math.sqrt(variance) / value)
+    factor = math.exp(t_quantile(_freedom(exposed)) * math.sqrt(variance) / value)
     return Estimate(count, value, (value / factor, min(value * factor, ceiling)))
 
 
 def contrast(
     treated: Iterable[Unit], control: Iterable[Unit], ceiling: float = math.inf
 ) -> Contrast:
-    """Welch's interval, with the smaller arm's degrees of freedom."""
+    """The wider of Welch's interval and the pooled one, on the smaller arm's degrees of freedom.
+
+    A small arm that happens to hold no rare event shows no spread, and Welch's would believe it.
+    """
     first, second = _exposed(treated), _exposed(control)
     arms = rate(first, ceiling), rate(second, ceiling)
     count, fewest = len(first) + len(second), min(len(first), len(second))
     if fewest < UNITS_FOR_DIFFERENCE:
         return Contrast(*arms, Estimate(count), NOT_ENOUGH)
     (value, variance), (other, other_variance) = _ratio(first), _ratio(second)
-    margin = t_quantile(fewest - 1) * math.sqrt(variance + other_variance)
+    pooled = _ratio(first + second)[1] * count * (1 / len(first) + 1 / len(second))
+    margin = t_quantile(fewest - 1) * math.sqrt(max(variance + other_variance, pooled))
     low, high = value - other - margin, value - other + margin
+    if not margin and arms[0].interval and arms[1].interval:  # every unit is alike
+        low, high = (
+            arms[0].interval[0] - arms[1].interval[1],
+            arms[0].interval[1] - arms[1].interval[0],
+        )
     verdict = HIGHER if low > 0 else LOWER if high < 0 else UNCLEAR
     return Contrast(*arms, Estimate(count, value - other, (low, high)), verdict)
 
@@ -78,6 +87,12 @@ def t_quantile(freedom: int) -> float:
         (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
     )
     return _Z + sum(term / float(freedom**power) for power, term in enumerate(terms, 1))
+
+
+def _freedom(units: list[Unit]) -> int:
+    """By Kish's effective count: where a few long sessions hold most turns, they are the sample."""
+    effective = sum(x for _, x in units) ** 2 / sum(x * x for _, x in units)
+    return max(round(effective), UNITS_FOR_INTERVAL) - 1
 
 
 def _exposed(units: Iterable[Unit]) -> list[Unit]:
