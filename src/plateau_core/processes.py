@@ -41,8 +41,12 @@ def run_process(
     on_output: Callable[[str], None] | None = None,
     merge_stderr: bool = False,
     keep: int = 1_000_000,
+    wind_up: float = 0.0,
 ) -> Finished:
-    """Run `argv` to its end, keeping the last `keep` characters of each stream."""
+    """Run `argv` to its end, keeping the last `keep` characters of each stream.
+
+    With `wind_up`, a child that is cut short first gets Ctrl+C and that many seconds to exit.
+    """
     started = time.monotonic()
     with tempfile.TemporaryFile() as source:
         source.write(stdin.encode("utf-8", "replace"))
@@ -66,6 +70,8 @@ def run_process(
                 streams.read(_POLL_SECONDS)
                 cancelled = cancel is not None and cancel.is_set()
                 timed_out = timeout is not None and time.monotonic() - started > timeout
+            if wind_up:
+                _interrupt(child, streams, wind_up)
         finally:
             _end_group(child)
             watchdog.kill()
@@ -84,6 +90,13 @@ def _watchdog(group: int) -> subprocess.Popen[bytes]:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
+
+
+def _interrupt(child: subprocess.Popen[bytes], streams: _Streams, seconds: float) -> None:
+    child.send_signal(signal.SIGINT)
+    deadline = time.monotonic() + seconds
+    while child.poll() is None and time.monotonic() < deadline:
+        streams.read(_POLL_SECONDS)
 
 
 def _end_group(child: subprocess.Popen[bytes]) -> None:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -41,6 +42,13 @@ def result(exit_code=1, **fields):
 )
 def test_every_way_that_a_call_ends(finished, fault):
     assert parse_result(finished).fault is fault
+
+
+def test_a_worker_that_timed_out_says_so_and_is_charged():
+    interrupted = result(0, terminal_reason="aborted_tools", total_cost_usd=0.5)
+    parsed = parse_result(replace(interrupted, timed_out=True))
+    assert (parsed.fault, parsed.cost_usd) == (Fault.NO_ANSWER, 0.5)
+    assert "still going" in parsed.detail
 
 
 @pytest.mark.parametrize("shape", ["{}", "[{{}}, {}]", "a warning\n{{}}\n{}\n"])

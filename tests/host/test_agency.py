@@ -5,6 +5,7 @@ import os
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -138,6 +139,41 @@ def test_a_plan_worker_in_a_worktree_of_ours_cannot_edit_the_users_checkout(host
         Assignment("Go.", host.project.root, Access.WORK), threading.Event()
     )
     assert (host.project.root / "x").exists() and not (checkout / "x").exists()
+
+
+@pytest.mark.parametrize("access", [Access.READ, Access.WORK])
+def test_rules_that_start_from_the_top_of_the_project_still_hold(host, work, project, access):
+    for file, folder in (("settings.json", "shared"), ("settings.local.json", "local")):
+        rules = {kind: [f"Read(/{folder}/{kind})"] for kind in ("deny", "ask")}
+        project.write(f".claude/{file}", json.dumps({"permissions": rules}))
+    names = ["shared/deny", "shared/ask", "local/deny", "local/ask", "local/free"]
+    for name in names:
+        project.write(name, f"the text of {name}")
+    work(*(call("Read", file_path=name) for name in names), answers(finding()), access=access)
+    assert [name for name in names if f"text of {name}" in host.sent()[-1].text] == ["local/free"]
+
+
+@pytest.mark.parametrize("busy", ["waiting for the model", "running a command"])
+def test_a_stopped_worker_still_reports_its_cost(host, work, project, busy):
+    user_settings(host, EVERYTHING)
+    cancel, released = threading.Event(), threading.Event()
+
+    def second(_):
+        if busy == "running a command":
+            return bash("touch started; sleep 60")
+        project.write("started", "")
+        released.wait(60)
+        return say("")
+
+    host.api.script(call("Glob", pattern="*"), second)
+    with ThreadPoolExecutor() as pool:
+        task = Assignment("Go.", project.root, Access.WORK)
+        reply = pool.submit(ClaudeWorker(project.root).work, task, cancel)
+        wait_until((project.root / "started").exists)
+        cancel.set()
+    released.set()
+    assert reply.result().fault is Fault.CANCELLED
+    assert reply.result().cost_usd > 0
 
 
 def test_each_row_of_the_result_table(host, work, monkeypatch):

@@ -35,6 +35,8 @@ SESSION_IDENTITY = frozenset(
 # Without this, `@/path` anywhere in a prompt inlines that file, whatever the tools.
 _NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 _MAX_OUTPUT_CHARS = 8_000_000
+# On Ctrl+C it prints what it has spent; on SIGTERM it prints nothing.
+_WIND_UP_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def call_claude(call: Call, cancel: threading.Event | None = None) -> Result:
             timeout=call.timeout,
             cancel=cancel,
             keep=_MAX_OUTPUT_CHARS,
+            wind_up=_WIND_UP_SECONDS,
         )
     return parse_result(finished)
 

@@ -73,6 +73,8 @@ def parse_result(finished: Finished) -> Result:
     text = as_text(final.get("result"))
     failed, detail = _fault(final, text, finished.exit_code)
     structured = final.get("structured_output")
+    if (finished.cancelled or finished.timed_out) and final.get("terminal_reason") != "completed":
+        failed, detail = _without_result(finished)
     denials = map(as_mapping, as_list(final.get("permission_denials")))
     return Result(
         text=text,

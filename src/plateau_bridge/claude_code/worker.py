@@ -11,7 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from plateau_bridge.claude_code.cli import Call, call_claude
-from plateau_bridge.claude_code.settings import local_settings, read_settings, user_settings
+from plateau_bridge.claude_code.settings import (
+    local_settings,
+    read_settings,
+    shared_settings,
+    user_settings,
+)
 from plateau_core.agency.folder import RUNS
 from plateau_core.agency.loose import as_list, as_mapping
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
@@ -20,7 +25,7 @@ from plateau_core.plangate.folders import WORKING
 from plateau_core.root import is_inside
 from plateau_core.text import clip
 
-_PROJECT_SETTINGS = ".claude/settings.json"
+_FROM_THE_TOP = re.compile(r"^(Read|Grep|Glob|\w*Edit|Write)\(/(?!/)")
 _GLOB_MARKS = re.compile(r"[][()*\\]")
 # `--tools` is the real restriction: what it leaves out is gone, whatever any settings allow.
 _READING = ("Read", "Grep", "Glob")
@@ -97,30 +102,49 @@ class ClaudeWorker:
 
     def _settings(self, assignment: Assignment) -> dict[str, Any]:
         """Local settings are passed on, because a worktree of ours does not have them."""
-        local = read_settings(local_settings(self.root))
-        denied = _rules(local, "deny") + _rules(
-            read_settings(self.root / _PROJECT_SETTINGS), "deny"
-        )
+        local, shared = (read_settings(at(self.root)) for at in (local_settings, shared_settings))
+        denied = [
+            rule
+            for settings in (local, shared)
+            for top in dict.fromkeys([self.root, assignment.folder])
+            for rule in _refusals(settings, top)
+        ]
         if git_value(self.root, "ls-files", "--", local_settings(self.root)):
             local = {}  # a committed file is the repository's, not the user's
         if assignment.access is Access.WORK:
             settings, permissions = local, dict(as_mapping(local.get("permissions")))
-            allowed = _rules(local, "allow")
+            allowed = _rules(local, "allow", assignment.folder)
         else:
             # Login, gateway and model, but no allow rule: a bare `Write` would reach any folder.
             user = read_settings(user_settings())
             environment = {**as_mapping(user.get("env")), **as_mapping(local.get("env"))}
             settings, permissions = user | local | {"env": environment}, {}
             allowed = []
-            denied += _rules(user, "deny") + _rules(user, "ask") + _rules(local, "ask")
+            denied += _refusals(user, Path(user_settings()).parent)
         if assignment.access is not Access.READ:
             allowed.append("Edit(./**)")
             denied += [f"Edit(./{path})" for path in _NEVER_EDITED]
             if not is_inside(self.root, assignment.folder):
-                denied.append(f"Edit(/{_GLOB_MARKS.sub('?', str(self.root))}/**)")
-        return settings | {"permissions": permissions | {"allow": allowed, "deny": denied}}
+                denied.append(f"Edit({_pattern(self.root)}/**)")
+        rules = {"allow": allowed, "ask": [], "deny": list(dict.fromkeys(denied))}
+        return settings | {"permissions": permissions | rules}
 
 
-def _rules(settings: Mapping[str, Any], kind: str) -> list[str]:
+def _refusals(settings: Mapping[str, Any], top: Path) -> list[str]:
+    """Nobody is there to ask, so a rule that asks refuses."""
+    return _rules(settings, "deny", top) + _rules(settings, "ask", top)
+
+
+def _rules(settings: Mapping[str, Any], kind: str, top: Path) -> list[str]:
+    """`Read(/secrets/**)` starts from where its file applies, and we move it to another file."""
     rules = as_list(as_mapping(settings.get("permissions")).get(kind))
-    return [rule for rule in rules if isinstance(rule, str)]
+    return [
+        _FROM_THE_TOP.sub(lambda match: f"{match[1]}({_pattern(top)}/", rule)
+        for rule in rules
+        if isinstance(rule, str)
+    ]
+
+
+def _pattern(folder: Path) -> str:
+    """An absolute path as a rule spells it."""
+    return f"/{_GLOB_MARKS.sub('?', str(folder))}"
