@@ -92,7 +92,7 @@ def _name_defined(text: str, *, at_margin: bool) -> str:
     if first in _BINDERS and "(" not in rest.partition("=")[0]:  # not C's `const char *name(`
         name = _leading_name(rest.removeprefix("mut "))
         return name if at_margin or name.isupper() or "=>" in rest[-5:] else ""
-    if first in _STATEMENTS or not (first[:1].isalpha() or first[:1] in "_@}"):
+    if first in _STATEMENTS or not (first[:1].isalpha() or first.startswith(("_", "@", "}"))):
         return ""
     return _undeclared(f"{first} {rest}".rstrip(), is_prominent=at_margin or is_modified)
 
