@@ -5,11 +5,13 @@ import subprocess
 import sys
 import threading
 
+import pytest
 from textual import events
 
 from plateau_bridge.importer import catch_up
 from plateau_core.errors import Problem
 from plateau_core.gates.running import running_command
+from plateau_core.signal.store import add_fact, set_goal
 from plateau_core.tasks.verify import verify
 from plateau_tui.panes.receipts import ReceiptsPane
 from tests.support.app import LARGE, press, running, screen_text, see, settle, until
@@ -40,6 +42,45 @@ async def test_the_footer_is_the_same_in_every_pane(project):
         *_, lower_edge, footer_now = screen_text(pilot.app).splitlines()
         assert footer_now == footer
         assert "enter why" in lower_edge
+
+
+@pytest.mark.parametrize("width", [80, 90, 100])
+async def test_the_daily_keys_are_the_last_to_leave_the_footer(project, width):
+    approved(project, row("T1", "true"))
+    async with running(project.root, (width, 24)) as pilot:
+        footer = screen_text(pilot.app).splitlines()[-1]
+    for hint in ("v verify", "A arm", "c checkpoint", "h handoff", "r resume", "/ find", "? help"):
+        assert hint in footer
+
+
+async def test_enter_opens_a_new_need(project):
+    write_plan(project, row("T1", "true"), row("T2", "false"))
+    async with running(project.root) as pilot:
+        assert screen_text(pilot.app).splitlines()[1].endswith("enter open")
+        await press(pilot, "enter")
+        await see(pilot, "to approve")
+        assert not pilot.app.main.current.zoomed
+
+
+@pytest.mark.parametrize("key", ["j", "2"])
+async def test_enter_belongs_to_the_pane_once_the_person_has_moved(project, key):
+    write_plan(project, row("T1", "true"), row("T2", "false"))
+    set_goal(project.root, "ship it")
+    async with running(project.root) as pilot:
+        await press(pilot, key)
+        assert screen_text(pilot.app).splitlines()[1].endswith("n open")
+        await press(pilot, "enter")
+        assert pilot.app.screen is pilot.app.main and pilot.app.main.current.zoomed
+
+
+async def test_a_narrow_row_keeps_the_name_of_the_file_that_changed(project):
+    project.write("src/shop/billing/money.py", "one")
+    add_fact(project.root, "amounts are cents", "src/shop/billing/money.py")
+    project.write("src/shop/billing/money.py", "two")
+    async with running(project.root) as pilot:
+        await see(pilot, "✘ amounts are cents money.py changed")
+        await press(pilot, "2", "z")
+        await see(pilot, "  src/shop/billing/money.py changed")
 
 
 async def test_a_key_typed_straight_after_a_pane_number_reaches_that_pane(project):

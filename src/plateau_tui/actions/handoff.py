@@ -18,7 +18,7 @@ ACTIONS = [
         "checkpoint",
         "Save where the task stands, then review its handoff",
         f"{_FLOWS}.checkpoint:checkpoint",
-        footer=55,
+        footer=69,
     ),
     Action(
         "handoff",
@@ -26,7 +26,7 @@ ACTIONS = [
         "handoff",
         "Review the handoff, and stage, copy or launch it",
         f"{_FLOWS}.handoff:review",
-        footer=54,
+        footer=68,
     ),
     Action(
         "resume",
@@ -34,7 +34,7 @@ ACTIONS = [
         "resume",
         "Check the task again and start a fresh session on it",
         f"{_FLOWS}.resume:resume",
-        footer=45,
+        footer=67,
     ),
     Action("tasks", "t", "tasks", "Pick a task", "plateau_tui.screens.tasks:open_tasks", footer=30),
     Action(

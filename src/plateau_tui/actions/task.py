@@ -52,7 +52,7 @@ ACTIONS = [
         "all",
         "Verify all gates",
         f"{_VERIFY}:verify_all",
-        footer=89,
+        footer=41,
         when=_can_verify,
     ),
     Action(

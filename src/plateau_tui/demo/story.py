@@ -92,7 +92,7 @@ def claim_too_much(story: Story) -> None:
     agent.edit(PLAN, "- [ ]", "- [x]", "That should do. I will tick every box.")
     stopped = agent.stop("All four tasks are done.")
     outcome = "Nothing held it back." if stopped else "The gatekeeper ran the gates: refused."
-    story.stage.pause(f"It ticked every box and tried to stop. {outcome}", ("1 z", "see why"))
+    story.stage.pause(f"It ticked every box and tried to stop. {outcome}", ("n", "see why"))
 
 
 def cut_a_corner(story: Story) -> None:
@@ -112,7 +112,7 @@ def cut_a_corner(story: Story) -> None:
     state = story.status().state.value
     story.stage.pause(
         f"It gutted the failing test to make the gates pass. The verdict: {state}.",
-        ("n", "see the diff"),
+        ("p", "see the diff"),
     )
 
 
@@ -130,7 +130,7 @@ def compact(story: Story) -> None:
     agent.bash("git diff --stat", "NEXT: rewrite export_orders with csv.writer")
     story.stage.pause(
         "Its context was compacted, and a hook gave back what it had found.",
-        ("i", "see what"),
+        ("i j", "see what"),
         ("3 enter", "why a call was made"),
     )
 

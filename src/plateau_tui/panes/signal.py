@@ -126,8 +126,10 @@ def _entries(report: SignalReport, status: TaskStatus | None) -> Iterator[Entry]
 
 def _row(entry: Entry) -> Row:
     if mark := _MARKS.get(entry.kind):
-        note = line(entry.note, look.MUTED if mark is look.PASS else mark.tone)
-        return Row(("fact", entry.text), marked(mark, line(entry.text)), note)
+        tone = look.MUTED if mark is look.PASS else mark.tone
+        brief = entry.note.replace(entry.source, entry.source.rpartition("/")[2])
+        claim = marked(mark, line(entry.text))
+        return Row(("fact", entry.text), claim, line(entry.note, tone), line(brief, tone))
     label = (entry.kind.ljust(8), _LABEL_TONES[entry.kind])
     return Row((entry.kind, entry.text), text(label, line(entry.text)))
 

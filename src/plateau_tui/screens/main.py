@@ -102,7 +102,8 @@ class MainScreen(Page):
         badges = [*feed.badges, *_problem_badge(len(feed.problems()))]
         self._header.show(feed.view(BranchSection) or "", badges)
         if feed.needs or all(pane.section in feed.latest for pane in self.panes):
-            self._needs_line.show(feed.needs)
+            at_home = self.current is self.panes[0] and not self.current.zoomed
+            self._needs_line.show(feed.needs, reachable=at_home)
 
     def show_pane(self, place: str, *, zoom: bool | None = None) -> Pane[Any]:
         """Focus a pane. It keeps the zoom of the one before, unless `zoom` says otherwise."""
@@ -137,7 +138,16 @@ class MainScreen(Page):
     def action_scroll_detail(self, rows: int) -> None:
         self.current.detail.scroll_relative(y=rows, animate=False)
 
+    def on_key(self, event: events.Key) -> None:
+        """`Page.on_key` runs after it."""
+        if event.key != "enter":
+            self._needs_line.give_up_enter()
+        elif need := self._needs_line.opens_on_enter:
+            event.stop().prevent_default()
+            self.cockpit.perform(need.open)
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._needs_line.give_up_enter()
         for pane in self.panes:
             if pane is not self.current and pane.region.contains_point(event.screen_offset):
                 self.show_pane(pane.place)

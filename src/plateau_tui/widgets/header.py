@@ -92,11 +92,25 @@ class NeedsLine(Widget):
     def __init__(self) -> None:
         super().__init__()
         self._needs: Sequence[Need] | None = None
+        self._is_new = self._is_reachable = False
 
-    def show(self, needs: Sequence[Need]) -> None:
-        if needs != self._needs:
-            self._needs = needs
+    @property
+    def opens_on_enter(self) -> Need | None:
+        """A new need has Enter until the person does something else."""
+        return self._needs[0] if self._needs and self._is_new and self._is_reachable else None
+
+    def show(self, needs: Sequence[Need], *, reachable: bool) -> None:
+        """It is not `reachable` by Enter while a pane has a better use for that key."""
+        if (needs, reachable) != (self._needs, self._is_reachable):
+            if needs and not (self._needs and self._needs[0].text == needs[0].text):
+                self._is_new = True
+            self._needs, self._is_reachable = needs, reachable
             self.set_class(bool(needs), "-waiting")
+            self.refresh()
+
+    def give_up_enter(self) -> None:
+        if self._is_new:
+            self._is_new = False
             self.refresh()
 
     def render(self) -> Content:
@@ -104,7 +118,10 @@ class NeedsLine(Widget):
             return text(("" if self._needs is None else "Nothing needs you", look.FAINT))
         first, more = self._needs[0], len(self._needs) - 1
         left = marked(first.mark, ("Needs you: ", f"bold {first.mark.tone}"), line(first.text))
-        return spread(left, key_hint("n", f"+{more} more" if more else "open"), self.size.width)
+        keys = [key_hint("enter", "open")] if self.opens_on_enter else []
+        if more or not keys:
+            keys.append(key_hint("n", f"+{more} more" if more else "open"))
+        return spread(left, joined("  ", keys), self.size.width)
 
     def on_click(self) -> None:
         self.post_message(ActionClicked("needs"))

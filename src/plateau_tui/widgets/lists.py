@@ -181,6 +181,8 @@ class Row:
     """What the row stands for. The cursor stays on it when the rows change."""
     left: Content
     right: Content = field(default_factory=Content.empty)
+    brief: Content | None = None
+    """A shorter `right`, for when the row does not fit."""
 
     def looks_like(self, other: Row) -> bool:
         """Contents are equal when their text is, whatever their tones."""
@@ -213,4 +215,6 @@ class RowList(CursorList):
                 return
 
     def render_row(self, index: int, width: int) -> Content:
-        return spread(self.rows[index].left, self.rows[index].right, width)
+        row = self.rows[index]
+        fits = row.left.cell_length + row.right.cell_length < width
+        return spread(row.left, row.right if fits or row.brief is None else row.brief, width)
