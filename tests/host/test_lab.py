@@ -114,7 +114,7 @@ def test_a_held_out_compaction_reaches_the_ledger_when_the_session_ends(host, pr
 
     (row,) = read_ledger(project.root).own
     (usage,) = last.result["modelUsage"].values()
-    assert [(each.index, each.drawn) for each in row.compactions] == [("withheld", True)]
+    assert [(each.index, each.holdout_percent) for each in row.compactions] == [("withheld", 100)]
     assert (row.turns, row.rederivations) == (2, 1)
     assert row.tokens == usage["inputTokens"] + usage["outputTokens"]
     assert host.sent(FORK) == []

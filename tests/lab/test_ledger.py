@@ -40,7 +40,7 @@ def test_an_import_writes_a_row_for_each_agent(project, worked):
     assert (main.agent, main.turns, main.steps, main.receipts) == ("main", 2, 9, 9)
     assert (main.tokens_in, main.tokens_out) == (50_000 + 65_000, 450)
     assert (main.tests_passed, main.tests_failed) == (1, 1)
-    assert (main.rederivations, main.compactions) == (2, (Aftermath("none", False, 5, 2),))
+    assert (main.rederivations, main.compactions) == (2, (Aftermath("none", 0, 5, 2),))
     assert (main.role, main.bridge_version, main.model) == ("unhooked", "none", "claude-test")
     assert (helper.agent, helper.session, helper.tokens) == ("subagent", main.session, 11_050)
 
@@ -90,9 +90,9 @@ def test_the_holdout_is_recorded_for_each_compaction_and_outlives_the_store(proj
 
     (main,) = imported(project)
     assert set(given) == {True, False}
-    assert [(each.index, each.drawn) for each in main.compactions] == [
-        ("given", False),
-        *(("given" if each else "withheld", True) for each in given),
+    assert [(each.index, each.holdout_percent) for each in main.compactions] == [
+        ("given", 0),
+        *(("given" if each else "withheld", 50) for each in given),
     ]
     assert (main.injections, main.rederivations) == (1 + sum(given), 5)
     for store in project.root.glob(".plateau/receipts.sqlite*"):

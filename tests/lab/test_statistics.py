@@ -47,14 +47,50 @@ def test_the_answer_follows_the_holdout(sessions, cut, opening):
 
 
 def test_each_compaction_counts_in_its_own_arm_and_only_if_it_was_drawn():
-    drawn = [Aftermath("given", True, 100, 2), Aftermath("withheld", True, 50, 4)] * 10
-    others = [Aftermath("given", False, 100, 90), Aftermath("given", True, 19, 19), Aftermath()]
+    drawn = [Aftermath("given", 50, 100, 2), Aftermath("withheld", 50, 50, 4)] * 10
+    others = [Aftermath("given", 0, 100, 90), Aftermath("given", 50, 19, 19), Aftermath()]
+    others.append(Aftermath("withheld", 100, 100, 90))
     (session,) = simulate(0, 1)
 
     holdout = report_of([replace(session, compactions=(*drawn, *others))]).holdout
 
     assert (holdout.treated.n, holdout.treated.value) == (10, 2)
     assert (holdout.control.n, holdout.control.value) == (10, 8)
+
+
+def test_teammates_who_withhold_at_different_rates_make_no_effect():
+    def verdict(seed):
+        careful = simulate(seed, 30, probes=0, holdout=0.1)
+        forgetful = simulate(-seed - 1, 30, probes=0, rereads=0.3)
+        return report_of(careful + forgetful).holdout.verdict
+
+    assert sum(verdict(seed) in ("lower", "higher") for seed in range(100)) <= 8
+
+
+def test_probes_from_outside_the_holdout_are_not_compared_with_it():
+    rows = simulate(0, 20, probes=30)
+    before = simulate(1, 50, pi=1, holdout=0)
+    assert report_of(rows + before).probes_by_index == report_of(rows).probes_by_index
+
+
+def test_a_small_arm_that_missed_the_rare_events_is_no_effect():
+    usual = [(20, 1)] * 10 + [(0, 1)] * 90
+    assert contrast([(0, 1)] * 10, usual).verdict == "no clear difference"
+
+
+def test_arms_with_no_spread_still_get_an_interval_and_no_verdict_from_rounding():
+    assert contrast([(0, 1)] * 10, [(0, 1)] * 20).difference.interval == (-0.15, 0.3)
+    assert contrast([(1, 1)] * 10, [(1, 1)] * 10, 1).difference.interval == pytest.approx(
+        (-0.3, 0.3)
+    )
+    alike = {contrast([(1, 0.7)] * 10, [(1, 0.7)] * count).verdict for count in range(10, 200)}
+    assert alike == {"no clear difference"}
+    assert contrast([(0, 1)] * 10, [(5, 1)] * 10).verdict == "lower"
+
+
+def test_a_few_long_sessions_count_as_a_small_sample():
+    long = [(amount, 1000) for amount in (800, 900, 1000, 1100, 1200)]
+    assert rate(long + [(1, 1)] * 50).interval == pytest.approx(rate(long).interval, rel=0.02)
 
 
 @pytest.mark.parametrize("sessions", [5, 30])

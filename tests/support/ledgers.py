@@ -26,9 +26,9 @@ def simulate(seed, count, *, role="incumbent", version="3.0", pi=0.3, cost=1.0, 
     ]
 
 
-def _session(draw, pi, cost, *, holdout=0.5, cut=0.0, spread=0.5, probes=9):
+def _session(draw, pi, cost, *, holdout=0.5, cut=0.0, spread=0.5, probes=9, rereads=0.1):
     """The index takes the share `cut` off re-reading, and gives back `pi` of what is forgotten."""
-    turns, habit = draw.randint(4, 40), 0.1 * draw.lognormvariate(0, spread)
+    turns, habit = draw.randint(4, 40), rereads * draw.lognormvariate(0, spread)
     compactions = [_compaction(draw, holdout, habit, cut) for _ in range(draw.randint(1, 4))]
     return Row(
         "",
@@ -49,7 +49,7 @@ def _session(draw, pi, cost, *, holdout=0.5, cut=0.0, spread=0.5, probes=9):
 def _compaction(draw, holdout, habit, cut):
     given, calls = draw.random() >= holdout, draw.randint(30, 150)
     again = sum(draw.random() < habit * (1 - cut * given) for _ in range(calls))
-    return Aftermath("given" if given else "withheld", holdout > 0, calls, again)
+    return Aftermath("given" if given else "withheld", round(100 * holdout), calls, again)
 
 
 def _probe(draw, bucket, holdout, pi):

@@ -19,17 +19,17 @@ _PROBER = (
 
 
 def note_draw(event: HookEvent) -> None:
-    """The store knows whether an index was given, but not whether chance decided that."""
+    """The store knows whether an index was given, but not what its chances were."""
     if event.source != "compact" or event.agent_id:
         return
-    if load_settings(event.root, event.session).number("lab.holdout_rate") > 0:
+    if percent := round(100 * load_settings(event.root, event.session).number("lab.holdout_rate")):
         from plateau_bridge.store.connection import reading
 
         with reading(event.root) as db:
             query = "SELECT coalesce(max(time), 0) FROM injections WHERE session = ?"
             (injected,) = db.execute(query, (event.session,)).fetchone()
         if _is_during(event, injected):
-            notes.add(event.root, event.session, notes.DRAW, injected)
+            notes.add(event.root, event.session, notes.DRAW, injected, percent=percent)
 
 
 def note_verdict(event: HookEvent) -> None:

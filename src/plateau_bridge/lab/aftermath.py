@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class _Call(NamedTuple):
 class _Boundary(NamedTuple):
     position: int  # calls before it
     arm: str
-    drawn: bool
+    holdout_percent: int
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ class Rereading:
 
 
 def measure_rereading(
-    db: Connection, session: str, since: float = 0, draws: Sequence[float] = ()
+    db: Connection, session: str, since: float = 0, draws: Mapping[float, int] | None = None
 ) -> Rereading:
     """A re-derivation is the main agent reading a file that it read before the last compaction."""
     calls = _calls(db, session)
-    starts = _boundaries(db, session, since, calls, draws)
+    starts = _boundaries(db, session, since, calls, draws or {})
     ends = [*(boundary.position for boundary in starts[1:]), len(calls)]
     known: set[str | None] = set()
     compactions, total, learned = [], 0, 0
@@ -47,7 +47,9 @@ def measure_rereading(
         learned = boundary.position
         again = [call.file_read in known for call in calls[boundary.position : end]]
         window = again[:WINDOW_CALLS]
-        compactions.append(Aftermath(boundary.arm, boundary.drawn, len(window), sum(window)))
+        compactions.append(
+            Aftermath(boundary.arm, boundary.holdout_percent, len(window), sum(window))
+        )
         total += sum(again)
     return Rereading(tuple(compactions), total)
 
@@ -62,7 +64,7 @@ def _calls(db: Connection, session: str) -> list[_Call]:
 
 
 def _boundaries(
-    db: Connection, session: str, since: float, calls: list[_Call], draws: Sequence[float]
+    db: Connection, session: str, since: float, calls: list[_Call], draws: Mapping[float, int]
 ) -> list[_Boundary]:
     """Those that the transcript shows. Injections go, in order, to the ones nearest in time."""
     query = "SELECT time FROM compactions WHERE session = ? AND time > ?"
@@ -76,10 +78,11 @@ def _boundaries(
         hooked.append(min(bare, key=lambda time: abs(time - given_at), default=given_at))
         if bare:
             bare.remove(hooked[-1])
-    found = [(moment, NO_INDEX, False) for moment in bare]
+    found = [(moment, NO_INDEX, 0) for moment in bare]
     for moment, (given_at, holdout) in zip(sorted(hooked), injections, strict=True):
-        found.append((moment, WITHHELD if holdout else GIVEN, bool(holdout) or given_at in draws))
+        found.append((moment, WITHHELD if holdout else GIVEN, draws.get(given_at, 0)))
     times = [call.time for call in calls]
     return [
-        _Boundary(bisect_right(times, moment), arm, drawn) for moment, arm, drawn in sorted(found)
+        _Boundary(bisect_right(times, moment), arm, percent)
+        for moment, arm, percent in sorted(found)
     ]

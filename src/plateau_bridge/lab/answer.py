@@ -71,7 +71,7 @@ def _index(report: Report) -> Iterator[Line]:
 def _what_would_tell(report: Report) -> str:
     if not report.totals.compactions:
         return "It acts at a compaction, and no session has had one."
-    if not report.experiments.holdout_rate:
+    if not 0 < report.experiments.holdout_rate < 1:
         return "To find out, set lab.holdout_rate = 0.5: half of compactions then go without it."
     return (
         f"The holdout has {counted(report.holdout.treated.n, 'compaction')} with it and"

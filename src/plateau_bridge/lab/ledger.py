@@ -138,7 +138,7 @@ def _remembering(old: Row, new: Row) -> Row:
     compactions = list(new.compactions)
     if _hooked_compactions(new) < _hooked_compactions(old):
         for number, (was, now) in enumerate(zip(old.compactions, compactions, strict=False)):
-            compactions[number] = replace(now, index=was.index, drawn=was.drawn)
+            compactions[number] = replace(now, index=was.index, holdout_percent=was.holdout_percent)
     return replace(new, compactions=tuple(compactions), **kept)
 
 

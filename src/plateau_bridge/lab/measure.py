@@ -110,7 +110,11 @@ def _with_memory(db: Connection, root: StrPath, session: str, since: float, row:
         (SELECT count(*), total(hits > 0) FROM lookups WHERE session = :id)""",
         {"id": session, "since": since},
     ).fetchone()
-    draws = [note["time"] for note in notes.read(root, session, notes.DRAW, since)]
+    draws = {
+        note["time"]: note["percent"]
+        for note in notes.read(root, session, notes.DRAW, since)
+        if type(note.get("percent")) is int
+    }
     rereading = measure_rereading(db, session, since, draws)
     stops = Counter(str(n.get("verdict")) for n in notes.read(root, session, notes.STOP, since))
     probes = notes.read(root, session, notes.PROBE, since)

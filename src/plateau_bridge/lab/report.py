@@ -19,7 +19,7 @@ from plateau_bridge.lab.sessions import (
     sessions_of,
     tokens_per_turn,
 )
-from plateau_bridge.lab.stats import Contrast, Estimate, Unit, contrast, rate
+from plateau_bridge.lab.stats import Contrast, Estimate, Unit, contrast, rate, weighted
 
 FEWEST_CALLS = 20  # after a compaction, for it to count in the holdout
 PER_CALLS = 100
@@ -105,22 +105,26 @@ def build_report(ledger: Ledger, experiments: Experiments) -> Report:
         canary=judge(sessions, experiments.incumbent, canary) if canary else None,
         probes_by_age=tuple(_grades(sessions, "bucket", level) for level in levels),
         probes_by_compactions=tuple(_grades(sessions, "crossed", level) for level in levels),
-        probes_by_index=contrast(
-            recall(sessions, lambda probe: probe.index == GIVEN),
-            recall(sessions, lambda probe: probe.index == WITHHELD),
-            ceiling=1,
-        ),
+        probes_by_index=contrast(_probed(sessions, GIVEN), _probed(sessions, WITHHELD), ceiling=1),
     )
 
 
 def _drawn(sessions: Sequence[Row], index: str) -> list[Unit]:
     """Each compaction was drawn by itself, so each is a unit, whatever its session's others got."""
-    return [
-        (each.rederivations, each.calls / PER_CALLS)
+    return weighted(
+        ((each.rederivations, each.calls / PER_CALLS), each.chance_of(index))
         for session in sessions
         for each in session.compactions
         if each.drawn and each.index == index and each.calls >= FEWEST_CALLS
-    ]
+    )
+
+
+def _probed(sessions: Sequence[Row], index: str) -> list[Unit]:
+    """Only sessions in the holdout throughout: in any other, chance did not decide the index."""
+    drawn = [row for row in sessions if {each.drawn for each in row.compactions} == {True}]
+    grades = recall(drawn, lambda probe: probe.index == index)
+    chances = (row.compactions[-1].chance_of(index) for row in drawn)
+    return weighted(zip(grades, chances, strict=True))
 
 
 def _group(model: str, version: str, sessions: list[Row], agents: dict[str, list[Row]]) -> Group:

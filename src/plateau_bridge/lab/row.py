@@ -39,9 +39,17 @@ class Aftermath:
     """One compaction, and the calls that followed it."""
 
     index: str = NO_INDEX
-    drawn: bool = False  # the holdout was on, so chance decided `index`
+    holdout_percent: int = 0  # its chance of getting no index
     calls: int = 0
     rederivations: int = 0
+
+    @property
+    def drawn(self) -> bool:
+        """Chance decided `index`, and could have decided otherwise."""
+        return 0 < self.holdout_percent < 100
+
+    def chance_of(self, index: str) -> float:
+        return (self.holdout_percent if index == WITHHELD else 100 - self.holdout_percent) / 100
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ UNITS_FOR_INTERVAL = 5
 UNITS_FOR_DIFFERENCE = 10
 LOWER, HIGHER, UNCLEAR, NOT_ENOUGH = "lower", "higher", "no clear difference", "not enough data"
 _Z = 1.959964
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,24 @@ def contrast(
     pooled = _ratio(first + second)[1] * count * (1 / len(first) + 1 / len(second))
     margin = t_quantile(fewest - 1) * math.sqrt(max(variance + other_variance, pooled))
     low, high = value - other - margin, value - other + margin
-    if not margin and arms[0].interval and arms[1].interval:  # every unit is alike
+    is_uniform = margin <= _ROUNDING * value  # every unit is alike, so no spread can be seen
+    if is_uniform and arms[0].interval and arms[1].interval:
         low, high = (
             arms[0].interval[0] - arms[1].interval[1],
             arms[0].interval[1] - arms[1].interval[0],
         )
-    verdict = HIGHER if low > 0 else LOWER if high < 0 else UNCLEAR
+    verdict = UNCLEAR if is_uniform else HIGHER if low > 0 else LOWER if high < 0 else UNCLEAR
     return Contrast(*arms, Estimate(count, value - other, (low, high)), verdict)
+
+
+def weighted(drawn: Iterable[tuple[Unit, float]]) -> list[Unit]:
+    """One arm's units, each given with its chance of landing there, and weighed by the inverse.
+
+    Otherwise whoever withheld more often fills that arm, and their habits pass for an effect.
+    """
+    units = [(unit, 1 / chance) for unit, chance in drawn if unit[1] > 0]
+    mean = sum(weight for _, weight in units) / max(len(units), 1)
+    return [(y * weight / mean, x * weight / mean) for (y, x), weight in units]
 
 
 def t_quantile(freedom: int) -> float:
