@@ -1,13 +1,16 @@
+import json
 import time
 
 import pytest
 
+from plateau_bridge.claude_code.runtime import version_at
 from plateau_bridge.curve import load_curve
 from plateau_bridge.handoff.due import checkpoint_due
 from plateau_bridge.importer import catch_up
 from plateau_bridge.store.connection import reading
 from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.situation import look_at
+from plateau_core.clock import parse_time
 from plateau_core.settings.load import load_settings
 from plateau_core.tasks.blocker import CLASSES, block
 from plateau_core.tasks.task import current_task
@@ -30,6 +33,11 @@ def due(project, session="s1"):
 def change_model(work):
     work.transcript.model = "claude-other"
     work.transcript.say("hello")
+
+
+def change_runtime(work):
+    work.transcript.prompt("go on", version="2.1.1")
+    work.transcript.prompt("and on", version="2.2.0")
 
 
 def usage_limit(work):
@@ -59,6 +67,7 @@ def explore(work):
     ("event", "expected"),
     [
         (change_model, "required: the model changed from claude-test to claude-other"),
+        (change_runtime, "required: the runtime changed from Claude Code 2.1.1 to 2.2.0"),
         (usage_limit, "required: the session stopped at a usage limit"),
         (start_review, "required: a reviewing subagent has started"),
         (outside_wait, "required: the work is blocked, and waits on something outside"),
@@ -75,6 +84,17 @@ def test_each_reason_is_observed_and_a_checkpoint_settles_it(project, event, exp
     time.sleep(0.02)  # a file's time is coarser than the clock
     work.checkpoint()
     assert due(project) == []
+
+
+def test_the_version_at_each_moment_is_found_among_rows_that_name_none(project):
+    transcript = Transcript(project.root, "s1", start=1_000_000)
+    for number in range(40):
+        transcript.line("summary")
+        transcript.prompt("x" * (number * 997 % 5000), version=f"2.{number}")
+    rows = [json.loads(line) for line in transcript.path.read_text().splitlines()][1::2]
+    found = [version_at(str(transcript.path), parse_time(row["timestamp"])) for row in rows]
+    assert found == [row["version"] for row in rows]
+    assert version_at(str(transcript.path), 0) == "2.0"
 
 
 def test_work_that_passes_to_another_session_requires_one(project):

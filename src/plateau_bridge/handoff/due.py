@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from sqlite3 import Connection
 from typing import Literal
 
+from plateau_bridge.claude_code.runtime import version_at
 from plateau_bridge.curve import Curve
 from plateau_bridge.handoff.model import Kind
 from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.store.bookmarks import main_transcript
 from plateau_bridge.store.receipts import Filter, Receipt, page_before
 from plateau_bridge.store.sessions import Session, get_session, list_sessions, model_changes
 from plateau_core.checkpoint.freshness import Freshness, freshness_of
 from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.errors import PlateauError
 from plateau_core.plangate.phases import LIGHT_MODES, REVIEW_PHASES, Phase
 from plateau_core.tasks.model import State
 from plateau_core.tasks.task import Task
@@ -86,6 +91,11 @@ def _changes_of_hands(
     for change in model_changes(db, session.id)[-1:]:
         if change.time > since:
             yield f"the model changed from {change.before} to {change.after}"
+    with suppress(OSError, PlateauError):  # the host deletes old transcripts
+        transcript = main_transcript(db, session.id)
+        before, now = version_at(transcript, since), version_at(transcript, math.inf)
+        if before != now:
+            yield f"the runtime changed from Claude Code {before} to {now}"
     for earlier in list_sessions(db, 5):
         if earlier.receipts and since < earlier.updated < session.started:
             tracked = read_session(situation.task.root, earlier.id)

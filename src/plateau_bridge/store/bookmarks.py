@@ -17,5 +17,12 @@ def put(db: Connection, source: str, session: str, place: str) -> None:
     db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", (encodable(source), session, place))
 
 
+def main_transcript(db: Connection, session: str) -> str:
+    """Its subagents' files lie in a folder beside it, so their paths are longer."""
+    query = "SELECT source FROM bookmarks WHERE session = ? ORDER BY length(source) LIMIT 1"
+    row = db.execute(query, (session,)).fetchone()
+    return str(row[0]) if row else ""
+
+
 def has_transcript(db: Connection, session: str) -> bool:
     return bool(db.execute("SELECT 1 FROM bookmarks WHERE session = ?", (session,)).fetchone())
