@@ -37,8 +37,8 @@ def test_each_bad_value_is_named_and_the_rest_apply(project):
     assert problems(project) == [
         "bridge.toml:2: gates.timout is not a setting; did you mean gates.timeout?",
         "bridge.toml:4: lab.holdout_rate must be from 0 to 1",
-        "bridge.toml:5: lab.shadow_probes is ignored in a file that the team shares; "
-        "set it in .plateau/config.toml",
+        "bridge.toml:5: lab.shadow_probes is ignored: it can spend money or send data, and "
+        "the team shares this file; set it in .plateau/config.toml",
         "bridge.toml:7: retention.days must be a whole number",
     ]
     settings = load_settings(project.root)

@@ -1,15 +1,18 @@
 """Questions, grades, the cap, and who may turn probes on. tests/host runs whole probes."""
 
 import shutil
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import pytest
 
 from plateau_bridge.claude_code.fork import most_usd
+from plateau_bridge.hooks.sessions import Session, save_session
 from plateau_bridge.importer import catch_up
 from plateau_bridge.lab import spending
 from plateau_bridge.lab.experiments import read_experiments
+from plateau_bridge.lab.prober import cancel_after_session
 from plateau_bridge.lab.questions import Question, grade, next_question
 from plateau_bridge.store.connection import reading
 from plateau_core.settings.load import load_settings
@@ -111,9 +114,32 @@ def test_a_file_that_came_with_the_project_cannot_spend(project, tmp_path, way):
 
     assert (settings.flag("lab.shadow_probes"), settings.number("lab.probe_budget_usd")) == (
         False,
-        1,
+        10,
     )
     assert [(p.line, "is ignored" in p.message) for p in settings.problems] == [
         (2, True),
         (3, True),
     ]
+
+
+def test_following_the_advice_about_a_tracked_file_is_enough(project):
+    project.write(".plateau/config.toml", SPEND)
+    project.git("add", "-f", ".plateau/config.toml")
+    message = load_settings(project.root).problems[0].message
+
+    project.git(*message.split("`")[1].split()[1:])
+
+    assert load_settings(project.root).flag("lab.shadow_probes")
+
+
+def test_a_probe_is_called_off_once_its_session_has_ended(project):
+    session, cancel = Session("s1"), threading.Event()
+    save_session(project.root, session)
+    job = (project.root, "s1", cancel, 0)
+    threading.Thread(target=cancel_after_session, args=job, daemon=True).start()
+    assert not cancel.wait(0.7)
+
+    session.ended_at = 1.0
+    save_session(project.root, session)
+
+    assert cancel.wait(30)

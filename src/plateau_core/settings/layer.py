@@ -17,11 +17,13 @@ from plateau_core.settings.schema import IGNORED, KEYS
 from plateau_core.text import clip
 
 MAX_SETTINGS_BYTES = 256 * 1024
+_SHIPPED = "so it may have come with the project"
+_INSTEAD = "or set the key for all your projects in ~/.plateau/bridge.toml"
 
 
 def parse_layer(root: StrPath, path: str, personal: bool) -> dict[str, Any]:
     """The file as the cache holds it: `sha`, `values` and `problems`, each with its line."""
-    layer: dict[str, Any] = {"sha": "", "values": {}, "problems": []}
+    layer: dict[str, Any] = {"sha": "", "values": {}, "problems": [], "lasting": True}
     try:
         data = read_bytes(path, MAX_SETTINGS_BYTES) or b""
         layer["sha"] = hash_bytes(data).removeprefix("sha256:")
@@ -38,6 +40,8 @@ def parse_layer(root: StrPath, path: str, personal: bool) -> dict[str, Any]:
     lines = _key_lines(text)
     has_personal = any(name in KEYS and KEYS[name].personal for name, _ in entries)
     distrust = _distrust(root, path, personal) if has_personal else ""
+    # What git says of the file can change while the file does not.
+    layer["lasting"] = not (personal and distrust)
     for name, value in entries[:500]:
         if name in IGNORED:
             continue
@@ -54,17 +58,19 @@ def _distrust(root: StrPath, path: str, personal: bool) -> str:
     from plateau_core.git import GitError, git
 
     if not personal:
-        return "in a file that the team shares; set it in .plateau/config.toml"
-    name, instead = relative(root, path), "set it in ~/.plateau/bridge.toml"
+        return "the team shares this file; set it in .plateau/config.toml"
+    name = relative(root, path)
     if name != os.path.join(STATE_DIR, "config.toml"):
         return ""
     if os.path.realpath(path) != os.path.join(os.path.realpath(root), name):
-        return f"in a file that is reached through a link; {instead}"
+        return f"a link leads to this file, {_SHIPPED}; make it a plain file, {_INSTEAD}"
     try:
         tracked = git(root, "ls-files", "-z", "--", f":(icase){STATE_DIR}").lower().split("\0")
     except GitError:
-        return f"outside git, where this file may have come with the project; {instead}"
-    return f"in a file that git tracks; {instead}" if {name, STATE_DIR} & set(tracked) else ""
+        return f"this file is outside git, {_SHIPPED}; run `git init`, {_INSTEAD}"
+    if {name, STATE_DIR} & set(tracked):
+        return f"git tracks this file, {_SHIPPED}; run `git rm --cached {name}`, {_INSTEAD}"
+    return ""
 
 
 def _fault(name: str, value: object, distrust: str) -> str | None:
@@ -73,7 +79,7 @@ def _fault(name: str, value: object, distrust: str) -> str | None:
         near = difflib.get_close_matches(name[:80], KEYS, n=1)
         return "is not a setting" + (f"; did you mean {near[0]}?" if near else "")
     if key.personal and distrust:
-        return f"is ignored {distrust}"
+        return f"is ignored: it can spend money or send data, and {distrust}"
     return key.fault(value)
 
 

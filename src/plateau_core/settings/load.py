@@ -113,7 +113,8 @@ def _layers(root: StrPath, files: dict[str, bool]) -> dict[str, Any]:
     from plateau_core.settings.layer import parse_layer
 
     layers = {path: parse_layer(root, path, personal=files[path]) for path in stamps}
-    _save_cache(root, {"identity": identity, "layers": layers})
+    if all(layer["lasting"] for layer in layers.values()):
+        _save_cache(root, {"identity": identity, "layers": layers})
     return layers
 
 
