@@ -12,7 +12,7 @@ from plateau_bridge.lab.experiments import Experiments
 from plateau_bridge.lab.ledger import Ledger
 from plateau_bridge.lab.report import build_report
 from plateau_bridge.lab.row import Row
-from plateau_bridge.lab.rule import PROMOTE, judge
+from plateau_bridge.lab.rule import PROMOTE, Judgement, judge
 from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import HIGHER, LOWER, rate
 from tests.support.ledgers import simulate
@@ -41,10 +41,10 @@ def covers(seed: int, sessions: int) -> bool:
     return low <= TRUE_TOKENS <= high
 
 
-def promotes(seed: int, spread: float, probes: int, pi: float) -> bool:
+def judged(seed: int, spread: float, probes: int, pi: float) -> Judgement:
     rows = simulate(seed, 30, spread=spread, probes=probes)
     rows += simulate(seed, 30, role="canary", version="b", spread=spread, probes=probes, pi=pi)
-    return judge(rows, "3.0", "b").verdict == PROMOTE
+    return judge(rows, "3.0", "b")
 
 
 def main() -> None:
@@ -56,11 +56,14 @@ def main() -> None:
         reports = (build_report(Ledger(tuple(rows_of(seed))), Experiments()) for seed in SEEDS)
         verdicts = Counter(report.holdout.verdict for report in reports)
         print(f"| {name} | {share(verdicts[LOWER])} | {share(verdicts[HIGHER])} |")
-    print(
-        "\n| Spread | Probes a session | Promotes a real gain | Promotes none |\n|---|---|---|---|"
-    )
+    print("\n| Spread | Probes a session | Promotes the gain | Promotes none | … with no caution |")
+    print("|---|---|---|---|---|")
     for spread, probes in ((0.05, 30), (0.05, 6), (0.5, 30), (0.5, 6)):
-        counts = (sum(promotes(seed, spread, probes, pi) for seed in SEEDS) for pi in (0.7, 0.3))
+        gains, flukes = (
+            [each for s in SEEDS if (each := judged(s, spread, probes, pi)).verdict == PROMOTE]
+            for pi in (0.7, 0.3)
+        )
+        counts = (len(gains), len(flukes), sum(not each.caution for each in flukes))
         print(f"| {spread:.0%} | {probes} | {' | '.join(map(share, counts))} |")
 
 

@@ -14,6 +14,7 @@ from plateau_bridge.lab.row import Aftermath, Probe
 from plateau_bridge.lab.rule import judge
 from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import contrast, rate, t_quantile
+from plateau_bridge.lab.wording import judgement_lines
 from tests.support.ledgers import ALPHA, LOSSES, simulate
 
 
@@ -130,6 +131,28 @@ def verdict_of(seed, count, **canary):
 def test_the_rule_promotes_a_real_gain_and_seldom_none():
     assert sum(verdict_of(seed, 30, pi=0.7) == "promote" for seed in range(60)) >= 54
     assert sum(verdict_of(seed, 30) == "promote" for seed in range(60)) <= 6
+
+
+def test_a_verdict_that_chance_may_have_decided_says_so():
+    def judgements(spread, probes, **canary):
+        for seed in range(40):
+            alike = {"spread": spread, "probes": probes}
+            rows = simulate(seed, 30, role="canary", version="b", **alike, **canary)
+            yield judge(rows + simulate(seed, 30, **alike), "3.0", "b")
+
+    lucky = [each for each in judgements(0.05, 6) if each.verdict == "promote"]
+    missed = [each for each in judgements(0.5, 30, pi=0.9) if each.verdict != "promote"]
+
+    assert (
+        sum("gain in recall may be chance" in each.caution for each in lucky) >= len(lucky) - 2 > 3
+    )
+    assert (
+        sum("fails the rule may be chance" in each.caution for each in missed)
+        >= len(missed) - 3
+        > 9
+    )
+    assert not any(each.caution for each in judgements(0.02, 30, pi=1, cost=1.5))
+    assert lucky[0].caution in [line.text for line in judgement_lines(lucky[0])]
 
 
 def test_the_rule_waits_for_twenty_and_retires_at_sixty():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from plateau_bridge.lab.recall import OLDEST, fit_forgetting
 from plateau_bridge.lab.row import CANARY, GIVEN, INCUMBENT, Probe, Row
 from plateau_bridge.lab.sessions import recall, rederivations_per_turn, tokens_per_turn
-from plateau_bridge.lab.stats import Contrast, contrast
+from plateau_bridge.lab.stats import HIGHER, UNCLEAR, Contrast, contrast
 
 PROMOTE, KEEP, RETIRE = "promote", "keep", "retire"
 SESSIONS_TO_PROMOTE = 20
@@ -37,6 +37,7 @@ class Judgement:
     recall: Contrast
     rederivations: Contrast
     tokens: Contrast
+    caution: str = ""  # where chance may have decided: the rule reads estimates, not intervals
 
 
 def arms_of(sessions: Sequence[Row], incumbent: str, canary: str) -> tuple[list[Row], list[Row]]:
@@ -64,9 +65,23 @@ def judge(sessions: Sequence[Row], incumbent: str, canary: str) -> Judgement:
         verdict = PROMOTE
     else:
         verdict = RETIRE if len(new) >= SESSIONS_TO_RETIRE else KEEP
+    contrasts = (recalled, rederivations, tokens)
+    caution = _caution(conditions, *contrasts)
     return Judgement(
-        verdict, incumbent, canary, len(old), len(new), conditions, recalled, rederivations, tokens
+        verdict, incumbent, canary, len(old), len(new), conditions, *contrasts, caution
     )
+
+
+def _caution(conditions: Sequence[Condition], recalled: Contrast, *costs: Contrast) -> str:
+    enough, restored, *limits = conditions
+    if not (enough.met and restored.met):
+        return ""
+    if recalled.verdict != HIGHER:
+        return "the gain in recall may be chance; more probes would tell"
+    failed = [cost for cost, limit in zip(costs, limits, strict=True) if not limit.met]
+    if failed and all(cost.verdict == UNCLEAR for cost in failed):
+        return "recall is clearly higher, and the rise that fails the rule may be chance"
+    return ""
 
 
 def _is_deep(probe: Probe) -> bool:

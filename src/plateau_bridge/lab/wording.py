@@ -16,6 +16,7 @@ from plateau_bridge.lab.passage import (
 from plateau_bridge.lab.report import PER_CALLS, Grades, Group, Report
 from plateau_bridge.lab.row import AGE_LIMITS, GRADES
 from plateau_bridge.lab.rule import KEEP, PROMOTE, RETIRE, Judgement
+from plateau_bridge.lab.spending import CAP_KEY
 from plateau_bridge.lab.stats import UNITS_FOR_INTERVAL
 from plateau_core.settings.load import CANARY_FILE
 from plateau_core.text import compact_number, counted
@@ -47,6 +48,8 @@ def experiment_passages(report: Report) -> list[Passage]:
 def judgement_lines(judgement: Judgement) -> Iterator[Line]:
     tone = GOOD if judgement.verdict == PROMOTE else ""
     yield Line("verdict", _VERDICTS[judgement.verdict], tone=tone)
+    if judgement.caution:
+        yield Line("caution", judgement.caution, tone=UNKNOWN)
     for condition in judgement.conditions:
         yield Line(condition.name, condition.detail, tone=GOOD if condition.met else UNKNOWN)
     yield from contrast_lines("recall", judgement.recall, percent)
@@ -120,7 +123,10 @@ def _probes(report: Report) -> Passage:
     elif setup.probes:
         lines.append(Line("", "", "None has been answered yet."))
     else:
-        hint = "Set lab.shadow_probes to ask a copy of the session what it recalls. It costs money."
+        hint = (
+            "Set lab.shadow_probes to ask a copy of the session what it recalls."
+            f" It costs money: at most ${setup.probe_budget_usd:.2f}, by {CAP_KEY}."
+        )
         lines.append(Line("", "", hint))
     return Passage("Shadow probes", tuple(lines), f"on: {spent}" if setup.probes else "off")
 
