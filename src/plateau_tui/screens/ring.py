@@ -5,7 +5,7 @@ from __future__ import annotations
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from plateau_bridge.ring.candidates import Candidate
 from plateau_bridge.ring.recall import Remembered
@@ -13,11 +13,9 @@ from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.actions.ring import RING
 from plateau_tui.feed import Loaded
-from plateau_tui.screens.page import Page
+from plateau_tui.screens.list_page import ListPage
 from plateau_tui.view.ring import RingSection, RingView
 from plateau_tui.widgets import ring_text
-from plateau_tui.widgets.labelled import Labelled
-from plateau_tui.widgets.lists import RowList
 from plateau_tui.widgets.text import dotted, line, lines, marked
 
 _EMPTY = (
@@ -26,16 +24,14 @@ _EMPTY = (
 )
 
 
-class RingScreen(Page):
+class RingScreen(ListPage):
     DEFAULT_CSS = """
     RingScreen .state { height: auto; max-height: 4; padding: 0 1; }
     RingScreen .empty { height: 1fr; padding: 0 2; color: $muted; content-align: center middle; }
-    RingScreen Input { display: none; padding: 0 1; }
     RingScreen.-wide .halves { layout: horizontal; }
     RingScreen.-wide .listing { width: 3fr; }
     RingScreen.-wide Labelled { width: 2fr; }
     """
-    AUTO_FOCUS = "RowList"
     place = RING
 
     def __init__(self) -> None:
@@ -46,11 +42,6 @@ class RingScreen(Page):
         self._state = Static(classes="state", markup=False)
         self._frame = Vertical(classes="frame listing")
         self._empty = Static(classes="empty", markup=False)
-        self._filter = Input(placeholder="Type to filter", compact=True)
-        self._filter.cursor_blink = False
-        self._list = RowList()
-        self._list.always_lit = True
-        self._details = Labelled(classes="frame")
 
     def compose_body(self) -> ComposeResult:
         yield self._state
@@ -99,19 +90,18 @@ class RingScreen(Page):
         self._draw()
 
     def _draw(self) -> None:
-        words = self._filter.value.casefold().split()
         rows = [
             row
             for row in (
                 *map(ring_text.entry_row, self.view.entries),
                 *map(ring_text.candidate_row, self.view.candidates),
             )
-            if all(word in f"{row.key} {row.left} {row.right}".casefold() for word in words)
+            if self._passes_filter(f"{row.key} {row.left} {row.right}")
         ]
         self._list.show(rows)
         self._list.styles.height = "1fr" if rows else 0
         self._empty.display, self._details.display = not rows, bool(rows)
-        self._empty.update("Nothing holds those words." if words else _EMPTY)
+        self._empty.update("Nothing holds those words." if self._filter.value.strip() else _EMPTY)
         self._show_details()
 
     def _show_details(self) -> None:
@@ -124,16 +114,9 @@ class RingScreen(Page):
             self._details.show_pairs(ring_text.candidate_pairs(candidate))
         self.refresh_chrome()
 
-    def on_cursor_list_moved(self) -> None:
-        self._details.scroll_home(animate=False)
-        self._show_details()
-
     def on_cursor_list_opened(self) -> None:
         for name in self.possible & {"settle", "promote"}:
             self.cockpit.perform(f"ring-{name}")
-
-    def on_input_changed(self) -> None:
-        self._draw()
 
     def on_input_submitted(self) -> None:
         self.set_focus(self._list)
@@ -141,17 +124,3 @@ class RingScreen(Page):
     def on_key(self, event: events.Key) -> None:
         if event.key == "enter":  # the list and the filter each have their own use for it
             event.prevent_default()
-        elif event.key == "escape" and self._filter.display:
-            event.stop()
-            self._filter.value, self._filter.display = "", False
-            self.set_focus(self._list)
-
-    def start_filter(self) -> None:
-        self._filter.display = True
-        self.set_focus(self._filter)
-
-    def details_down(self) -> None:
-        self._details.scroll_relative(y=3, animate=False)
-
-    def details_up(self) -> None:
-        self._details.scroll_relative(y=-3, animate=False)

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from plateau_core.checkpoint.overview import Overview
 from plateau_core.tasks.task import pick_task
 from plateau_tui import look
 from plateau_tui.feed import Loaded
-from plateau_tui.screens.page import Page
+from plateau_tui.screens.list_page import ListPage
 from plateau_tui.view.tasks import TasksSection
-from plateau_tui.widgets.labelled import Labelled
-from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.lists import Row
 from plateau_tui.widgets.text import fit, line, marked, text
 
 if TYPE_CHECKING:
@@ -42,24 +40,17 @@ def open_tasks(app: PlateauApp) -> None:
     app.push_screen(TasksScreen())
 
 
-class TasksScreen(Page):
+class TasksScreen(ListPage):
     DEFAULT_CSS = """
     TasksScreen .columns { height: 1; padding: 0 1; text-wrap: nowrap; }
-    TasksScreen Input { display: none; padding: 0 1; }
     """
-    AUTO_FOCUS = "RowList"
     place = "tasks"
 
     def __init__(self) -> None:
         super().__init__("Tasks")
         self._overviews: dict[str, Overview] = {}
         self._columns = Static(classes="columns", markup=False)
-        self._filter = Input(placeholder="Type to filter", compact=True)
-        self._filter.cursor_blink = False
-        self._list = RowList()
-        self._list.always_lit = True
         self._table = Vertical(classes="frame")
-        self._details = Labelled(classes="frame")
 
     def compose_body(self) -> ComposeResult:
         with self._table:
@@ -89,12 +80,12 @@ class TasksScreen(Page):
         names = [name for name in _WIDTHS if name not in hidden]
         headings = (fit(line(name, look.MUTED), _WIDTHS[name]) for name in names)
         self._columns.update(text("  ", *headings, ("goal" if width >= 70 else "", look.MUTED)))
-        words = self._filter.value.casefold().split()
         rows = []
         for task_id, overview in self._overviews.items():
             cells = _cells(overview)
-            searched = " ".join([overview.summary, *(c.plain for c in cells.values())]).casefold()
-            if all(word in searched for word in words):
+            if self._passes_filter(
+                " ".join([overview.summary, *(c.plain for c in cells.values())])
+            ):
                 current = ("● " if overview.is_current else "  ", look.INFO)
                 fitted = (fit(cells[name], _WIDTHS[name] - 1) + " " for name in names)
                 goal = line(overview.summary[:300] if width >= 70 else "")
@@ -122,30 +113,8 @@ class TasksScreen(Page):
         if self._overviews:
             self._draw()
 
-    def on_cursor_list_moved(self) -> None:
-        self._details.scroll_home(animate=False)
-        self._show_details()
-
     def on_cursor_list_opened(self) -> None:
         self.cockpit.perform("task-pick")
-
-    def on_input_changed(self) -> None:
-        if self._overviews:
-            self._draw()
-
-    def on_key(self, event: events.Key) -> None:
-        if self._filter.has_focus and event.key in ("up", "down"):
-            self._list.action_step(1 if event.key == "down" else -1)
-
-    def start_filter(self) -> None:
-        self._filter.display = True
-        self.set_focus(self._filter)
-
-    def details_down(self) -> None:
-        self._details.scroll_relative(y=3, animate=False)
-
-    def details_up(self) -> None:
-        self._details.scroll_relative(y=-3, animate=False)
 
     def text_to_copy(self) -> str:
         overview = self._selected
