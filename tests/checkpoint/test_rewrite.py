@@ -35,6 +35,39 @@ def test_an_unchanged_value_keeps_its_formatting():
     assert rewrite(text, {Field.DONE: ("one", "two")}, japanese=True) == text
 
 
+@pytest.mark.parametrize(
+    ("before", "items", "after"),
+    [
+        ("1. a\n   - b\n2. c", ("a", "b", "d"), "1. a\n   - b\n- d"),
+        ("- [x] **a**\n- b", ("new", "a (asserted)"), "- new\n- [x] **a** (asserted)"),
+        ("### Me\n- a\n\n### You\n- b", ("a", "b", "c"), "### Me\n- a\n\n### You\n- b\n- c"),
+        ("a\n```\nls\n```", ("a (asserted)", "ls (asserted)"), "a (asserted)\n```\nls\n```"),
+        ("1. a\n2. b", ("b", "a"), "- b\n- a"),
+        (
+            "a\n\n**重要**: 本番は\n触らない\n\n> 注",
+            ("b",),
+            "- b\n\n**重要**: 本番は\n触らない\n\n> 注",
+        ),
+        ("> a", ("b",), "- b"),
+    ],
+)
+def test_a_list_is_edited_in_place_and_a_closing_note_stays(before, items, after):
+    frame = "# T\n\n## Next\n\n{}\n\n## Other\n".format
+    assert rewrite(frame(before), {Field.NEXT: items}, japanese=False) == frame(after)
+
+
+@pytest.mark.parametrize(
+    "form", ["## Phase\n\n| Phase | {} |\n| Owner | Ana |", "## Phase\n\n```yaml\nphase: {}\n```"]
+)
+def test_a_table_or_yaml_under_the_heading_keeps_its_shape(form):
+    after = rewrite(form.format("exec"), {Field.PHASE: ("verify",)}, japanese=False)
+    assert after.replace('"', "") == form.format("verify")
+
+
+def test_a_list_set_off_from_its_label_by_a_blank_line_is_read():
+    assert read_back("**Next**:\n\n- a\n- b\n") == {Field.NEXT: ("a", "b")}
+
+
 def test_missing_fields_are_added_in_the_templates_spelling():
     values = {Field.UPDATED: ("today",), Field.PHASE: ("exec",), Field.BLOCKERS: ()}
     assert rewrite("# T\n", values, japanese=True) == (

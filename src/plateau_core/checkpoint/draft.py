@@ -28,6 +28,7 @@ class AgentNotes:
     finished: tuple[str, ...] = ()
     dead_ends: tuple[str, ...] = ()
     decisions: tuple[str, ...] = ()
+    failing_tests: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,18 @@ _DRIFTED = "the plan has drifted from the one approved"
 
 
 def draft_checkpoint(situation: Situation, notes: AgentNotes) -> Checkpoint:
-    """Newer words win: the agent's notes, then the last checkpoint, then the plan's open work."""
-    trusted = _trusted_position(situation)
+    """Newer words win: the agent's notes, then the last checkpoint, then open or failing work."""
+    trusted = trusted_position(situation)
     recorded_next = unmarked(trusted.next_action)
     recorded_current = unmarked(trusted.items(Field.CURRENT))
     open_work = tuple(map(str, situation.open_work[:1]))
+    to_do = open_work or tuple(f"make `{test}` pass" for test in notes.failing_tests[:1])
     log = read_decision_log(situation.task.folder)
     decisions = map(Decision, _distinct(map(mask_personal, notes.decisions)))
     return Checkpoint(
         goal=goal_of(situation),
         phase=_phase_words(situation),
-        next_action=notes.next_action or _unfinished(recorded_next, situation) or open_work,
+        next_action=notes.next_action or _unfinished(recorded_next, situation) or to_do,
         done=_done(situation, notes),
         current=notes.doing or _unfinished(recorded_current, situation) or open_work,
         blockers=_blockers(situation),
@@ -91,7 +93,7 @@ def proving_gate(claim: str, situation: Situation) -> str:
     return gate.row.id if gate and gate.row.id in situation.status.done else ""
 
 
-def _trusted_position(situation: Situation) -> Position:
+def trusted_position(situation: Situation) -> Position:
     """A file that has the phase wrong cannot be trusted on what is under way or comes next."""
     position = situation.position
     if not (situation.survey and situation.survey.wrong_phases):

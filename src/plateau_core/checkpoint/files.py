@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from plateau_core.plangate.position import CURRENT_STATE, INDEX
+from plateau_core.plangate.position import CURRENT_STATE, INDEX, OUTDATED
 
 DECISION_LOG = "decision-log.jsonl"
 CHECKPOINT_FILES = (INDEX, CURRENT_STATE, DECISION_LOG)
@@ -11,7 +11,7 @@ ASSERTED = "asserted"
 PENDING = "PENDING-VERIFY"
 SAVES_STATE_NOT_CODE = "A checkpoint saves state, not code: it commits and stashes nothing."
 FROM_BLOCKED_FILE = "BLOCKED.md: "
-_MARK = re.compile(rf" \((?:{ASSERTED}|{PENDING}|gate passed: [^()]{{0,200}})\)$")
+_MARK = re.compile(rf" \((?:{ASSERTED}|{PENDING}|{OUTDATED}|gate passed: [^()]{{0,200}})\)$")
 
 
 def unmarked(items: Iterable[str]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from plateau_core.plangate.slots import Slot, find_slots
 from plateau_core.text import one_line
 
 Values = Mapping[Field, tuple[str, ...]]
+Kept = Callable[[Slot], tuple[str, ...]]
 
 _IN_THE_PREAMBLE = (Field.UPDATED, Field.MEASURED)
 _ON_THE_HEADING = (Field.PHASE, Field.PROGRESS)
@@ -25,17 +26,17 @@ def rewrite(
     *,
     japanese: bool,
     is_index: bool = False,
-    stands: Callable[[Slot], bool] = lambda slot: False,
+    kept: Kept = lambda slot: (),
 ) -> str:
-    """Each value replaces every statement of its field, except those that `stands` picks.
+    """Each value replaces every statement of its field, unless `kept` gives lines for it.
 
     A value with no place yet is given one.
     """
     nothing = "なし" if japanese else "none"
     slots = [slot for slot in find_slots(text) if slot.field in values and not slot.aside]
     for slot in sorted(slots, key=lambda slot: slot.start, reverse=True):
-        items = values[slot.field]
-        if slot.items != items_of("\n".join(items)) and not stands(slot):
+        items = kept(slot) or values[slot.field]
+        if slot.items not in (items, items_of("\n".join(items))):
             text = text[: slot.start] + _value(text, slot, items, nothing) + text[slot.end :]
     placed = {slot.field for slot in slots}
     for field, items in values.items():

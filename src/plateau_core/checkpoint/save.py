@@ -6,25 +6,31 @@ import codecs
 import difflib
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from plateau_core.checkpoint.copies import (
+    copies_folder,
+    keep_copies,
+    note_as_ours,
+    written_by_others,
+)
 from plateau_core.checkpoint.decisions import read_decision_log
-from plateau_core.checkpoint.draft import Checkpoint, goal_of, proving_gate
+from plateau_core.checkpoint.draft import Checkpoint, goal_of, proving_gate, trusted_position
 from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, unmarked
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
-from plateau_core.checkpoint.rewrite import Values, rewrite
+from plateau_core.checkpoint.rewrite import Kept, Values, rewrite
 from plateau_core.checkpoint.situation import Situation
 from plateau_core.checkpoint.stamp import Stamp, short
 from plateau_core.errors import PlateauError
-from plateau_core.files import FileLock, append_line, decode, hash_bytes, read_bytes, write_atomic
+from plateau_core.files import FileLock, append_line, decode, read_bytes, write_atomic
 from plateau_core.git import head_commit
 from plateau_core.plangate.labels import Field
 from plateau_core.plangate.phases import Phase, phase_of
-from plateau_core.plangate.position import CURRENT_STATE, INDEX, MAX_DOCUMENT_BYTES
+from plateau_core.plangate.position import CURRENT_STATE, INDEX, MAX_DOCUMENT_BYTES, OUTDATED
 from plateau_core.plangate.slots import Slot
 from plateau_core.redact import mask_personal, redact
-from plateau_core.root import relative, state_path, writable_state_path
+from plateau_core.root import relative, writable_state_path
 from plateau_core.signal.store import set_goal
 from plateau_core.tasks.model import State
 from plateau_core.tasks.task import Task
@@ -33,7 +39,6 @@ from plateau_core.text import one_line
 MAX_NEXT_ACTION_CHARS = 4000
 Originals = Mapping[str, bytes | None]
 _JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
-_REPLACED = "replaced"
 
 
 class EditedMeanwhile(PlateauError):
@@ -50,12 +55,11 @@ class Update:
     log_lines: tuple[str, ...]
     new_goal: str | None
     gaps: tuple[str, ...]
-    copies: Mapping[str, bytes]  # of files that no checkpoint wrote, by the copy's name
+    copies: Mapping[str, bytes]  # of the files that someone else wrote or edited
 
     @property
     def copies_note(self) -> str:
-        folder = relative(self.task.root, state_path(self.task.root, _REPLACED))
-        return f"The hand-written files are kept as they were in {folder}/." if self.copies else ""
+        return f"A copy of what was written by hand is kept in {copies_folder(self.task)}/."
 
     @property
     def files(self) -> list[str]:
@@ -97,12 +101,12 @@ def prepare_update(
     log = read_decision_log(task.folder)
     decisions = [replace(each, text=_safe(each.text)) for each in checkpoint.decisions]
     phase_word = phase.english if phase else _safe(checkpoint.phase)
-    stands = _phase_stands(situation, values[Field.PHASE][0])
+    kept = _kept_lines(situation, values)
     return Update(
         task,
         originals,
         texts={
-            name: _rewritten(task, name, originals[name], its_values, stands)
+            name: _rewritten(task, name, originals[name], its_values, kept)
             for name, its_values in ((CURRENT_STATE, values), (INDEX, in_index))
         },
         log_lines=tuple(
@@ -112,11 +116,7 @@ def prepare_update(
         ),
         new_goal=checkpoint.goal if checkpoint.goal != goal_of(situation) else None,
         gaps=values[Field.GAPS],
-        copies={
-            f"{task.id}-{hash_bytes(data)[-8:]}-{name}": data
-            for name, data in originals.items()
-            if data and situation.stamp is None
-        },
+        copies=written_by_others(task, originals),
     )
 
 
@@ -132,14 +132,17 @@ def save_update(update: Update) -> None:
             if present != update.originals[name]:
                 cause = "edited while the checkpoint was being made, so nothing was written"
                 raise EditedMeanwhile(cause, file=paths[name], fix="checkpoint again")
-        for name, data in update.copies.items():
-            write_atomic(writable_state_path(task.root, _REPLACED, name), data)
+        new = {
+            name: _encoded_like(update.originals[name], text) for name, text in update.texts.items()
+        }
+        keep_copies(task, update.copies)
+        note_as_ours(task, new.values())
         if update.new_goal is not None:
             set_goal(task.root, update.new_goal)
         if update.log_lines:
             append_line(paths[DECISION_LOG], "\n".join(update.log_lines))
         for name in (INDEX, CURRENT_STATE):
-            write_atomic(paths[name], _encoded_like(update.originals[name], update.texts[name]))
+            write_atomic(paths[name], new[name])
 
 
 def _values(situation: Situation, checkpoint: Checkpoint, now: float) -> Values:
@@ -182,14 +185,27 @@ def _marked_phase(words: str, situation: Situation) -> str:
     return f"{phase} ({PENDING})" if unproved else phase
 
 
-def _phase_stands(situation: Situation, words: str) -> Callable[[Slot], bool]:
+def _kept_lines(situation: Situation, values: Values) -> Kept:
+    """Lines that the form did not offer are never replaced by `none`: they are marked outdated."""
+    trusted = trusted_position(situation)
+
+    def kept(slot: Slot) -> tuple[str, ...]:
+        if slot.field is Field.PHASE:
+            return slot.items if _phase_stands(slot, values[Field.PHASE][0], situation) else ()
+        if slot.field not in (Field.NEXT, Field.CURRENT) or values[slot.field]:
+            return ()
+        offered = unmarked(trusted.items(slot.field))
+        return tuple(f"{item} ({OUTDATED})" for item in unmarked(slot.items) if item not in offered)
+
+    return kept
+
+
+def _phase_stands(slot: Slot, words: str, situation: Situation) -> bool:
     """A statement that has the phase right keeps its own remarks, unless new words were typed."""
     phase = phase_of(words)
-    known = [each.text for each in situation.position.all_of(Field.PHASE)]
-    is_new = phase in (None, Phase.DONE) or words not in (*known, *(phase.value if phase else ()))
-    return lambda slot: (
-        not is_new and slot.field is Field.PHASE and phase_of(" ".join(slot.items)) is phase
-    )
+    if phase is None or phase is Phase.DONE or phase_of(" ".join(slot.items)) is not phase:
+        return False
+    return words in (*phase.value, *(each.text for each in situation.position.all_of(Field.PHASE)))
 
 
 def _marked_claim(claim: str, situation: Situation) -> str:
@@ -209,9 +225,7 @@ def _progress(situation: Situation) -> tuple[str, ...]:
     return (measured,) if gates else situation.position.items(Field.PROGRESS)
 
 
-def _rewritten(
-    task: Task, name: str, original: bytes | None, values: Values, stands: Callable[[Slot], bool]
-) -> str:
+def _rewritten(task: Task, name: str, original: bytes | None, values: Values, kept: Kept) -> str:
     is_index = name == INDEX
     text = decode(original or b"", task.folder / name)
     if not text.strip():
@@ -219,7 +233,7 @@ def _rewritten(
         written = rewrite(title, values, japanese=task.is_plangate, is_index=is_index)
         return written + (_file_map(task) if is_index else "")
     japanese = task.is_plangate and _JAPANESE.search(text) is not None
-    return rewrite(text, values, japanese=japanese, is_index=is_index, stands=stands)
+    return rewrite(text, values, japanese=japanese, is_index=is_index, kept=kept)
 
 
 def _file_map(task: Task) -> str:

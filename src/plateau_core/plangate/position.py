@@ -14,6 +14,7 @@ from plateau_core.plangate.slots import find_slots
 INDEX = "INDEX.md"
 CURRENT_STATE = "current-state.md"
 MAX_DOCUMENT_BYTES = 1024 * 1024
+OUTDATED = "outdated"
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ class Position:
         return [each for each in self.statements if each.field is field and each.items]
 
     def items(self, field: Field) -> tuple[str, ...]:
-        """What the most trusted statement says, even if it says `none`."""
-        return next((each.items for each in self.statements if each.field is field), ())
+        """What the most trusted statement says, even if it says `none`, less outdated lines."""
+        said = next((each.items for each in self.statements if each.field is field), ())
+        return tuple(item for item in said if not item.endswith(f"({OUTDATED})"))
 
     def text(self, field: Field) -> str:
         return next((each.text for each in self.all_of(field)), "")
@@ -57,7 +59,9 @@ class Position:
 
     @property
     def next_action(self) -> tuple[str, ...]:
-        return self.items(Field.NEXT) or self.items(Field.REMAINING)
+        """A list of what remains stands in, until a checkpoint has weighed it."""
+        remaining = () if self.all_of(Field.MEASURED) else self.items(Field.REMAINING)
+        return self.items(Field.NEXT) or remaining
 
 
 class Documents:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import Literal
 
 from plateau_core.plangate.labels import Field, field_named, is_about_the_task
@@ -25,6 +25,7 @@ _FURTHER_LABEL = re.compile(" / " + _LABEL)
 _CELL = re.compile(r" {0,8}\|(?P<label>[^|]{1,60})\| ?(?P<value>(?:[^|\\]|\\.){0,4000}?) ?\|")
 _LIST_LINE = re.compile(r"\s+\S|[-*+]\s|\d{1,3}[.)]\s")
 _YAML_LINE = re.compile(r"(?P<label>phase|status|mode|updated_at): *")
+_NOTE = re.compile(r"(?i)>|※|<!--|\**(?:重要|注意?|補足|備考|note|important|warning)\**[:：]")
 # Under their heading, these take one line; what follows is commentary, and is left alone.
 _ONE_LINE = (Field.PHASE, Field.MODE, Field.UPDATED, Field.MEASURED)
 
@@ -85,12 +86,27 @@ def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
     if labelled and heading.text[labelled.end() :].strip():
         yield from _line_slots(text, heading, [])
     elif (field := field_named(heading.title)) and not _holds_its_own_label(heading, body):
-        filled = [row for row in body if row.text.strip() and row.text.strip() != "---"]
+        filled = [row for row in _before_notes(body) if row.text.strip() not in ("", "---")]
         if field in _ONE_LINE and filled:
             yield _slot(text, field, "line", filled[0].start, filled[0].end, filled[0])
         else:
             end = filled[-1].end if filled else heading.end
             yield _slot(text, field, "section", heading.end, end, heading)
+
+
+def _before_notes(body: list[Row]) -> list[Row]:
+    """A closing remark, such as `**Note**: …`, is not part of the value, and outlives it."""
+    end = len(body)
+    for index, (above, row) in reversed(list(enumerate(pairwise(body), 1))):
+        if row.text.strip() and not above.text.strip():
+            if row.fenced or not _NOTE.match(row.text) or not _has_words(body[:index]):
+                break
+            end = index
+    return body[:end]
+
+
+def _has_words(rows: list[Row]) -> bool:
+    return any(row.text.strip() for row in rows)
 
 
 def _body_slots(text: str, body: list[Row]) -> Iterator[Slot]:
