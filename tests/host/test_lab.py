@@ -138,3 +138,21 @@ def test_a_model_proposes_through_one_call_with_no_tools(host, project):
     assert str(project.root) not in request.text
     assert [each["name"] for each in advice["proposals"]] == ["Fade slower"]
     assert "selector.tau_turns = 6" in project.read(advice["file"])
+
+
+def test_a_probe_that_is_told_to_end_removes_its_copy_of_the_transcript(host, project):
+    release = threading.Event()
+    host.api.script(lambda _: release.wait(PATIENCE_SECONDS * 2) and say("late"), cue=FORK)
+    probed_turn(host, project)
+    wait_until(lambda: host.sent(FORK))
+    running = processes_of(host, project)
+    (prober,) = [pid for pid, args in running.items() if "lab.prober" in args]
+    (copy,) = {Path(word) for word in " ".join(running.values()).split() if "fork.jsonl" in word}
+    assert copy.exists()
+
+    os.kill(prober, signal.SIGTERM)
+    wait_until(lambda: not processes_of(host, project))
+    release.set()
+
+    assert not copy.exists()
+    assert "no answer" in read_book(project.root).trouble

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import tempfile
+import threading
 
 from plateau_bridge.claude_code.cli import Call, call_claude
 from plateau_bridge.claude_code.results import Result
@@ -47,7 +48,9 @@ def most_usd(model: str, context: int) -> float:
     return (tokens + _ANSWER_TOKENS * _OUTPUT_PRICE_FACTOR) * price / 1_000_000
 
 
-def ask_fork(root: StrPath, transcript: str, size: int, model: str, question: str) -> Result:
+def ask_fork(
+    root: StrPath, transcript: str, size: int, model: str, question: str, cancel: threading.Event
+) -> Result:
     """Ask the session as it stood at `size` bytes. The host never opens the real transcript."""
     with tempfile.TemporaryDirectory(prefix="plateau-") as folder:
         copy = os.path.join(folder, "fork.jsonl")
@@ -64,7 +67,7 @@ def ask_fork(root: StrPath, transcript: str, size: int, model: str, question: st
             transcript=True,
             env=_ONE_PLAIN_REQUEST,
         )
-        return call_claude(call)
+        return call_claude(call, cancel)
 
 
 def answer_of(result: Result) -> str:

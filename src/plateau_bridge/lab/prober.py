@@ -1,13 +1,16 @@
-"""One shadow probe, in a process of its own that ends within about two minutes."""
+"""One shadow probe, in a process of its own that ends with its session, or soon after."""
 
 from __future__ import annotations
 
 import os
+import signal
+import threading
 import time
 from dataclasses import asdict
 
 from plateau_bridge.claude_code.cli import find_claude
 from plateau_bridge.claude_code.fork import answer_of, ask_fork, most_usd
+from plateau_bridge.hooks.sessions import read_session
 from plateau_bridge.lab import notes, spending
 from plateau_bridge.lab.aftermath import measure_rereading
 from plateau_bridge.lab.questions import grade, next_question
@@ -17,17 +20,36 @@ from plateau_core.errors import PlateauError
 from plateau_core.settings.load import load_settings
 
 _NICENESS = 10
+# A headless session ends right after the stop that starts a probe, whose answer is paid for.
+_GRACE_SECONDS = 30.0
+_POLL_SECONDS = 0.5
 
 
 def main(root: str, session: str, turn: str, transcript: str, size: str) -> None:
     os.nice(_NICENESS)
+    cancel = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the transcript's copy is removed
+        signal.signal(number, lambda *_: cancel.set())
+    threading.Thread(target=cancel_after_session, args=(root, session, cancel), daemon=True).start()
     try:
-        run_probe(root, session, int(turn), transcript, int(size))
+        run_probe(root, session, int(turn), transcript, int(size), cancel)
     except (PlateauError, OSError) as error:
         spending.note_trouble(root, str(error))
 
 
-def run_probe(root: str, session: str, turn: int, transcript: str, size: int) -> None:
+def cancel_after_session(
+    root: str, session: str, cancel: threading.Event, grace: float = _GRACE_SECONDS
+) -> None:
+    while not cancel.wait(_POLL_SECONDS):
+        seen = read_session(root, session)
+        if seen and not seen.live:
+            cancel.wait(grace)
+            cancel.set()
+
+
+def run_probe(
+    root: str, session: str, turn: int, transcript: str, size: int, cancel: threading.Event
+) -> None:
     settings = load_settings(root, session)
     if not settings.flag("lab.shadow_probes"):
         return
@@ -40,14 +62,14 @@ def run_probe(root: str, session: str, turn: int, transcript: str, size: int) ->
             ORDER BY position DESC LIMIT 1""",
             (session,),
         ).fetchone()
-    if question is None or last_step is None:
+    if question is None or last_step is None or cancel.is_set():
         return
     find_claude()  # before anything is set aside for it
     model, context = last_step
     name, most = notes.digest(session, str(turn)), most_usd(model, context)
-    if not spending.reserve(root, name, most, settings.number("lab.probe_budget_usd")):
+    if not spending.reserve(root, name, most, settings.number(spending.CAP_KEY)):
         return
-    result = ask_fork(root, transcript, size, model, question.prompt)
+    result = ask_fork(root, transcript, size, model, question.prompt, cancel)
     answer = answer_of(result)
     if answer:
         index = compactions[-1].index if question.crossed and compactions else NO_INDEX

@@ -17,6 +17,7 @@ from plateau_core.authority.storage import (
 )
 from plateau_core.errors import StrPath
 
+CAP_KEY = "lab.probe_budget_usd"
 _FILE = "probes.json"
 
 
@@ -51,7 +52,9 @@ def reserve(root: StrPath, probe: str, most_usd: float, budget: float) -> bool:
             return False
         needed = most_usd * book.overrun
         if book.spent + needed > budget:
-            trouble = f"the next could cost ${needed:.2f}, more than the cap leaves"
+            trouble = (
+                f"the next could cost ${needed:.2f}, more than the cap leaves; raise {CAP_KEY}"
+            )
             _save(root, replace(book, trouble=trouble))
             return False
         _save(root, replace(book, charges=book.charges | {probe: needed}))

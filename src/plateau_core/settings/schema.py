@@ -83,7 +83,7 @@ KEYS = {
     "lab.canary_share": Key(0.2, "Share of sessions that use `bridge.canary.toml`, if any", 0, 1),
     "lab.shadow_probes": Key(False, "Ask a forked session what it remembers", personal=True),
     "lab.shadow_probe_every_turns": Key(4, "Turns between probes", 1),
-    "lab.probe_budget_usd": Key(1.0, "Dollars that probes may spend in all", personal=True),
+    "lab.probe_budget_usd": Key(10.0, "Dollars that probes may spend in all", personal=True),
     "private_ring.remote": Key("", "Git URL or path that `plateau sync` uses", personal=True),
     "private_ring.key": Key("", "Name of the variable that holds its token", personal=True),
     "private_ring.project": Key("", "Name of the project in the ring; by default, from `origin`"),
