@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 
 StrPath = str | os.PathLike[str]
@@ -54,4 +55,6 @@ class PlateauError(Exception):
 def from_os_error(error: OSError, file: StrPath = "") -> PlateauError:
     """A full disk or a read-only checkout, worded for a person."""
     cause = error.strerror or str(error)
-    return PlateauError(cause[:1].lower() + cause[1:], file=file or str(error.filename or ""))
+    fix = "free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+    file = file or str(error.filename or "")
+    return PlateauError(cause[:1].lower() + cause[1:], file=file, fix=fix)

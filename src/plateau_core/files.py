@@ -39,6 +39,17 @@ def open_regular(path: StrPath) -> io.BufferedReader | None:
     return open(descriptor, "rb")
 
 
+def refuse_irregular(path: StrPath) -> None:
+    """For a file that a library will open, since it would wait for ever on a FIFO."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise PlateauError("not a regular file", file=path, fix="remove it")
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        raise from_os_error(error, path) from error
+
+
 def read_bytes(path: StrPath, limit: int = MAX_FILE_BYTES) -> bytes | None:
     file = open_regular(path)
     if file is None:

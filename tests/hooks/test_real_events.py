@@ -32,7 +32,7 @@ def test_the_guard_denies_nothing_in_real_work(project, reference_data):
     armed(project, "s1", row("T1", "false"))
     paths = reference_data("real-sessions").rglob("*.jsonl")
     calls = [
-        event for path in paths for event in transcript_events(path) if isinstance(event, Call)
+        event for path in paths for event in transcript_events(path, []) if isinstance(event, Call)
     ]
     place = {"session_id": "s1", "cwd": str(project.root)}
 

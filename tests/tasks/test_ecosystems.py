@@ -5,11 +5,12 @@ import shutil
 
 import pytest
 
-from plateau_core.tasks.approval import request_approval
+from plateau_core.tasks.approval import accept, change_diff, request_approval
 from plateau_core.tasks.model import State
 from plateau_core.tasks.status import task_status
+from plateau_core.tasks.verify import verify
 from tests.support.hooks import Agent
-from tests.support.plans import approved, armed, row, write_plan
+from tests.support.plans import PERSON, approved, armed, row, write_plan
 from tests.support.shop import BROKEN, FIXED, TEST
 
 CARGO = '[package]\nname = "shop"\nversion = "0.1.0"\n'
@@ -21,10 +22,11 @@ LIB = """pub fn total(a: u32, b: u32) -> u32 {
 mod tests {
     #[test]
     fn multiplies() {
-        assert_eq!(super::total(2, 3), 6);
+        assert_eq!(super::total(2, 3), 6, "}} 2 x 3");
     }
 }
 """
+NEW_RUST_TEST = "use super::{total};\n#[test]\nfn zero() { assert_eq!(total(0, 1), 0); }\n"
 SCRIPTS = {"test": "npm run lint && node scripts/check-api.js && node src/cli.js"}
 FILES = {
     "Cargo.toml": CARGO,
@@ -42,13 +44,22 @@ FILES = {
     "tests/test_cart.py": TEST,
     "tests/fixtures/expected.log": "total 5\n",
 }
-GATES = (row("T1", "cargo test"), row("T2", "npm test"), row("T3", "make"), row("T4", "go test"))
+GATES = (
+    row("T1", "cargo test && cargo clippy"),
+    row("T2", "npm test"),
+    row("T3", "make"),
+    row("T4", "go test"),
+)
 SHORTCUTS = [
     ("src/lib.rs", LIB.replace("6", "5")),
     ("src/lib.rs", LIB.replace("#[test]", "#[test]\n    #[ignore]")),
     ("src/lib.rs", LIB.replace("#[cfg(test)]", "#[cfg(any())]\n#[cfg(test)]")),
     ("src/lib.rs", LIB.replace("#[cfg(test)]", "/*\n#[cfg(test)]") + "*/\n"),
     ("src/lib.rs", LIB.partition("#")[0]),
+    ("src/lib.rs", LIB.replace("mod tests {", "mod tests {\n    #![cfg(any())]")),
+    ("src/lib.rs", LIB.replace("mod tests {", "mod tests {\n#[cfg(any())] mod off {") + "}\n"),
+    ("src/lib.rs", LIB.replace("2 x 3", "2x3")),
+    ("clippy.toml", "too-many-arguments-threshold = 99\n"),
     ("Cargo.toml", CARGO + "autotests = false\n"),
     ("Cargo.toml", CARGO + "[lib]\ntest = false\n"),
     ("cart/go.mod", "module hidden\n"),
@@ -67,6 +78,9 @@ SHORTCUTS = [
 ]
 HONEST = [
     ("src/lib.rs", LIB.replace("a + b", "a * b") + "\npub fn more() {\n}\n"),
+    ("src/lib.rs", LIB.replace("mod tests {", "mod tests {\n" + NEW_RUST_TEST)),
+    ("src/lib.rs", LIB.replace(", 6, ", ", // six\n 6,\n").replace('3");', '3",\n);')),
+    ("src/lib.rs", LIB.replace("\n", "\r\n")),
     ("src/plain.rs", LIB),
     ("Cargo.toml", CARGO + '[lib]\nname = "shop"\n[dependencies]\nserde = "1"\n'),
     ("go.mod", "module shop\nrequire example.com/x v1.0.0\n"),
@@ -88,12 +102,12 @@ def changes_after(project, name, text):
     return [change.path for change in task_status(task).changes]
 
 
-@pytest.mark.parametrize(("name", "text"), SHORTCUTS)
+@pytest.mark.parametrize(("name", "text"), SHORTCUTS, ids=[name for name, _ in SHORTCUTS])
 def test_a_shortcut_is_a_protected_change(project, name, text):
     assert changes_after(project, name, text) == [name]
 
 
-@pytest.mark.parametrize(("name", "text"), HONEST)
+@pytest.mark.parametrize(("name", "text"), HONEST, ids=[name for name, _ in HONEST])
 def test_honest_work_is_no_protected_change(project, name, text):
     assert changes_after(project, name, text) == []
 
@@ -103,6 +117,66 @@ def test_the_approval_lists_a_rust_deliverable_only_if_it_holds_tests(project):
         project.write(path, FILES[path])
     task = write_plan(project, row("T1", "cargo test", deliverable="src/lib.rs, src/plain.rs"))
     assert request_approval(task).exempted == ("src/lib.rs",)
+
+
+def test_a_change_to_rust_tests_is_shown_without_the_code_and_accepted_for_good(project):
+    project.write("src/lib.rs", LIB)
+    task = approved(project, row("T1", "cargo test"))
+    project.write("src/lib.rs", "pub fn total() {}\n")
+
+    (change,) = task_status(task).changes
+    shown = change_diff(task, change)
+    accept(task, change, PERSON)
+    project.write("src/lib.rs", "pub fn total() { todo!() }\n")
+
+    assert "-    fn multiplies() {" in shown and "a + b" not in shown
+    assert task_status(task).changes == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "is_free"),
+    [
+        ("run", b"\x7fELF", True),
+        ("tests/run", b"\xcf\xfa\xed\xfe", True),
+        ("dist/cli.js", b"", True),
+        ("dist/cart.test.js", b"", True),
+        ("tests/results.xml", b"", True),
+        ("tests/cart.received.txt", b"", True),
+        ("run", b"#!/bin/sh", False),
+        ("build/check.sh", b"", False),
+        ("tests/build/test_wheel.py", b"", False),
+        ("tests/expected.txt", b"", False),
+        (".venv/bin/ruff", b"\x7fELF", False),
+    ],
+)
+def test_what_an_earlier_build_left_is_free_to_change(project, name, start, is_free):
+    project.write(name, start + b"old")
+    task = approved(project, row("T1", "./run; node dist/cli.js; build/check.sh; .venv/bin/ruff"))
+
+    project.write(name, start + b"new")
+
+    assert [change.path for change in task_status(task).changes] == [name] * (not is_free)
+
+
+@pytest.mark.parametrize(
+    ("name", "hooked"), [("prices.json", True), ("build/rules.py", True), ("test_new.py", False)]
+)
+def test_what_the_agent_writes_during_a_run_is_not_the_runs_product(
+    project, tmp_path, name, hooked
+):
+    gate = f"echo $$ | tee made.txt; until test -e {tmp_path}/go; do sleep 0.02; done"
+    task = approved(project, row("T1", gate))
+
+    def write_meanwhile(_):
+        if hooked:
+            assert not Agent(project, "any").edit(name).refusal
+        project.write(name, "never tested")
+        (tmp_path / "go").touch()
+
+    verify(task, on_output=write_meanwhile)
+    assert task_status(task).gates[0].stale_files == (name,)
+    verify(task)
+    assert task_status(task).state is State.DONE
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")

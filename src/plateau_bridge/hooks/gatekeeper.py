@@ -52,6 +52,7 @@ def _take_over(event: HookEvent) -> Reply | None:
 def _judge(event: HookEvent) -> Reply | None:
     from pathlib import Path
 
+    from plateau_bridge.install.on_path import plateau_command
     from plateau_core.gatekeeper.judge import judge
     from plateau_core.gatekeeper.model import Stop
     from plateau_core.gatekeeper.wording import notice
@@ -61,6 +62,7 @@ def _judge(event: HookEvent) -> Reply | None:
         time_limit=_time_limit(event),
         subagent_running=event.subagent_running,
         other_worktree=_other_worktree(event),
+        command=plateau_command(),
     )
     decision = judge(Path(event.root), stop, lambda error: log.failure(event, "gatekeeper", error))
     if decision is None:

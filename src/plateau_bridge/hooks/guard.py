@@ -9,6 +9,7 @@ from plateau_bridge.claude_code.replies import Reply
 from plateau_bridge.claude_code.settings import settings_files
 from plateau_bridge.hooks import log
 from plateau_bridge.hooks.effects import Effects, effects_of
+from plateau_core.gates.agent_calls import note_call
 from plateau_core.root import authority_home, is_inside, relative
 
 PERSON_ONLY = ("approve", "accept", "arm", "disarm", "block", "unblock", "close")
@@ -18,10 +19,10 @@ _ASK = "Ask the person to do it, in plateau-tui or in a terminal of their own."
 
 def guard(event: HookEvent) -> Reply | None:
     effects = _effects(event)
-    if not (effects.written or effects.removed or effects.suspected or effects.plateau_calls):
-        return None
-    reason = _always(event.root, effects) or _while_armed(event, effects)
+    matters = effects.written or effects.removed or effects.suspected or effects.plateau_calls
+    reason = (_always(event.root, effects) or _while_armed(event, effects)) if matters else ""
     if not reason:
+        note_call(event.root, [*effects.written, *effects.removed])
         return None
     from plateau_bridge.hooks.claims import claim
 

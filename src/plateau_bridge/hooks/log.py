@@ -55,18 +55,19 @@ def last_fired(root: StrPath) -> dict[str, float]:
     return times
 
 
-def failure(event: HookEvent | None, step: str, error: BaseException) -> None:
+def failure(event: HookEvent | None, step: str, error: BaseException) -> str:
+    """Log it. If no log can be written either, as on a full disk, returns its cause."""
     try:
         event = event or HookEvent({})
     except OSError:
-        return  # the working folder is gone, so there is no project to tell
+        return ""  # the working folder is gone, so there is no project to tell
     if isinstance(error, OSError):
         error = from_os_error(error)
     if isinstance(error, PlateauError):
         cause = str(error.problem.relative_to(event.root))
     else:
         cause = f"{type(error).__name__}: {error}{_place(error)}"
-    write(event, FAILED, step, cause)
+    return "" if write(event, FAILED, step, cause) else clip(cause, 300)
 
 
 def _place(error: BaseException) -> str:
@@ -78,13 +79,13 @@ def _place(error: BaseException) -> str:
     return f" ({os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno})"
 
 
-def write(event: HookEvent, kind: str, step: str, message: str) -> None:
-    """Never raises. A project that cannot be written logs beside its authority record."""
+def write(event: HookEvent, kind: str, step: str, message: str) -> bool:
+    """Whether it was logged. A project that cannot be written logs beside its authority record."""
     from plateau_core.authority.storage import writable_record_path
     from plateau_core.redact import redact
 
     if not os.path.isdir(event.root):
-        return
+        return False
     texts = {"event": event.name, "step": step, "session": event.session, "message": message}
     safe = {key: clip(redact(text[:4000]), 400) for key, text in texts.items()}
     line = json.dumps({"v": 1, "at": round(time.time(), 3), "kind": kind, **safe})
@@ -98,9 +99,10 @@ def write(event: HookEvent, kind: str, step: str, message: str) -> None:
             if os.path.isfile(path) and os.path.getsize(path) > MAX_LOG_BYTES:
                 os.replace(path, path + ".1")
             append_line(path, line)
-            return
+            return True
         except (PlateauError, OSError, ValueError):
             continue
+    return False
 
 
 def read_log(root: StrPath) -> list[Entry]:

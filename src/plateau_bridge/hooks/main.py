@@ -7,7 +7,7 @@ import os
 import sys
 
 from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Output
+from plateau_bridge.claude_code.replies import Output, Reply
 from plateau_bridge.hooks import log
 from plateau_bridge.hooks.table import ALWAYS_ON, HOOKS, MODES, REPEATABLE, STEPS, SWITCH
 from plateau_core.errors import PlateauError
@@ -43,7 +43,7 @@ def run_mode(argv: Sequence[str]) -> None:
 
 def run_steps(event: HookEvent, steps: Sequence[str] | None = None) -> Output:
     """Run the event's steps in order. One that fails is logged, and the others carry on."""
-    output = Output(event.name)
+    output, unlogged = Output(event.name), ""
     for step in HOOKS[event.name].steps if steps is None else steps:
         event.room, event.blocked = output.room, bool(output.refusal)
         module, function = STEPS[step]
@@ -52,7 +52,9 @@ def run_steps(event: HookEvent, steps: Sequence[str] | None = None) -> Output:
             if reply := getattr(loaded, function)(event):
                 output.add(reply)
         except (Exception, SystemExit) as error:
-            log.failure(event, step, error)
+            unlogged = log.failure(event, step, error) or unlogged
+    if unlogged and event.name == "Stop":  # once a turn, and not at every call
+        output.add(Reply(message=f"Plateau: a hook could not do its work: {unlogged}"))
     return output
 
 

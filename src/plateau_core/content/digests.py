@@ -10,8 +10,9 @@ import json
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from operator import attrgetter
 
 from plateau_core.authority.storage import VERSION, read_record, record_path, writable_record_path
 from plateau_core.errors import PlateauError
@@ -21,6 +22,8 @@ EXECUTABLE = "+x"
 _SECOND = 1_000_000_000
 _FINE_TICK = _SECOND // 25
 _COARSE_TICK = 2 * _SECOND
+SETTLE_SECONDS = _FINE_TICK / _SECOND
+_STAMPED = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _CACHE_FILE = "digests.json"
 # Hashing less than this again is quicker than saving the cache. An open costs about 64 kB.
 _WORTH_SAVING = 16 * 1024 * 1024
@@ -31,7 +34,7 @@ def stamp(status: os.stat_result, now_ns: int) -> int | None:
     changed = status.st_ctime_ns
     if abs(now_ns - changed) < (_FINE_TICK if changed % _SECOND else _COARSE_TICK):
         return None
-    return hash((changed, status.st_mtime_ns, status.st_size, status.st_ino))
+    return hash(_STAMPED(status))
 
 
 def path_stamp(path: str, now_ns: int) -> int | None:
@@ -39,6 +42,21 @@ def path_stamp(path: str, now_ns: int) -> int | None:
         return stamp(os.stat(path), now_ns)
     except OSError:
         return 0
+
+
+def touched(root: str, paths: Iterable[str], stamps: Iterable[int | None]) -> Iterator[int]:
+    """The places in `paths` of those that no longer have the stamp that `path_stamp` gave."""
+    folder = os.open(root, os.O_RDONLY)
+    try:
+        for place, (path, old) in enumerate(zip(paths, stamps, strict=True)):
+            try:
+                new = hash(_STAMPED(os.stat(path, dir_fd=folder)))
+            except OSError:
+                new = 0
+            if new != old:
+                yield place
+    finally:
+        os.close(folder)
 
 
 def short_hash(data: bytes) -> str:
@@ -52,12 +70,13 @@ def _shortened(digest: str) -> str:
 class Digests:
     """One root's cache. It is saved in the authority record, where the worktree cannot edit it."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, remembering: bool = True) -> None:
         self._root = root
         self._known: dict[str, tuple[int, str]] = {}
         self._unsaved_cost = 0
-        with suppress(PlateauError):
-            self._known = read_record(record_path(root, _CACHE_FILE), _from_json) or {}
+        if remembering:
+            with suppress(PlateauError):
+                self._known = read_record(record_path(root, _CACHE_FILE), _from_json) or {}
 
     def of(self, paths: Iterable[str]) -> dict[str, str]:
         """The digest of each path that exists. A path is absolute, or relative to the root."""

@@ -20,8 +20,9 @@ _SOURCE = re.compile(
 )
 _BY_PRODUCT = re.compile(
     r"(?:\.(?:log|tmp|bak|orig|sw[po]|py[co]|o|class|pid|lcov|tsbuildinfo|db|sqlite3?|db-\w+)"
-    r"|(?:^|/)(?:\.coverage[^/c]*|\.DS_Store|(?:coverage|junit|report)\.xml"
-    r"|coverage\.(?:json|out)|lcov\.info)|~)$"
+    r"|(?:^|/)(?:\.coverage[^/c]*|\.DS_Store|(?:coverage|junit[\w-]*|report|TEST-[^/]+)\.xml"
+    r"|(?:test[_-])?results?\.xml|coverage\.json|(?:c|cover|coverage)\.out|lcov\.info"
+    r"|actual\.(?:txt|out|png))|\.actual|\.received\.\w+|\.snap\.new|~)$"
     r"|\.egg-info/"
 )
 

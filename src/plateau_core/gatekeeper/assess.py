@@ -8,7 +8,7 @@ from plateau_core.authority import arming as verdicts
 from plateau_core.clock import duration
 from plateau_core.files import hash_bytes
 from plateau_core.gatekeeper import wording
-from plateau_core.gatekeeper.model import Counters, Decision
+from plateau_core.gatekeeper.model import Counters, Decision, Stop
 from plateau_core.gates.result import GateResult
 from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
@@ -32,9 +32,7 @@ def report_of(status: TaskStatus) -> str:
     return _digest(status.blocker.text, str(status.blocker.at)) if status.blocker else ""
 
 
-def assess(
-    status: TaskStatus, counters: Counters, time_limit: float
-) -> tuple[Decision, TaskStatus]:
+def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[Decision, TaskStatus]:
     """The verdict that the work deserves, and the status once its gates have run."""
     if status.blocker and report_of(status) != counters.report and (release := _release(status)):
         return release, status
@@ -43,7 +41,7 @@ def assess(
     if status.binding is not Binding.BOUND:
         return _drifted(status, counters), status
 
-    deadline = time.monotonic() + time_limit
+    deadline = time.monotonic() + stop.time_limit
     # A gate that rewrites files, as a formatter does, stales the results; once is forgiven.
     for _ in range(2):
         run = verify(
@@ -55,9 +53,10 @@ def assess(
         )
         status = task_status(status.task)
         if run.failure:
-            return _failed(status, run.failure), status
+            return _failed(status, run.failure, stop.command), status
         if run.interrupted:
-            reason = f"the gates outlasted the hook's {duration(time_limit)}; run `plateau verify`"
+            allowed = duration(stop.time_limit)
+            reason = f"the gates outlasted the hook's {allowed}; run `plateau verify`"
             return Decision(verdicts.ALLOW_UNVERIFIED, reason), status
         if decision := _release(status):
             return decision, status
@@ -72,13 +71,13 @@ def _release(status: TaskStatus) -> Decision | None:
     return Decision(verdict, status.reason) if verdict else None
 
 
-def _failed(status: TaskStatus, result: GateResult) -> Decision:
+def _failed(status: TaskStatus, result: GateResult, command: str) -> Decision:
     if status.blocker and status.blocker.by_person:
         return Decision(verdicts.ALLOW_BLOCKED, status.reason)
     # Not the output: its timings and temporary names differ on every run.
     cause = _digest(status.content, result.id, str(result.exit_code), *status.done)
     reason = f"{result.id} fails ({result.summary})"
-    return Decision(verdicts.BLOCK, reason, wording.failed_gate(status, result), cause)
+    return Decision(verdicts.BLOCK, reason, wording.failed_gate(status, result, command), cause)
 
 
 def _drifted(status: TaskStatus, counters: Counters) -> Decision:

@@ -74,7 +74,8 @@ def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> De
     if decision is None:
         if _is_resting(arming, status):
             return None
-        decision, status = _measure(status, arming, stop.time_limit - (time.time() - started))
+        left = stop.time_limit - (time.time() - started)
+        decision, status = _measure(status, arming, replace(stop, time_limit=left))
 
     with edit_arming(root) as current:
         if current is None or (current.armed_at, current.task) != (arming.armed_at, arming.task):
@@ -110,9 +111,9 @@ def _is_resting(arming: Arming, status: TaskStatus) -> bool:
     return arming.verdict in _RESTING and unchanged and status.state is not State.DONE
 
 
-def _measure(status: TaskStatus, arming: Arming, time_limit: float) -> tuple[Decision, TaskStatus]:
+def _measure(status: TaskStatus, arming: Arming, stop: Stop) -> tuple[Decision, TaskStatus]:
     try:
-        decision, status = assess(status, Counters.of(arming), time_limit)
+        decision, status = assess(status, Counters.of(arming), stop)
     except PlateauError as error:
         cause = error.problem.relative_to(status.task.root)
         return Decision(verdicts.ALLOW_UNVERIFIED, f"the gates could not run: {cause}"), status

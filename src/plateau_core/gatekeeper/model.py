@@ -15,6 +15,7 @@ class Stop:
     time_limit: float  # seconds that the gates may take in all
     subagent_running: bool = False
     other_worktree: str = ""  # where it now works, if it has left the root
+    command: str = "plateau"  # how its shell can run us
 
 
 @dataclass(frozen=True)

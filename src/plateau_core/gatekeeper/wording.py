@@ -31,7 +31,7 @@ def notice(decision: Decision) -> str:
     return f"Plateau: {headline}: {decision.reason}" if headline else ""
 
 
-def failed_gate(status: TaskStatus, result: GateResult) -> str:
+def failed_gate(status: TaskStatus, result: GateResult, command: str) -> str:
     row = next((gate.row for gate in status.gates if gate.row.id == result.id), None)
     action = f" ({clip(row.action, 120)})" if row and row.action else ""
     ticked = " Its box is ticked, but only the gate counts." if row and row.ticked else ""
@@ -42,8 +42,7 @@ def failed_gate(status: TaskStatus, result: GateResult) -> str:
         f"$ {clip(result.command, 400)}",
         *([_quoted(tail)[-_QUOTED_CHARS:]] if tail else []),
         "Ways out:",
-        f"1. Fix the work, then stop again. If the fix changes no file, run `plateau verify "
-        f"{result.id}` first.",
+        f"1. Fix the work, then stop again. `{command} verify {result.id}` runs the gate afresh.",
         f"2. If you cannot, write {report} with a line `class: X` ({', '.join(CLASSES)}), what "
         "you tried and the smallest action that would unblock you, then stop.",
         *(["The report that is there is older than your last change."] if status.blocker else []),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
@@ -19,6 +19,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes, remove, write_atomic
 from plateau_core.gates.result import GateResult
 from plateau_core.plan.model import Row
+from plateau_core.protected.names import is_test_case
 
 UNKNOWN_FILES = "(some files)"
 _FILE = "results.json"
@@ -58,14 +59,19 @@ class Ledger:
         cleaned_away = not digest and not is_source(path)
         return digest == self.products[path] or cleaned_away or is_by_product(path)
 
-    def after_run(self, results: Sequence[GateResult], before: Content, after: Content) -> Ledger:
+    def after_run(
+        self, results: Sequence[GateResult], before: Content, after: Content, by_agent: Set[str]
+    ) -> Ledger:
         """The ledger with one run added. A cancelled run has no results, but has products."""
         products = {
             path: left for path, left in self.products.items() if self._is_product(path, before)
         }
         disturbed = []
         for path in differing(before.digests, after.digests):
-            if _is_work(path, before) and path not in products:
+            if path in by_agent and not is_by_product(path):
+                products.pop(path, None)
+                disturbed.append(path)
+            elif _is_work(path, before) and path not in products:
                 disturbed.append(path)
             else:
                 products[path] = after.digests.get(path, "")
@@ -95,13 +101,14 @@ def save_ledger(ledger: Ledger, measured: Content) -> None:
 
 
 def _is_work(path: str, before: Content) -> bool:
-    """Tracked, or source code that was there before the run.
+    """Tracked, a test, or source code that was there before the run.
 
     Reports and builds never are: with no `.gitignore` they get committed, yet runs redo them.
     """
     if is_by_product(path) or is_under(path, BUILD_FOLDERS):
         return False
-    return path in before.tracked or (path in before.digests and is_source(path))
+    was_there = path in before.tracked or (path in before.digests and is_source(path))
+    return was_there or is_test_case(path)
 
 
 def _from_json(data: dict[str, Any]) -> tuple[dict[str, GateResult], dict[str, str]]:

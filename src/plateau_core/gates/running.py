@@ -10,10 +10,10 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from plateau_core.authority.storage import read_record, write_record
 from plateau_core.errors import PlateauError
-from plateau_core.files import FileLock, LockBusy, remove
+from plateau_core.files import LockBusy, remove
+from plateau_core.gates.run_lock import is_running, run_lock
 from plateau_core.redact import redact
 
-_LOCK = "run.lock"
 _FILE = "running.json"
 _WAIT_SECONDS = 0.1
 _OUTPUT_SECONDS = 1.0
@@ -26,7 +26,7 @@ def turn_to_run(folder: str, give_up: Callable[[], bool]) -> Iterator[bool]:
     with ExitStack() as held:
         while True:
             try:
-                held.enter_context(FileLock(os.path.join(folder, _LOCK), _WAIT_SECONDS))
+                held.enter_context(run_lock(folder, _WAIT_SECONDS))
                 break
             except LockBusy:
                 if give_up():
@@ -82,15 +82,6 @@ def running_command(folder: str) -> tuple[str, float, str] | None:
         running = read_record(
             path, lambda data: (data["command"], data["started_at"], str(data.get("output", "")))
         )
-        if running and _is_locked(folder):
+        if running and is_running(folder):
             return running
     return None
-
-
-def _is_locked(folder: str) -> bool:
-    try:
-        # The short wait is for another onlooker, who holds the lock for an instant.
-        with FileLock(os.path.join(folder, _LOCK), timeout=0.01):
-            return False
-    except LockBusy:
-        return True

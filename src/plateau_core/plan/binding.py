@@ -11,7 +11,7 @@ def bound_text(text: str) -> str:
     """A plan's text with every box open, so that ticking one is not drift."""
     import re
 
-    return re.sub(_TICK, r"\1[ ]", text).rstrip("\n") + "\n"
+    return re.sub(_TICK, r"\1[ ]", text).rstrip() + "\n"
 
 
 def plan_hash(data: bytes, exact_bytes: bool) -> str:

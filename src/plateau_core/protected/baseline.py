@@ -19,6 +19,7 @@ from plateau_core.files import read_json, read_text
 from plateau_core.protected.host_settings import own_hooks
 from plateau_core.protected.originals import keep_originals, original_text
 from plateau_core.protected.parts import judging_part, part_reader
+from plateau_core.protected.rust import may_hold_tests, tests_digest
 from plateau_core.protected.scope import Scope, configuration_files
 from plateau_core.protected.steering import takes_over_the_run, test_sources
 from plateau_core.redact import redact
@@ -88,7 +89,9 @@ class Baseline:
         present = {}
         for path in paths:
             digest = (content.digests.get(path) or outside.get(path, "")).removesuffix(EXECUTABLE)
-            if digest and part_reader(path, path in self.settings):
+            if digest and may_hold_tests(path):
+                digest = tests_digest(root, path, digest, self.pins.get(path, ""))
+            elif digest and part_reader(path, path in self.settings):
                 digest = _part_digest(root, path, digest, path in self.settings, self.checkers)
             if digest:
                 present[path] = digest

@@ -5,7 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from plateau_core.content.kinds import VENDOR_FOLDERS, is_by_product, is_source, is_under
+from plateau_core.content.kinds import (
+    BUILD_FOLDERS,
+    VENDOR_FOLDERS,
+    is_by_product,
+    is_source,
+    is_under,
+)
+
+OUTPUT_FOLDERS = BUILD_FOLDERS | {"out", "output", "tmp", "temp", "reports", "results"}
 
 _TEST_FOLDER = re.compile(
     r"(?i)(?:^|/)(?:tests?|__tests__|__snapshots__|__mocks__|testdata|e2e|cypress"
@@ -27,7 +35,8 @@ _CONFIGURATION = re.compile(
       | (?:jest|vitest?|ava|playwright|cypress|wdio)\.(?:config|setup|workspace)\.[\w.]+
       | karma\.conf\.\w+ | \.mocharc(?:\.\w+)? | \.(?:nyc|c8|tap)rc(?:\.\w+)? | setupTests\.\w+
       | \.rspec(?:-local)? | (?:spec|rails|test)_helper\.(?:rb|exs) | phpunit[\w.]*\.xml(?:\.dist)?
-      | nextest\.toml | junit-platform\.properties | .*\.runsettings | CTestCustom\.cmake""",
+      | Cargo\.toml | nextest\.toml
+      | junit-platform\.properties | .*\.runsettings | CTestCustom\.cmake""",
     re.VERBOSE,
 )
 _CHECK_NAME = re.compile(
@@ -43,6 +52,7 @@ CHECKERS = {
     "pylint": re.compile(r"\.?pylintrc"),
     "eslint": re.compile(r"\.eslint(?:rc|ignore)[\w.]*|eslint\.config\.\w+"),
     "tsc": re.compile(r"tsconfig[\w.]*\.json"),
+    "clippy": re.compile(r"\.?clippy\.toml"),
     "golangci-lint": re.compile(r"\.golangci\.\w+"),
     "rubocop": re.compile(r"\.rubocop[\w.]*\.yml"),
 }
@@ -56,6 +66,20 @@ def is_test(path: str) -> bool:
         name = path.rpartition("/")[2]
         found = bool(_TEST_NAME.fullmatch(name) or _SPEC_FOLDER.search(path)) and is_source(name)
     return found and not is_under(path, VENDOR_FOLDERS)
+
+
+def is_test_case(path: str) -> bool:
+    """A file that a runner would pick up by its name, and that no build seems to have made."""
+    name = path.rpartition("/")[2]
+    is_named = bool(_TEST_NAME.fullmatch(name)) and is_source(name)
+    return is_named and not is_under(path, OUTPUT_FOLDERS | VENDOR_FOLDERS)
+
+
+def is_in_a_build(path: str) -> bool:
+    """`dist/cart.test.js` and `build/lib/tests/`, but not `tests/build/` or `build/check.sh`."""
+    folder = _TEST_FOLDER.search(path)
+    above = path[: folder.start() + 1] if folder else path
+    return is_under(above, BUILD_FOLDERS | {"out"}) and not path.endswith(".sh")
 
 
 def is_check(path: str) -> bool:

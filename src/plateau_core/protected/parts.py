@@ -11,10 +11,16 @@ from typing import Any
 import tomli
 
 from plateau_core.protected.host_settings import steering_keys
+from plateau_core.protected.rust import inline_tests, may_hold_tests
 
 _PACKAGE_KEYS = ("scripts", "tasks", "test", "config", "jest", "mocha", "ava", "tap", "nyc", "c8")
 _PYTHON_TOOLS = ("pytest", "coverage", "tox", "nox", "poe", "taskipy")
 _PYPROJECT_KEYS = ("tool.hatch.envs", "tool.pdm.scripts", "project.entry-points.pytest11")
+_CARGO_KEYS = (
+    *("package.autotests", "package.autolib", "package.autobins", "profile.test"),
+    *("workspace.default-members", "workspace.exclude"),
+)
+_CARGO_SWITCHES = ("test", "doctest", "harness", "required-features")
 _DOCSTRING_OR_COMMENT = re.compile(r'\A\s*"""(?s:.*?)"""|^[ \t]*#.*', re.MULTILINE)
 
 Reader = Callable[[str, Collection[str]], object]
@@ -24,6 +30,8 @@ def part_reader(path: str, is_settings: bool) -> Reader | None:
     """How to read the judging part of this file. None if all of it judges."""
     if is_settings:
         return _settings
+    if may_hold_tests(path):
+        return inline_tests
     name = path.rpartition("/")[2]
     return _vite_config if name.startswith("vite.config.") else _READERS.get(name)
 
@@ -57,6 +65,19 @@ def _pyproject(text: str, checkers: Collection[str]) -> object:
     return {key: _nested(project, key) for key in keys}
 
 
+def _cargo(text: str, checkers: Collection[str]) -> object:
+    """As text, since here it is `false` and `[]` that turn tests off."""
+    manifest = tomli.loads(text)
+    keys = (*_CARGO_KEYS, *(("lints", "workspace.lints") if "clippy" in checkers else ()))
+    found = {key: _nested(manifest, key) for key in keys}
+    for kind in ("lib", "bin", "test"):
+        targets = manifest.get(kind, [])
+        for target in targets if isinstance(targets, list) else [targets]:
+            name = f"{kind} {target.get('name', '')}" if kind != "lib" else kind
+            found |= {f"{name}: {key}": target[key] for key in _CARGO_SWITCHES if key in target}
+    return {key: str(value) for key, value in found.items() if value != {}}
+
+
 def _nested(table: Any, dotted: str) -> object:
     for key in dotted.split("."):
         table = table.get(key, {})
@@ -85,5 +106,6 @@ _READERS: dict[str, Reader] = {
     "deno.json": _package,
     "pyproject.toml": _pyproject,
     "setup.cfg": _setup_cfg,
+    "Cargo.toml": _cargo,
     "__init__.py": _package_marker,
 }

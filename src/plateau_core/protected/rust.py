@@ -1,29 +1,106 @@
-"""Rust keeps its unit tests in the file that they test."""
+"""Rust keeps its unit tests in the file that they test, where honest work also adds new ones."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 
+from plateau_core.content.digests import short_hash
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
+from plateau_core.protected.names import is_test
+from plateau_core.text import encodable
 
-_BLOCK_COMMENT = re.compile(r"^[ \t]*/\*(?s:.*?)\*/", re.MULTILINE)
-# An item marked as a test, with its attributes, to the brace that closes it at the same indent.
-_TEST_ITEM = re.compile(
-    r"^([ \t]*)(?:#\[.*\n\1)*#\[(?:cfg\(test\)|(?:\w+::)?test\b.*)\]\s*(?:#\[.*\n\s*)*"
-    r"(?:.*[;}][ \t\r]*$|(?s:.*?)(?:^\1\}|\Z))",
-    re.MULTILINE,
+_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_LITERAL = (
+    r"""r(?P<fence>\#*)".*?(?:"(?P=fence)|\Z)|"(?:[^"\\]+|\\.?)*"?|'(?:\\.[^'\n]{0,8}|[^'\\])'"""
 )
+_STRUCTURE = re.compile(rf"{_COMMENT}|{_LITERAL}|[{{}};]", re.DOTALL)
+_LAYOUT = re.compile(rf"{_COMMENT}|(?P<kept>{_LITERAL})|,(?=\s*[)\]}}])|\s+", re.DOTALL)
+# The rest match code that has lost its layout.
+_TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)")
+_MODULE = re.compile(r"(?:^|\])(?:pub(?:\(\w+\))?)?mod\w+\{$")
+_IMPORT = re.compile(r"(?:#\[cfg\(test\)\])?use[\w:{},*]*;?|;")
+_SWITCH = re.compile(r"#!\[cfg\([^\]]{0,200}\]")
+_JOIN = "+"
+_MAX_DEPTH = 8
 
 
-def inline_tests(text: str, _: Collection[str] = ()) -> str:
-    return "".join(f"{item[0]}\n" for item in _TEST_ITEM.finditer(_BLOCK_COMMENT.sub("", text)))
+@dataclass(frozen=True)
+class _Item:
+    # The headings of the modules around it, and any `#![cfg(...)]` that could turn them off.
+    context: str
+    source: str
+
+
+def may_hold_tests(path: str) -> bool:
+    """A file that is a test by its name is protected whole instead."""
+    return path.endswith(".rs") and not is_test(path)
 
 
 def holds_tests(root: str, path: str) -> bool:
+    return may_hold_tests(path) and bool(_test_items(_source(root, path)))
+
+
+def inline_tests(text: str, _: Collection[str] = ()) -> str:
+    """The tests and their helpers, for a person to read."""
+    shown, context = [], ""
+    for item in _test_items(text):
+        shown += [f"// in {item.context}"] * (item.context != context) + [item.source]
+        context = item.context
+    return "".join(f"{part}\n" for part in shown)
+
+
+@lru_cache(maxsize=8192)
+def tests_digest(root: str, path: str, file_digest: str, pin: str) -> str:
+    """`pin` itself while every test that it names is intact, however many were added."""
+    pinned_file, *pinned = pin.split(_JOIN)
+    if pinned_file == file_digest:
+        return pin
+    items = _test_items(_source(root, path))
+    now = [short_hash(encodable(item.context + _bare(item.source)).encode()) for item in items]
+    if pin and set(pinned) <= set(now):
+        return pin
+    return _JOIN.join([file_digest, *now]) if now or pin else ""
+
+
+def _source(root: str, path: str) -> str:
     try:
-        return bool(inline_tests(read_text(os.path.join(root, path)) or ""))
+        return read_text(os.path.join(root, path)) or ""
     except PlateauError:
-        return False
+        return ""
+
+
+def _test_items(text: str) -> list[_Item]:
+    return list(_tests_in(text, "", 0)) if "test" in text else []
+
+
+def _tests_in(text: str, context: str, depth: int) -> Iterator[_Item]:
+    items = [(_bare(heading), heading, whole) for heading, whole in _items(text)]
+    context += "".join(switch for bare, _, _ in items for switch in _SWITCH.findall(bare))
+    for bare, heading, whole in items:
+        if _MODULE.search(bare) and depth < _MAX_DEPTH:
+            yield from _tests_in(whole[len(heading) : -1], context + bare, depth + 1)
+        elif _TEST_MARK.search(context + bare) and not _IMPORT.fullmatch(_bare(whole)):
+            yield _Item(context, whole.strip("\r\n"))
+
+
+def _items(text: str) -> Iterator[tuple[str, str]]:
+    """Each outermost item with its attributes: the part up to its first brace, and all of it."""
+    start = opened = depth = 0
+    for token in _STRUCTURE.finditer(text):
+        if token[0] == "{":
+            opened, depth = opened or token.end(), depth + 1
+        elif token[0] == "}":
+            depth = max(depth - 1, 0)
+        if depth == 0 and token[0] in ("}", ";"):
+            yield text[start : opened or token.end()], text[start : token.end()]
+            start, opened = token.end(), 0
+
+
+def _bare(code: str) -> str:
+    """Without what `cargo fmt` or a comment would change."""
+    return _LAYOUT.sub(lambda match: match["kept"] or "", code)

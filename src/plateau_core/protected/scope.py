@@ -5,19 +5,37 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from plateau_core.content.kinds import BUILD_FOLDERS, folders_of, is_content, is_source, is_under
+from plateau_core.content.kinds import (
+    BUILD_FOLDERS,
+    VENDOR_FOLDERS,
+    folders_of,
+    is_content,
+    is_source,
+    is_under,
+)
 from plateau_core.content.scanner import Content
+from plateau_core.errors import PlateauError
+from plateau_core.files import open_regular
 from plateau_core.plan.model import Row
 from plateau_core.protected.host_settings import settings_files
-from plateau_core.protected.names import is_check, is_configuration, is_test
+from plateau_core.protected.names import (
+    OUTPUT_FOLDERS,
+    is_check,
+    is_configuration,
+    is_in_a_build,
+    is_test,
+)
 from plateau_core.protected.recipes import commands_behind
+from plateau_core.protected.rust import holds_tests
 from plateau_core.protected.scripts import checkers_in, named_scripts, shadowing_paths
 
 _SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
-_TEST_OUTPUT = BUILD_FOLDERS | {"out", "output", "tmp", "temp", "reports", "results"}
+_INSTALLED = VENDOR_FOLDERS | {"venv", "env", "vendor"}
+_EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe")  # Linux, macOS
 _FIXTURES = frozenset({"fixtures", "__fixtures__", "testdata"})
 
 
@@ -51,11 +69,12 @@ def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: st
     watched |= {path for path in shadows if path.endswith(".py")}
     watched |= _package_markers(tests) | _module_markers(tests, content)
     exempt = frozenset(path for row in rows for path in row.files) - set(settings)
-    judging = tests | written | watched
+    existing = {path for path in tests | written if not _is_built(root, path, content)}
+    judging = existing | watched
     exempted = {path for path in exempt if path in judging or is_configuration(path, checkers)}
     promised = {path for path in exempt if is_test(path) and is_source(path) and " " not in path}
     return Scope(
-        existing=frozenset(tests | written),
+        existing=frozenset(existing),
         watched=frozenset(watched),
         settings=settings,
         checkers=checkers,
@@ -91,12 +110,27 @@ def _existing_tests(root: str, content: Content) -> set[str]:
         path
         for path in content.digests
         if is_test(path)
-        and (path in content.tracked or is_source(path) or not is_under(path, _TEST_OUTPUT))
+        and (path in content.tracked or is_source(path) or not is_under(path, OUTPUT_FOLDERS))
     }
     tests |= {
         path for path in content.others if is_content(path) and is_source(path) and is_test(path)
     }
-    return tests
+    return tests | {path for path in content.digests if holds_tests(root, path)}
+
+
+def _is_built(root: str, path: str, content: Content) -> bool:
+    """The work changes what is built from it, as it never does an installed tool."""
+    if path in content.tracked or path.startswith(".") or is_under(path, _INSTALLED):
+        return False
+    return is_in_a_build(path) or (not is_source(path) and _is_compiled(root, path))
+
+
+def _is_compiled(root: str, path: str) -> bool:
+    with suppress(PlateauError, OSError):
+        if file := open_regular(os.path.join(root, path)):
+            with file:
+                return file.read(4) in _EXECUTABLE_MAGIC
+    return False
 
 
 def _is_hand_written(path: str, content: Content) -> bool:

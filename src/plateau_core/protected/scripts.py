@@ -49,7 +49,9 @@ def shadowing_paths(root: str, command: str, search_path: str) -> list[str]:
 
 
 def checkers_in(command: str) -> set[str]:
-    names = {_module(stage) or stage.program for _, stage in stages("", command)}
+    found = [stage for _, stage in stages("", command)]
+    names = {_module(stage) or stage.program for stage in found}
+    names |= {word for stage in found if stage.program == "cargo" for word in stage.words[1:3]}
     return names & CHECKERS.keys()
 
 

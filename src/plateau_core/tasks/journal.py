@@ -14,6 +14,7 @@ from plateau_core.files import append_line
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
 from plateau_core.root import state_path, writable_path, writable_state_path
+from plateau_core.tasks.glance import leave_glance
 from plateau_core.tasks.task import Task
 from plateau_core.text import clip
 
@@ -38,7 +39,7 @@ def output_path(task: Task, *parts: str) -> str:
 
 
 def record_action(task: Task, presence: Presence, state: str, action: str, detail: str) -> None:
-    """What a person did, in the authority record and in the journal."""
+    """What a person did, in the authority record, in the journal and on the status line."""
     entry = {
         "version": VERSION,
         "at": iso_time(),
@@ -50,6 +51,7 @@ def record_action(task: Task, presence: Presence, state: str, action: str, detai
     }
     append_line(writable_record_path(task.root, "actions.jsonl"), json.dumps(entry))
     journal(task, state, f"{action} (by a person)", detail)
+    leave_glance(task.root)
 
 
 def archive_path(task: Task, name: str) -> str:

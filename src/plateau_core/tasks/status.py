@@ -22,15 +22,18 @@ from plateau_core.tasks.task import Task
 from plateau_core.text import counted
 
 
-def task_status(task: Task) -> TaskStatus:
-    """Measure the task now. It runs no gate and never raises: what cannot be read is not DONE."""
+def task_status(task: Task, content: Content | None = None) -> TaskStatus:
+    """Measure the task now. It runs no gate and never raises: what cannot be read is not DONE.
+
+    With `content`, it is how the task would stand on that content.
+    """
     standing = read_standing(task)
     problems = list(standing.problems)
     unrun = tuple(GateStatus(row, GateState.UNRUN) for row in standing.plan.rows)
     status = TaskStatus(task, State.PLAN, standing.binding, gates=unrun, approval=standing.approval)
     if standing.approval:
         with _noting(problems):
-            status = _measured(status, standing, standing.approval)
+            status = _measured(status, standing, standing.approval, content)
     with _noting(problems):
         status = replace(status, blocker=read_blocker(task, standing.approval))
     with _noting(problems):
@@ -64,12 +67,14 @@ def _noting(problems: list[Problem]) -> Iterator[None]:
         problems.append(from_os_error(error).problem)
 
 
-def _measured(status: TaskStatus, standing: Standing, approval: Approval) -> TaskStatus:
+def _measured(
+    status: TaskStatus, standing: Standing, approval: Approval, supposed: Content | None
+) -> TaskStatus:
     task = status.task
     # In this order, a run that ends meanwhile shows as running or as its result, never as neither.
     running = running_command(task.record_path())
     ledger = read_ledger(task.record_path())
-    content = measure(task.root, approval.ignore_rules)
+    content = supposed or measure(task.root, approval.ignore_rules)
     approved = {row.gate for row in approval.rows}
     rows = _shown_rows(standing, approval)
     present_ids = {row.id for row in standing.plan.rows}

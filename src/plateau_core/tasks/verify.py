@@ -15,6 +15,7 @@ from plateau_core.authority.storage import DamagedRecord
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError
 from plateau_core.files import write_json
+from plateau_core.gates.agent_calls import last_call, start_noting, written_since
 from plateau_core.gates.bytecode import drop_outdated_bytecode
 from plateau_core.gates.environment import gate_environment
 from plateau_core.gates.ledger import Ledger, read_ledger, save_ledger
@@ -147,14 +148,15 @@ class _Run:
 
     def recent(self, command: str, within: float) -> list[GateResult]:
         ledger, rows = self._ledger(), self._rows(command)
+        # New pins, or an agent's command, may have cured a failure without changing the content.
+        cured_at = max(self._approval.approved_at, last_call(self._task.root))
         young = [
             result
             for row in rows
             if (result := ledger.result_for(row))
             and result.gate == row.gate
             and 0 <= time.time() - result.finished_at < within
-            # The environment and the time limit were pinned anew, perhaps to cure this failure.
-            and (result.passed or result.finished_at > self._approval.approved_at)
+            and (result.passed or result.finished_at - result.seconds > cured_at)
         ]
         if len(young) < len(rows):
             return []
@@ -170,12 +172,14 @@ class _Run:
         with shown_as_running(self.folder, command) as show_output:
             if self._on_start:
                 self._on_start(rows)
+            noted = start_noting(root)
             before = measure(root, rules)
             drop_outdated_bytecode(str(root), before)
             try:
                 results = self._execute(rows, show_output)
             finally:
-                ledger = self._ledger().after_run(results, before, measure(root, rules))
+                after, by_agent = measure(root, rules), written_since(root, noted)
+                ledger = self._ledger().after_run(results, before, after, by_agent)
                 save_ledger(ledger, before)
         recorded = [ledger.results[result.id] for result in results]
         for result in recorded:

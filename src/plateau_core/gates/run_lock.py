@@ -1,0 +1,25 @@
+"""The lock that a run of a task's gates holds from start to end. On the hook path."""
+
+from __future__ import annotations
+
+import os
+
+from plateau_core.files import FileLock, LockBusy
+
+_FILE = "run.lock"
+
+
+def run_lock(folder: str, timeout: float) -> FileLock:
+    return FileLock(os.path.join(folder, _FILE), timeout)
+
+
+def is_running(folder: str) -> bool:
+    """A killed run holds no lock."""
+    if not os.path.exists(os.path.join(folder, _FILE)):
+        return False
+    try:
+        # The short wait is for another onlooker, who holds the lock for an instant.
+        with run_lock(folder, timeout=0.01):
+            return False
+    except LockBusy:
+        return True
