@@ -1,4 +1,7 @@
 import json
+import os
+import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -180,3 +183,30 @@ def test_uninstalling_while_armed_takes_a_person(project, scope):
     assert (refused.returncode, hooks_installed(project.root)) == (2, True)
     assert as_person(project, "init", "--uninstall", *scope).returncode == 0
     assert not hooks_installed(project.root)
+
+
+@pytest.mark.parametrize("stranger", [False, True])
+def test_an_agent_that_could_not_run_plateau_is_warned_of_and_given_the_path(
+    project, tmp_path, stranger
+):
+    armed(project, "s1", row("T1", "false"))
+    if stranger:
+        project.write("../other/plateau", "#!/bin/sh\n").chmod(0o755)
+    others = [folder for folder in os.get_exec_path() if not shutil.which("plateau", path=folder)]
+    env = {"PATH": os.pathsep.join([str(tmp_path / "other"), *others])}
+    fault = "on PATH is another program" if stranger else "is not on PATH"
+
+    assert f"Warning: `plateau` {fault}" in project.plateau("init", env=env).stdout
+    assert f"WARN: programs: `plateau` {fault}" in project.plateau("doctor", env=env).stdout
+    assert (
+        f"`{shlex.quote(str(BIN / 'plateau'))} verify T1`" in Agent(project, env=env).stop().refusal
+    )
+    assert "`plateau verify T1`" in Agent(project).stop_again().refusal
+
+
+def test_it_warns_only_of_what_would_keep_the_hooks_from_working(project):
+    assert install_hooks(project.root).warnings == ()
+
+    project.write(".claude/settings.json", '{"disableAllHooks": true}')
+
+    assert "Warning: .claude/settings.json sets disableAllHooks" in project.plateau("init").stdout

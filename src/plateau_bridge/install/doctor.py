@@ -18,6 +18,7 @@ from plateau_bridge.hooks.log import hook_problems, last_fired
 from plateau_bridge.hooks.table import HOOKS, SWITCH
 from plateau_bridge.install.check import Check, Status
 from plateau_bridge.install.entries import hook_program
+from plateau_bridge.install.on_path import path_warning
 from plateau_bridge.install.silence import check_silence
 from plateau_bridge.install.trial import check_hooks_answer
 from plateau_bridge.store.connection import reading
@@ -110,6 +111,8 @@ def check_programs(_: Path) -> Iterator[Check]:
         yield Check("programs", "FAIL", "bash is not on PATH, and gates run in it")
     if shutil.which("git") is None:
         yield Check("programs", "WARN", "git is not on PATH, so ignored files count as content")
+    if warning := path_warning():
+        yield Check("programs", "WARN", warning)
 
 
 CHECKS: dict[str, Callable[[Path], Iterator[Check]]] = {

@@ -18,6 +18,7 @@ from plateau_bridge.claude_code.settings import (
     user_settings,
 )
 from plateau_bridge.install.entries import Settings, hook_command, with_our_hooks, without_our_hooks
+from plateau_bridge.install.on_path import path_warning
 from plateau_bridge.install.status_entry import (
     has_our_status_line,
     with_our_status_line,
@@ -41,6 +42,7 @@ class Outcome:
     changed: bool  # or would be, in a dry run
     diff: str
     summary: str
+    warnings: tuple[str, ...] = ()  # what would keep the registered hooks from working
 
 
 @dataclass(frozen=True)
@@ -92,9 +94,9 @@ class _SettingsFile:
                 writable_path(self.root, self.name)
             write_atomic(self.backup, self.data, 0o600)
 
-    def outcome(self, new: bytes | None, summary: str) -> Outcome:
+    def outcome(self, new: bytes | None, summary: str, *warnings: str) -> Outcome:
         diff = unified_diff(decode(self.data or b""), decode(new or b""), self.name, context=1)
-        return Outcome(self.path, new != self.data, redact(diff), summary)
+        return Outcome(self.path, new != self.data, redact(diff), summary, warnings)
 
 
 def hooks_installed(root: Path) -> bool:
@@ -131,16 +133,17 @@ def install_hooks(
         wanted = without_our_status_line(wanted)
     extras = ["the parent's rules"] * parent + ["the status line"] * status_line
     place = f"{file.name}, with {' and '.join(extras)}" if extras else file.name
+    warnings = _obstacles(root)
     if wanted == file.settings:
-        return file.outcome(file.data, f"The hooks are already in {place}.")
+        return file.outcome(file.data, f"The hooks are already in {place}.", *warnings)
     new = file.format(wanted)
     if dry_run:
-        return file.outcome(new, f"Would register the hooks in {place}.")
+        return file.outcome(new, f"Would register the hooks in {place}.", *warnings)
     file.back_up()
     file.write(new)
     if not user_wide:
         _keep_out_of_git(root, file.name)
-    return file.outcome(new, f"Registered the hooks in {place}.")
+    return file.outcome(new, f"Registered the hooks in {place}.", *warnings)
 
 
 def uninstall_hooks(
@@ -160,6 +163,12 @@ def uninstall_hooks(
         raise PlateauError("the gatekeeper is armed", file=file.path, fix="a person must do this")
     file.write(new)
     return file.outcome(new, f"Removed the hooks from {file.name}.{note}")
+
+
+def _obstacles(root: Path) -> list[str]:
+    file = hooks_disabled_by(root)
+    disabled = file and f"{relative(root, file)} sets disableAllHooks, so no hook will run"
+    return [warning for warning in (disabled, path_warning()) if warning]
 
 
 def _as_before(file: _SettingsFile, wanted: Settings) -> bytes | None:

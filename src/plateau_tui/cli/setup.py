@@ -60,6 +60,8 @@ def init_command(
     if dry_run and outcome.diff:
         say(outcome.diff)
     say(outcome.summary)
+    for warning in outcome.warnings:
+        say(f"Warning: {warning}.")
     if outcome.changed and not (dry_run or uninstall):
         say("Start Claude Code, or restart it; `plateau doctor` then shows the hooks firing.")
 

@@ -41,7 +41,9 @@ async def install(app: PlateauApp) -> None:
         await show_health(app)
         return
     place = text("They go in ", (relative(app.root, preview.path), look.SECOND), ".")
-    body, choices = lines([_WHAT_HOOKS_DO, "", place]), {"y": "install", "d": "see the change"}
+    warnings = [marked(look.ALERT, line(warning)) for warning in preview.warnings]
+    body = lines([_WHAT_HOOKS_DO, "", place, *warnings])
+    choices = {"y": "install", "d": "see the change"}
     while (key := await app.ask(Viewer("Install the hooks?", body, choices, "not now"))) == "d":
         await app.ask(Viewer("The change", diff(preview.diff)).add_class("-large"))
     if key == "y":
