@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from plateau_core.agency.backlog import list_backlog, tracked_files
+from plateau_core.agency.backlog import list_backlog, tier_of, tracked_files
 from plateau_core.agency.config import AuditConfig, parse_config
 from plateau_core.agency.findings import why_unfounded
 from plateau_core.agency.model import Budget, RunSpec
@@ -46,6 +46,18 @@ def test_the_backlog_is_tracked_source_in_any_language_riskiest_first(project):
     config = parse_config({"layout": layout, "tiers": {"sec_pattern": "zig$"}})
     assert backlog(project, config) == [("author.zig", 1), ("README.md", 3)]
     assert config.unused == ("layout.router_file",)
+
+
+def test_the_originals_keys_for_functions_and_routes_rank_paths():
+    tiers = {"sec_fn_exact": ["send-mail"], "route_tier1": "(?i)vault", "route_tier2": ["home"]}
+    config = parse_config({"tiers": tiers})
+    paths = ["fn/send-mail/index.ts", "fn/resend-mail/a.ts", "pages/Vault.tsx", "pages/Home.tsx"]
+    assert ([tier_of(path, config) for path in paths], config.unused) == ([1, 3, 1, 2], ())
+
+
+def test_security_outranks_a_script_but_not_a_test():
+    paths = ["src/tools/auth.py", "tools/order.py", "tests/auth.py"]
+    assert [tier_of(path, AuditConfig()) for path in paths] == [1, 4, 4]
 
 
 @pytest.mark.parametrize(

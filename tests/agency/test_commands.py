@@ -84,6 +84,16 @@ def test_a_resume_cannot_quietly_ignore_a_flag_that_limits_it(project):
     assert "stays as it was" in agency(project, "--resume", "a", "--mode", "write").stderr
 
 
+def test_a_resume_takes_the_flags_that_it_is_given_and_keeps_the_rest(project):
+    first = ("--stub", "--mode", "write", "--test-command", "make", "--worker-model", "typo")
+    agency(shop(project), *first, "--run-id", "a", "--max-steps", 1)
+    assert "stays as it was" in agency(project, "--resume", "a", "--base", "next").stderr
+    agency(project, "--resume", "a", "--pr-cap", 0, "--worker-model", "right")
+    spec = list_runs(project.root)[0].spec
+    assert (spec.model, spec.options["pr_cap"]) == ("right", 0)
+    assert spec.options["config"]["test_command"] == "make"
+
+
 def test_the_originals_run_is_continued_without_its_covered_items(project, reference_data):
     project.write("app/fresh.py", "x = 1\n")
     shop(project)

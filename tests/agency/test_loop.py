@@ -232,3 +232,24 @@ def test_a_bug_in_a_job_is_raised_and_the_run_reads_as_failed(tmp_path):
     with pytest.raises(ZeroDivisionError):
         serve(tmp_path, 1, Scripted(lambda _: 1 / 0), run)
     assert read_run(run.path).state is State.FAILED
+
+
+def test_workers_side_by_side_are_never_promised_more_than_is_left(tmp_path):
+    last_asked = threading.Event()
+
+    def work(task):
+        if task.file == "c3":
+            last_asked.set()
+        assert task.file != "c0" or last_asked.wait(30)
+        return Reply(cost_usd=task.max_usd if task.file in ("c0", "c3") else task.max_usd / 2)
+
+    report, _ = serve(tmp_path, 4, Scripted(work), jobs=2, usd=8)
+    assert (report.covered, report.cost_usd) == (4, 8)
+
+
+def test_a_share_of_the_dollars_that_is_too_small_costs_the_item_nothing(tmp_path):
+    def work(task):
+        return Reply(fault=Fault.OVER_BUDGET if task.max_usd < 3 else None, cost_usd=0.5)
+
+    _, run = serve(tmp_path, 4, Scripted(work), jobs=4, usd=8, attempts=1)
+    assert sorted(outcomes(run)) == [(f"c{n}", "gated") for n in range(4)]

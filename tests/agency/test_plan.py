@@ -184,3 +184,16 @@ def test_ab_scores_nothing_until_both_arms_end_and_resumes_where_it_was(project)
         ending = serve(project.root, run, worker, Controls()).ending
     assert ["read this" in job.prompt for job in worker.assignments] == [False, True, False, False]
     assert read_run(run.path).covered == 4
+
+
+def test_a_stop_interrupts_the_set_up_of_an_arm_and_a_resume_does_it_again(project, tmp_path):
+    task, began = approved(project, row("T1", "cat built a")), tmp_path / "began"
+    allow(project.root, PERSON, "", f"test -e {began} && touch built || (: > {began}; sleep 120)")
+
+    class StopOnceBegun(Controls):
+        def request(self):
+            return "stop" * began.exists()
+
+    run, worker = RunFolder.create(project.root, ab_spec(task, Budget())), Scripted(makes("a"))
+    assert serve(project.root, run, worker, StopOnceBegun()).ending.state is State.STOPPED
+    assert serve(project.root, run, worker, Controls()).covered == 2

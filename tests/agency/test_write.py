@@ -101,6 +101,14 @@ def test_a_change_that_fails_a_check_goes_nowhere(project, forge, files, outcome
     assert project.read("app/auth.py") == AUTH
 
 
+def test_a_defect_whose_fix_never_passes_is_still_reported_once(project, forge):
+    worker = Scripted(fix({"app/auth.py": AUTH + "x = 1\n"}))
+    run = read_run(audit(project, worker, RunSpec("write", Budget(steps=3))).path)
+    assert [point.outcome for point in run.points] == ["rejected", "rejected", "quarantined"]
+    (found,) = run.findings
+    assert found.text.startswith("any password is accepted (Not fixed: the tests failed")
+
+
 def test_removed_lines_and_the_configs_denylist_are_checked(project, forge):
     project.write("app/views.py", "@login_required\ndef view(): ...\n")
     project.commit()

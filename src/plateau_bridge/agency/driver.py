@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from plateau_bridge.claude_code.cli import find_claude
@@ -17,7 +16,7 @@ from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.jobs import ACCESS, check_ready, commands_of, serve
 from plateau_core.agency.loop import Controls, Report
-from plateau_core.agency.model import Budget, RunSpec
+from plateau_core.agency.model import RunSpec
 from plateau_core.agency.runs import read_run
 from plateau_core.agency.stub import StubWorker
 from plateau_core.errors import PlateauError
@@ -76,19 +75,19 @@ def new_run(root: Path, spec: RunSpec, run_id: str = "") -> RunFolder:
     return RunFolder.create(root, spec, run_id)
 
 
-def reopen_run(root: Path, run: RunFolder, budget: Budget, jobs: int | None = None) -> None:
-    """Make ready to resume, with this budget from now on."""
-    spec, seen = run.spec(), read_run(run.path)
+def reopen_run(root: Path, run: RunFolder, spec: RunSpec) -> None:
+    """Make ready to resume, on these terms from now on."""
+    seen = read_run(run.path)
     if run.alive:
         raise PlateauError(f"another driver is running {run.id}", fix="pause or stop it first")
     if not seen.resumable:
         raise PlateauError(f"{run.id} has ended ({seen.detail})", fix="start a new run")
-    if (seen.cost_usd or 0) >= budget.usd:
+    if (seen.cost_usd or 0) >= spec.budget.usd:
         fix = "resume it with a higher dollar budget (--max-usd)"
         raise PlateauError(f"{run.id} has spent ${seen.cost_usd:.2f} already", fix=fix)
     check_worker(spec)
     check_ready(root, spec)
-    run.write_spec(replace(spec, budget=budget, jobs=jobs or spec.jobs))
+    run.write_spec(spec)
 
 
 def drive(root: Path, run: RunFolder, controls: Controls) -> Report:

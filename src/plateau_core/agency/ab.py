@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
 from plateau_core.agency.allowance import run_allowed
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.job import Step
-from plateau_core.agency.loop import Controls, Report, serve_forever
+from plateau_core.agency.loop import POLL_SECONDS, REQUESTED, Controls, Report, serve_forever
 from plateau_core.agency.loose import as_text
 from plateau_core.agency.model import Ending, State, Verdict
 from plateau_core.agency.plan import PlanJob
@@ -27,6 +28,7 @@ from plateau_core.agency.worktrees import (
 from plateau_core.arms import read_arm, seal_fault
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text, write_atomic, write_json
+from plateau_core.gates.result import GateResult
 from plateau_core.metrics import Comparison, compare_arms
 from plateau_core.redact import redact
 from plateau_core.seals import MANIFEST, seal
@@ -67,7 +69,6 @@ class Experiment:
 
     def serve(self) -> Report:
         with self._run.driving():
-            self._run.write_state(State.RUNNING, "preparing a worktree", 0)
             try:
                 ending = self._both_arms()
             except PlateauError as error:
@@ -77,6 +78,7 @@ class Experiment:
         return Report(ending, len(run.points), run.covered, run.total, run.cost_usd or 0)
 
     def _both_arms(self) -> Ending:
+        self._run.write_state(State.RUNNING, "preparing a worktree", 0)
         for arm in ARMS:
             if not (self._run.path / arm / _COMPLETION).exists() and (ending := self._arm(arm)):
                 return replace(ending, reason=f"{arm} arm: {ending.reason}")
@@ -98,6 +100,8 @@ class Experiment:
         folder = RunFolder(self._run.writable(name, "run.json").parent)
         folder.write_spec(replace(self._spec, kind="plan", budget=budget))
         task, signal = self._prepare(name), inspect_signal(self._task.root).signal
+        if task is None:
+            return REQUESTED["stop"]
         history = self._workspace / "history"
         job = FullHistoryJob(task, signal, history) if name == ARMS[0] else PlanJob(task, signal)
         report = serve_forever(job, self._worker, folder, self._controls)
@@ -114,7 +118,8 @@ class Experiment:
         write_json(folder.writable(_COMPLETION), record)
         return None
 
-    def _prepare(self, name: str) -> Task:
+    def _prepare(self, name: str) -> Task | None:
+        """The task in the arm's worktree. None if the run was stopped meanwhile."""
         root, worktree = self._task.root, self._workspace / name
         ready = self._workspace / f"{name}.ready"
         if ready.exists():
@@ -123,12 +128,25 @@ class Experiment:
             )
         add_worktree(root, worktree, self._start_commit())
         if setup := as_text(self._spec.options.get("setup")):
-            result = run_allowed(root, setup, worktree, threading.Event())
-            if result and not result.passed:
+            result = self._set_up(setup, worktree)
+            if result is None:
+                return None
+            if not result.passed:
                 raise PlateauError(f"`{setup}` failed ({result.summary}): {result.output[-200:]}")
         task = inherit_approval(self._task, worktree)
         write_atomic(ready, "")
         return task
+
+    def _set_up(self, command: str, worktree: Path) -> GateResult | None:
+        cancel = threading.Event()
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(run_allowed, self._task.root, command, worktree, cancel)
+            try:
+                while self._controls.request() != "stop" and not future.done():
+                    wait([future], POLL_SECONDS)
+            finally:
+                cancel.set()
+        return future.result()
 
     def _start_commit(self) -> str:
         """Both arms start from the files as they were when the first did, committed or not."""

@@ -15,7 +15,7 @@ from plateau_core.agency.findings import Evidence, Finding, why_unfounded
 from plateau_core.agency.job import Job, Step
 from plateau_core.agency.loose import as_list, as_mapping, as_text
 from plateau_core.agency.model import TIERS, Item, Outcome, Verdict
-from plateau_core.agency.progress import Progress
+from plateau_core.agency.progress import Entry, Progress
 from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.files import hash_file
 from plateau_core.root import relative
@@ -71,7 +71,7 @@ class AuditJob(Job):
         self.options = options
         self.sources = root  # the files that quotes are checked against
         self.tracked = frozenset(tracked_files(root, options.commit))
-        self._reported: Collection[str] = ()
+        self._entries: Collection[Entry] = ()
 
     def items(self) -> Sequence[Item]:
         return list_backlog(self.sources, self.tracked, self.options.config)
@@ -80,7 +80,7 @@ class AuditJob(Job):
         return Signal(open_goals=("audit this repository, riskiest files first",))
 
     def start(self, progress: Progress) -> None:
-        self._reported = progress.patterns
+        self._entries = progress.entries.values()
 
     def survey(self, progress: Progress, cancel: threading.Event) -> Mapping[str, Verdict]:
         inherited = Verdict(Outcome.GATED, "covered by the run that this one continues")
@@ -116,7 +116,7 @@ class AuditJob(Job):
         # The same kind of defect in another file is another defect.
         key = f"{clip(as_text(answer.get('pattern_key')) or first.location, 80)}:{file}"
         verdict = Verdict(Outcome.DUPLICATE, clip(text, 200), pattern_key=key)
-        if key in self._reported:
+        if any(entry.pattern_key == key for entry in self._entries):
             return verdict
         evidence = tuple(row for _, row in cited)
         claim = f"reported at {first.location}: {clip(text, 140)}"

@@ -44,7 +44,8 @@ _CORE = _words(
     """checkout order account cart user profile invoice subscription transaction api server route
     router handler controller model db database sql query migration schema store service core"""
 )
-_HARDENING = _words("test spec fixture mock example doc bench benchmark script tool e2e conftest")
+_TESTS = _words("test spec fixture mock example bench benchmark conftest")
+_CHORES = _words("doc script tool")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -68,7 +69,7 @@ def tier_of(path: str, config: AuditConfig) -> int:
     for tier, pattern in ((1, config.sec_pattern), (2, config.core_pattern)):
         if pattern and re.search(pattern, path, re.IGNORECASE):
             return tier
-    for tier, keywords in ((4, _HARDENING), (1, _SECURITY), (2, _CORE)):
+    for tier, keywords in ((4, _TESTS), (1, _SECURITY), (4, _CHORES), (2, _CORE)):
         if words & keywords:
             return tier
     return 3

@@ -114,6 +114,8 @@ class Books:
             reason=clip(redact(verdict.reason), 400),
             feedback=plain(redact(verdict.feedback))[-MAX_FEEDBACK_CHARS:],
             pattern_key=clip(redact(verdict.pattern_key), 400),
+            # A rejected item is tried again, and its finding is reported with the last attempt.
+            finding=None if outcome is Outcome.REJECTED else verdict.finding,
             facts=gate(verdict.facts, self._job.root).admitted if outcome.covers else (),
             lessons=tuple(map(shorten_lesson, verdict.lessons)) if outcome.covers else (),
         )

@@ -10,9 +10,12 @@ from typing import Any
 
 from plateau_core.errors import PlateauError, StrPath
 
+# The original ranked functions and routes apart. Here they are all files, ranked by their paths.
+_SEC_KEYS = ("sec_fn_exact", "sec_pattern", "route_tier1")
+_CORE_KEYS = ("core_fn_exact", "core_pattern", "route_tier2")
 _USED = {
     "layout": ("source_globs", "max_source_items"),
-    "tiers": ("sec_pattern", "core_pattern"),
+    "tiers": (*_SEC_KEYS, *_CORE_KEYS),
     "gate_commands": None,
     "setup_command": None,
     "denylist_extra": None,
@@ -66,8 +69,8 @@ def parse_config(stored: object, file: StrPath = "") -> AuditConfig:
         return AuditConfig(
             source_globs=_texts(layout, "source_globs"),
             max_items=limit,
-            sec_pattern=_pattern(tiers, "sec_pattern"),
-            core_pattern=_pattern(tiers, "core_pattern"),
+            sec_pattern=_tier_pattern(tiers, *_SEC_KEYS),
+            core_pattern=_tier_pattern(tiers, *_CORE_KEYS),
             test_command=_command(gates, "module" if "module" in gates else next(iter(gates), "")),
             setup_command=_command(top, "setup_command"),
             denylist=_texts(top, "denylist_extra"),
@@ -91,13 +94,17 @@ def _texts(section: Mapping[str, Any], key: str) -> tuple[str, ...]:
     return tuple(values)
 
 
-def _pattern(section: Mapping[str, Any], key: str) -> str:
-    pattern = "|".join(_texts(section, key))
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"{key} is not a regular expression ({error})") from error
-    return pattern
+def _tier_pattern(section: Mapping[str, Any], names_key: str, *pattern_keys: str) -> str:
+    """One expression for a tier: whole names of folders or files, and patterns."""
+    parts = [rf"(?:^|/){re.escape(name)}(?:[/.]|$)" for name in _texts(section, names_key)]
+    for key in pattern_keys:
+        # Case is ignored anyway, and a flag is an error anywhere but at the start.
+        parts += [text.removeprefix("(?i)") for text in _texts(section, key)]
+        try:
+            re.compile("|".join(parts))
+        except re.error as error:
+            raise ValueError(f"{key} is not a regular expression ({error.msg})") from error
+    return "|".join(parts)
 
 
 def _command(section: Mapping[str, Any], key: str) -> str:

@@ -86,13 +86,17 @@ class FixJob(AuditJob):
             note = self._commit(step, reply, finding)
         except _Refused as refusal:
             refused = refusal.verdict
-            if not refused.outcome.covers:
-                return refused
             label = "needs-review" if refused.outcome is Outcome.NEEDS_REVIEW else "finding"
             unfixed = replace(
                 finding, label=label, text=f"{finding.text} (Not fixed: {refused.reason}.)"
             )
-            return replace(verdict, outcome=refused.outcome, reason=refused.reason, finding=unfixed)
+            return replace(
+                verdict,
+                outcome=refused.outcome,
+                reason=refused.reason,
+                feedback=refused.feedback,
+                finding=unfixed,
+            )
         return replace(
             verdict,
             outcome=Outcome.GATED,

@@ -21,8 +21,8 @@ from plateau_core.signal.gate import ground
 from plateau_core.signal.render import render_signal
 from plateau_core.text import counted, estimate_tokens
 
-_POLL_SECONDS = 0.1
-_REQUESTED = {
+POLL_SECONDS = 0.1
+REQUESTED = {
     "pause": Ending(State.PAUSED, "paused on request"),
     "stop": Ending(State.STOPPED, "stopped on request"),
 }
@@ -72,6 +72,9 @@ class _Driver:
         self._pool = ThreadPoolExecutor(self._spec.jobs, "plateau-step")
         self._flying: dict[Future[Reply | Verdict], OpenStep] = {}
         self._to_retry: list[OpenStep] = []
+        self._width = self._spec.jobs
+        self._granted: dict[int, float] = {}  # dollars that each step's worker may yet spend
+        self._rationed: set[int] = set()  # steps that were given only a share of what was left
         self._cancel = threading.Event()
         self._ending: Ending | None = None
         self._started, self._excused = time.monotonic(), 0.0
@@ -115,9 +118,9 @@ class _Driver:
         requests = {self._run.request(), self._controls.request()}
         if "stop" in requests:
             self._cancel.set()
-            self._ending = _REQUESTED["stop"]
+            self._ending = REQUESTED["stop"]
         elif "pause" in requests:
-            self._end(_REQUESTED["pause"])
+            self._end(REQUESTED["pause"])
 
     def _end(self, ending: Ending) -> None:
         """Start nothing more. The steps under way still finish."""
@@ -126,13 +129,13 @@ class _Driver:
     def _survey(self) -> None:
         self._show(State.RUNNING, "checking the work")
         future = self._pool.submit(self._job.survey, self._progress, self._cancel)
-        while not wait([future], _POLL_SECONDS).done:
+        while not wait([future], POLL_SECONDS).done:
             self._obey()
         if not self._cancel.is_set():
             self._books.surveyed(future.result())
 
     def _start_steps(self) -> None:
-        while len(self._flying) < self._spec.jobs and self._ending is None:
+        while len(self._flying) < self._width and self._ending is None:
             entry = self._pick()
             if entry is None and not self._to_retry:
                 if not self._flying:
@@ -145,6 +148,8 @@ class _Driver:
                 if decision.ending and not self._flying:
                     self._end(decision.ending)
                 return
+            if self._unclaimed_usd() <= 0:
+                return  # until a worker under way hands back what it did not spend
             if self._to_retry:
                 self._ask(self._to_retry.pop(0))
             elif entry:
@@ -178,9 +183,15 @@ class _Driver:
     def _seconds(self) -> float:
         return time.monotonic() - self._started - self._excused
 
+    def _unclaimed_usd(self) -> float:
+        return self._budget.usd - self._progress.usd - sum(self._granted.values())
+
     def _ask(self, opened: OpenStep) -> None:
         signal, step = self._progress.signal, self._step(opened)
-        share = (self._budget.usd - self._progress.usd) / self._spec.jobs
+        share = self._unclaimed_usd() / (self._width - len(self._granted))
+        self._granted[opened.number] = share
+        if self._width > 1:
+            self._rationed.add(opened.number)
 
         def ask() -> Reply:
             carried = render_signal(ground(signal, self._job.root))
@@ -208,8 +219,9 @@ class _Driver:
     def _collect(self) -> None:
         items = ", ".join(step.item.id for step in self._flying.values())
         self._show(State.RUNNING, f"{'finishing' if self._ending else 'working on'} {items}")
-        for future in wait(self._flying, _POLL_SECONDS, FIRST_COMPLETED).done:
+        for future in wait(self._flying, POLL_SECONDS, FIRST_COMPLETED).done:
             opened = self._flying.pop(future)
+            self._granted.pop(opened.number, None)
             try:
                 result = future.result()
             except PlateauError as error:
@@ -223,9 +235,11 @@ class _Driver:
     def _receive(self, opened: OpenStep, reply: Reply) -> None:
         self._books.charge(reply.cost_usd)
         opened.retries += reply.fault is Fault.UNAVAILABLE
+        rationed = opened.number in self._rationed
+        self._rationed.discard(opened.number)
         match reply.fault:
             case Fault.CANCELLED:
-                self._end(_REQUESTED["stop"])
+                self._end(REQUESTED["stop"])
             case Fault.LOGIN:
                 self._end(Ending(State.FAILED, f"authentication failed: {reply.detail}"))
             case Fault.BROKEN:
@@ -236,8 +250,10 @@ class _Driver:
             case Fault.UNAVAILABLE if opened.retries <= self._budget.retries:
                 why = f"retry {opened.retries} of {self._budget.retries} ({reply.detail})"
                 self._retry(opened, backoff(opened.retries, self._budget), why)
-            case Fault.OVER_BUDGET if self._progress.usd >= self._budget.usd:
-                self._to_retry.append(opened)  # the run's limit, so not the item's fault
+            case Fault.OVER_BUDGET if rationed or self._progress.usd >= self._budget.usd:
+                # The run's limit, so not the item's fault. What is left goes to one at a time.
+                self._width = 1
+                self._to_retry.append(opened)
             case _:
                 self._books.keep_reply(opened, reply)
                 self._judge(opened)
@@ -257,7 +273,7 @@ class _Driver:
         began = time.monotonic()
         if time.time() < self._wait_until:
             self._show(State.WAITING, self._wait_reason)
-            time.sleep(min(_POLL_SECONDS, max(self._wait_until - time.time(), 0)))
+            time.sleep(min(POLL_SECONDS, max(self._wait_until - time.time(), 0)))
         self._excused += (time.monotonic() - began) * self._waiting_is_free
 
     def _record(self, opened: OpenStep, verdict: Verdict) -> None:

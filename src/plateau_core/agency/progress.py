@@ -79,7 +79,6 @@ class Progress:
     findings: int = 0
     fixes: int = 0
     pull_requests: int = 0
-    patterns: set[str] = field(default_factory=set)
     totals: Counter[int] = field(default_factory=Counter)  # items, by tier
     covered: Counter[int] = field(default_factory=Counter)
 
@@ -126,7 +125,6 @@ class Progress:
         if verdict.outcome.covers:
             carried = carry(self.signal, verdict.facts, verdict.lessons, max_chars=MAX_SIGNAL_CHARS)
             self.signal = carried.signal
-            self.patterns |= {verdict.pattern_key} - {""}
         # The backlog is listed afresh on each resume, and may have lost the item since.
         if entry := self.entries.get(record.item.id):
             self._settle(entry, verdict, failed=True)

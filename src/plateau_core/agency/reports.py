@@ -40,7 +40,9 @@ class Reports:
     def checkpoint(self) -> None:
         progress, signal = self._progress, self._signal()
         coverage = self._run.writable("coverage.json")
-        write_json(coverage, [_coverage_row(entry) for entry in progress.entries.values()])
+        # A row a line: indenting is done in Python, and a large backlog is written at every step.
+        rows = (json.dumps(_coverage_row(entry)) for entry in progress.entries.values())
+        write_atomic(coverage, "[\n" + ",\n".join(rows) + "\n]\n")
         header = {
             "run_id": self._run.id,
             "run_start": progress.first_start,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import replace
+from dataclasses import asdict, replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -42,7 +42,9 @@ def agency_command(
     stub: Annotated[bool, typer.Option("--stub", help="Call no model; try the plumbing.")] = False,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, as JSON.")] = None,
     base: Annotated[str, typer.Option(metavar="BRANCH", help="What fixes start from (main).")] = "",
-    pr_cap: Annotated[int, typer.Option(min=0, help="Pull requests to open at most.")] = 8,
+    pr_cap: Annotated[
+        int | None, typer.Option(min=0, help="Pull requests to open at most (default 8).")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run-pr", help="Stop at the commit.")] = False,
     test: Annotated[
         str, typer.Option("--test-command", metavar="CMD", help="Gates each fix, once allowed.")
@@ -65,20 +67,26 @@ def agency_command(
     root = project_root(repo)
     limits = {"steps": steps, "seconds": seconds, "usd": usd, "attempts": attempts}
     earlier = None if resume is None else _earlier_run(root, resume)
-    if earlier and earlier.spec:
-        _refuse_a_change(earlier.spec, mode, stub, dry_run)
+
+    def amended(options: AuditOptions) -> AuditOptions:
+        settings = _read_config(config, options.config, test, setup or "")
+        return replace(
+            options, config=settings, pr_cap=options.pr_cap if pr_cap is None else pr_cap
+        )
+
+    if earlier and (spec := earlier.spec):
+        _refuse_a_change(spec, mode, stub, dry_run, base)
         folder = RunFolder.open(root, str(earlier.folder))
-        driving.ask_to_allow(root, earlier.spec)
-        reopen_run(root, folder, driving.with_limits(earlier.spec.budget, **limits), jobs)
+        budget = driving.with_limits(spec.budget, **limits)
+        spec = replace(spec, budget=budget, jobs=jobs or spec.jobs, model=model or spec.model)
+        spec = replace(spec, options=asdict(amended(AuditOptions.from_json(spec.options))))
+        driving.ask_to_allow(root, spec)
+        reopen_run(root, folder, spec)
     else:
         kind, budget = (mode or Mode.AUDIT).value, driving.with_limits(Budget(), **limits)
-        options = AuditOptions(
-            config=_read_config(config, test, setup or ""),
-            target_seconds=target_seconds,
-            covered=_inherited(earlier, stub) if earlier else (),
-            base=base,
-            pr_cap=pr_cap,
-            dry_run=dry_run,
+        covered = _inherited(earlier, stub) if earlier else ()
+        options = amended(
+            AuditOptions(target_seconds=target_seconds, covered=covered, base=base, dry_run=dry_run)
         )
         spec = audit_spec(root, RunSpec(kind, budget, jobs or 1, stub, model), options)
         folder = driving.start(root, spec, run_id)
@@ -96,11 +104,21 @@ def _earlier_run(root: Path, name: str) -> Run:
     return read_run(folder.resolve())
 
 
-def _refuse_a_change(spec: RunSpec, mode: Mode | None, stub: bool, dry_run: bool) -> None:
+def _refuse_a_change(
+    spec: RunSpec, mode: Mode | None, stub: bool, dry_run: bool, base: str
+) -> None:
     """Ignoring one of these flags would spend or push what the person meant not to."""
+    if spec.kind not in [known.value for known in Mode]:
+        raise PlateauError(f"that run is of the kind {spec.kind}", fix="use `plateau run --resume`")
+    moved = spec.kind == "write" and base not in ("", spec.options.get("base"))
     pushes = spec.kind == "write" and not spec.options.get("dry_run")
-    if (mode and mode.value != spec.kind) or (stub and not spec.stub) or (dry_run and pushes):
-        fix = "leave out --mode, --stub and --dry-run-pr, or start a new run"
+    if (
+        (mode and mode.value != spec.kind)
+        or (stub and not spec.stub)
+        or (dry_run and pushes)
+        or moved
+    ):
+        fix = "leave out --mode, --stub, --base and --dry-run-pr, or start a new run"
         raise PlateauError(f"a resumed run stays as it was started ({spec.kind})", fix=fix)
 
 
@@ -112,15 +130,21 @@ def _inherited(original: Run, stub: bool) -> tuple[str, ...]:
     return covered
 
 
-def _read_config(path: Path | None, test: str, setup: str) -> AuditConfig:
-    if path and not path.exists():
-        raise PlateauError("no such file", file=path)
-    stored = read_json(path) if path else None
-    config = parse_config({} if stored is None else stored, path or "")
-    if config.unused:
-        warn(Problem(path or "", f"these have no effect: {', '.join(config.unused)}"))
-    commands = test or config.test_command, setup or config.setup_command
-    return replace(config, test_command=commands[0], setup_command=commands[1])
+def _read_config(path: Path | None, earlier: AuditConfig, test: str, setup: str) -> AuditConfig:
+    """The flags, over the file, over what the run had."""
+    config = earlier
+    if path:
+        if not path.exists():
+            raise PlateauError("no such file", file=path)
+        stored = read_json(path)
+        config = parse_config({} if stored is None else stored, path)
+        if config.unused:
+            warn(Problem(path, f"these have no effect: {', '.join(config.unused)}"))
+    return replace(
+        config,
+        test_command=test or config.test_command or earlier.test_command,
+        setup_command=setup or config.setup_command or earlier.setup_command,
+    )
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -74,8 +75,10 @@ def run_command(
     limits = {"steps": steps, "seconds": seconds, "usd": usd, "attempts": attempts}
     if resume is not None:
         run = RunFolder.open(folder, resume)
-        driving.ask_to_allow(folder, run.spec())
-        reopen_run(folder, run, driving.with_limits(run.spec().budget, **limits))
+        spec = run.spec()
+        budget = driving.with_limits(spec.budget, **limits)
+        driving.ask_to_allow(folder, spec)
+        reopen_run(folder, run, replace(spec, budget=budget, model=model or spec.model))
     else:
         chosen, budget = current_task(folder, task), driving.with_limits(Budget(), **limits)
         if mission is not None:

@@ -81,7 +81,7 @@ async def resume_run(app: PlateauApp) -> None:
     spec = replace(run.spec, budget=_budget(run.spec.budget, values))
     if await _consent(app, spec):
         folder = await app.blocking(RunFolder.open, app.root, str(run.folder))
-        await app.blocking(reopen_run, app.root, folder, spec.budget)
+        await app.blocking(reopen_run, app.root, folder, spec)
         await _launch(app, folder)
 
 
