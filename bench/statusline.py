@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import subprocess
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,9 +16,8 @@ from plateau_core.tasks.task import control_task, write_plan
 from plateau_core.tasks.verify import verify
 
 _PLAN = "- [ ] T1 | ship it | src/app.py | GATE: test -d src | EXPECT: exit0\n"
-_FILES, _FILES_A_FOLDER = 3_700, 20  # about the most that it checks by their stamps
+_FILES, _FILES_A_FOLDER = 5_000, 20
 _TARGET = 5
-_SETTLE_SECONDS = 0.05  # a file that changed in the clock's last tick has no stamp
 
 
 def measure(scale: int) -> Iterator[Figure]:
@@ -35,21 +34,32 @@ def measure(scale: int) -> Iterator[Figure]:
         task = control_task(root)
         write_plan(task, _PLAN)
         approve(request_approval(task), Presence("bench"))
-        verify(task)
-        yield against_python(f"status line, DONE over {files:,} files", draw, _TARGET)
-        yield against_python("status line, after each edit", partial(_edit, root), _TARGET)
+        serial = itertools.count()
 
-        def after_a_result() -> float:
+        def edit() -> None:
+            (root / "src/part9/module199.py").write_text(f"VALUE = -{next(serial)}\n")
+
+        def add() -> None:
+            (root / f"src/new{next(serial)}.py").touch()
+
+        def stage() -> None:
+            subprocess.run(["git", "add", "src"], cwd=root, check=True)
+
+        def first_draw(change: Callable[[], None] | None) -> float:
+            edit()
             verify(task)
-            time.sleep(_SETTLE_SECONDS)
+            if change:
+                change()
             return draw()
 
-        yield against_python("status line, measuring a new result", after_a_result, None, pairs=5)
-
-
-def _edit(root: Path) -> float:
-    (root / "src/app.py").write_text(f"EDITED = {time.time()}\n")
-    return _draw(root)
+        verify(task)
+        yield against_python(f"status line, DONE over {files:,} files", draw, _TARGET)
+        changes = {"a run of the gates": None, "an edit": edit, "a new file": add}
+        for name, change in changes.items():
+            run = partial(first_draw, change)
+            yield against_python(f"status line, first after {name}", run, _TARGET, pairs=9)
+        run = partial(first_draw, stage)
+        yield against_python("status line, first after `git add`", run, _TARGET, pairs=5)
 
 
 def _draw(root: Path) -> float:

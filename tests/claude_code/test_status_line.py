@@ -5,10 +5,9 @@ import time
 
 import pytest
 
-from plateau_core.tasks import glance_measuring
 from plateau_core.tasks.actions import arm, close
 from plateau_core.tasks.blocker import report_blocker
-from plateau_core.tasks.glance import _kept, glance
+from plateau_core.tasks.glance import _kept, _still_true, glance
 from plateau_core.tasks.verify import verify
 from plateau_core.text import without_colour
 from tests.support.app import look_again, running, screen_text
@@ -43,14 +42,15 @@ def installed_line(project, file=None):
 
 def settle(project):
     """Until a measurement is kept, so that the next line has one to be fooled by."""
-    wait_for(lambda: glance(str(project.root)) and _kept(str(project.root)))
+    root = str(project.root)
+    wait_for(lambda: glance(root) and _still_true(root, _kept(root)))
 
 
 @pytest.fixture
 def done(project):
     project.write("src/app.py", "A = 1\n")
     project.write("tests/test_app.py", "assert True\n")
-    project.write(".gitignore", "conftest.py\n")
+    project.write(".gitignore", "conftest.py\n*.tmp\n")
     project.write("conftest.py", "")
     project.commit()
     task = approved(project, row("T1", "test -f README.md"))
@@ -108,20 +108,80 @@ def test_done_does_not_outlive_a_change(project, done, change):
     assert shown(project).startswith(f"plateau {state} ")
 
 
-def test_a_tree_too_large_to_check_is_told_in_the_past_tense(project, done, monkeypatch):
-    monkeypatch.setattr(glance_measuring, "MOST_STAMPS", 2)
-    verify(done)
+def test_nor_a_file_that_the_users_own_rules_stop_hiding(project, home):
+    rules = home / "ignored"
+    rules.write_text("secret.py\n")
+    project.git("config", "core.excludesFile", str(rules))
+    project.write("secret.py", "")
+    verify(approved(project, row("T1", "test -f README.md")))
     settle(project)
-    project.write("src/app.py", "A = 2\n")
-    assert shown(project).startswith("plateau 1/1 gates when checked ")
+    rules.write_text("")
+    assert shown(project) == "plateau VERIFY · 0/1 gates, 1 stale"
 
 
-def test_a_kept_line_loads_nothing_heavy(project, done):
+def drawn_quickly(project):
+    """The line, which must have come without the imports that a measurement takes."""
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
-    report = project.run("plateau-hook", "--statusline", stdin=payload(project), env=env).stderr
-    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    done = project.run("plateau-hook", "--statusline", stdin=payload(project), env=env)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "plateau_core.tasks.glance" in imported
-    assert not imported & {"dataclasses", "subprocess", "sqlite3", "typer"}
+    assert not imported & {"dataclasses", "sqlite3", "typer"}
+    return without_colour(done.stdout).strip().removeprefix("plateau ")
+
+
+@pytest.mark.parametrize("change", list(CHANGES)[:4])
+def test_an_edit_needs_no_measurement(project, done, change):
+    CHANGES[change](project)
+    assert drawn_quickly(project) == "VERIFY · 0/1 gates, 1 stale"
+
+
+def test_nor_does_a_tick_or_an_action_of_ours(project, done):
+    project.write(PLAN, project.read(PLAN).replace("[ ]", "[x]"))
+    assert drawn_quickly(project) == "DONE · 1/1 gates"
+    arm(done, "s1", PERSON)
+    assert drawn_quickly(project) == "DONE · 1/1 gates · armed"
+    project.write("src/app.py", "A = 2\n")
+    report_blocker(done, "EXTERNAL", "down")
+    assert drawn_quickly(project) == "BLOCKED · 0/1 gates, 1 stale · armed"
+    verify(done)
+    assert drawn_quickly(project) == "DONE · 1/1 gates · armed"
+    project.write("src/app.py", "A = 3\n")
+    assert drawn_quickly(project) == "BLOCKED · 0/1 gates, 1 stale · armed"
+
+
+def test_nor_does_a_run_under_way(project, done):
+    seen = []
+    verify(done, on_start=lambda _: seen.append(drawn_quickly(project)))
+    assert seen == ["gates running"]
+
+
+def edit_and_undo(project):
+    project.write("src/app.py", "A = 2\n")
+    assert "VERIFY" in shown(project)
+    project.write("src/app.py", "A = 1\n")
+
+
+HARMLESS = {
+    "an edit that is undone": edit_and_undo,
+    "an ignored file": lambda p: p.write("src/notes.tmp", ""),
+    "a cache": lambda p: p.write("src/__pycache__/app.pyc", ""),
+    "a run's record": lambda p: p.write("qa-artifacts/orch/night/FINDINGS.md", ""),
+    "an empty folder": lambda p: (p.root / "src/new").mkdir(),
+}
+
+
+@pytest.mark.parametrize("change", HARMLESS)
+def test_done_outlives_what_is_not_content(project, done, change):
+    HARMLESS[change](project)
+    assert shown(project) == "plateau DONE · 1/1 gates"
+
+
+def test_a_gates_own_product_may_come_and_go(project):
+    verify(approved(project, row("T1", "date > run.log")))
+    for change in (lambda: project.write("run.log", "more"), (project.root / "run.log").unlink) * 2:
+        settle(project)
+        change()
+        assert shown(project) == "plateau DONE · 1/1 gates"
 
 
 @pytest.mark.parametrize("stdin", ["[]", '{"context_window": 3, "rate_limits": [], "cwd": 1}', " "])
@@ -163,6 +223,11 @@ def test_one_in_the_users_settings_is_followed_and_shown_once(project, home):
     project.plateau("init", "--statusline", "--global")
     assert installed_line(project) == installed_line(project, user)
     assert installed_line(project) == ["it's s1", "plateau no plan"]
+
+
+def test_a_gateways_spend_limit_shows_too(project):
+    limits = {"spend_limit": {"used_percentage": 104.2, "resets_at": 4e9, "period": "daily"}}
+    assert shown(project, rate_limits=limits) == "plateau no plan · spend limit 104%"
 
 
 async def test_the_window_and_the_limits_reach_the_context_pane(project):

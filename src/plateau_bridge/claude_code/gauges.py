@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_PERIODS = {"five_hour": "5h", "seven_day": "7d"}
+_PERIODS = {"five_hour": "5h", "seven_day": "7d", "spend_limit": "spend"}
 _NEAR_PERCENT = 75
 _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-import time
 
 from plateau_bridge.claude_code.gauges import Gauges
 from plateau_bridge.hooks.table import SWITCH
 from plateau_bridge.statusline.theirs import their_line
 from plateau_bridge.statusline.usage import note_gauges
 from plateau_core.authority.arming import read_arming
-from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, parse_json
 from plateau_core.root import find_root
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 
 _GREEN, _YELLOW, _RED = 32, 33, 31
 _COLOURS = {"DONE": _GREEN, "VERIFY": _YELLOW, "REVIEW": _YELLOW, "BLOCKED": _RED, "STALLED": _RED}
-_GATE_WORDS = {"fail": "failing", "stale": "stale", "running": "running"}
+_GATE_WORDS = {"fail": "failing", "stale": "stale"}
 
 
 def status_line(raw: bytes, arguments: Sequence[str]) -> str:
@@ -57,12 +55,10 @@ def _task_words(seen: Glance) -> list[str]:
     if seen.state == "NO_PLAN":
         return ["no plan"]
     name = "" if seen.task == "control" else f"{clip(seen.task, 20)} "
+    if not seen.state:
+        return [f"{name}gates running"]
     total = sum(seen.gates.values())
     tally = f"{seen.gates.get('pass', 0)}/{total} gates" if total else ""
-    if not seen.is_current:
-        # Any file may have changed since, so nothing here may read as the state now.
-        state = "" if seen.state == "DONE" else f"{_coloured(seen.state)} · "
-        return [f"{name}{state}{tally} when checked {ago(seen.measured_at, time.time())}"]
     rest = [f"{seen.gates[key]} {word}" for key, word in _GATE_WORDS.items() if key in seen.gates]
     return [name + _coloured(seen.state), ", ".join(filter(None, [tally, *rest]))]
 

@@ -15,13 +15,17 @@ IGNORE_FILE = ".gitignore"
 
 def present_rules(root: str, paths: Iterable[str]) -> tuple[str, ...]:
     """Every rule in force: those of the `.gitignore` files among `paths`, and git's own lists."""
-    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     sources = [
         *(path for path in paths if posixpath.basename(path) == IGNORE_FILE),
         git_value(root, "rev-parse", "--git-path", "info/exclude") or "",
-        git_value(root, "config", "--path", "core.excludesFile") or f"{config}/git/ignore",
+        users_ignore_file(root),
     ]
     return tuple(sorted({rule for source in sources for rule in _rules_in(root, source)}))
+
+
+def users_ignore_file(root: str) -> str:
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return git_value(root, "config", "--path", "core.excludesFile") or f"{config}/git/ignore"
 
 
 def newly_ignored(root: str, prefix: str, paths: list[str], known: Collection[str]) -> list[str]:

@@ -1,22 +1,27 @@
 """The current task in a few numbers, for a caller too hurried to measure it. On the hook path.
 
-The last measurement is kept with a stamp of everything that it rests on, and is used again only
-while every stamp still holds.
+The last measurement is kept with a stamp of everything that it rests on. It also says how things
+stand once a file is edited, since that stales every result whichever file it is.
 """
 
 from __future__ import annotations
 
+import os
 import time
 
-from plateau_core.authority.arming import read_arming
+from plateau_core.authority.arming import ALLOW_STALLED, read_arming
 from plateau_core.authority.storage import (
     read_record,
     record_path,
     writable_record_path,
     write_record,
 )
-from plateau_core.content.digests import path_stamp
-from plateau_core.errors import PlateauError
+from plateau_core.content.digests import SETTLE_SECONDS, touched
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import read_bytes
+from plateau_core.gates.run_lock import is_running
+from plateau_core.plan.binding import plan_hash
+from plateau_core.tasks.glance_content import EDITED, SAME, StampedContent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,49 +31,90 @@ _FILE = "glance.json"
 
 
 class Glance:
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self.task: str = fields["task"]
-        self.state: str = fields["state"]
-        self.gates: dict[str, int] = dict(fields["gates"])  # how many are in each state
-        self.measured_at: float = fields["measured_at"]
-        self.expires_at: float = fields["expires_at"]  # 0 for never
-        # False if there were too many files to stamp, so that it tells only of the past.
-        self.is_current: bool = fields["is_current"]
-        self.arming: str = fields["arming"]
-        self.stamps: dict[str, int | None] = fields["stamps"]
+    def __init__(self, task: str, state: str, gates: dict[str, int]) -> None:
+        self.task = task
+        self.state = state  # empty while gates run
+        self.gates = dict(gates)  # how many are in each state
 
-    def holds(self, root: str) -> bool:
-        now = time.time_ns()
-        if self.expires_at and not self.measured_at <= now / 1e9 < self.expires_at:
-            return False
-        return self.arming == arming_key(root) and all(
-            old is not None and path_stamp(path, now) == old for path, old in self.stamps.items()
-        )
+
+class Measurement:
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.glance = Glance(**fields["glance"])
+        self.record: str = fields["record"]  # the task's folder in the authority record
+        self._fields = fields
+
+    def now(self, root: str) -> Glance | None:
+        """None if only a new measurement can tell."""
+        kept = self._fields
+        if kept["expires_at"] and not kept["measured_at"] <= time.time() < kept["expires_at"]:
+            return None
+        if any(True for _ in touched(root, kept["stamps"], kept["stamps"].values())):
+            return None
+        if task_marks(root, **kept["places"]) != kept["marks"]:
+            return None
+        if kept["content"] is None:
+            return self.glance
+        verdict = StampedContent(kept["content"]).compare(root)
+        return {SAME: self.glance, EDITED: Glance(**kept["once_edited"])}.get(verdict)
 
 
 def glance(root: str) -> Glance:
     kept = _kept(root)
-    if kept is not None:
-        return kept
+    if kept and is_running(kept.record):
+        return Glance(kept.glance.task, "", {})
+    return _still_true(root, kept) or _measure_and_keep(root)
+
+
+def leave_glance(root: StrPath) -> None:
+    """For whoever has just changed the task: measure now, so that the status line need not."""
+    folder = os.fspath(root)
+    try:
+        is_watched = os.path.exists(record_path(folder, _FILE))
+        if is_watched and not _still_true(folder, _kept(folder)):
+            time.sleep(SETTLE_SECONDS)
+            _measure_and_keep(folder)
+    except (PlateauError, OSError):
+        return  # the status line will measure for itself
+
+
+def task_marks(root: str, plan: str, exact_bytes: bool, folders: list[str]) -> list[str]:
+    """What can change the state, of the things that are often rewritten without changing it."""
+    arming = read_arming(root)
+    stall = f"{arming.task} {arming.content}" if arming and arming.verdict == ALLOW_STALLED else ""
+    try:
+        text = plan_hash(read_bytes(plan) or b"", exact_bytes)
+    except PlateauError as error:
+        text = error.problem.message
+    return [stall, text, *map(_pages_in, folders)]
+
+
+def _pages_in(folder: str) -> str:
+    try:
+        return "/".join(sorted(name for name in os.listdir(folder) if name.endswith(".md")))
+    except OSError:
+        return ""
+
+
+def _kept(root: str) -> Measurement | None:
+    try:
+        return read_record(record_path(root, _FILE), Measurement)
+    except PlateauError:
+        return None
+
+
+def _still_true(root: str, kept: Measurement | None) -> Glance | None:
+    try:
+        return kept.now(root) if kept else None
+    except (PlateauError, OSError, LookupError, TypeError, ValueError, AttributeError):
+        return None
+
+
+def _measure_and_keep(root: str) -> Glance:
+    from contextlib import suppress
+
     from plateau_core.tasks.glance_measuring import measure_glance
 
-    fresh = measure_glance(root)
-    try:
-        write_record(writable_record_path(root, _FILE), vars(fresh))
-    except PlateauError:
-        return fresh  # it will be measured again next time
-    return fresh
-
-
-def arming_key(root: str) -> str:
-    """What of the arming can change a task's state."""
-    arming = read_arming(root)
-    return f"{arming.task} {arming.verdict} {arming.content}" if arming else ""
-
-
-def _kept(root: str) -> Glance | None:
-    try:
-        kept = read_record(record_path(root, _FILE), Glance)
-        return kept if kept and kept.holds(root) else None
-    except (PlateauError, TypeError, ValueError, AttributeError):
-        return None
+    fields = measure_glance(root)
+    with suppress(PlateauError):  # it will be measured again next time
+        write_record(writable_record_path(root, _FILE), fields)
+    return Measurement(fields).glance

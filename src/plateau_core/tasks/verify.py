@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from plateau_core.gates.runner import run_gates
 from plateau_core.gates.running import shown_as_running, turn_to_run
 from plateau_core.plan.model import Row
 from plateau_core.presence import agent_variable
+from plateau_core.tasks.glance import leave_glance
 from plateau_core.tasks.journal import journal, output_path
 from plateau_core.tasks.standing import require_approval
 from plateau_core.tasks.task import Task
@@ -71,7 +72,7 @@ def verify(
     chosen_ids = {row.id for row in chosen}
     run = _Run(task, approval, time_limit, cancel, on_start, on_output)
     results: list[GateResult] = []
-    with turn_to_run(run.folder, run.must_stop) as our_turn:
+    with run.turn() as our_turn:
         if not our_turn:
             return Verification((), interrupted=True)
         commands = list(dict.fromkeys(row.command for row in chosen))
@@ -136,6 +137,14 @@ class _Run:
         self._task, self._approval = task, approval
         self._deadline = None if time_limit is None else time.monotonic() + time_limit
         self._cancel, self._on_start, self._on_output = cancel, on_start, on_output
+        self._has_run = False
+
+    @contextmanager
+    def turn(self) -> Iterator[bool]:
+        with turn_to_run(self.folder, self.must_stop) as our_turn:
+            yield our_turn
+        if self._has_run:
+            leave_glance(self._task.root)
 
     def must_stop(self) -> bool:
         out_of_time = self._deadline is not None and time.monotonic() >= self._deadline
@@ -169,6 +178,7 @@ class _Run:
             return []
         root, rules, rows = self._task.root, self._approval.ignore_rules, self._rows(command)
         results: list[GateResult] = []
+        self._has_run = True
         with shown_as_running(self.folder, command) as show_output:
             if self._on_start:
                 self._on_start(rows)
