@@ -18,6 +18,7 @@ from plateau_bridge.install.register import hooks_installed
 from plateau_core.agency.contract import ROLES, contract
 from plateau_core.agency.runs import list_runs
 from plateau_core.plan.parser import parse_plan
+from plateau_core.tasks.model import State
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import verify
 from plateau_tui.cli.agency import agency_command
@@ -85,6 +86,12 @@ def test_that_check_can_fail(wrong):
     (call,) = named_commands(f"Run `{wrong}`.")
     with pytest.raises((AssertionError, typer.TyperException)):
         parse(*call)
+
+
+def test_orchestrate_says_where_to_start_in_every_state():
+    text = (ROOT / "plugin/commands/orchestrate.md").read_text()
+    named = re.findall(r"[A-Z_]{4,}", " ".join(re.findall(r"(?m)^\| (.*?) \|", text)))
+    assert sorted(named) == sorted(State)
 
 
 def test_the_skills_example_is_a_plan():

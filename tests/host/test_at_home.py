@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -9,13 +10,16 @@ import time
 import pytest
 
 from plateau_bridge.accepted_plan import accepted_plan
+from plateau_bridge.claude_code.gauges import _PERIODS
 from plateau_bridge.claude_code.settings import PLUGIN
 from plateau_core.agency.contract import contract
+from plateau_core.tasks.actions import arm
+from plateau_core.tasks.task import control_task
 from plateau_core.tasks.verify import verify
 from scripts.write_plugin import ROOT
 from tests.support.host import wait_until
 from tests.support.host_api import bash, call, say
-from tests.support.plans import approved, armed, row
+from tests.support.plans import PERSON, PLAN, approve_task, approved, armed, row
 
 pytestmark = pytest.mark.host
 
@@ -109,6 +113,44 @@ def test_a_worker_sees_its_contract_and_its_step_alone(host, plugin):
     assert contract("worker") in worker.text and "the-whole-task" not in worker.text
 
 
+def test_orchestrate_followed_to_the_letter_ends_done(host, project, plugin):
+    def hand_on(request):
+        briefs.append(request.news)
+        step = {"description": "T1", "prompt": "ROW-ONE", "run_in_background": False}
+        return call("Agent", subagent_type="plateau:worker", **step)
+
+    briefs, plan = [], row("T1", "test -f shipped") + "\n"
+    # No shell command is allowed but those that the slash command allows itself.
+    tools = ("--permission-mode", "dontAsk", "--allowedTools", "Write,Agent")
+    host.api.script(
+        bash("plateau signal goal 'ship it'"),
+        call("Write", file_path=str(project.root / PLAN), content=plan),
+        say("Please approve and arm."),
+    )
+    command = ("-p", "/plateau:orchestrate ship it", "--output-format", "json", *tools)
+    first = json.loads(claude(host, *command))
+    task = control_task(project.root)
+    approve_task(task)
+    arm(task, first["session_id"], PERSON)
+
+    made = call("Write", file_path=str(project.root / "shipped"), content="yes")
+    host.api.script(made, say("made it; carry: none"), cue="ROW-ONE")
+    host.api.script(
+        bash("plateau verify T1"),
+        bash("plateau checkpoint --next 'T1: ship it'"),
+        bash("plateau handoff --for worker --row T1"),
+        hand_on,
+        bash("plateau verify"),
+        say("DONE."),
+    )
+    second = json.loads(claude(host, *command, "--resume", first["session_id"]))
+
+    assert first["permission_denials"] == second["permission_denials"] == []
+    assert "goal: ship it" in briefs[0] and "gate T1 fail" in briefs[0]
+    assert "checkpoint is required" not in briefs[0]
+    assert project.plateau_json("status")["gatekeeper"]["verdict"] == "ALLOW_DONE"
+
+
 def test_the_mcp_server(host, project):
     pytest.importorskip("mcp")
     host.init()
@@ -141,6 +183,16 @@ def test_the_status_line_drops_done_while_the_agent_is_idle(host, project):
 
     project.write("README.md", "# changed\n")
     pane.wait_for("plateau VERIFY · 0/1 gates, 1 stale")
+
+
+def test_the_usage_limits_have_the_names_that_the_host_describes(host):
+    """It sends none to an API key, but its own helper for status lines is told their shape."""
+    step = {"description": "Set up", "prompt": "SET-UP", "run_in_background": False}
+    host.api.script(say("Done."), cue="SET-UP")
+    host.run("go", call("Agent", subagent_type="statusline-setup", **step), say("Done."))
+    described = host.sent("SET-UP")[0].text.partition('"rate_limits": {')[2]
+    shape = r'"(\w+)": \{.*\s+"used_percentage": number.*\s+"resets_at": number.*epoch seconds'
+    assert set(re.findall(shape, described)) == set(_PERIODS)
 
 
 def test_the_app_says_that_the_agent_waits_and_jumps_to_it(host):
