@@ -41,6 +41,7 @@ def finish(event: HookEvent) -> None:
     from plateau_bridge.importer import catch_up_session
     from plateau_bridge.store.connection import writing
     from plateau_bridge.store.prune import apply_retention
+    from plateau_bridge.store.trigrams import index_full_pages
     from plateau_core.settings.load import load_settings
 
     settings = load_settings(event.root, event.session)
@@ -48,6 +49,7 @@ def finish(event: HookEvent) -> None:
         with writing(event.root) as db:
             catch_up_session(db, event.root, settings, event.session, event.transcript)
             apply_retention(db, event.root, settings)
+            index_full_pages(db)
 
 
 def origin_of(event: HookEvent) -> Origin:

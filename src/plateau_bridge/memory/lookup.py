@@ -6,6 +6,7 @@ import contextlib
 import os
 import time
 from dataclasses import dataclass
+from itertools import islice
 from sqlite3 import Connection
 
 from plateau_bridge.memory import history, tables
@@ -13,6 +14,7 @@ from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import ACTION_COLUMNS, KNOWLEDGE_COLUMNS, Node
 from plateau_bridge.memory.terms import is_common
 from plateau_bridge.store.connection import reading, store_path, transaction, writing
+from plateau_bridge.store.trigrams import spans
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.redact import redact
 from plateau_core.text import clip, encodable
@@ -135,9 +137,14 @@ def _candidates(db: Connection, stems: dict[str, str], session: str | None) -> l
         like = f"{text} LIKE ? ESCAPE '\\'"
         holds = [f"({' OR '.join([like] * len(group))})" for group in spellings]
         conditions = " AND ".join([rows, *["+session = ?"] * bool(session), *holds])
-        query = f"SELECT {columns} FROM {table} WHERE {conditions} ORDER BY rowid DESC LIMIT ?"
-        values = [*([session] if session else []), *patterns, _CANDIDATES]
-        nodes += [Node(*row) for row in db.execute(query, values)]
+        query = (
+            f"SELECT {columns} FROM {table} WHERE {conditions} AND rowid BETWEEN ? AND ?"
+            " ORDER BY rowid DESC"
+        )
+        values = [*([session] if session else []), *patterns]
+        likely = reversed(spans(db, table, stems.values()))
+        found = (row for span in likely for row in db.execute(query, [*values, *span]))
+        nodes += [Node(*row) for row in islice(found, _CANDIDATES)]
     return nodes
 
 

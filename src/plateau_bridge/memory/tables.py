@@ -21,6 +21,7 @@ NAMED, CHECKED, APPLIED = "named", "checked", "applied"
 # How a call met a file.
 EDITED, OPENED, MATCHED = "edit", "read", "found"
 BLAMED, USED, LISTED = "in error", "used", "listed"
+RECENT_SIGHTINGS = 1500  # of a session, that the working set draws on
 
 SCHEMA = (
     # `receipt` revealed the node, or was the last call before it was stated (0 if none was).
@@ -60,6 +61,9 @@ SCHEMA = (
         session TEXT NOT NULL, receipt INTEGER NOT NULL, path TEXT NOT NULL, how TEXT NOT NULL,
         defined TEXT NOT NULL, names TEXT NOT NULL, file_hash TEXT)""",
     "CREATE INDEX sightings_by_session ON sightings (session, receipt)",
+    # The known names and paths that the latest compaction's summary holds, one to a line.
+    """CREATE TABLE summaries (
+        session TEXT PRIMARY KEY, time REAL NOT NULL, names TEXT NOT NULL)""",
     """CREATE TABLE todos (
         session TEXT NOT NULL, key TEXT NOT NULL, text TEXT NOT NULL, status TEXT NOT NULL,
         UNIQUE (session, key))""",
@@ -79,7 +83,7 @@ SCHEMA = (
 )
 
 _BY_SESSION = (
-    *("knowledge", "terms", "threads", "sightings"),
+    *("knowledge", "terms", "threads", "sightings", "summaries"),
     *("todos", "snapshots", "injections", "lookups"),
 )
 

@@ -7,8 +7,8 @@ import sqlite3
 import time
 
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import FileLock, remove, write_atomic
-from plateau_core.root import state_path, writable_state_path
+from plateau_core.files import FileLock, refuse_irregular, remove, write_atomic
+from plateau_core.root import is_inside, state_path, writable_state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ VERSION = 1
 WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.002
 _KEPT_WAL_BYTES = 8 * 1024 * 1024
+_FROZEN = "immutable=1"
+_DAMAGE = ("Could not decode", "unsupported file format", "malformed")
 
 # Opening a store raises file events, so a watcher that kept trying one of these would never rest.
 _too_new: dict[tuple[int, ...], int] = {}
@@ -31,6 +33,10 @@ class StoreBusy(PlateauError):
 
 class StoreDamaged(PlateauError):
     """The store was corrupt and has been set aside. Trying again starts a new one."""
+
+
+class StoreUnwritable(PlateauError):
+    """The disk is full or the checkout is read-only. What is stored can still be read."""
 
 
 def store_path(root: StrPath) -> str:
@@ -89,22 +95,28 @@ class _Opened:
         self._root = root
         self._wait = wait
         self._db: sqlite3.Connection | None = None
+        self._frozen = False
 
     def __enter__(self) -> sqlite3.Connection:
         self._identity = identity(store_path(self._root))
         try:
             return self._open()
         except BaseException as error:
-            self.close()
+            if not isinstance(error, sqlite3.DatabaseError):
+                self.close()
             self.__exit__(type(error), error, None)
             raise
 
     def __exit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        if not isinstance(error, sqlite3.DatabaseError):
+            self.close()
+            return
+        # A frozen view takes no lock, so another's write can look like damage to it.
+        damaged = not self._frozen and _is_damage(error, self._db)
         self.close()
-        if isinstance(error, sqlite3.DatabaseError):
-            raise _explained(error, self._root, self._identity) from error
+        raise _explained(error, self._root, self._identity, damaged) from error
 
     def close(self) -> None:
         if self._db is not None:
@@ -118,6 +130,7 @@ class _Opened:
         path = store_path(self._root)
         if _too_new and (version := _too_new.get(_stamp(path))):
             raise _refusal(path, version)
+        self._frozen = options == _FROZEN
         self._db = connect(path, options, self._wait)
         return self._db
 
@@ -141,19 +154,31 @@ class writing(_Opened):
 class reading(_Opened):
     """`with reading(root) as db`: the store, or an empty one if there is none. It makes nothing."""
 
+    _is_brief = True
+
     def _open(self) -> sqlite3.Connection:
-        path = store_path(self._root)
-        if self._identity is not None:
-            # A read-only checkout has no room for the files that a WAL reader needs.
-            frozen = not os.access(state_path(self._root), os.W_OK) and not identity(path + "-wal")
-            db = self._connect("immutable=1" if frozen else "mode=rw")
-            if _version(db, path):
-                db.execute("PRAGMA query_only = ON")
-                return db
-            self.close()
+        if self._identity is not None and (db := self._stored(store_path(self._root))):
+            db.execute("PRAGMA query_only = ON")
+            return db
+        self.close()
         self._identity = None
         self._db = memory_store()
         return self._db
+
+    def _stored(self, path: str) -> sqlite3.Connection | None:
+        """Even a reader makes files beside the store. Where it cannot, it takes a frozen view."""
+        if not is_inside(self._root, path):
+            raise PlateauError("leads outside the project", file=path, fix="remove the link")
+        read_only = not os.access(state_path(self._root), os.W_OK)
+        try:
+            db = self._connect(_FROZEN if read_only and _is_whole(path) else "mode=rw")
+            return db if _version(db, path) else None
+        except sqlite3.OperationalError as error:
+            if not (self._is_brief and _is_full(error) and _is_whole(path)):
+                raise
+        self.close()
+        db = self._connect(_FROZEN)
+        return db if _version(db, path) else None
 
 
 class StoreReader(reading):
@@ -162,6 +187,8 @@ class StoreReader(reading):
     `with reader as db` is one consistent view, and threads take turns. The reader follows the
     store when it is made, deleted or rebuilt.
     """
+
+    _is_brief = False  # a frozen view would outlast a full disk
 
     def __init__(self, root: StrPath) -> None:
         import threading
@@ -208,12 +235,17 @@ class StoreReader(reading):
 
 
 def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
-    if os.path.lexists(path) and not os.path.isfile(path):
-        raise PlateauError("not a regular file", file=path, fix="remove it")
+    for file in (path, path + "-journal", path + "-wal", path + "-shm"):
+        refuse_irregular(file)
     name = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     return sqlite3.connect(
         f"file:{name}?{options}", wait, isolation_level=None, check_same_thread=False, uri=True
     )
+
+
+def _is_whole(path: str) -> bool:
+    """Whether the file holds everything, with nothing waiting in its log."""
+    return not any(_stamp(path + "-wal")[-1:])
 
 
 def _version(db: sqlite3.Connection, path: str) -> int:
@@ -225,8 +257,11 @@ def _version(db: sqlite3.Connection, path: str) -> int:
 
 
 def _stamp(path: str) -> tuple[int, ...]:
-    status = os.stat(path) if os.path.exists(path) else None
-    return (status.st_ino, status.st_mtime_ns, status.st_size) if status else ()
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def _refusal(path: str, version: int) -> PlateauError:
@@ -275,22 +310,44 @@ def _is_busy(error: sqlite3.Error) -> bool:
     return "locked" in str(error) or "locking protocol" in str(error)
 
 
-def _explained(error: sqlite3.DatabaseError, root: StrPath, opened: int | None) -> PlateauError:
+def _is_full(error: sqlite3.Error) -> bool:
+    """With no room for the index of its log, SQLite says only "disk I/O error"."""
+    return "disk is full" in str(error) or "disk I/O" in str(error)
+
+
+def _is_damage(error: sqlite3.DatabaseError, db: sqlite3.Connection | None) -> bool:
+    # Only corruption is raised as the base class itself.
+    if type(error) is sqlite3.DatabaseError or str(error).startswith(_DAMAGE):
+        return True
+    if db is None or not ("no such" in str(error) or "no column" in str(error)):
+        return False
+    query, sound = "SELECT sql FROM sqlite_master", memory_store()
+    try:  # a slip in one of our own queries must not cost a sound store
+        return not set(sound.execute(query)) <= set(db.execute(query))
+    except sqlite3.Error:
+        return False
+    finally:
+        sound.close()
+
+
+def _explained(
+    error: sqlite3.DatabaseError, root: StrPath, opened: int | None, damaged: bool
+) -> PlateauError:
     path = store_path(root)
     if _is_busy(error):
         return StoreBusy("locked by another process", file=path, fix="try again")
-    # Only corruption is raised as the base class itself.
-    if type(error) is sqlite3.DatabaseError:
+    if damaged:
         _set_aside(root, opened)
         return StoreDamaged(
-            f"damaged ({error}), so it was set aside as {STORE_FILE}.damaged",
+            f"damaged ({str(error)[:60]}), so it was set aside as {STORE_FILE}.damaged",
             file=path,
             fix="a new one is built from the transcripts",
         )
-    fix = "free some space" if "full" in str(error) else ""
+    if _is_full(error):
+        return StoreUnwritable("the disk is full or failing", file=path, fix="free some space")
     if "readonly" in str(error) or "unable to open" in str(error):
-        fix = "check that .plateau/ is writable"
-    return PlateauError(str(error), file=path, fix=fix)
+        return StoreUnwritable("cannot be written", file=path, fix="make .plateau/ writable")
+    return PlateauError(str(error), file=path)
 
 
 def _set_aside(root: StrPath, opened: int | None) -> None:

@@ -8,6 +8,7 @@ from sqlite3 import Connection
 
 from plateau_bridge.memory.tables import forget_session
 from plateau_bridge.store.connection import make_way, transaction
+from plateau_bridge.store.trigrams import drop_emptied_pages
 from plateau_core.errors import StrPath
 from plateau_core.files import remove
 from plateau_core.root import is_inside, state_path
@@ -58,6 +59,7 @@ def _forget(db: Connection, session: str) -> list[str]:
     for table in _TABLES:
         db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
     db.execute("DELETE FROM sessions WHERE id = ?", (session,))
+    drop_emptied_pages(db)
     return snapshots
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from itertools import islice
 from sqlite3 import Connection
 
+from plateau_bridge.store.trigrams import MAX_ID, spans
 from plateau_core.text import encodable
 
 PAGE = 200
-_MAX_ID = 2**63 - 1
 _MAX_WORDS = 20
+_LONGEST = 1000
+_MOST_RANGES = 400  # SQLite joins at most 500 queries in one
 _SEARCHED = (
     "(target || ' ' || reason || ' ' || detail || ' ' || tool || ' ' || kind || ' ' || agent)"
 )
@@ -62,42 +65,58 @@ _SELECT = f"SELECT {', '.join(field.name for field in fields(Receipt))} FROM rec
 
 
 def page_after(db: Connection, only: Filter, after: int = 0, limit: int = PAGE) -> list[Receipt]:
-    where, values = _where(only)
-    query = f"{_SELECT} WHERE {where} AND id > ? ORDER BY id LIMIT ?"
-    return [Receipt(*row) for row in db.execute(query, (*values, after, limit))]
+    return list(islice(_between(db, only, after + 1, MAX_ID, "ASC"), limit))
 
 
 def page_before(
     db: Connection, only: Filter, before: int | None = None, limit: int = PAGE
 ) -> list[Receipt]:
     """The receipts just before that id, or the last ones; oldest first."""
+    last = MAX_ID if before is None else before - 1
+    return list(islice(_between(db, only, 0, last, "DESC"), limit))[::-1]
+
+
+def _between(db: Connection, only: Filter, first: int, last: int, order: str) -> Iterator[Receipt]:
     where, values = _where(only)
-    query = f"{_SELECT} WHERE {where} AND id < ? ORDER BY id DESC LIMIT ?"
-    rows = db.execute(query, (*values, _MAX_ID if before is None else before, limit)).fetchall()
-    return [Receipt(*row) for row in reversed(rows)]
+    query = f"{_SELECT} WHERE {where} AND id BETWEEN ? AND ? ORDER BY id {order}"
+    for low, high in sorted(_spans(db, only), reverse=order == "DESC"):
+        if low <= last and high >= first:
+            for row in db.execute(query, (*values, max(low, first), min(high, last))):
+                yield Receipt(*row)
+
+
+def _spans(db: Connection, only: Filter) -> list[tuple[int, int]]:
+    words = [*only.words.split()[:_MAX_WORDS], *only.file[:_LONGEST].split()]
+    return spans(db, "receipts", (encodable(word[:_LONGEST]) for word in words))
 
 
 def in_time_order(db: Connection, only: Filter, last: int | None = None) -> Iterator[Receipt]:
     """Oldest first. Ids follow the order of recording, which an import can set apart from this."""
     where, values = _where(only)
     query = f"{_SELECT} WHERE {where}"
+    if len(ranges := _spans(db, only)) <= _MOST_RANGES:
+        parts = (
+            f"SELECT id FROM receipts WHERE id BETWEEN {low} AND {high}" for low, high in ranges
+        )
+        query += f" AND id IN ({' UNION ALL '.join(parts)})" * (ranges != [(0, MAX_ID)])
     if last is not None:
-        query = f"SELECT * FROM ({query} ORDER BY time DESC, id DESC LIMIT {min(last, _MAX_ID)})"
+        query = f"SELECT * FROM ({query} ORDER BY time DESC, id DESC LIMIT {min(last, MAX_ID)})"
     return (Receipt(*row) for row in db.execute(f"{query} ORDER BY time, id", values))
 
 
 def count_receipts(db: Connection, only: Filter) -> int:
-    """At once for a session or its failures; any other filter looks at each receipt."""
+    """At once for a session or its failures; any other filter looks at each likely receipt."""
     if only == Filter(only.session, failures=only.failures):
         column = "failures" if only.failures else "receipts"
         query = f"SELECT total({column}) FROM sessions WHERE id = coalesce(?, id)"
         return int(db.execute(query, (only.session,)).fetchone()[0])
     where, values = _where(only)
-    return int(db.execute(f"SELECT count(*) FROM receipts WHERE {where}", values).fetchone()[0])
+    query = f"SELECT count(*) FROM receipts WHERE {where} AND id BETWEEN ? AND ?"
+    return sum(db.execute(query, (*values, *span)).fetchone()[0] for span in _spans(db, only))
 
 
 def get_receipt(db: Connection, receipt_id: int) -> Receipt | None:
-    if not 0 < receipt_id <= _MAX_ID:
+    if not 0 < receipt_id <= MAX_ID:
         return None
     row = db.execute(f"{_SELECT} WHERE id = ?", (receipt_id,)).fetchone()
     return Receipt(*row) if row else None
@@ -131,5 +150,5 @@ def _where(only: Filter) -> tuple[str, list[str]]:
 
 
 def _containing(text: str) -> str:
-    escaped = text[:1000].replace("\\", r"\\").replace("%", r"\%").replace("_", r"\_")
+    escaped = text[:_LONGEST].replace("\\", r"\\").replace("%", r"\%").replace("_", r"\_")
     return f"%{escaped}%"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from plateau_bridge.memory import tables as memory_tables
+from plateau_bridge.store import trigrams
 
 _RECORD = (
     """CREATE TABLE sessions (
@@ -97,4 +98,4 @@ _RECORD = (
 
 # Entry n takes a store from version n to n + 1. A released entry never changes, and
 # `connection.VERSION` is their number: hooks check it without loading this module.
-MIGRATIONS = ((*_RECORD, *memory_tables.SCHEMA),)
+MIGRATIONS = ((*_RECORD, *memory_tables.SCHEMA, *trigrams.SCHEMA),)
