@@ -91,6 +91,7 @@ class Call(Event):
         self.files: tuple[str, ...] = ()  # read or edited, through the shell too
         self.hashes: dict[str, str] = {}  # of those files at that moment, where known
         self.failed = False
+        self.was_stopped = False  # denied, rejected or interrupted: its failure is no result
         self.detail = ""  # the error line, or the result in a few words
         self.reason = ""  # what the agent said before it, in the same reply
         self.description = ""  # the agent's own label for it
@@ -128,7 +129,7 @@ class Compaction(Event):
 
 
 class Summary(Event):
-    """What the host kept at the compaction just before. It is never stored."""
+    """What the host kept at the compaction just before. Its text is never stored."""
 
     def __init__(self, origin: Origin, time: float, text: str) -> None:
         super().__init__(origin, time)

@@ -23,8 +23,9 @@ from plateau_bridge.store.connection import (
     writing,
 )
 from plateau_bridge.store.prune import apply_retention
+from plateau_bridge.store.trigrams import index_full_pages
 from plateau_core.errors import PlateauError, Problem, StrPath, from_os_error
-from plateau_core.root import state_path
+from plateau_core.root import is_inside, state_path
 from plateau_core.settings.load import Settings, load_settings
 
 TYPE_CHECKING = False
@@ -62,7 +63,7 @@ class _Run:
         self._cancelled = cancelled
         self._done = self._total = 0
 
-    def everything(self, sessions: list[tuple[str, str]], originals: list[str]) -> ImportReport:
+    def everything(self, sessions: list[files.Heading], originals: list[str]) -> ImportReport:
         try:
             self._into_store(sessions, originals)
         except StoreDamaged as error:
@@ -71,13 +72,13 @@ class _Run:
             self._into_store(sessions, originals)
         return self.report
 
-    def _into_store(self, sessions: list[tuple[str, str]], originals: list[str]) -> None:
+    def _into_store(self, sessions: list[files.Heading], originals: list[str]) -> None:
         settings = load_settings(self._root)
         with writing(self._root) as db:
             self.report.receipts += drain_spool(Recorder(db, self._root, settings), self._root)
-            work = [(name, self.readers(db, name, path)) for name, path in sessions]
+            work = [(each.session, self.readers(db, each.session, each.path)) for each in sessions]
             self._done, self._total = 0, sum(r.unread for _, readers in work for r in readers)
-            if self._total > _LONG_IMPORT_BYTES:
+            if self._total > _LONG_IMPORT_BYTES and not sessions[-1].is_fork:
                 work.insert(0, work.pop())  # the newest is the one that a person is waiting for
             for name, readers in work:
                 if readers and not self._stopping():
@@ -86,6 +87,8 @@ class _Run:
                 self._original(db, settings, path)
             if not self._stopping():
                 apply_retention(db, self._root, settings)
+            while not self._stopping() and index_full_pages(db):
+                make_way()
 
     def readers(self, db: Connection, session: str, transcript: str) -> list[TranscriptReader]:
         """The session's files that have something new."""
@@ -184,7 +187,7 @@ class Importer:
         self._root = root
         self._store: object = None
         self._stamps: dict[str, object] = {}
-        self._sessions: dict[str, str | None] = {}  # by transcript; None for another project's
+        self._sessions: dict[str, files.Heading | None] = {}  # None for another project's
 
     def catch_up(
         self, progress: Progress | None = None, cancelled: Cancelled | None = None
@@ -195,11 +198,11 @@ class Importer:
         if generation(self._root) != self._store or self._store is None:
             self._stamps = {}
         stamps = self._changed()
-        sessions = [(name, path) for path in stamps if (name := self._session(run, path))]
+        sessions = [heading for path in stamps if (heading := self._session(run, path))]
         old_store = original.original_path(self._root)
         if (stamp := original.stamp(old_store)) and stamp != self._stamps.get(old_store):
             stamps[old_store] = stamp
-        originals = [old_store] if old_store in stamps else []
+        originals = [old_store] if old_store in stamps and is_inside(self._root, old_store) else []
         if sessions or originals or self._spooled():
             run.everything(_oldest_first(sessions), originals)
         if not run.report.cancelled:
@@ -216,7 +219,7 @@ class Importer:
         }
         return {path: stamp for path, stamp in stamps.items() if stamp != self._stamps.get(path)}
 
-    def _session(self, run: _Run, path: str) -> str | None:
+    def _session(self, run: _Run, path: str) -> files.Heading | None:
         if path in self._sessions:
             return self._sessions[path]
         try:
@@ -224,7 +227,7 @@ class Importer:
         except PlateauError as error:
             run.note(error)
             return None
-        session = heading.session if files.belongs_to(self._root, path, heading) else None
+        session = heading if files.belongs_to(self._root, path, heading) else None
         if heading.cwd:
             self._sessions[path] = session
         return session
@@ -242,9 +245,9 @@ def _stamp(path: str) -> tuple[int, int]:
     return status.st_mtime_ns, status.st_size
 
 
-def _oldest_first(sessions: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """So that a call which a fork repeats stays with the session that made it."""
-    return sorted(sessions, key=lambda session: _stamp(session[1]))
+def _oldest_first(sessions: list[files.Heading]) -> list[files.Heading]:
+    """Forks come last, so that a call which one repeats stays with the session that made it."""
+    return sorted(sessions, key=lambda each: (each.is_fork * each.opened, _stamp(each.path)))
 
 
 def catch_up(
@@ -279,7 +282,7 @@ def import_files(
         original.check(path)
     others = (path for path in given if os.path.abspath(path) not in originals)
     transcripts = dict.fromkeys(file for path in others for file in files.named_transcripts(path))
-    sessions = [(files.Heading(path).session, path) for path in transcripts]
+    sessions = [files.Heading(path) for path in transcripts]
     return _Run(root, progress, cancelled).everything(_oldest_first(sessions), originals)
 
 

@@ -16,6 +16,7 @@ from plateau_bridge.events import (
     Request,
     Spawn,
     Step,
+    Summary,
     Text,
     UsageLimit,
     Window,
@@ -116,6 +117,10 @@ class Recorder:
             feed.note_request(db, event)
         elif isinstance(event, Compaction):
             rows.put_compaction(db, event)
+        elif isinstance(event, Summary):
+            from plateau_bridge.memory.summary import note_summary
+
+            note_summary(db, event)
         elif isinstance(event, Spawn):
             rows.put_spawn(db, event)
         elif isinstance(event, Window):
@@ -138,7 +143,8 @@ class Recorder:
         if row := db.execute(known, (call.call_id,)).fetchone():
             receipt, session, source = row
             if session != call.session:
-                return  # a fork repeats its parent's calls
+                feed.inherit_call(db, call.session, receipt, session)  # a fork repeats its parent
+                return
             rows.complete_receipt(db, receipt, call)
             to_learn = source == SPOOL and call.source == TRANSCRIPT
             if to_learn:

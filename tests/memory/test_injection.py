@@ -14,6 +14,7 @@ from tests.support.plans import approved, row
 from tests.support.work import Work, line_with
 
 CART = "TAX_RATE = 0.2\ndef add_item(sku):\n    return price_of(sku)\n"
+NAMES = r"src/module_\d+\.py|job_\w+"
 
 
 def crowd(work, files, decisions=0):
@@ -245,3 +246,16 @@ def test_the_originals_legacy_tag_is_honoured(work):
     work.env = {"PLATEAU_LEGACY_TAG": "1"}
 
     assert re.findall(r"</?\w+>", work.compact()) == ["<d037_index>", "</d037_index>"]
+
+
+def test_the_room_goes_to_what_the_summary_dropped_and_its_text_is_not_kept(work, project):
+    project.write(".plateau/config.toml", "[budget]\ncompaction_chars = 1500\n")
+    crowd(work, 30)
+    first = work.compact()
+    kept = set(re.findall(NAMES, first))
+
+    second = work.compact(f"<analysis>notes</analysis><summary>Zebras: {' '.join(kept)}</summary>")
+
+    given = set(re.findall(NAMES, second))
+    assert len(given - kept) > 2 * len(given & kept)
+    assert not any(b"Zebras" in path.read_bytes() for path in project.root.glob(".plateau/rec*"))

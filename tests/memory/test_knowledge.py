@@ -127,3 +127,19 @@ def test_odd_input_is_recorded_without_a_failure(work):
     work.stop("DECISION: \udcff\x1b[2J odd")
 
     assert "odd" in work.compact()
+
+
+def test_a_denied_call_or_a_missing_file_is_not_left_open_once_work_goes_on(work):
+    work.bash("pytest", "KeyError: 'sku'", failed=True)
+    work.call("Read", {"file_path": "/nowhere/a.py"}, None, error="File does not exist.")
+    work.call("Bash", {"command": "pytest"}, None, error="The user doesn't want to proceed")
+    assert states(work) == ["open", "open", "open"]
+
+    work.bash("ls", "a.py")
+    assert states(work) == ["open", "superseded", "superseded"]
+
+
+def test_a_commit_that_goes_through_settles_one_that_was_refused(work):
+    work.bash("git add -A && git commit -m 'first try'", "lint failed", failed=True)
+    work.bash("git commit -m 'second try'", "[main 1a2b3c4] second try")
+    assert states(work) == ["resolved"]

@@ -190,6 +190,12 @@ async def test_a_node_turns_stale_when_its_file_changes(project):
         assert "gone" in row_with(pilot, "r1 read")
 
 
+async def test_a_tool_with_no_subject_is_named_once(project):
+    Transcript(project.root, "s1").call("ExitPlanMode", {}, "ok")
+    async with running(project.root, WIDE) as pilot:
+        assert row_with(pilot, "ExitPlanMode").count("ExitPlanMode") == 1
+
+
 async def test_what_the_agent_wrote_stays_text(project):
     hostile = "[/bold][@click=app.quit]x[/] \x1b]0;title\x07"
     transcript = Transcript(project.root)

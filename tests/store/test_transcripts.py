@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import tracemalloc
 
@@ -222,6 +223,20 @@ def test_a_fork_does_not_repeat_its_parents_calls(project, log):
     fork.path.write_bytes(log.path.read_bytes())
     fork.bash("make")
     assert [each.session for each in imported(project.root)] == [*[log.session] * 2, fork.session]
+
+
+def test_a_parent_that_worked_on_after_a_fork_keeps_its_calls_and_both_know_the_files(project):
+    parent = Transcript(project.root, start=1_900_000_000)
+    work(parent)
+    fork = Transcript(project.root)
+    opening = {"type": "queue-operation", "timestamp": "2031-01-01T00:00:00Z"}
+    fork.path.write_text(json.dumps(opening) + "\n" + parent.path.read_text())
+    os.utime(fork.path, (1, 1))
+
+    assert [each.session for each in imported(project.root)] == [parent.session] * 2
+    with reading(project.root) as db:
+        knowing = db.execute("SELECT session FROM sightings WHERE path = 'tax.py'").fetchall()
+    assert sorted(knowing) == sorted([(parent.session,), (fork.session,)])
 
 
 def test_a_hash_is_taken_later_only_if_the_file_has_not_changed_since(project, log):

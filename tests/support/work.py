@@ -71,6 +71,7 @@ class Work:
     def compact(self, summary="Work so far."):
         """Returns what is injected afterwards."""
         self.send("PreCompact", trigger="auto")
+        self.send("SubagentStop", agent_id="a0", agent_type="", last_assistant_message=summary)
         block = self.send("SessionStart", source="compact").context
         self.transcript.compact(summary)
         return block

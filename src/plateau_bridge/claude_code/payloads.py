@@ -87,6 +87,12 @@ class HookEvent:
         return self.name == "SubagentStop" and not self.agent_type
 
     @property
+    def summary(self) -> str:
+        """What the summariser hands to the session, which is not the notes that it made first."""
+        text = self.last_message if self.is_summariser else ""
+        return text.partition("</analysis>")[2] or text
+
+    @property
     def from_person(self) -> bool:
         is_prompt = self.name == "UserPromptSubmit"
         return is_prompt and not self.prompt.lstrip().startswith(MACHINE_PROMPTS)

@@ -7,6 +7,7 @@ import re
 
 from plateau_bridge.claude_code.fields import name_of, text_of
 from plateau_bridge.claude_code.transcript_lines import read_lines
+from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.protected.host_folder import config_dir
 from plateau_core.root import find_root, is_inside
@@ -63,9 +64,12 @@ class Heading:
     """What the first lines of a transcript say of it."""
 
     def __init__(self, path: str) -> None:
+        self.path = path
         self.session = os.path.splitext(os.path.basename(path))[0]
         self.cwd = ""
         self.is_transcript = False
+        self.opened = 0.0  # the time on its first stamped line
+        self.is_fork = False  # lines that it copied from an earlier time follow that one
         # The host names a file for its session, and a fork's copied lines may name another.
         named = len(self.session) == 36 and self.session.count("-") == 4
         for _, line in zip(range(_HEAD_LINES), read_lines(path, ahead=1), strict=False):
@@ -75,6 +79,9 @@ class Heading:
             self.is_transcript |= "type" in row and (
                 "sessionId" in row or ("message" in row and "session_id" not in row)
             )
+            if time := parse_time(row.get("timestamp")):
+                self.opened = self.opened or time
+                self.is_fork |= time < self.opened
             self.cwd = text_of(row, "cwd").replace("\0", "")
             if self.cwd and self.is_transcript:
                 break

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from plateau_bridge.claude_code.calls import call_events
+from plateau_bridge.claude_code.calls import NO_RESULT, call_events
 from plateau_bridge.claude_code.fields import (
     MACHINE_PROMPTS,
     blocks_of,
@@ -170,7 +170,7 @@ class Conversation:
         events: list[Event] = []
         while len(self._waiting) > keep:
             oldest = next(iter(self._waiting))
-            events += self._finish(origin, oldest, None, True, "ended without a result")
+            events += self._finish(origin, oldest, None, True, NO_RESULT)
         return events
 
     def _prompt(self, origin: Origin, row: dict[str, Any], line_id: str) -> list[Event]:

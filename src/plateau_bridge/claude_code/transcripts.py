@@ -104,13 +104,14 @@ def in_order(readers: list[TranscriptReader]) -> Iterator[Passage]:
     return iter(heapq.merge(*streams, key=lambda passage: passage.time if passage.events else 0))
 
 
-def transcript_events(path: StrPath) -> Iterator[Event]:
-    """Every event of one session, its subagents' among them."""
+def transcript_events(path: StrPath, problems: list[Problem]) -> Iterator[Event]:
+    """Every event of one session, its subagents' among them. Bad lines are added to `problems`."""
     main = os.fspath(path)
     session = Heading(main).session
     readers = [TranscriptReader(file, session) for file in (main, *subagent_files(main))]
     for passage in in_order(readers):
         yield from passage.events
+    problems += (problem for reader in readers for problem in reader.problems())
 
 
 def _about_subagent(path: str) -> dict[str, Any]:

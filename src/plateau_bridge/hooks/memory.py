@@ -31,12 +31,25 @@ _LEGACY = {"lab.holdout_rate": 0.0, "continuum.carry": False}
 
 def lift(event: HookEvent) -> None:
     settings = _settings(event)
-    if settings is None or event.is_summariser:
+    if settings is None:
+        return
+    if event.is_summariser:
+        _note_summary(event)
         return
     from plateau_bridge.store.connection import writing
 
     with writing(event.root) as db:
         _catch_up(db, event, settings)
+
+
+def _note_summary(event: HookEvent) -> None:
+    """This is the one sight of the summary before the index is built: the transcript lags."""
+    from plateau_bridge.events import Summary
+    from plateau_bridge.hooks.receipt import origin_of
+    from plateau_bridge.recorder import record_live
+
+    if event.summary:
+        record_live(event.root, [Summary(origin_of(event), time.time(), event.summary)])
 
 
 def snapshot(event: HookEvent) -> Reply | None:
@@ -85,7 +98,7 @@ def _catch_up(db: Connection, event: HookEvent, settings: Settings, rounds: int 
 def _index(event: HookEvent, settings: Settings) -> str:
     from plateau_bridge.memory.index import TAG, build_index
     from plateau_bridge.memory.injection import give_index
-    from plateau_bridge.store.connection import StoreBusy, reading, writing
+    from plateau_bridge.store.connection import StoreBusy, StoreUnwritable, reading, writing
 
     is_legacy = event.environ.get("PLATEAU_LEGACY_TAG") == "1"
     settings = settings.with_values(_LEGACY) if is_legacy else settings
@@ -93,7 +106,7 @@ def _index(event: HookEvent, settings: Settings) -> str:
         with writing(event.root, _LOCK_SECONDS) as db:
             _catch_up(db, event, settings, _COMPACTION_ROUNDS)
             text = give_index(db, event.root, event.session, settings, room=event.room)
-    except StoreBusy:  # the agent needs its index more than we need the record of it
+    except (StoreBusy, StoreUnwritable):  # the agent needs its index more than we need a record
         with reading(event.root) as db:
             budget = min(event.room, settings.integer("budget.compaction_chars"))
             text = build_index(db, event.root, event.session, settings, budget).text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from plateau_bridge.events import EDIT, READ, TEST, Call
+from plateau_bridge.events import EDIT, READ, SEARCH, TEST, Call
 from plateau_bridge.memory.knowledge import add_terms, reveal
 from plateau_bridge.memory.observe import Finding, Observation
 from plateau_bridge.memory.tables import BLAMED, ERROR, OPEN, RESOLVED, SUPERSEDED
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 _MAX_ERRORS_A_CALL = 4
 _MAX_UNRESOLVED = 200
+_SLIP = "slip "  # starts the command of an error that says nothing about the project
 _ONE_OF_SEVERAL = ("FAILED ", "--- FAIL:", "FAIL ", "not ok ", "error[", "rspec ./")
+# Tried again with another message or flag, each of these is still the same attempt.
+_GIT_ACTS = ("git commit", "git push", "git pull", "git merge", "git rebase")
 _NARROWING_FLAGS = (
     "--lf",
     "--last-failed",
@@ -30,6 +33,9 @@ def command_of(kind: str, target: str) -> str:
     if kind in (READ, EDIT):
         return f"{kind} {target}"
     steps = [step.partition("|")[0].split() for step in target.replace(";", "&&").split("&&")]
+    acts = [" ".join(step[:2]) for step in steps if " ".join(step[:2]) in _GIT_ACTS]
+    if acts and kind != TEST:
+        return acts[0]
     kept = [word for step in steps if step[:1] not in (["cd"], ["echo"]) for word in step]
     if kind == TEST and kept[1:2] == ["-m"] and "python" in kept[0]:
         kept = kept[2:]
@@ -42,23 +48,33 @@ def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -
     # Any error that this call can settle holds its last word, which spares looking at the rest.
     last_word = command.rpartition(" ")[2].rstrip("./")
     unresolved = db.execute(
-        "SELECT * FROM (SELECT id, command, path, text FROM knowledge"
+        "SELECT id, command, path, text FROM (SELECT * FROM knowledge"
         " INDEXED BY knowledge_unresolved WHERE session = ? AND state != 'resolved'"
         " AND last_receipt < ? ORDER BY last_receipt DESC LIMIT ?)"
-        " WHERE instr(command || ' ' || path, ?)",
-        (call.session, receipt, _MAX_UNRESOLVED, last_word),
+        " WHERE instr(command || ' ' || path, ?) OR (state = 'open' AND instr(command, ?) = 1)",
+        (call.session, receipt, _MAX_UNRESOLVED, last_word, _SLIP),
     ).fetchall()
     output = " ".join(seen.output.split()) if call.failed else ""
-    for node, failed, path, text in unresolved:
-        if not call.failed and _covers(call.kind, command, failed, path):
+    for node, failed, path, text in () if call.was_stopped else unresolved:
+        if call.failed:
+            if command == failed and text.rstrip("…") not in output:
+                _set_state(db, node, SUPERSEDED)
+        elif _covers(call.kind, command, failed.removeprefix(_SLIP), path):
             _set_state(db, node, RESOLVED)
-        elif call.failed and command == failed and text.rstrip("…") not in output:
+        elif failed.startswith(_SLIP):
             _set_state(db, node, SUPERSEDED)
     if call.failed and not command.startswith("plateau lookup"):  # exit 1 is its "no match"
+        command = _SLIP * _is_slip(call) + command
         for line in _error_lines(call, seen.output):
             _open_error(
                 db, receipt, call, Finding(ERROR, _blamed(call, seen, line), line, line), command
             )
+
+
+def _is_slip(call: Call) -> bool:
+    """A denied call, a missing file, an edit that did not apply: nobody runs those again."""
+    is_shell = "command" in call.input
+    return call.was_stopped or call.kind in (READ, SEARCH) or (call.kind == EDIT and not is_shell)
 
 
 def _covers(kind: str, passed: str, failed: str, path: str) -> bool:

@@ -54,6 +54,16 @@ def learn_call(db: Connection, root: StrPath, settings: Settings, receipt: int, 
         learn_todos(db, call)
 
 
+def inherit_call(db: Connection, fork: str, receipt: int, parent: str) -> None:
+    """The call stays its parent's, but the fork has seen those files too and can lose them."""
+    db.execute(
+        "INSERT INTO sightings SELECT :fork, receipt, path, how, defined, names, file_hash"
+        " FROM sightings WHERE session = :parent AND receipt = :receipt AND NOT EXISTS"
+        " (SELECT 1 FROM sightings WHERE session = :fork AND receipt = :receipt)",
+        {"fork": fork, "parent": parent, "receipt": receipt},
+    )
+
+
 def place_call(db: Connection, receipt: int, call: Call) -> None:
     """A transcript has reached this call, and may have told us its reason."""
     db.execute("UPDATE motives SET pending = 1 WHERE receipt = ?", (receipt,))

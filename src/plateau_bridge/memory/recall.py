@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plateau_bridge.events import EDIT, READ, SEARCH, Call
@@ -24,6 +25,7 @@ from plateau_core.redact import mask_personal
 FILE, SEARCHED, REPLACED = "file", "searched", "replaced"
 LONGEST_USABLE_LINE = 1000
 _MAX_TEXT = 500_000
+_NAMES_A_FILE = 24
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,17 @@ class Seen:
         self._root = root
         self._files: dict[str, int] = {}
         self._names: dict[str, dict[str, int]] = defaultdict(dict)
+        self._uses: dict[str, Counter[str]] = {}  # in each opened file, the most recent last
 
     def add(self, call: Call) -> None:
         self.calls += 1
         if call.files:
             text = call.output if call.kind == READ else _given(call, "old_string") + call.written
-            self._note(call.files[0], text if len(call.files) == 1 else "")
+            text = text[:_MAX_TEXT] if len(call.files) == 1 else ""
+            self._note(call.files[0], text)
+            uses, names = self._uses.pop(call.files[0], Counter()), _identifiers(text)
+            uses.update(word for word in words(text) if word in names)
+            self._uses[call.files[0]] = uses
         for path in (*call.files, *self._paths(call, _given(call, "command", "path"))):
             self._note(path, "")
         if call.kind not in (READ, EDIT):
@@ -82,6 +89,11 @@ class Seen:
             for line in call.output[:_MAX_TEXT].splitlines():
                 for path in self._paths(call, line[:400])[:1] or searched[:1]:
                     self._note(path, without_paths(line[:400]))
+
+    def file_lines(self) -> Iterator[str]:
+        """The crude rival: each file that was read or edited, newest first, with its top names."""
+        for path, uses in reversed(self._uses.items()):
+            yield " ".join([path, *(name for name, _ in uses.most_common(_NAMES_A_FILE))])
 
     def _note(self, path: str, text: str) -> None:
         self._files.setdefault(path, self.calls)

@@ -6,14 +6,14 @@ own code before anything later is recorded. The disk is never consulted: it has 
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 from plateau_bridge.claude_code import transcript_files
-from plateau_bridge.claude_code.transcripts import TranscriptReader, in_order
+from plateau_bridge.claude_code.transcripts import transcript_events
 from plateau_bridge.events import Call, Compaction, Event, Summary
 from plateau_bridge.memory.arrows import lift_arrows
 from plateau_bridge.memory.index import MAX_CHARS
@@ -37,6 +37,7 @@ class Outcome:
     how: str
     in_index: bool
     in_baseline: bool
+    in_file_list: bool
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Trial:
     def baseline(self) -> int:
         return sum(outcome.in_baseline for outcome in self.outcomes)
 
+    @property
+    def file_list(self) -> int:
+        return sum(outcome.in_file_list for outcome in self.outcomes)
+
 
 @dataclass(frozen=True)
 class Replay:
@@ -75,6 +80,10 @@ class Replay:
     def baseline(self) -> int:
         return sum(trial.baseline for trial in self.trials)
 
+    @property
+    def file_list(self) -> int:
+        return sum(trial.file_list for trial in self.trials)
+
     def share(self, count: int) -> float | None:
         return count / self.sought if self.sought else None
 
@@ -86,7 +95,8 @@ class _Watch:
     session: str
     number: int
     block: str
-    baseline: str
+    baseline: str  # the most recent calls, one to a line, in the same budget
+    file_list: str  # and a line for each file
     known_after: int
     summary: str = ""
     calls: int = 0
@@ -99,6 +109,7 @@ class _Watch:
                 each.how,
                 each.is_placed(self.block),
                 each.is_placed(self.baseline),
+                each.is_placed(self.file_list),
             )
             for each in self.sought.values()
             if not each.is_in_summary(self.summary)
@@ -123,13 +134,8 @@ def replay(paths: Iterable[StrPath], settings: Settings) -> Replay:
     """Measure these transcripts under these settings. It writes nothing."""
     trials: list[Trial] = []
     problems: list[Problem] = []
-    for path in [os.fspath(each) for each in paths]:
-        session = transcript_files.Heading(path).session
-        files = (path, *transcript_files.subagent_files(path))
-        readers = [TranscriptReader(file, session) for file in files]
-        events = (event for passage in in_order(readers) for event in passage.events)
-        trials += replay_events(events, settings)
-        problems += [problem for reader in readers for problem in reader.problems()]
+    for path in paths:
+        trials += replay_events(transcript_events(path, problems), settings)
     return Replay(tuple(trials), tuple(problems))
 
 
@@ -141,15 +147,22 @@ def replay_events(events: Iterable[Event], settings: Settings) -> Iterator[Trial
     recent: deque[str] = deque(maxlen=400)
     with closing(memory_store()) as db:
         recorder, seen = None, Seen("")
-        for event in events:
+        for event, summary in _with_summaries(events):
             if recorder is None or (event.cwd and not seen.calls):
                 root = event.cwd or "/"
                 recorder, seen = Recorder(db, root, settings), Seen(root)
             if isinstance(event, Compaction) and not event.agent_id:
+                recorder.record([summary] if summary else [])
                 lift_arrows(db, event.session)
-                block = give_index(db, None, event.session, settings)
-                baseline = _newest_that_fit(recent, budget)
-                watches.append(_Watch(event.session, len(watches), block, baseline, seen.calls))
+                watch = _Watch(
+                    event.session,
+                    len(watches),
+                    block=give_index(db, None, event.session, settings),
+                    baseline=_first_that_fit(reversed(recent), budget),
+                    file_list=_first_that_fit(seen.file_lines(), budget),
+                    known_after=seen.calls,
+                )
+                watches.append(watch)
             elif isinstance(event, Summary) and watches and not event.agent_id:
                 watches[-1].summary = event.text
             is_new = recorder.record([event])
@@ -158,6 +171,13 @@ def replay_events(events: Iterable[Event], settings: Settings) -> Iterator[Trial
                 seen.add(event)
                 recent.append(_call_line(event))
     yield from (watch.trial() for watch in watches)
+
+
+def _with_summaries(events: Iterable[Event]) -> Iterator[tuple[Event, Summary | None]]:
+    """A transcript has the summary just after its compaction. The hooks have it before."""
+    for event, following in pairwise(chain(events, [None])):
+        if event:
+            yield event, following if isinstance(following, Summary) else None
 
 
 def _count(call: Call, seen: Seen, watches: list[_Watch]) -> None:
@@ -173,10 +193,9 @@ def _call_line(call: Call) -> str:
     return clip(f"{call.tool} {call.target} {call.written[:400]}", 200)
 
 
-def _newest_that_fit(lines: deque[str], budget: int) -> str:
-    """The baseline: the most recent calls, one to a line, in the same budget."""
+def _first_that_fit(lines: Iterable[str], budget: int) -> str:
     kept = []
-    for line in dict.fromkeys(reversed(lines)):
+    for line in dict.fromkeys(lines):
         budget -= len(line) + 1
         if budget < 0:
             break

@@ -49,16 +49,17 @@ class Knowledge:
         self._carried = {node.id: node for node in lineage}
 
     def sections(self) -> list[Section]:
-        errors = [each.error for each in notes.open_errors(self._db, self._session, _ERRORS)]
+        failures = notes.open_errors(self._db, self._session, _ERRORS)
+        errors = [each.error for each in sorted(failures, key=lambda each: not each.is_test)]
         stated, total = self._statements()
         listed = {node.id for node in errors + stated}
         lineage = [node for node in self._carried.values() if node.id not in listed]
         # A definition can be read again; why something failed or was chosen cannot.
         lineage.sort(key=lambda node: node.stored_kind in (tables.SYMBOL, tables.FACT))
         return [
-            Section("ancestor", 0.09, self._lines(lineage)),
-            Section("open error", 0.08, self._lines(errors)),
-            Section("statement", 0.22, self._lines(stated), total - len(stated)),
+            Section("ancestor", 0.06, self._lines(lineage)),
+            Section("open error", 0.07, self._lines(errors)),
+            Section("statement", 0.17, self._lines(stated), total - len(stated)),
         ]
 
     def _statements(self) -> tuple[list[Node], int]:
@@ -90,13 +91,20 @@ class Knowledge:
         wanted = (
             node for node in nodes if weight(f"selector.weights.{_KINDS[node.stored_kind][1]}")
         )
-        return [self._line(node) for node in wanted]
+        # A settled error that several commands gave is several nodes, but worth one line.
+        lines: dict[str, str] = {}
+        for node in wanted:
+            is_settled = node.state in (tables.RESOLVED, tables.SUPERSEDED)
+            lines.setdefault(node.text if is_settled else node.key, self._line(node))
+        return list(lines.values())
 
     def _line(self, node: Node) -> str:
         word = _KINDS[node.stored_kind][0]
         subject, outcome, detail = f"{word} {node.text}", "", ""
-        if node.stored_kind == tables.ERROR:
+        if node.state == tables.OPEN:
             outcome, detail = node.state, clip(notes.failure_of(self._db, node).target, 80)
+        elif node.stored_kind == tables.ERROR:  # it only explains later work, so it is brief
+            subject, outcome = f"{word} {clip(node.text, 100)}", node.state
         elif not node.is_stated:
             subject, detail = f"{word} {node.file}", clip(node.text, 140)
             outcome = "defined" if node.stored_kind == tables.SYMBOL else "found"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from plateau_bridge.memory.lines import ASKED_FOR, index_line
 from plateau_bridge.memory.working_set import Entry
 
-NAMES_A_LINE = 16  # more than this go on another line with the file, so that each can be read
+NAMES_A_LINE = 24  # more than this go on another line with the file, so that each can be read
 
 
 @dataclass
@@ -72,18 +72,25 @@ def select(
 
 
 def _offers(position: int, entry: Entry) -> list[tuple[float, int, str]]:
-    """(chance a character, entry, name) for its line and its names, which share its cost."""
+    """(chance a character, entry, name) for its first line and for each name, best first."""
     worth = sorted(((p / (len(name) + 2), name) for name, p in entry.names.items()), reverse=True)
-    chance, size = entry.chance, Choice(entry).size
+    bare = Choice(entry).size
+    ceiling = _best_density(entry.chance, bare, worth[:NAMES_A_LINE])
+    offers = [(ceiling, position, "")]
+    for rank, (density, name) in enumerate(worth):
+        if rank and rank % NAMES_A_LINE == 0:
+            ceiling = min(offers[-1][0], _best_density(0, bare, worth[rank : rank + NAMES_A_LINE]))
+        offers.append((min(density, ceiling), position, name))
+    return offers
+
+
+def _best_density(chance: float, size: int, worth: list[tuple[float, str]]) -> float:
+    """The most that a line can give for each character: its first names share its cost."""
     for density, name in worth:
         if density <= chance / size:
             break
-        chance, size = chance + entry.names[name], size + len(name) + 2
-    opening = chance / size
-    return [
-        (opening, position, ""),
-        *((min(each, opening), position, name) for each, name in worth),
-    ]
+        chance, size = chance + density * (len(name) + 2), size + len(name) + 2
+    return chance / size
 
 
 def _fill(

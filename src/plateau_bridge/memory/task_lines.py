@@ -18,7 +18,7 @@ _PLAN_PLACES = (".plateau/control", "docs/working")
 
 
 def task_section(root: StrPath) -> Section:
-    return Section("gate", 0.12, [safe(line) for line in _goals(root) + _open_gates(root)])
+    return Section("gate", 0.10, [safe(line) for line in _goals(root) + _open_gates(root)])
 
 
 def _brief(text: str, limit: int) -> str:

@@ -17,17 +17,17 @@ from plateau_bridge.memory import tables
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.freshness import GONE, STALE, Disk
 from plateau_bridge.memory.names import is_compound
+from plateau_bridge.memory.summary import kept_by_summary
 from plateau_bridge.memory.terms import Terms, term_of
 from plateau_core.settings.load import Settings
 from plateau_core.settings.schema import KEYS
 from plateau_core.text import clip
 
-_SIGHTINGS = 1500
 _FILES = 110
 _CALLS = 8
 _FILES_IN_PLAY = 35  # the next calls can open only so many, however many have been seen
 _SIGHTINGS_A_FILE = 24
-_NAMES_A_FILE = 48
+_NAMES_A_FILE = 80
 _RECENT_CALLS = 200
 
 # How a call met a file -> (the weight that scales it, evidence for the file, and for a name in it).
@@ -46,6 +46,7 @@ _DEFINED = 1.6
 _PLAIN_WORD = 0.3  # `filter` or `length`, used but not defined here, is seldom worth seeking
 _ELSEWHERE = 0.3  # use of a name in other files counts for this one too
 _REPEATED = 0.3  # the worth of a name that a likelier file's line also holds
+_SUMMARISED = 0.2  # the worth of what the host's summary has kept: a line adds only its place
 _DELEGATED = 0.4  # a subagent's calls count for less, and age the rest less
 _ASKED_FOR = 2.5
 _NAMED = 1.0
@@ -95,7 +96,9 @@ class WorkingSet:
     def entries(self, sticky: frozenset[str]) -> list[Entry]:
         """Likeliest first."""
         files = self._files(sticky) if self._weight("file") else []
-        return sorted(files + self._calls(), key=lambda entry: -entry.chance)
+        entries = sorted(files + self._calls(), key=lambda entry: -entry.chance)
+        _discount(entries, kept_by_summary(self._db, self._session))
+        return entries
 
     def _weight(self, kind: str) -> float:
         """A setting, as a multiple of its default."""
@@ -121,7 +124,7 @@ class WorkingSet:
             " coalesce(motives.names, '') FROM sightings s JOIN receipts ON id = s.receipt"
             " LEFT JOIN motives USING (receipt) WHERE s.session = ?"
             " ORDER BY s.receipt DESC LIMIT ?",
-            (self._session, _SIGHTINGS),
+            (self._session, tables.RECENT_SIGHTINGS),
         ).fetchall()
         crowd: dict[int, int] = defaultdict(int)
         for row in rows:
@@ -250,6 +253,14 @@ class WorkingSet:
                 if entry.uses <= self._most_uses:
                     entry.chance += _chance(_CALL_EVIDENCE[kind] * weight * self._fade(age))
         return sorted(entries.values(), key=lambda entry: -entry.chance)[:_CALLS]
+
+
+def _discount(entries: list[Entry], summarised: frozenset[str]) -> None:
+    for entry in entries:
+        for name in summarised.intersection(entry.names):
+            entry.names[name] *= _SUMMARISED
+        if entry.subject in summarised and not entry.is_asked_for and entry.freshness != STALE:
+            entry.chance *= _SUMMARISED
 
 
 def _chance(evidence: float) -> float:

@@ -131,7 +131,8 @@ def _changed(settings: Settings, changes: list[str]) -> Settings:
 def _say_trial(trial: Trial, show: bool) -> None:
     say(
         f"{trial.session[:8]} compaction {trial.compaction + 1}: {len(trial.outcomes)} sought;"
-        f" index {trial.placed}, baseline {trial.baseline}; {len(trial.block):,} characters"
+        f" index {trial.placed}, file list {trial.file_list}, recent calls {trial.baseline};"
+        f" {len(trial.block):,} characters"
     )
     if show:
         missed = [outcome.name for outcome in trial.outcomes if not outcome.in_index]
@@ -148,7 +149,11 @@ def _say_total(result: Replay) -> None:
         names = counted(result.sought, "name")
         say(f"{compactions} dropped {names} that the next {NEXT_CALLS} calls sought again.")
         say("On a line with their file:")
-        for label, count in (("the index", result.placed), ("most recent calls", result.baseline)):
+        for label, count in (
+            ("the index", result.placed),
+            ("a line a file", result.file_list),
+            ("most recent calls", result.baseline),
+        ):
             say(f"  {label:<18} {count:>5}  {count / result.sought:.0%}")
 
 
@@ -158,6 +163,7 @@ def _replay_json(result: Replay, show: bool) -> dict[str, object]:
         "sought": result.sought,
         "index": {"placed": result.placed, "share": result.share(result.placed)},
         "baseline": {"placed": result.baseline, "share": result.share(result.baseline)},
+        "file_list": {"placed": result.file_list, "share": result.share(result.file_list)},
         "trials": [
             {
                 "session": trial.session,

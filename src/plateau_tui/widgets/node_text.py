@@ -60,7 +60,8 @@ def subject_of(entry: Entry, room: int = _LONGEST_SUBJECT) -> Content:
         quiet = not entry.node.is_stated and entry.node.state != tables.OPEN
         return line(entry.node.text, look.MUTED if quiet else "")
     agent = receipt.agent.partition(":")[2]
-    tool = receipt.tool if receipt.kind == "tool" or not receipt.target else ""
+    needs_tool = receipt.kind == "tool" or not receipt.target
+    tool = receipt.tool if needs_tool and receipt.tool != receipt.target else ""
     prefix = text(line(agent, look.ACCENT), (" › ", look.FAINT)) if agent else Content.empty()
     if prefix.cell_length > room // 3:
         prefix = text(("› ", look.ACCENT))
