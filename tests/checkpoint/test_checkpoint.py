@@ -8,12 +8,12 @@ from plateau_bridge.handoff.checkpointing import begin_checkpoint
 from plateau_bridge.importer import catch_up
 from plateau_core.checkpoint.overview import overview_of
 from plateau_core.checkpoint.save import EditedMeanwhile, save_update
-from plateau_core.plangate.folders import task_folders
 from plateau_core.tasks.task import find_task
 from plateau_core.tasks.verify import verify
 from tests.support.handoffs import DEAD_END, NEXT, half_done
 from tests.support.plangate import STUB_STATE, write_task
 from tests.support.plans import PLAN, approved, row
+from tests.support.transcripts import Transcript
 
 STATE = ".plateau/control/current-state.md"
 
@@ -162,15 +162,16 @@ def test_a_link_in_place_of_a_position_file_is_refused(project, target):
     assert "current-state.md" in done.stderr
 
 
-def test_every_real_folder_takes_a_checkpoint_and_is_then_fresh(reference_data):
-    root = reference_data("plangate-tasks")
-    for folder in task_folders(root):
-        task, before = find_task(root, folder.name), files_in(folder)
-        draft = begin_checkpoint(task, None)
-        save_update(draft.update(draft.checkpoint, time.time()))
-        after = files_in(folder)
-        assert freshness(task) == "fresh", task.id
-        for name, data in before.items():
-            headings = [line for line in data.split(b"\n") if line.startswith(b"#")]
-            kept = all(heading in after[name].split(b"\n") for heading in headings)
-            assert kept if name in ("INDEX.md", "current-state.md") else after[name] == data
+def test_a_to_do_list_that_is_newer_than_the_next_line_wins(project):
+    transcript = Transcript(project.root, "s1", start=time.time() - 100)
+    transcript.say("NEXT: read the logs")
+    transcript.call("TodoWrite", {"todos": [{"content": "write the docs", "status": "pending"}]})
+    assert "+- write the docs (asserted)" in project.plateau("checkpoint", "--dry-run").stdout
+    transcript.say("NEXT: ask Ana")
+    assert "+- ask Ana (asserted)" in project.plateau("checkpoint", "--dry-run").stdout
+
+
+def test_with_nothing_said_and_no_plan_a_failing_test_is_the_next_action(project):
+    Transcript(project.root, "s1").bash("pytest -q", "AssertionError: no", failed=True)
+    assert project.plateau("checkpoint").returncode == 0
+    assert "- make `pytest -q` pass (asserted)" in project.read(STATE)

@@ -76,6 +76,26 @@ async def test_what_is_typed_survives_an_edit_made_meanwhile(project):
     assert json.loads(project.read(".plateau/signal.json"))["open_goals"] == ["find the leak"]
 
 
+async def test_with_nothing_to_draft_from_the_form_offers_the_last_request(project):
+    transcript = Transcript(project.root, "s1")
+    transcript.prompt("fix the export")
+    transcript.prompt("now quote the commas too")
+    assert project.plateau("checkpoint", "--dry-run").returncode == 1
+    async with running(project.root) as pilot:
+        await press(pilot, "c")
+        assert "only the last request" in screen_text(pilot.app)
+        await press(pilot, "enter", "enter")
+        assert "finish what is left of: now quote the commas too" in pilot.app.screen.handoff.text
+
+
+async def test_the_form_questions_a_next_action_that_the_work_has_moved_past(work, project):
+    work.checkpoint()
+    project.write("export.py", "import csv\n")
+    async with running(project.root) as pilot:
+        await press(pilot, "c")
+        assert "is it still next?" in screen_text(pilot.app)
+
+
 async def test_the_opening_request_becomes_the_goal_only_through_the_form(project):
     Transcript(project.root, "s1").prompt("fix the export")
     async with running(project.root) as pilot:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from plateau_bridge.handoff.session import agent_notes
+from plateau_bridge.handoff.session import agent_notes, first_and_last_request
 from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint
+from plateau_core.checkpoint.files import unmarked
+from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.save import Originals, Update, prepare_update, read_originals
 from plateau_core.checkpoint.situation import Situation, look_at
 from plateau_core.tasks.task import Task
+
+_SHORTEST_REQUEST = 16  # "yes, go ahead" says nothing to a session that was not there
 
 
 @dataclass(frozen=True)
@@ -31,3 +35,23 @@ def begin_checkpoint(task: Task, session: str | None) -> Draft:
     situation = look_at(task)
     notes = agent_notes(task.root, session or "", situation.saved_at or 0)
     return Draft(situation, draft_checkpoint(situation, notes), originals)
+
+
+def for_the_form(draft: Draft, session: str, now: float) -> tuple[Checkpoint, list[str]]:
+    """The draft with its blanks guessed from the person's requests, and what they should check."""
+    values, situation, cautions = draft.checkpoint, draft.situation, []
+    first, last = first_and_last_request(situation.task.root, session)
+    if first and not values.goal:
+        values = replace(values, goal=first)
+        cautions.append("The goal is the session's first request: correct it, or clear it.")
+    if not values.next_action and len(last) >= _SHORTEST_REQUEST:
+        values = replace(values, next_action=(f"finish what is left of: {last}",))
+        cautions.append("The next action is only the last request: say more if you can.")
+    elif not values.next_action:
+        cautions.append("Type the next action: without one, the task is not resumable.")
+    elif (
+        values.next_action == unmarked(situation.position.next_action)
+        and freshness_of(situation, now).state == "stale"
+    ):
+        cautions.append("The next action is from a stale checkpoint: is it still next?")
+    return values, cautions

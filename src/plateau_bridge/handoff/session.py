@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
@@ -10,15 +11,15 @@ from sqlite3 import Connection
 from plateau_bridge.hooks.sessions import list_sessions
 from plateau_bridge.importer import catch_up
 from plateau_bridge.memory import history, notes, tables
-from plateau_bridge.store.connection import reading
-from plateau_bridge.store.sessions import find_session, get_session
+from plateau_bridge.store.connection import StoreBusy, StoreUnwritable, reading
+from plateau_bridge.store.sessions import find_session, get_session, list_turns
 from plateau_core.checkpoint.draft import AgentNotes
 from plateau_core.errors import PlateauError
 from plateau_core.root import state_path
 from plateau_core.text import clip
 
 _MOST_DECISIONS = 100
-_GOAL_CHARS = 300
+_REQUEST_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,16 @@ class SessionFacts:
     lookup_words: tuple[str, ...] = ()
 
 
-def catch_up_on(root: Path, start: str | None) -> str:
+def catch_up_on(root: Path, start: str | None, warn: Callable[[str], None] | None = None) -> str:
     """Import what is new, and name the session that begins with `start`, else the newest, if any.
 
     One that only the hooks have seen counts, and so does one that only left a handoff.
     """
-    catch_up(root)
+    try:
+        catch_up(root)
+    except (StoreBusy, StoreUnwritable) as error:
+        if warn:
+            warn(f"the newest calls may be missing: {error.problem.relative_to(root)}")
     tracked = [each.id for each in list_sessions(root) if each.id.startswith(start or "")]
     try:
         with reading(root) as db:
@@ -113,35 +118,39 @@ def agent_notes(root: Path, session: str, since: float) -> AgentNotes:
         if found is None:
             return AgentNotes()
 
-        def said(kind: str) -> tuple[str, ...]:
-            return tuple(n.text for n in notes.statements(db, session, kind) if n.time > since)
+        def said(kind: str, after: float = since) -> tuple[str, ...]:
+            return tuple(n.text for n in notes.statements(db, session, kind) if n.time > after)
 
-        todos = notes.todos(db, session) if _todos_changed(db, session, since) else []
+        listed_at = _todos_changed_at(db, session)
+        todos = notes.todos(db, session) if listed_at > since else []
         decisions = notes.statements(db, session, tables.DECISION, _MOST_DECISIONS)
 
         def listed(status: str) -> tuple[str, ...]:
             return tuple(todo.text for todo in todos if todo.status == status)
 
+        open_todos = (*listed("in_progress"), *listed("pending"))[:3]
         return AgentNotes(
-            next_action=said(tables.NEXT)[-1:] or (*listed("in_progress"), *listed("pending"))[:3],
+            next_action=said(tables.NEXT, listed_at if open_todos else since)[-1:] or open_todos,
             doing=listed("in_progress"),
             finished=listed("completed"),
             dead_ends=said(tables.DEAD_END),
             decisions=tuple(node.text for node in decisions),
+            failing_tests=tuple(notes.failing_tests(db, session)),
         )
 
 
-def opening_request(root: Path, session: str) -> str:
-    """For a person to take as the goal. It is conversation, so it never crosses by itself."""
+def first_and_last_request(root: Path, session: str) -> tuple[str, str]:
+    """For a person to take into a checkpoint. They are conversation, so never cross unseen."""
     with reading(root) as db:
-        found = get_session(db, session)
-    return clip(found.title, _GOAL_CHARS) if found else ""
+        turns = list_turns(db, session)
+    first, last = (turns[0].text, turns[-1].text) if turns else ("", "")
+    return clip(first, _REQUEST_CHARS), clip(last, _REQUEST_CHARS)
 
 
-def _todos_changed(db: Connection, session: str, since: float) -> bool:
+def _todos_changed_at(db: Connection, session: str) -> float:
     newest = db.execute(
         "SELECT time FROM (SELECT time, tool FROM receipts WHERE session = ? ORDER BY id DESC"
         " LIMIT 2000) WHERE tool IN ('TodoWrite', 'TaskCreate', 'TaskUpdate') LIMIT 1",
         (session,),
     ).fetchone()
-    return newest is not None and newest[0] > since
+    return float(newest[0]) if newest else 0.0

@@ -26,6 +26,7 @@ from plateau_tui.cli.common import (
     project_root,
     say,
     say_json,
+    warn,
 )
 
 Texts = list[str] | None
@@ -53,7 +54,7 @@ def checkpoint_command(
 ) -> None:
     """Save where the task stands (state, not code). It exits 0 if the task is then resumable."""
     chosen = current_task(project_root(root), task)
-    draft = begin_checkpoint(chosen, catch_up_on(chosen.root, session))
+    draft = begin_checkpoint(chosen, catch_up_on(chosen.root, session, warn))
     if goal and draft.goal_is_the_plans:
         cause = "holds this task's goal, and a checkpoint never touches it"
         raise PlateauError(cause, file=chosen.plan_path, fix="leave out --goal")

@@ -78,7 +78,7 @@ def handoff_command(
         for each in (each for each in handoff.lines if each.note):
             warn(f"drifted: {each.text} ({each.note})")
     else:
-        handoff = build_handoff(chosen, catch_up_on(chosen.root, session), kind, row=row)
+        handoff = build_handoff(chosen, catch_up_on(chosen.root, session, warn), kind, row=row)
         if warning := due_before(kind, chosen, now):
             warn(warning)
     saved = [_dispatch(chosen, handoff)] if dispatch else []

@@ -18,7 +18,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.processes import run_process
 from plateau_core.tasks.task import current_task
-from plateau_core.text import one_line, plain
+from plateau_core.text import inert, one_line, plain
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
@@ -28,6 +28,7 @@ from plateau_tui.cli.common import (
     project_root,
     say,
     say_json,
+    warn,
 )
 
 _HEADLESS_SECONDS = 1800
@@ -58,7 +59,8 @@ def resume_command(
     if anyway:
         prove_presence()
     chosen = current_task(project_root(root), task)
-    resumption = prepare_resume(chosen, catch_up_on(chosen.root, source or session), time.time())
+    earlier = catch_up_on(chosen.root, source or session, warn)
+    resumption = prepare_resume(chosen, earlier, time.time())
     resumable = anyway or not resumption.objections
     if as_json:
         say_json({**_as_json(resumption), "text": with_index(chosen.root, resumption.handoff)})
@@ -98,7 +100,7 @@ def _report(resumption: Resumption, resumable: bool) -> str:
     lines += (f"read {level}" for level in resumption.load_order)
     if not resumable:
         lines.append("Not resumable. Repair what is marked ✘, or a person adds --anyway.")
-    return "\n".join(map(one_line, lines))
+    return inert("\n".join(map(one_line, lines)))
 
 
 def _become(launch: Launch) -> None:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from plateau_bridge.handoff.checkpointing import Draft, begin_checkpoint
-from plateau_bridge.handoff.session import opening_request
+from plateau_bridge.handoff.checkpointing import Draft, begin_checkpoint, for_the_form
 from plateau_core.checkpoint.draft import Checkpoint, proving_gate
 from plateau_core.checkpoint.files import PENDING
 from plateau_core.checkpoint.save import EditedMeanwhile, Update, save_update
@@ -25,16 +24,13 @@ if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
 _SAVE_ONLY = "s"
-_GOAL_IS_DRAFTED = "The goal is the session's first request: correct it, or clear it."
 
 
 async def checkpoint(app: PlateauApp) -> None:
     task, session = await task_and_session(app)
     draft = await app.blocking(begin_checkpoint, task, session)
-    values, notes = _with_pending_marks(draft), _notes(app, draft)
-    if not values.goal and (request := await app.blocking(opening_request, app.root, session)):
-        values = replace(values, goal=request)
-        notes.append(marked(look.ALERT, line(_GOAL_IS_DRAFTED)))
+    values, cautions = await app.blocking(for_the_form, draft, session, app.clock())
+    values, notes = _with_pending_marks(values, draft), _notes(app, draft, cautions)
     form = partial(CheckpointForm, task.id, own_goal=not draft.goal_is_the_plans)
     while filled := await app.ask(form(values, notes)):
         values = filled
@@ -64,20 +60,20 @@ async def _preview_and_save(app: PlateauApp, draft: Draft, values: Checkpoint) -
     return key
 
 
-def _with_pending_marks(draft: Draft) -> Checkpoint:
+def _with_pending_marks(values: Checkpoint, draft: Draft) -> Checkpoint:
     """For the eye only: saving works the marks out again, whatever is typed."""
     done = tuple(
         claim if proving_gate(claim, draft.situation) else f"{claim} ({PENDING})"
-        for claim in draft.checkpoint.done
+        for claim in values.done
     )
-    return replace(draft.checkpoint, done=done)
+    return replace(values, done=done)
 
 
-def _notes(app: PlateauApp, draft: Draft) -> list[Content]:
+def _notes(app: PlateauApp, draft: Draft, cautions: list[str]) -> list[Content]:
     due, survey = app.feed.view(DueSection) or (), draft.situation.survey
     notes = [f"{each.level.capitalize()}: {each.reason}" for each in due[:1]]
     notes += survey.wrong_phases[:2] if survey else ()
-    return [marked(look.ALERT, line(note)) for note in notes]
+    return [marked(look.ALERT, line(note)) for note in (*notes, *cautions)]
 
 
 def _preview(update: Update) -> Content:
