@@ -107,3 +107,15 @@ def test_a_read_shown_with_line_numbers_loses_them():
 @pytest.mark.parametrize("filler", ['"', "'", "\\", "<<a ", "1", "cd a;", "python ", '"\\"', " "])
 def test_a_very_long_command_is_read_without_trouble(filler):
     assert bash(filler * 200_000, filler * 200_000).kind == "command"
+
+
+@pytest.mark.parametrize(
+    ("tool", "tool_input", "response", "target"),
+    [
+        ("ExitPlanMode", {}, {"plan": "\n# Add tax\r\n1. rates"}, "Add tax"),
+        ("AskUserQuestion", {"questions": [{"question": "Round up?"}]}, {}, "Round up?"),
+        ("AskUserQuestion", {"questions": 3}, {}, "AskUserQuestion"),
+    ],
+)
+def test_a_plan_or_a_question_is_named_by_what_it_says(tool, tool_input, response, target):
+    assert call(tool, tool_input, response).target == target

@@ -34,6 +34,15 @@ _FILE_TOOLS = {
     **dict.fromkeys(("Read", "NotebookRead"), READ),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), EDIT),
 }
+NO_RESULT = "ended without a result"
+# How the host begins and ends the error of a call that it did not let run, or finish.
+_INTERRUPTED = "[Request interrupted"
+_STOPPED = (
+    *(NO_RESULT, _INTERRUPTED, "<tool_use_error>", "PreToolUse:", "Hook PreToolUse:"),
+    *("The user doesn't want", "User rejected", "Permission to use", "Permission for this"),
+    *("Claude requested permissions", "This Bash command contains"),
+)
+_NOT_ALLOWED = ("requires approval", "requires approval.")
 _SUBJECTS = ("url", "query", "skill", "subject", "file_path", "path", "command", "description")
 
 
@@ -72,13 +81,21 @@ def call_events(
         if child := name_of(fields, "agentId"):
             events.append(Spawn(origin, time, call_id, child, child_type or "general-purpose"))
     else:
-        call.target = text_of(tool_input, *_SUBJECTS) or tool
         plan = text_of(fields, "plan") or text_of(tool_input, "plan")
+        call.target = _subject(tool_input, plan) or tool
         if tool == "ExitPlanMode" and plan and not call.failed and not origin.agent_id:
             events.append(PlanAccepted(origin, time, plan))
     if call.failed:
         call.detail = _failure(call)
+        call.was_stopped = fields.get("interrupted") is True or _was_stopped(call.output)
     return events
+
+
+def _subject(tool_input: dict[str, Any], plan: str) -> str:
+    """What a call is about: a named thing, the first question asked, or a plan's title."""
+    questions = (text_of(each, "question") for each in blocks_of(tool_input.get("questions")))
+    title = plan.lstrip("# \t\r\n").partition("\n")[0].strip()
+    return text_of(tool_input, *_SUBJECTS) or next(questions, "") or title
 
 
 def _output(fields: dict[str, Any]) -> str:
@@ -150,6 +167,13 @@ def _size(text: str) -> str:
 def _matches(output: str) -> str:
     nothing = not output.strip() or output.startswith(("No files found", "No matches found"))
     return "no match" if nothing else _size(output)
+
+
+def _was_stopped(error: str) -> bool:
+    status, _, rest = error.removeprefix("Error: ").partition("\n")
+    if status.startswith("Exit code "):
+        return rest.startswith(_INTERRUPTED)
+    return status.startswith(_STOPPED) or status.endswith(_NOT_ALLOWED)
 
 
 def _failure(call: Call) -> str:
