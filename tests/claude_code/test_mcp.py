@@ -71,7 +71,8 @@ async def test_what_it_refuses_it_explains(project):
         propose = partial(ask, client, "propose_fact", refused=True)
         assert "T1 done" in await propose(claim="T1 done", file="README.md")
         assert "it is missing" in await propose(claim="it parses dates", file="gone.py")
-        assert "empty" in await ask(client, "record_decision", decision=" ", refused=True)
+        for blank in (" ", "DECISION:"):
+            assert "empty" in await ask(client, "record_decision", decision=blank, refused=True)
         await ask(client, "report_blocker", blocker_class="TIRED", why="x", refused=True)
     assert not (project.root / "ran").exists()
 

@@ -20,6 +20,7 @@ from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.hooks.sessions import live_sessions
 from plateau_bridge.importer import catch_up_briefly
 from plateau_bridge.memory.explain import explain
+from plateau_bridge.memory.markers import marked_lines
 from plateau_bridge.recorder import Recorder
 from plateau_bridge.ring.search import search
 from plateau_bridge.store.connection import writing
@@ -94,13 +95,13 @@ class Tools:
 
     def record_decision(self, decision: str) -> str:
         """Record a choice as "X because Y". It survives compaction, and checkpoints offer it."""
-        if not decision.strip():
+        line = f"DECISION: {one_line(decision).removeprefix('DECISION:')}"
+        if not marked_lines(line):
             raise PlateauError("the decision is empty")
         session = self._session
         settings = load_settings(self.root, session)
         if settings.role == "off" or not settings.flag("nodes.decided_facts"):
             raise PlateauError("not recorded: this project's settings turn that off")
-        line = f"DECISION: {one_line(decision).removeprefix('DECISION:')}"
         said = Text(Origin(session, HOOK, str(self.root)), time.time(), line)
         with writing(self.root) as db:
             Recorder(db, self.root, settings).record([said])
@@ -130,8 +131,9 @@ class Tools:
         self, reader: Literal["resume", "worker", "review"] = "resume", row: str = ""
     ) -> str:
         """What a fresh session, a worker on one `row`, or a reviewer needs, checked now."""
-        session = catch_up_on(self.root, None)
-        return build_handoff(self._task, session, Kind(reader), row=row).text
+        notes: list[str] = []
+        session = catch_up_on(self.root, None, notes.append)
+        return "\n".join([*notes, build_handoff(self._task, session, Kind(reader), row=row).text])
 
     @property
     def _task(self) -> Task:
