@@ -225,6 +225,18 @@ def test_one_in_the_users_settings_is_followed_and_shown_once(project, home):
     assert installed_line(project) == ["it's s1", "plateau no plan"]
 
 
+@pytest.mark.parametrize(
+    ("context", "words"),
+    [
+        ({"used_percentage": 4, "total_input_tokens": 17_010}, " · context 17k (4%)"),
+        ({"used_percentage": 4}, " · context 4%"),
+        ({"used_percentage": None, "current_usage": None, "total_input_tokens": 0}, ""),
+    ],
+)
+def test_it_shows_as_much_of_the_context_as_it_is_told(project, context, words):
+    assert shown(project, context_window=context) == f"plateau no plan{words}"
+
+
 def test_a_gateways_spend_limit_shows_too(project):
     limits = {"spend_limit": {"used_percentage": 104.2, "resets_at": 4e9, "period": "daily"}}
     assert shown(project, rate_limits=limits) == "plateau no plan · spend limit 104%"

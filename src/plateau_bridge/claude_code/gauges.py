@@ -54,4 +54,6 @@ class Gauges:
         self.window = count_of(context, "context_window_size")
         self.tokens = sum(count_of(object_of(context, "current_usage"), key) for key in _INPUTS)
         self.percent = count_of(context, "used_percentage")
+        if self.percent and not self.tokens:
+            self.tokens = count_of(context, "total_input_tokens")
         self.limits = allowances_in(object_of(payload, "rate_limits"))

@@ -65,7 +65,7 @@ def _task_words(seen: Glance) -> list[str]:
 
 def _context_words(gauges: Gauges) -> str:
     if not gauges.tokens:
-        return ""
+        return f"context {gauges.percent}%" if gauges.percent else ""
     share = f" ({gauges.percent}%)" if gauges.percent else ""
     return f"context {compact_number(gauges.tokens)}{share}"
 
