@@ -18,6 +18,7 @@ from plateau_bridge.events import TRANSCRIPT, Compaction, Event, Origin, Request
 from plateau_bridge.memory.arrows import lift_arrows
 from plateau_bridge.recorder import Recorder
 from plateau_bridge.store.connection import transaction, writing
+from plateau_bridge.store.trigrams import index_full_pages
 from plateau_core.clock import iso_time
 from plateau_core.settings.load import load_settings
 
@@ -80,6 +81,7 @@ def fill_store(root: Path, receipts: int, sessions: int = 1) -> list[str]:
                 with transaction(db):
                     recorder.record(batch)
                     lift_arrows(db, name)
+                    index_full_pages(db)
     return names
 
 
