@@ -50,6 +50,33 @@ def test_the_next_action_of_an_earlier_phase_is_not_carried_on_or_deleted(projec
     assert project.plateau("checkpoint", "--next", "実装する").returncode == 0
 
 
+def test_a_list_kept_under_two_headings_is_read_whole_and_stays_apart(project):
+    lists = "## 完了済\n\n- a{0}\n{1}\n## 直近の作業\n\n- b{0}\n".format
+    blockers = "\n## ブロッカー\n\nなし\n\n## Blockers (outside)\n\n- no key\n"
+    write_task(project, todo=None, current_state=f"# T\n\n{lists('', '')}{blockers}")
+    project.plateau("checkpoint", "--done", "c")
+    assert lists(" (PENDING-VERIFY)", "- c (PENDING-VERIFY)\n") + blockers in project.read(STATE)
+    assert "blocker: no key" in project.plateau("handoff").stdout
+
+
+def test_a_decision_is_never_added_to_a_log_that_it_would_spoil(project):
+    log = write_task(project) / "decision-log.jsonl"
+    log.write_bytes(wide := '{"decision": "古い"}\r\n'.encode("utf-16"))
+    done = project.plateau("checkpoint", "--decision", "use csv")
+    assert (done.returncode, "decision-log.jsonl" in done.stderr) == (2, True)
+    assert (log.read_bytes(), project.read(STATE)) == (wide, STUB_STATE)
+    assert "decision: 古い" in project.plateau("handoff").stdout
+
+
+def test_one_line_in_another_encoding_hides_no_other_decision(project):
+    log = write_task(project) / "decision-log.jsonl"
+    log.write_bytes('{"decision": "古い決定"}'.encode("cp932"))
+    for _ in range(2):
+        project.plateau("checkpoint", "--decision", "use csv")
+    assert log.read_bytes().count(b"use csv") == 1
+    assert [problem.line for problem in checkpoint(project.root).problems] == [1]
+
+
 def test_a_next_action_that_the_person_clears_is_gone(project):
     write_task(project, current_state="# T\n\nPhase: exec\n\n## Next\n\n- old\n")
     project.plateau("checkpoint", "--next", "")

@@ -18,7 +18,10 @@ VALUES = {
 
 
 def read_back(text):
-    return {slot.field: slot.items for slot in find_slots(text) if slot.field in VALUES}
+    said = {}
+    for slot in (slot for slot in find_slots(text) if slot.field in VALUES):
+        said[slot.field] = tuple(dict.fromkeys((*said.get(slot.field, ()), *slot.items)))
+    return said
 
 
 @pytest.mark.parametrize("spelling", PHASE_SPELLINGS)
@@ -49,6 +52,9 @@ def test_an_unchanged_value_keeps_its_formatting():
             "- b\n\n**重要**: 本番は\n触らない\n\n> 注",
         ),
         ("> a", ("b",), "- b"),
+        ("- a\n**Blockers**: no key", ("b",), "- b\n**Blockers**: no key"),
+        ("<!-- one\nline -->\n- a", ("a", "b"), "<!-- one\nline -->\n- a\n- b"),
+        ("|n|do|\n|-|-|\n| 1 | a |", ("1 | a (asserted)",), "|n|do|\n|-|-|\n| 1 | a (asserted) |"),
     ],
 )
 def test_a_list_is_edited_in_place_and_a_closing_note_stays(before, items, after):
@@ -62,6 +68,28 @@ def test_a_list_is_edited_in_place_and_a_closing_note_stays(before, items, after
 def test_a_table_or_yaml_under_the_heading_keeps_its_shape(form):
     after = rewrite(form.format("exec"), {Field.PHASE: ("verify",)}, japanese=False)
     assert after.replace('"', "") == form.format("verify")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "## Next\n\n- a\n\n## Log\n\n### Next\n\n- z",
+            "## Next\n\n- b\n\n## Log\n\n### Next\n\n- z",
+        ),
+        ("## Status\n\n### Next\n\n- a", "## Status\n\n### Next\n\n- b"),
+        ("## Phase\n\nexec\n\n**Next**:\n- a", "## Phase\n\nexec\n\n**Next**:\n- b"),
+    ],
+)
+def test_a_label_inside_another_section_counts_unless_it_is_history(before, after):
+    assert rewrite(before, {Field.NEXT: ("b",)}, japanese=False) == after
+
+
+@pytest.mark.parametrize("top", ["", "---\nowner: Ana\n---\n"])
+def test_a_file_with_no_title_gets_its_date_at_the_top(top):
+    body = "```\nls\n```\n\n## Notes\n"
+    after = rewrite(top + body, {Field.UPDATED: ("today",)}, japanese=False)
+    assert after == f"{top}> Updated: today\n\n{body}"
 
 
 def test_a_list_set_off_from_its_label_by_a_blank_line_is_read():

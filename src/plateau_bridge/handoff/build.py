@@ -117,7 +117,7 @@ def _for_a_worker(situation: Situation, checkpoint: Checkpoint, work: str) -> It
     yield from _said("may touch", [gate.row.deliverable] if gate else contents.target_files)
     yield from _said("must not touch", contents.forbidden_files)
     yield from _said("acceptance", contents.criteria)
-    yield from _said("test case", (case.strip("#| ") for case in contents.test_cases))
+    yield from _said("test case", (case.strip("# ") for case in contents.test_cases))
     yield from _said("constraint", (signal.stance, *contents.constraints))
     yield from _said("check with", () if gate else contents.commands)
     yield from _said("out of scope", contents.out_of_scope)

@@ -12,7 +12,7 @@ from typing import Literal
 from plateau_core.checkpoint.files import DECISION_LOG
 from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError, Problem
-from plateau_core.files import parse_json, read_text
+from plateau_core.files import decode, parse_json, read_bytes
 from plateau_core.text import one_line
 
 _BECAUSE = re.compile(r"(?i),? because | — |、?理由[:：] ?")
@@ -63,14 +63,18 @@ def read_decision_log(folder: Path) -> DecisionLog:
     """Never raises. A line that is not a JSON object is a problem; the rest are still read."""
     path = folder / DECISION_LOG
     try:
-        text = read_text(path) or ""
+        data = read_bytes(path) or b""
+        data = decode(data, path).encode() if _is_wide(data) else data
     except PlateauError as error:
         return DecisionLog(problems=(error.problem,))
     decisions, problems = [], []
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(number, line) for number, line in enumerate(data.splitlines(), 1) if line.strip()]
     for number, line in lines:
         try:
-            record = parse_json(line, path, number)
+            record = parse_json(line.decode("utf-8-sig"), path, number)
+        except UnicodeDecodeError:
+            problems.append(Problem(path, "not UTF-8 text", number))
+            continue
         except PlateauError as error:
             problems.append(error.problem)
             continue
@@ -79,6 +83,18 @@ def read_decision_log(folder: Path) -> DecisionLog:
         elif isinstance(record.get("decision"), str):
             decisions.append(_decision_of(record))
     return DecisionLog(tuple(decisions), len(lines), tuple(problems))
+
+
+def refuse_unappendable_log(folder: Path) -> None:
+    path = folder / DECISION_LOG
+    if _is_wide(read_bytes(path) or b""):
+        cause = "is not UTF-8, so one more line would spoil it"
+        raise PlateauError(cause, file=path, fix="save it as UTF-8")
+
+
+def _is_wide(data: bytes) -> bool:
+    """UTF-16 or UTF-32, as a Windows shell writes with `>>`."""
+    return b"\0" in data[:4] and any(data[:4])
 
 
 def _decision_of(record: dict[str, object]) -> Decision:

@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping
 
 from plateau_core.checkpoint.files import unmarked
 from plateau_core.plangate.labels import Field
-from plateau_core.plangate.markdown import Row, item_rows, items_of, rows_of
-from plateau_core.plangate.slots import Slot, find_slots
+from plateau_core.plangate.markdown import Row, is_table_row, item_rows, items_of, rows_of
+from plateau_core.plangate.slots import ONE_LINE, Slot, find_slots
 from plateau_core.text import one_line
 
 Values = Mapping[Field, tuple[str, ...]]
 Kept = Callable[[Slot], tuple[str, ...]]
 
+_FRONT_MATTER = re.compile(r"(?s)--- *\n(?:.*?\n)??---[^\n]*\n")
 _IN_THE_PREAMBLE = (Field.UPDATED, Field.MEASURED)
 _ON_THE_HEADING = (Field.PHASE, Field.PROGRESS)
 _ONLY_IF_FILLED = (Field.PROGRESS, Field.DEAD_ENDS, Field.GAPS, Field.SUMMARY)
@@ -28,14 +29,14 @@ def rewrite(
     is_index: bool = False,
     kept: Kept = lambda slot: (),
 ) -> str:
-    """Each value replaces every statement of its field, unless `kept` gives lines for it.
+    """Each value replaces what the file states of its field, unless `kept` gives lines for it.
 
     A value with no place yet is given one.
     """
     nothing = "なし" if japanese else "none"
     slots = [slot for slot in find_slots(text) if slot.field in values and not slot.aside]
     for slot in sorted(slots, key=lambda slot: slot.start, reverse=True):
-        items = kept(slot) or values[slot.field]
+        items = kept(slot) or _share_of(slot, slots, values[slot.field])
         if slot.items not in (items, items_of("\n".join(items))):
             text = text[: slot.start] + _value(text, slot, items, nothing) + text[slot.end :]
     placed = {slot.field for slot in slots}
@@ -50,6 +51,24 @@ def rewrite(
         else:
             text = _append(text, f"## {label}\n\n{_lines(field, items) or nothing}")
     return text
+
+
+def _share_of(slot: Slot, slots: list[Slot], items: tuple[str, ...]) -> tuple[str, ...]:
+    """Of a list kept in several places, each line stays where it is. New ones go to the first."""
+    places = [each for each in slots if each.field is slot.field]
+    if slot.field in ONE_LINE or len(places) == 1:
+        return items
+    own = _words_in([slot])
+    elsewhere = _words_in(places) - own
+    return tuple(
+        item
+        for item, words in zip(items, unmarked(items), strict=True)
+        if words in own or (slot is places[0] and words not in elsewhere)
+    )
+
+
+def _words_in(slots: list[Slot]) -> set[str]:
+    return set(unmarked(one_line(item) for slot in slots for item in slot.items))
 
 
 def _label(field: Field, japanese: bool, is_index: bool) -> str:
@@ -96,7 +115,7 @@ def _edited(old: str, items: tuple[str, ...]) -> str:
         if words is None or row.level:
             lines.append(row.text)
         elif words in wanted:
-            if words in waiting and not (row.fenced or row.text.lstrip().startswith("|")):
+            if words in waiting and not (row.fenced or is_table_row(row.text)):
                 earlier = waiting[: waiting.index(words)]
                 lines += (f"- {wanted[new]}" for new in earlier)
                 waiting = waiting[len(earlier) :]
@@ -106,8 +125,12 @@ def _edited(old: str, items: tuple[str, ...]) -> str:
 
 
 def _remarked(row: Row, mark: str) -> str:
-    """A mark inside a fence would become part of a command."""
-    return row.text if row.fenced else unmarked([row.text.rstrip()])[0] + mark
+    """A mark inside a fence would become part of a command; after a table's bar, it is hidden."""
+    if row.fenced:
+        return row.text
+    line = row.text.rstrip()
+    words = line[:-1].rstrip() if is_table_row(line) else line
+    return unmarked([words])[0] + mark + line[len(words) :]
 
 
 def _add_to_preamble(text: str, line: str) -> str:
@@ -115,7 +138,9 @@ def _add_to_preamble(text: str, line: str) -> str:
     rows = rows_of(text)
     title = next((row for row in rows if row.level == 1), None)
     if title is None:
-        return _append(text, line) if rows[0].fenced else f"{line}\n\n{text}"
+        front_matter = _FRONT_MATTER.match(text)
+        top = front_matter.end() if front_matter else 0
+        return f"{text[:top]}{line}\n\n{text[top:]}"
     below = [row for row in rows[title.number :] if row.text.strip()]
     last = title
     for row in below:

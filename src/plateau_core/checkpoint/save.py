@@ -15,7 +15,7 @@ from plateau_core.checkpoint.copies import (
     note_as_ours,
     written_by_others,
 )
-from plateau_core.checkpoint.decisions import read_decision_log
+from plateau_core.checkpoint.decisions import read_decision_log, refuse_unappendable_log
 from plateau_core.checkpoint.draft import Checkpoint, goal_of, proving_gate, trusted_position
 from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, unmarked
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
@@ -132,6 +132,8 @@ def save_update(update: Update) -> None:
             if present != update.originals[name]:
                 cause = "edited while the checkpoint was being made, so nothing was written"
                 raise EditedMeanwhile(cause, file=paths[name], fix="checkpoint again")
+        if update.log_lines:
+            refuse_unappendable_log(task.folder)
         new = {
             name: _encoded_like(update.originals[name], text) for name, text in update.texts.items()
         }

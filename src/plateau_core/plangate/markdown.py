@@ -9,6 +9,7 @@ from itertools import takewhile
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
 _FENCE = re.compile(r" {0,8}(`{3,}|~{3,})")
 _MARKER = re.compile(r"(?:>\s?){0,4}(?:[-*+・]\s+|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s*)?[✅⏳🚩\s]*")
+_COMMENT = re.compile(r"(?ms)^<!--(?:(?!<!--).)*?-->$")
 _RULE = re.compile(r"[-|:=*_\s]+")
 _NOTHING = re.compile(r"(?i)(?:なし|特になし|none|n/a|-)[.。]?(?:\s?[（(].*)?")
 
@@ -67,8 +68,10 @@ def label_key(label: str) -> str:
 
 
 def bare_item(line: str) -> str:
-    """A line less its bullet, box, status glyph and bold."""
+    """A line less its bullet, box, status glyph and bold, and a table row less its outer bars."""
     stripped = line.strip()
+    if is_table_row(stripped):
+        stripped = stripped[1:-1].strip()
     marker = _MARKER.match(stripped)
     return stripped[marker.end() if marker else 0 :].replace("**", "").strip()
 
@@ -80,7 +83,8 @@ def items_of(text: str) -> tuple[str, ...]:
 
 def item_rows(text: str) -> list[tuple[Row, str]]:
     """Each line that holds words, with those words."""
-    rows = [row for row in rows_of(text) if row.text.strip() and not _FENCE.match(row.text)]
+    shown = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    rows = [row for row in rows_of(shown) if row.text.strip() and not _FENCE.match(row.text)]
     following = [*(row.text for row in rows[1:]), ""]
     return [
         (row, item)
@@ -91,6 +95,10 @@ def item_rows(text: str) -> list[tuple[Row, str]]:
 
 def says_nothing(item: str) -> bool:
     return _NOTHING.fullmatch(item) is not None
+
+
+def is_table_row(line: str) -> bool:
+    return line.lstrip().startswith("|") and line.rstrip().endswith("|")
 
 
 def is_table_rule(line: str) -> bool:

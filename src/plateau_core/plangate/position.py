@@ -41,8 +41,10 @@ class Position:
         return [each for each in self.statements if each.field is field and each.items]
 
     def items(self, field: Field) -> tuple[str, ...]:
-        """What the most trusted statement says, even if it says `none`, less outdated lines."""
-        said = next((each.items for each in self.statements if each.field is field), ())
+        """All that the most trusted file says, even if it says `none`, less outdated lines."""
+        stated = [each for each in self.statements if each.field is field]
+        trusted = (each for each in stated if each.file == stated[0].file)
+        said = dict.fromkeys(item for each in trusted for item in each.items)
         return tuple(item for item in said if not item.endswith(f"({OUTDATED})"))
 
     def text(self, field: Field) -> str:

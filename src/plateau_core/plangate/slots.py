@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise, takewhile
@@ -27,7 +28,7 @@ _LIST_LINE = re.compile(r"\s+\S|[-*+]\s|\d{1,3}[.)]\s")
 _YAML_LINE = re.compile(r"(?P<label>phase|status|mode|updated_at): *")
 _NOTE = re.compile(r"(?i)>|※|<!--|\**(?:重要|注意?|補足|備考|note|important|warning)\**[:：]")
 # Under their heading, these take one line; what follows is commentary, and is left alone.
-_ONE_LINE = (Field.PHASE, Field.MODE, Field.UPDATED, Field.MEASURED)
+ONE_LINE = (Field.PHASE, Field.MODE, Field.UPDATED, Field.MEASURED)
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,24 @@ class Slot:
 def find_slots(text: str) -> list[Slot]:
     """Every value in the file, in order. An aside counts only for a field with no other place."""
     slots: list[Slot] = []
+    nested: list[Slot] = []
+    chapter = None
     for heading, body in _sections(rows_of(text)):
         own = list(_heading_slots(text, heading, body)) if heading else []
+        if heading and (chapter is None or heading.level <= chapter.level):
+            chapter = None if own or is_about_the_task(heading.title) else heading
+        elif heading:
+            nested += own
         is_aside = heading is not None and not (
             is_about_the_task(heading.title) or _holds_its_own_label(heading, body)
         )
         slots += own + [replace(slot, aside=is_aside) for slot in _body_slots(text, body)]
+    # `### Next` under `## History` is the task's own only if nothing else could be.
+    counts, doubtful = Counter(slot.field for slot in slots if not slot.aside), set(nested)
+    slots = [
+        replace(slot, aside=True) if slot in doubtful and counts[slot.field] > 1 else slot
+        for slot in slots
+    ]
     placed = {slot.field for slot in slots if not slot.aside}
     return [slot for slot in slots if not (slot.aside and slot.field in placed)][:_MOST_SLOTS]
 
@@ -62,23 +75,36 @@ def _sections(rows: list[Row]) -> list[tuple[Row | None, list[Row]]]:
     for row in rows:
         if row.level and not _groups_items(row, sections[-1][0]):
             sections.append((row if row.level > 1 else None, []))
+        elif _starts_another_field(row, sections[-1][0]):
+            sections.append((None, [row]))
         else:
             sections[-1][1].append(row)
     return sections
 
 
+def _starts_another_field(row: Row, heading: Row | None) -> bool:
+    """As `**Blockers**:` does after the list under `## Next action`."""
+    if heading is None or row.fenced or not row.text.startswith("**"):
+        return False
+    label, own = _FIRST_LABEL.match(row.text), _field_of(heading)
+    return bool(own and label and field_named(label["label"]) not in (None, own))
+
+
+def _field_of(heading: Row) -> Field | None:
+    return field_named(re.split("[:：]", heading.title)[0])
+
+
 def _groups_items(subheading: Row, heading: Row | None) -> bool:
     """As `### Human` does under `## Next action`."""
     field = field_named(heading.title) if heading and subheading.level > heading.level else None
-    names_a_field = field_named(re.split("[:：]", subheading.title)[0])
-    return field not in (None, Field.SUMMARY, *_ONE_LINE) and not names_a_field
+    return field not in (None, Field.SUMMARY, *ONE_LINE) and not _field_of(subheading)
 
 
 def _holds_its_own_label(heading: Row, body: list[Row]) -> bool:
     """A table or YAML under `## Phase` is not itself the value: one of its rows is."""
     first = next((row for row in body if row.text.strip()), None)
     is_block = first is not None and (first.fenced or first.text.lstrip().startswith("|"))
-    return is_block and field_named(heading.title) in _ONE_LINE
+    return is_block and field_named(heading.title) in ONE_LINE
 
 
 def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
@@ -87,7 +113,7 @@ def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
         yield from _line_slots(text, heading, [])
     elif (field := field_named(heading.title)) and not _holds_its_own_label(heading, body):
         filled = [row for row in _before_notes(body) if row.text.strip() not in ("", "---")]
-        if field in _ONE_LINE and filled:
+        if field in ONE_LINE and filled:
             yield _slot(text, field, "line", filled[0].start, filled[0].end, filled[0])
         else:
             end = filled[-1].end if filled else heading.end
