@@ -48,6 +48,26 @@ def test_any_markdown_has_steps(text):
     assert [r.action for r in parse_plan(draft_from_markdown(text, "x")).rows] == ["one", "two"]
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "## Changes\n### 1. one\n- detail\n#### 1. finer\n### 2. two\n1. detail\n",
+        "## Step 1: one\n- detail\n## Step 2: two\n",
+        "## Approach\n**1. one**\n- detail\n\n**2. two**\n",
+        "## Changes\n- one\n- two\n",
+        "## Changes\n### one\ntext\n### two\ntext\n",
+    ],
+)
+def test_a_plan_mode_plan_gives_its_work_and_then_its_checks(work):
+    text = (
+        f"# Export\n## Context\n1. a reason\n### Today\n- a fact\n{work}"
+        "## Files to modify\n- `src/a.py`\n## Verification\n1. Run `pytest -q`\n2. Look at it\n"
+    )
+    rows = parse_plan(draft_from_markdown(text, "x")).rows
+    found = [(r.action.split()[-1], r.command) for r in rows]
+    assert found == [("one", "x"), ("two", "x"), ("-q`", "pytest -q")]
+
+
 def test_a_draft_invents_no_gate():
     plan = parse_plan(draft_from_markdown("- [ ] one"))
     assert plan.rows == () and "empty gate" in plan.problems[0].message

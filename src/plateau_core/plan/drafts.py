@@ -13,6 +13,7 @@ from plateau_core.files import read_text
 from plateau_core.plan.markdown import Line, Place, read_lines
 from plateau_core.plan.model import Row
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
+from plateau_core.plan.steps import steps_of
 from plateau_core.protected.names import is_configuration, is_test
 from plateau_core.text import clip
 
@@ -76,7 +77,7 @@ def draft_from_markdown(text: str, command: str = "") -> str:
     if not lines:
         raise PlateauError("there is no text to draft a plan from")
     title = next((line.text[2:] for line in lines if line.text.startswith("# ")), "PLAN")
-    steps = enumerate(_steps(lines), 1)
+    steps = enumerate(steps_of(lines, lambda line: bool(_checks(line))), 1)
     return _plan_text(title, [_row(f"T{number}", step, command) for number, step in steps])
 
 
@@ -123,29 +124,20 @@ def _prose(text: str) -> list[Line]:
     return lines
 
 
-def _steps(lines: list[Line]) -> list[Line]:
-    if boxes := [line for line in lines if line.boxed]:
-        return boxes
-    items = [line for line in lines if line.bulleted]
-    margin = min((line.indent for line in items), default=0)
-    outermost = [line for line in items if line.indent == margin]
-    numbered = [line for line in outermost if line.numbered]
-    sections = [line for line in lines if line.text.startswith("## ")]
-    return numbered or outermost or sections or lines[:1]
+def _checks(step: Line) -> list[str]:
+    return [span for span in _CODE_SPAN.findall(step.text) if _CHECK_COMMAND.fullmatch(span)]
 
 
 def _row(row_id: str, step: Line, command: str) -> Row:
-    spans = _CODE_SPAN.findall(step.text)
-    checks = [span for span in spans if _CHECK_COMMAND.fullmatch(span)]
     # Naming a test as the deliverable would exempt it, which only a person should choose to do.
     files = [
         span
-        for span in spans
+        for span in _CODE_SPAN.findall(step.text)
         if re.fullmatch(r"[\w./-]+\.[a-z]{1,5}", span)
         and not (is_test(span) or is_configuration(span))
     ]
     action = clip(re.sub("[|｜]", "/", step.text.lstrip("# ").replace("**", "")), 200)
-    gate = " && ".join(checks) or command
+    gate = " && ".join(_checks(step)) or command
     return Row(row_id, action, ", ".join(files) or "-", gate, ticked=step.ticked)
 
 
