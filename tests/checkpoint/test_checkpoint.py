@@ -11,7 +11,7 @@ from plateau_core.checkpoint.save import EditedMeanwhile, save_update
 from plateau_core.tasks.task import find_task
 from plateau_core.tasks.verify import verify
 from tests.support.handoffs import DEAD_END, NEXT, half_done
-from tests.support.plangate import STUB_STATE, write_task
+from tests.support.plangate import STUB_STATE, write_c3, write_task
 from tests.support.plans import PLAN, approved, row
 from tests.support.transcripts import Transcript
 
@@ -175,3 +175,17 @@ def test_with_nothing_said_and_no_plan_a_failing_test_is_the_next_action(project
     Transcript(project.root, "s1").bash("pytest -q", "AssertionError: no", failed=True)
     assert project.plateau("checkpoint").returncode == 0
     assert "- make `pytest -q` pass (asserted)" in project.read(STATE)
+
+
+@pytest.mark.parametrize("task", ["control", "42"])
+def test_no_work_is_drafted_as_next_until_the_plan_is_approved(project, task):
+    plan = row("T1", "true")
+    project.write(PLAN, plan)
+    folder = write_task(project, approved=False, INDEX=None, current_state=None)
+    assert project.plateau("checkpoint", "--task", task).returncode == 0
+    waiting = "next action (asserted): have a person approve the plan"
+    assert waiting in project.plateau("handoff", "--task", task).stdout
+    approved(project, plan)
+    write_c3(folder)
+    after = project.plateau("handoff", "--task", task).stdout
+    assert "next action (asserted): T" in after and "have a person" not in after

@@ -52,6 +52,7 @@ def test_an_unchanged_value_keeps_its_formatting():
             "- b\n\n**重要**: 本番は\n触らない\n\n> 注",
         ),
         ("> a", ("b",), "- b"),
+        ("- a\n  b\n- c\n  d", ("a b (asserted)",), "- a\n  b (asserted)"),
         ("- a\n**Blockers**: no key", ("b",), "- b\n**Blockers**: no key"),
         ("<!-- one\nline -->\n- a", ("a", "b"), "<!-- one\nline -->\n- a\n- b"),
         ("|n|do|\n|-|-|\n| 1 | a |", ("1 | a (asserted)",), "|n|do|\n|-|-|\n| 1 | a (asserted) |"),

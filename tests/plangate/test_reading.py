@@ -152,3 +152,12 @@ def test_any_jumble_gives_slots_inside_the_text():
     for _ in range(2000):
         text = "".join(chance.choices(parts, k=chance.randrange(14)))
         assert all(0 <= slot.start <= slot.end <= len(text) for slot in find_slots(text))
+
+
+def test_a_wrapped_bullet_is_one_item(tmp_path):
+    (tmp_path / "todo.md").write_text("- [ ] T-1: ask for\n      the key [Owner: human]\n  - now\n")
+    plan = "## Files\n\n- `a.py`\n  - its tests\n- `b.py`, which we\n  must not touch\n"
+    contents = read_contents(Documents(tmp_path), plan)
+    assert contents.target_files == ("`a.py`", "its tests")
+    assert contents.forbidden_files == ("`b.py`, which we must not touch",)
+    assert [(t.text, t.for_a_person) for t in contents.todos] == [("ask for the key", True)]

@@ -10,11 +10,11 @@ from plateau_core.checkpoint.decisions import Decision, read_decision_log
 from plateau_core.checkpoint.files import FROM_BLOCKED_FILE, unmarked
 from plateau_core.checkpoint.situation import Situation, work_of
 from plateau_core.plangate.labels import Field
-from plateau_core.plangate.phases import phase_of
+from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.position import CURRENT_STATE, Position
 from plateau_core.redact import mask_personal
 from plateau_core.signal.store import inspect_signal
-from plateau_core.tasks.model import Binding, GateState, GateStatus
+from plateau_core.tasks.model import Binding, GateState, GateStatus, State
 
 _RECENT_TODOS = 5
 
@@ -47,6 +47,7 @@ class Checkpoint:
 
 
 _PROTECTED = "protected file changed: "
+_GET_APPROVAL = "have a person approve the plan, and start none of its work before that"
 _DRIFTED = "the plan has drifted from the one approved"
 
 
@@ -56,6 +57,8 @@ def draft_checkpoint(situation: Situation, notes: AgentNotes) -> Checkpoint:
     recorded_next = unmarked(trusted.next_action)
     recorded_current = unmarked(trusted.items(Field.CURRENT))
     open_work = tuple(map(str, situation.open_work[:1]))
+    if _awaits_approval(situation):
+        open_work = (_GET_APPROVAL,)
     to_do = open_work or tuple(f"make `{test}` pass" for test in notes.failing_tests[:1])
     log = read_decision_log(situation.task.folder)
     decisions = map(Decision, _distinct(map(mask_personal, notes.decisions)))
@@ -115,9 +118,16 @@ def _work(gate: GateStatus) -> str:
 
 
 def _unfinished(items: tuple[str, ...], situation: Situation) -> tuple[str, ...]:
-    """Less the rows, drafted last time, whose gates have passed since."""
-    passed = {_work(gate) for gate in situation.status.gates if gate.state is GateState.PASS}
-    return tuple(item for item in items if item not in passed)
+    """Less what was drafted last time and has happened since."""
+    settled = {_work(gate) for gate in situation.status.gates if gate.state is GateState.PASS}
+    if not _awaits_approval(situation):
+        settled.add(_GET_APPROVAL)
+    return tuple(item for item in items if item not in settled)
+
+
+def _awaits_approval(situation: Situation) -> bool:
+    is_early = situation.phase.is_before(Phase.EXEC) and situation.mode != "ultra-light"
+    return situation.status.state is State.PLAN and is_early
 
 
 def _phase_words(situation: Situation) -> str:

@@ -8,7 +8,14 @@ from collections.abc import Callable, Mapping
 
 from plateau_core.checkpoint.files import unmarked
 from plateau_core.plangate.labels import Field
-from plateau_core.plangate.markdown import Row, is_table_row, item_rows, items_of, rows_of
+from plateau_core.plangate.markdown import (
+    Row,
+    is_table_row,
+    item_rows,
+    items_of,
+    rows_of,
+    unwrapped,
+)
 from plateau_core.plangate.slots import ONE_LINE, Slot, find_slots
 from plateau_core.text import one_line
 
@@ -105,22 +112,23 @@ def _edited(old: str, items: tuple[str, ...]) -> str:
     Empty where no line of it stands, or their order has changed.
     """
     wanted = dict(zip(unmarked(items), items, strict=True))
-    said = {row.number: unmarked([one_line(item)])[0] for row, item in item_rows(old)}
+    said = {rows[0].number: unmarked([one_line(item)])[0] for rows, item in item_rows(old)}
     standing = list(dict.fromkeys(words for words in said.values() if words in wanted))
     if not standing or standing != [words for words in wanted if words in standing]:
         return ""
     waiting, lines = list(wanted), list[str]()
-    for row in rows_of(old):
-        words = said.get(row.number)
+    for rows in unwrapped(rows_of(old)):
+        row, words = rows[0], said.get(rows[0].number)
         if words is None or row.level:
-            lines.append(row.text)
+            lines += (each.text for each in rows)
         elif words in wanted:
             if words in waiting and not (row.fenced or is_table_row(row.text)):
                 earlier = waiting[: waiting.index(words)]
                 lines += (f"- {wanted[new]}" for new in earlier)
                 waiting = waiting[len(earlier) :]
             waiting = [other for other in waiting if other != words]
-            lines.append(_remarked(row, mark=wanted[words].removeprefix(words)))
+            lines += (each.text for each in rows[:-1])
+            lines.append(_remarked(rows[-1], mark=wanted[words].removeprefix(words)))
     return "\n".join([*lines, *(f"- {wanted[new]}" for new in waiting)])
 
 

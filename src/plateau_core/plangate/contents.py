@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from plateau_core.plangate.markdown import bare_item, items_of, rows_of, section_items
+from plateau_core.plangate.markdown import items_of, rows_of, section_items, unwrapped, words_of
 from plateau_core.plangate.phases import mode_of
 from plateau_core.plangate.position import Documents
 
@@ -89,11 +89,12 @@ def declared_mode(plan: str) -> str:
 
 def read_todos(text: str) -> tuple[Todo, ...]:
     todos, under_human_heading = [], False
-    for row in rows_of(text):
+    for rows in unwrapped(rows_of(text)):
+        row = rows[0]
         if row.level == 2:
             under_human_heading = _FOR_A_PERSON.search(row.title) is not None
         elif not row.fenced and (box := _BOX.match(row.text)):
-            item = bare_item(row.text)
+            item = words_of(rows)
             for_a_person = under_human_heading or "[owner: human" in item.casefold()
             todo_id = _TODO_ID.match(item)
             words = _TAG.sub("", item[todo_id.end() if todo_id else 0 :])

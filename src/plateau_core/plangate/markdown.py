@@ -10,6 +10,8 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
 _FENCE = re.compile(r" {0,8}(`{3,}|~{3,})")
 _MARKER = re.compile(r"(?:>\s?){0,4}(?:[-*+・]\s+|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s*)?[✅⏳🚩\s]*")
 _COMMENT = re.compile(r"(?ms)^<!--(?:(?!<!--).)*?-->$")
+_BULLET = re.compile(r"\s{0,20}(?:[-*+・]|\d{1,3}[.)])\s")
+_INDENTED_PROSE = re.compile(rf"(?!{_BULLET.pattern})\s+[^\s|>]")
 _RULE = re.compile(r"[-|:=*_\s]+")
 _NOTHING = re.compile(r"(?i)(?:なし|特になし|none|n/a|-)[.。]?(?:\s?[（(].*)?")
 
@@ -67,7 +69,7 @@ def label_key(label: str) -> str:
     return re.sub(r"[\W_]+", "", bare).casefold()
 
 
-def bare_item(line: str) -> str:
+def _bare_item(line: str) -> str:
     """A line less its bullet, box, status glyph and bold, and a table row less its outer bars."""
     stripped = line.strip()
     if is_table_row(stripped):
@@ -81,16 +83,36 @@ def items_of(text: str) -> tuple[str, ...]:
     return tuple(item for _, item in item_rows(text) if not says_nothing(item))
 
 
-def item_rows(text: str) -> list[tuple[Row, str]]:
-    """Each line that holds words, with those words."""
+def item_rows(text: str) -> list[tuple[list[Row], str]]:
+    """Each item's lines, with its words. A bullet that is wrapped has several lines."""
     shown = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
-    rows = [row for row in rows_of(shown) if row.text.strip() and not _FENCE.match(row.text)]
-    following = [*(row.text for row in rows[1:]), ""]
-    return [
-        (row, item)
-        for row, after in zip(rows, following, strict=False)
-        if not (_RULE.fullmatch(row.text) or is_table_rule(after)) and (item := bare_item(row.text))
+    items = [
+        rows
+        for rows in unwrapped(rows_of(shown))
+        if rows[0].text.strip() and not _FENCE.match(rows[0].text)
     ]
+    following = [*(rows[0].text for rows in items[1:]), ""]
+    return [
+        (rows, words)
+        for rows, after in zip(items, following, strict=False)
+        if not (_RULE.fullmatch(rows[0].text) or is_table_rule(after)) and (words := words_of(rows))
+    ]
+
+
+def unwrapped(rows: list[Row]) -> list[list[Row]]:
+    """Each line on its own, except that a bullet takes the indented prose right under it."""
+    groups: list[list[Row]] = []
+    for row in rows:
+        is_prose = _INDENTED_PROSE.match(row.text) and not (row.fenced or row.level)
+        if is_prose and groups and _BULLET.match(groups[-1][0].text):
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+    return groups
+
+
+def words_of(rows: list[Row]) -> str:
+    return _bare_item(" ".join(row.text.strip() for row in rows))
 
 
 def says_nothing(item: str) -> bool:

@@ -201,7 +201,7 @@ def _slot(text: str, field: Field, form: Form, start: int, end: int, row: Row) -
         value = value.replace(" ; ", "\n").replace("\\|", "|")
     items = (
         item
-        for each, item in item_rows(value)
-        if not (says_nothing(item) or (form == "section" and each.level))
+        for rows, item in item_rows(value)
+        if not (says_nothing(item) or (form == "section" and rows[0].level))
     )
     return Slot(field, form, start, end, row.number, tuple(items))
