@@ -58,6 +58,30 @@ SOURCES = {
         '  defp total do\n  defmacro priced(x), do: x\n    System.get_env("SHOP_URL")',
         "Cart max_items add_item total priced SHOP_URL",
     ),
+    "typescript, as formatters leave it": (
+        "import {\n  type OrderLine,\n} from 'x';\n  const onDrop = (e) => setDropped(e);\n"
+        "  const sums = rows.map((row) => row.sum);\n  public onKey = (e: Event): void => {\n"
+        "  async saveOrder(\n    order: Order,\n  ) {\n  reportIt(\n"
+        "exports.runTask = async (a) => {\n  window.onload = () => {",
+        "onDrop onKey saveOrder runTask",
+    ),
+    "go, in groups": (
+        "const (\n\tmaxWait = 5\n\t// the states\n\tStateIdle State = iota\n\tStateBusy\n)\n"
+        'var (\n\tErrGone = errors.New("x")\n)\ntype state int\nfunc run() {\n\tcount = 1',
+        "maxWait StateIdle StateBusy ErrGone state run",
+    ),
+    "rust, matching": ("pub(in crate::a) fn inner() {\n    Some(x) => {", "inner"),
+    "java, annotated and generic": (
+        "@Override public String toString() {\n  public static <T> List<T> copyOf(List<T> a) {",
+        "toString copyOf",
+    ),
+    "c, in the old manner": (
+        "static int\nparse_header(struct buf *b)\n{\n    struct stat info;\n"
+        "    struct node *next;\n"
+        "static const char *names[] = {\ntypedef void (*free_cb)(void *);\n"
+        "typedef unsigned long hash_t;\n# define BUF_SIZE 4\n# define the rest",
+        "parse_header names free_cb hash_t BUF_SIZE",
+    ),
     "others": (
         "suspend fun loadCart(id: Int) {\nlocal function price_of(x)\nsub parse_row {\n"
         "deploy_all() {\n(defn add-up [x]",
@@ -83,6 +107,12 @@ def test_file_names_are_told_from_attributes_and_addresses():
     text = "see cart.py, order.total and (src/a.zz:12) or https://x.test/a.html, *.rb, Makefile."
 
     assert file_names(text, 10) == ["cart.py", "src/a.zz", "Makefile"]
+
+
+def test_file_names_are_found_in_markdown_and_in_route_folders():
+    text = "**src/a.ts**, [src/b.ts](src/b.ts#L12) (app/(shop)/[id]/page.tsx:3) src/**/*.ts"
+
+    assert file_names(text, 10) == ["src/a.ts", "src/b.ts", "app/(shop)/[id]/page.tsx"]
 
 
 @pytest.mark.parametrize(

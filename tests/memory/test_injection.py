@@ -259,3 +259,15 @@ def test_the_room_goes_to_what_the_summary_dropped_and_its_text_is_not_kept(work
     given = set(re.findall(NAMES, second))
     assert len(given - kept) > 2 * len(given & kept)
     assert not any(b"Zebras" in path.read_bytes() for path in project.root.glob(".plateau/rec*"))
+
+
+def test_the_files_that_a_plan_names_get_lines_before_they_are_opened(work, project):
+    for name in ("cmd/serve.go", "web/cart.tsx"):
+        project.write(name, "")
+    work.read("docs/plan.md", "1. Change `parseFlags` in **cmd/serve.go**\n2. Use Node.js\n")
+    work.call("ExitPlanMode", {"plan": "Then web/cart.tsx"}, {})
+
+    block = work.compact()
+
+    assert line_with(block, "file cmd/serve.go", "parseFlags")
+    assert line_with(block, "file web/cart.tsx") and "file Node.js" not in block

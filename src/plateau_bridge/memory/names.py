@@ -10,7 +10,8 @@ LONGEST_NAME = 64
 _LONGEST_PATH = 240
 _PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~→…—–“”‘’、。「」（）"
 _AROUND_WORDS = str.maketrans(dict.fromkeys(_PUNCTUATION, " "))
-_AROUND_PATHS = str.maketrans(dict.fromkeys("\"'`(),:;<=>|&!→", " "))
+_AROUND_PATHS = str.maketrans(dict.fromkeys("\"'`(),:;<=>|&!#→", " "))
+_GROUP_FOLDER = r"(?<=/)\((\w[\w-]{0,40})\)(?=/)"  # `app/(shop)/page.tsx`
 
 # Without a folder, `order.total` and `order.rb` look alike: only a known ending makes a file name.
 _FILE_ENDINGS = frozenset(
@@ -94,9 +95,21 @@ def is_file_name(word: str) -> bool:
 
 def file_names(text: str, limit: int) -> list[str]:
     """The files that a command, a message or a program's output mentions, in order."""
+    if ")/" in text:
+        text = re.sub(_GROUP_FOLDER, "\0\\1\1", text)
     pieces = text.translate(_AROUND_PATHS).split()
-    likely = dict.fromkeys(each.rstrip(".") for each in pieces if "." in each or "file" in each)
+    likely = dict.fromkeys(_bare(each) for each in pieces if "." in each or "file" in each)
     return [piece for piece in likely if is_file_name(piece)][:limit]
+
+
+def _bare(piece: str) -> str:
+    """Less the full stop, bold type or link brackets that prose puts round it."""
+    piece = piece.rstrip(".")
+    if piece.startswith("**") and piece.endswith("**"):
+        piece = piece[2:-2]
+    elif piece.startswith("[") and piece.endswith("]"):
+        piece = piece[1:-1]
+    return piece.replace("\0", "(").replace("\1", ")")
 
 
 def without_paths(text: str) -> str:

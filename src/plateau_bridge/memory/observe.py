@@ -29,11 +29,13 @@ from plateau_core.text import clip, encodable, without_colour
 MAX_TEXT = 60_000
 _MAX_LINES = 300
 _MAX_FILES = 16
+_MAX_MENTIONS = 40
 _MAX_DEFINITIONS = 60
 _MAX_NAMES = 80
 _MAX_HITS = 4
 _SECRET_FILES = (".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", "id_rsa", "id_ed25519")
 _SECRET_ENDINGS = (".env", ".pem", ".key", "credentials")
+_NOTE_ENDINGS = (".md", ".txt")
 _GENERATED = frozenset(
     {"node_modules", "site-packages", "__pycache__", ".git", "_build", "dist", "target", ".next"}
 )
@@ -152,6 +154,8 @@ class Observation:
             )
         names = code_names(f"{replaced}\n{source}", _MAX_NAMES) if source or replaced else []
         self.sightings.append(Sighting(path, how, names, [each.name for each in found]))
+        if path.endswith(_NOTE_ENDINGS):  # a plan names the files that come next
+            self._see_mentions(source.splitlines()[:_MAX_LINES], but=path)
 
     def _searched(self) -> list[str]:
         if self._call.tool == "Glob":
@@ -167,7 +171,7 @@ class Observation:
         first_line = self._command.partition("\n")[0].partition(" -m ")[0]
         given = [self._path(name) for name in file_names(f"{first_line} {self._input('path')}", 8)]
         given = [path for path in given if path == redact(path)]
-        lines = self.output.splitlines()[:_MAX_LINES]
+        lines = (readable(self._input("plan")) or self.output).splitlines()[:_MAX_LINES]
         if call.kind == SEARCH and not call.failed:
             self._see_search(lines, given)
         else:
@@ -189,7 +193,7 @@ class Observation:
                 number, _, rest = line.partition(":")
                 hit = (number, rest) if number.isdecimal() else ("", line)
                 hits.setdefault(given[0], []).append(hit)
-        for position, (path, found) in enumerate(list(hits.items())[:_MAX_FILES]):
+        for position, (path, found) in enumerate(list(hits.items())[:_MAX_MENTIONS]):
             text = "\n".join(text for _, text in found).strip() if self._reads else ""
             matched = [name for name in self.asked if name.lower() in text.lower()]
             if not text and len(self.asked) == 1:
@@ -207,7 +211,7 @@ class Observation:
             return self._path(name if folders[0] == name else os.path.join(folders[0], name))
         return self._path(name)
 
-    def _see_mentions(self, lines: list[str]) -> None:
+    def _see_mentions(self, lines: list[str], but: str = "") -> None:
         """A diff's lines belong to its files; any other line to the one file that it names."""
         texts: dict[str, list[str]] = {}
         diffed = ""
@@ -217,13 +221,14 @@ class Observation:
             elif diffed and line.startswith(("+", " ", "@@")):
                 texts.setdefault(diffed, []).append(line[:400])
             elif "." in line and not line.startswith(("--- ", "diff --git")):
-                named = file_names(line[:400], 3)
+                named = file_names(line[:400], 6)
                 for name in named:
                     text = without_paths(line[:400]) if len(named) == 1 else ""
                     texts.setdefault(self._path(name), []).append(text)
         how = BLAMED if self._call.failed else LISTED
-        inside = [path for path in texts if _is_own_source(path)]
-        for path in inside[:_MAX_FILES]:
+        inside = [path for path in texts if _is_own_source(path) and path != but]
+        inside.sort(key=lambda path: "/" not in path)  # `Node.js` and `res.json` are no files
+        for path in inside[:_MAX_MENTIONS]:
             self.sightings.append(Sighting(path, how, code_names("\n".join(texts[path]), 16), []))
 
 

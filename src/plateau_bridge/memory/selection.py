@@ -54,18 +54,15 @@ class Choice:
 def select(
     entries: list[Entry], budget: int, older_than: int = 0, quota: float = 0
 ) -> list[Choice]:
-    """What fits, in the order given. `quota` of the lines go to files last met by `older_than`."""
+    """What fits, in order. Of the opened files in it, `quota` were last met by `older_than`."""
     offers = sorted(
         (offer for position, entry in enumerate(entries) for offer in _offers(position, entry)),
         key=lambda offer: -offer[0],
     )
     chosen = _fill(entries, offers, budget)
-    older = [
-        at
-        for at, entry in enumerate(entries)
-        if entry.uses and entry.kind == "file" and entry.receipt <= older_than
-    ]
-    reserved = older[: round(quota * len(chosen))]
+    opened = [at for at, entry in enumerate(entries) if entry.uses and entry.kind == "file"]
+    older = [at for at in opened if entries[at].receipt <= older_than]
+    reserved = older[: round(quota * len(chosen.keys() & opened))]
     if any(position not in chosen for position in reserved):
         chosen = _fill(entries, [(0.0, position, "") for position in reserved] + offers, budget)
     return [chosen[position] for position in sorted(chosen)]

@@ -26,7 +26,7 @@ from plateau_core.text import clip
 _FILES = 110
 _CALLS = 8
 _FILES_IN_PLAY = 35  # the next calls can open only so many, however many have been seen
-_SIGHTINGS_A_FILE = 24
+_SIGHTINGS_A_FILE = 40
 _NAMES_A_FILE = 80
 _RECENT_CALLS = 200
 
@@ -37,13 +37,13 @@ _EVIDENCE = {
     tables.MATCHED: ("search", 0.30, 0.03),
     tables.BLAMED: ("error", 0.20, 0.02),
     tables.USED: ("command", 0.20, 0.05),
-    tables.LISTED: ("search", 0.15, 0.01),
+    tables.LISTED: ("search", 0.20, 0.01),
 }
 _DISTANCE = {how: rank for rank, how in enumerate(_EVIDENCE)}
 _CALL_EVIDENCE = {events.TEST: 0.20, events.COMMAND: 0.04, events.SEARCH: 0.03, events.TOOL: 0.05}
 _SOUGHT = 0.15  # a name that the agent has searched for once may well be searched for again
 _DEFINED = 1.6
-_PLAIN_WORD = 0.3  # `filter` or `length`, used but not defined here, is seldom worth seeking
+_PLAIN_WORD = 0.15  # `filter` or `length`, used but not defined here, is seldom worth seeking
 _ELSEWHERE = 0.3  # use of a name in other files counts for this one too
 _REPEATED = 0.3  # the worth of a name that a likelier file's line also holds
 _SUMMARISED = 0.2  # the worth of what the host's summary has kept: a line adds only its place
@@ -115,8 +115,8 @@ class WorkingSet:
         return float(self._settings.number("selector.tau_turns") * calls_a_turn) or 90.0
 
     def _fade(self, age: float) -> float:
-        """Slowly: the newest things are also those that the host's summary keeps."""
-        return 1 / (1 + age / self._horizon)
+        """To a sixteenth at the horizon, and slowly after: work does come back to old files."""
+        return 1 / (1 + 3 * age / self._horizon) ** 2
 
     def _trails(self) -> dict[str, _Trail]:
         rows = self._db.execute(
@@ -149,7 +149,6 @@ class WorkingSet:
         for trail in trails:
             uses = sorted(_EVIDENCE[how][1] * strength for how, strength, *_ in trail.sightings)
             entry = trail.entry
-
             entry.chance = sum(uses[-cap:]) * weight * (_STICKY if entry.subject in sticky else 1)
             self._weigh_request(trail)
         trails.sort(key=lambda trail: -trail.entry.chance)
@@ -184,8 +183,11 @@ class WorkingSet:
         entry = trail.entry
         evidence: dict[str, float] = defaultdict(float)
         searched = set()
+        heat = max(strength for _, strength, *_ in trail.sightings)
         for how, strength, defined, names, sought in trail.sightings[:_SIGHTINGS_A_FILE]:
             kind, _, base = _EVIDENCE[how]
+            if how in (tables.EDITED, tables.OPENED):  # what was read long ago is near a new edit
+                strength = math.sqrt(strength * heat)
             strength *= self._weights[kind]
             if not strength:
                 continue
