@@ -8,6 +8,7 @@ from plateau_core.content.digests import Digests, touched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
 SAME, EDITED, UNKNOWN = "same", "edited", "unknown"
@@ -26,19 +27,27 @@ class StampedContent:
         self.others: dict[str, int | None] = fields["others"]
 
     def compare(self, root: str) -> str:
-        present, tried = Digests(root, remembering=False), 0
-        for tried, place in enumerate(touched(root, self.files, self.stamps), 1):
-            path = self.files[place]
-            if present.of([path]).get(path, "") != self.digests[place]:
-                return EDITED
-            if tried == _MOST_TRIED:
-                return UNKNOWN
         others = list(self.others)
         paths = [others[place] for place in touched(root, others, self.others.values())]
-        folders = [path for path in paths if path.endswith(os.sep)]
-        if folders and self._has_new_file(root, folders[:_MOST_TRIED]):
-            return EDITED
-        return UNKNOWN if tried or paths else SAME
+        # A touched folder says where to look first, which spares a look at every file.
+        if folders := [path for path in paths if path.endswith(os.sep)][:_MOST_TRIED]:
+            names = {folder[len(root) + 1 : -1] for folder in folders}
+            near = [at for at, path in enumerate(self.files) if path.rpartition("/")[0] in names]
+            if self._compare_files(root, near) == EDITED or self._has_new_file(root, folders):
+                return EDITED
+        verdict = self._compare_files(root, range(len(self.files)))
+        return UNKNOWN if paths and verdict == SAME else verdict
+
+    def _compare_files(self, root: str, places: Sequence[int]) -> str:
+        present, tried = Digests(root, remembering=False), 0
+        files = [self.files[place] for place in places]
+        stamps = [self.stamps[place] for place in places]
+        for tried, found in enumerate(touched(root, files, stamps), 1):
+            if present.of([files[found]]).get(files[found], "") != self.digests[places[found]]:
+                return EDITED
+            if tried == _MOST_TRIED:
+                break
+        return UNKNOWN if tried else SAME
 
     def _has_new_file(self, root: str, folders: list[str]) -> bool:
         from plateau_core.content.kinds import CACHE_FOLDERS, is_content, is_under
