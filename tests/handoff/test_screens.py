@@ -203,3 +203,11 @@ async def test_a_task_is_filtered_picked_and_briefed(project):
         assert current_task(project.root).id == pilot.app.scope.task_id == "TASK-0042"
         await press(pilot, "h", "f", "j", "enter", "j", "enter", "w", "y")
     assert "T-3: テストを足す" in (folder / "dispatch/task-003-brief.md").read_text()
+
+
+async def test_a_plangate_plan_is_shown_before_it_is_approved(project):
+    write_task(project, plan="# Plan\n\n## Goal\nship the export\n")
+    async with running(project.root) as pilot:
+        await press(pilot, "a")
+        shown = screen_text(pilot.app)
+        assert "## Goal" in shown and "this replaces: APPROVED" in shown

@@ -92,7 +92,8 @@ def test_a_machines_record_is_kept_when_a_person_replaces_it(project):
 def test_the_verb_approves_and_the_task_list_shows_c4_without_granting_it(project):
     folder = write_task(project, approved=False)
     project.write(folder / "approvals/c4.json", '{"c4_status": "APPROVED", "approved_by": "sato"}')
-    assert as_person(project, "approve").returncode == 0
+    typed = as_person(project, "approve")
+    assert typed.returncode == 0 and PLAN in typed.output
     (task,) = project.plateau_json("tasks")
     assert (task["binding"], task["mode"], task["c4"]) == ("bound", "standard", "APPROVED by sato")
     assert (task["state"], task["freshness"], task["resumable"]) == ("EXECUTE", "stale", False)

@@ -113,6 +113,8 @@ def _say_request(request: ApprovalRequest) -> None:
     task, rows = request.task, request.plan.rows
     name = relative(task.root, task.plan_path)
     say(f"A draft, to be saved as {name}" if request.is_draft else name)
+    if task.is_plangate:  # C-3 is a verdict on the plan's words
+        say(f"\n{request.text.strip()}\n")
     if request.replaces:
         say(f"This replaces: {request.replaces}")
     if request.diff:

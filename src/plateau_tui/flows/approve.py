@@ -109,7 +109,8 @@ async def _offer_arming(app: PlateauApp) -> None:
 
 def _describe(request: ApprovalRequest) -> Content:
     """What could surprise comes first, so that it is never below the fold."""
-    cautions = [*request.warnings, *map(str, request.plan.problems), request.replaces]
+    replaced = request.replaces and f"this replaces: {request.replaces}"
+    cautions = [*request.warnings, *map(str, request.plan.problems), replaced]
     rows = request.plan.rows
     blocks = [
         lines(marked(look.ALERT, line(caution, look.WARN)) for caution in cautions if caution),
@@ -121,6 +122,8 @@ def _describe(request: ApprovalRequest) -> Content:
             (line(f"{change.path} {change.kind}") for change in request.changes),
         ),
         _block(f"Approving lets {counted(len(rows), 'command')} run here", _commands(rows)),
+        # C-3 is a verdict on the plan's words, and most such plans have no command.
+        _block("The plan", [text(request.text.strip())] if request.task.is_plangate else []),
     ]
     return joined("\n\n", filter(None, blocks))
 
