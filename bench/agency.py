@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -41,15 +42,18 @@ class _Talkative:
 
 
 class _Meter(Controls):
-    def __init__(self) -> None:
-        self.prompts: list[int] = []
-        self.memory: list[int] = []
+    """Its own room is taken at the start, so that it is not measured as growth."""
+
+    def __init__(self, steps: int) -> None:
+        self.prompts = array("q", [0] * steps)
+        self.memory = array("q", [0] * ((steps - WARM_UP) // _SAMPLE_EVERY + 1))
 
     def on_step(self, record: Record) -> None:
-        self.prompts.append(record.prompt_tokens)
+        self.prompts[record.step - 1] = record.prompt_tokens
         if record.step >= WARM_UP and record.step % _SAMPLE_EVERY == 0:
             gc.collect()
-            self.memory.append(tracemalloc.get_traced_memory()[0])
+            sample = (record.step - WARM_UP) // _SAMPLE_EVERY
+            self.memory[sample] = tracemalloc.get_traced_memory()[0]
 
 
 def _repository(root: Path, files: int) -> None:
@@ -61,10 +65,10 @@ def _repository(root: Path, files: int) -> None:
 
 
 def _drive(root: Path, steps: int) -> None:
-    meter, run = _Meter(), RunFolder.create(root, RunSpec("audit", Budget(steps=steps)))
+    meter, run = _Meter(steps), RunFolder.create(root, RunSpec("audit", Budget(steps=steps)))
     report = serve_forever(AuditJob(root, AuditOptions()), _Talkative(), run, meter)
     assert report.covered == steps, report
-    print(json.dumps([meter.prompts[WARM_UP:], meter.memory]))
+    print(json.dumps([meter.prompts[WARM_UP:].tolist(), meter.memory.tolist()]))
 
 
 def measure(scale: int) -> Iterator[Figure]:
@@ -81,8 +85,9 @@ def measure(scale: int) -> Iterator[Figure]:
     )
     yield Figure("agency: prompt slope after warm-up", slope(prompts), "tokens/step", 1, detail)
     detail = f"{memory[0] / 1e6:.2f} MB at step {WARM_UP}, {memory[-1] / 1e6:.2f} MB at the end"
+    # What is left is each covered item's pattern key and step number, which the backlog bounds.
     growth = slope(memory) / _SAMPLE_EVERY
-    yield Figure("agency: driver's memory after warm-up", growth, "bytes/step", 1000, detail)
+    yield Figure("agency: driver's memory after warm-up", growth, "bytes/step", 250, detail)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from plateau_core.agency.config import AuditConfig, parse_config
 from plateau_core.agency.findings import why_unfounded
 from plateau_core.agency.model import Budget, RunSpec
 from plateau_core.agency.runs import read_run
+from plateau_core.agency.stub import StubWorker
 from plateau_core.agency.worker import Access
 from plateau_core.errors import PlateauError
 from tests.support.agency import AUTH, QUOTE, Scripted, audit, every_byte, finding, rows, shop
@@ -118,6 +119,25 @@ def test_a_citation_that_does_not_hold_counts_for_nothing(project, answer, reaso
 def test_a_quote_may_span_lines_and_differ_in_spacing(project, encoding):
     project.write("a.py", AUTH.replace("\n", "\r\n").encode(encoding))
     assert why_unfounded(project.root, "a.py", 1, "password):\n\treturn  user.password") is None
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("café", "cp1252"), ("日本語", "shift_jis")])
+def test_a_legacy_file_can_be_quoted_as_a_worker_sees_it(project, word, encoding):
+    data = f"x = '{word}' or True".encode(encoding)
+    project.write("a.py", b"y = 1\n" + data)
+    seen = data.decode("utf-8", "replace")
+    assert why_unfounded(project.root, "a.py", 2, seen) is None
+    assert "does not say" in why_unfounded(project.root, "a.py", 1, seen)
+
+
+def test_every_file_of_the_backlog_can_be_covered(project):
+    project.write("wide.ps1", "x = 1\n".encode("utf-16"))
+    project.write("western.py", "# café\n".encode("cp1252"))
+    for name in ("two\nlines.py", 'a}, {"id": b.py'):
+        project.write(name, "x = 1\n")
+    project.commit()
+    run = read_run(audit(project, StubWorker()).path)
+    assert (run.covered, run.total, run.problems) == (4, 4, ())
 
 
 def test_clean_duplicate_and_blocked(project):

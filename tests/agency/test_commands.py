@@ -84,6 +84,15 @@ def test_a_resume_cannot_quietly_ignore_a_flag_that_limits_it(project):
     assert "stays as it was" in agency(project, "--resume", "a", "--mode", "write").stderr
 
 
+@pytest.mark.parametrize("mode", ["audit", "write"])
+def test_a_folder_of_the_repository_is_audited_alone(project, mode):
+    project.write("apple/other.py", "x = 1\n")
+    done = shop(project).run("plateau-agency", "--repo", "app", "--stub", "--mode", mode)
+    assert "Only the files in app/ are audited" in done.stdout
+    items = [point.item for point in list_runs(project.root)[0].points]
+    assert items == ["module:app/auth.py", "module:app/cart.go"]
+
+
 def test_a_resume_takes_the_flags_that_it_is_given_and_keeps_the_rest(project):
     first = ("--stub", "--mode", "write", "--test-command", "make", "--worker-model", "typo")
     agency(shop(project), *first, "--run-id", "a", "--max-steps", 1)

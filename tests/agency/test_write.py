@@ -13,6 +13,7 @@ from plateau_core.agency.loop import Controls
 from plateau_core.agency.model import Budget, RunSpec, State
 from plateau_core.agency.runs import read_run
 from plateau_core.errors import PlateauError
+from plateau_core.files import read_json
 from tests.support.agency import AUTH, FIXED, TEST, Forge, Scripted, audit, fix, rows, shop
 from tests.support.plans import PERSON, approved, row
 
@@ -48,6 +49,8 @@ def test_a_fix_becomes_a_pull_request_and_the_users_checkout_is_untouched(projec
         ["pr", "create", "--base", "main", "--head", BRANCH]
     ]
     assert read_run(run.path).pull_requests[0].url == "https://forge.invalid/shop/pull/1"
+    result = read_json(run.path / "1/result.json")
+    assert (result["files_changed"], result["loc_changed"], result["exit_code"]) == (2, 3, 0)
     assert (project.root / ".git/index").read_bytes() == index
     assert project.git("rev-parse", "HEAD") == head
     assert project.git("status", "--porcelain") == "M  app/auth.py"

@@ -54,6 +54,8 @@ def terms(spec: RunSpec) -> list[str]:
         f"Budget: {counted(budget.steps, 'step')}, {budget.time}, ${budget.usd:,.2f}."
         + each * (spec.kind == "ab"),
     ]
+    if within := spec.options.get("within"):
+        lines.append(f"Only the files in {within} are audited.")
     if setup:
         lines.append(f"Each worktree is set up with: {setup}")
     if test:

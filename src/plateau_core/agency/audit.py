@@ -23,7 +23,7 @@ from plateau_core.signal.model import Fact, Measurement, Signal
 from plateau_core.text import clip
 
 _MAX_EVIDENCE = 8
-_LOCATION = re.compile(r"(.{1,1000}?):L?(\d{1,9})(?:[-:]L?\d{1,9})?")
+_LOCATION = re.compile(r"(.{1,1000}?):L?(\d{1,9})(?:[-:]L?\d{1,9})?", re.DOTALL)
 
 
 def text_field(description: str) -> dict[str, str]:
@@ -74,7 +74,8 @@ class AuditJob(Job):
         self._entries: Collection[Entry] = ()
 
     def items(self) -> Sequence[Item]:
-        return list_backlog(self.sources, self.tracked, self.options.config)
+        files = (name for name in self.tracked if name.startswith(self.options.within))
+        return list_backlog(self.sources, files, self.options.config)
 
     def first_signal(self) -> Signal:
         return Signal(open_goals=("audit this repository, riskiest files first",))

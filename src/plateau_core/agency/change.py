@@ -65,6 +65,13 @@ def stage(worktree: Path, commit: str, paths: Collection[str]) -> Change:
     return Change(tree, driver_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree))
 
 
+def size_of(worktree: Path, commit: str, tree: str) -> tuple[int, int]:
+    """How many files, and how many lines, a change of text adds and removes."""
+    rows = driver_git(worktree, "diff-tree", "-r", "--numstat", commit, tree).splitlines()
+    counts = (count for row in rows for count in row.split("\t")[:2])
+    return len(rows), sum(int(count) for count in counts if count.isdecimal())
+
+
 def check_out(worktree: Path, tree: str) -> None:
     """Leave that tree and nothing else, so that the tests judge exactly what is committed."""
     driver_git(worktree, "read-tree", "--reset", "-u", tree)

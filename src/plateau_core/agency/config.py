@@ -40,6 +40,7 @@ class AuditOptions:
 
     config: AuditConfig = AuditConfig()
     target_seconds: float = 7200
+    within: str = ""  # such as `packages/api/`, when only that folder is audited
     covered: tuple[str, ...] = ()  # by the original's run that this one continues
     # The rest is for write mode.
     base: str = ""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_text
+from plateau_core.files import decode, read_bytes
 from plateau_core.root import is_inside
 from plateau_core.text import clip
 
@@ -42,20 +43,30 @@ def why_unfounded(folder: Path, file: str, line: int, quote: str) -> str | None:
     wanted = " ".join(quote.split())
     if not any(letter.isalnum() for letter in wanted):
         return f"{file}:{line} quotes no code"
-    try:
-        text = read_text(folder / file) if is_inside(folder, folder / file) else None
-    except (PlateauError, ValueError):
-        text = None
-    if text is None:
+    texts = readings(folder, file)
+    if not texts:
         return f"{file} is not a text file of the repository"
-    lines = text.removesuffix("\n").split("\n")
-    if not 1 <= line <= len(lines):
+    reaching = [lines for lines in texts if 1 <= line <= len(lines)]
+    if not reaching:
         return f"{file} has no line {line}"
-    first = " ".join(lines[line - 1].split())
-    following = " ".join(" ".join(lines[line - 1 : line - 1 + _MAX_QUOTE_LINES]).split())
-    if 0 <= following.find(wanted) < len(first):
-        return None
+    for lines in reaching:
+        first = " ".join(lines[line - 1].split())
+        following = " ".join(" ".join(lines[line - 1 : line - 1 + _MAX_QUOTE_LINES]).split())
+        if 0 <= following.find(wanted) < len(first):
+            return None
     return f'{file}:{line} does not say "{clip(quote, 80)}"'
+
+
+def readings(folder: Path, file: str) -> list[list[str]]:
+    """The file's lines as its author wrote them, and as a worker's tools show them: as UTF-8."""
+    texts = []
+    with suppress(PlateauError, ValueError):
+        if is_inside(folder, folder / file) and (data := read_bytes(folder / file)) is not None:
+            with suppress(PlateauError):
+                texts.append(decode(data))
+            if b"\0" not in data:
+                texts.append(data.decode("utf-8-sig", "replace"))
+    return [text.removesuffix("\n").split("\n") for text in dict.fromkeys(texts)]
 
 
 def render_finding(finding: Finding, kind: str, stub: bool) -> str:

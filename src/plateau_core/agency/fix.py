@@ -12,7 +12,7 @@ from typing import Any
 from plateau_core.agency import publish
 from plateau_core.agency.allowance import run_allowed
 from plateau_core.agency.audit import ANSWER, AuditJob, audit_task
-from plateau_core.agency.change import changed_paths, check_out, judges_among, stage
+from plateau_core.agency.change import changed_paths, check_out, judges_among, size_of, stage
 from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.diffs import Lines, objection, ran_no_tests, secret_file
 from plateau_core.agency.findings import Finding
@@ -166,12 +166,18 @@ class FixJob(AuditJob):
         if result is None:
             raise _Refused(Verdict(Outcome.REJECTED, "the tests were interrupted"))
         empty = ran_no_tests(result.output)
+        files, lines = size_of(worktree, self.options.commit, tree)
         report = {
             "kind": step.item.kind,
             "cmd": result.command,
             "exit_code": result.exit_code,
             "normalized_pass": result.passed and not empty,
             "empty_suite": empty,
+            "files_changed": files,
+            "loc_changed": lines,
+            # Any other change was refused before its tests.
+            "touches_logic": True,
+            "touches_config": False,
             "output_tail": result.output[-2000:],
         }
         write_json(self._step_file(step, "result.json"), report)

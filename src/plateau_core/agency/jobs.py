@@ -72,7 +72,10 @@ def audit_spec(root: Path, spec: RunSpec, options: AuditOptions) -> RunSpec:
         if not (options.config.test_command or spec.stub):
             raise PlateauError("found no way to test a fix", file=root, fix="give --test-command")
     elif not AuditJob(root, options).items():
-        raise PlateauError("has no tracked source files", file=root, fix="add some with `git add`")
+        fix = "add some with `git add`" + ", or widen source_globs" * bool(
+            options.config.source_globs
+        )
+        raise PlateauError("has no tracked source files", file=root / options.within, fix=fix)
     return replace(spec, options=asdict(options))
 
 

@@ -156,7 +156,7 @@ def _task(row: Row, task: Task) -> str:
     expected = "" if row.expect == EXIT_ZERO else f' and prints "{row.expect}"'
     return (
         f"Row {row.id} of the plan: {row.action}\n"
-        f"Deliverable: {row.deliverable or 'not named'}\n"
+        f"Deliverable: {'not named' if row.deliverable in ('', '-') else row.deliverable}\n"
         f"If you need its context, the plan is {relative(task.root, task.plan_path)}.\n"
         f"When you finish, this gate is run for you. It passes if it exits 0{expected}:\n"
         f"{row.command}"

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import threading
 
+from plateau_core.agency.findings import readings
 from plateau_core.agency.worker import Assignment, Reply
-from plateau_core.files import read_bytes
 
 
 class StubWorker:
     def work(self, assignment: Assignment, cancel: threading.Event) -> Reply:
         name = assignment.file
-        text = (read_bytes(assignment.folder / name) or b"").decode("utf-8-sig", "replace")
-        lines = enumerate(text.replace("\r\n", "\n").split("\n"), 1)
+        lines = enumerate(next(iter(readings(assignment.folder, name)), []), 1)
         number, line = next((row for row in lines if any(map(str.isalnum, row[1]))), (1, ""))
         answer = {
             "class": "audit",

@@ -29,7 +29,7 @@ class Mode(str, Enum):
 
 
 def agency_command(
-    repo: Annotated[Path, typer.Option(metavar="PATH", help="The repository.")],
+    repo: Annotated[Path, typer.Option(metavar="PATH", help="The repository, or a folder of it.")],
     mode: Annotated[
         Mode | None, typer.Option(help="audit (the default) only reads; write opens PRs.")
     ] = None,
@@ -85,14 +85,18 @@ def agency_command(
     else:
         kind, budget = (mode or Mode.AUDIT).value, driving.with_limits(Budget(), **limits)
         covered = _inherited(earlier, stub) if earlier else ()
-        options = amended(
-            AuditOptions(target_seconds=target_seconds, covered=covered, base=base, dry_run=dry_run)
-        )
+        options = AuditOptions(target_seconds=target_seconds, within=_within(root, repo))
+        options = amended(replace(options, covered=covered, base=base, dry_run=dry_run))
         spec = audit_spec(root, RunSpec(kind, budget, jobs or 1, stub, model), options)
         folder = driving.start(root, spec, run_id)
     again = f"plateau-agency --repo {shlex.quote(str(repo))} --resume"
     seen = driving.follow(root, folder, again, detach, as_json)
     answer(driving.went_well(seen) or seen.state is State.PAUSED)
+
+
+def _within(root: Path, repo: Path) -> str:
+    top, given = root.resolve(), repo.resolve()
+    return f"{given.relative_to(top)}/" if top in given.parents else ""
 
 
 def _earlier_run(root: Path, name: str) -> Run:
