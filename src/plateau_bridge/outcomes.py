@@ -18,6 +18,7 @@ _FAILURE_CUES = ("fail", "error", "not ok", "***")
 # The most telling first.
 _ERROR_STARTS = ("FAILED ", "** (", "E   ", "--- FAIL", "panic:", "fatal:", "error:", "error[")
 _ERROR_WORDS = ("Error:", "Exception:", "error:", "error TS", "panicked", "FAIL", "Error", "ERROR")
+_AT_A_PLACE = r"[^\s:]{1,200}\.\w{1,6}:\d+:\d+: (?!warning|note)"  # a compiler's or a linter's
 _WEAK_WORDS = ("failed", "failure", "not found", "No such", "denied", "error")
 _TALLY_WORDS = (" passed", " passing", " failures", "test result:", "Tests run:", "# pass", "Ran ")
 
@@ -37,11 +38,10 @@ def error_line(output: str) -> str:
                 return line.removeprefix("E   ").strip()
     # A Python traceback ends with its cause; most other tools begin with it.
     ordered = lines[::-1] if "Traceback (most recent call last):" in lines else lines
-    for word in (*_ERROR_WORDS, *_WEAK_WORDS):
-        for line in ordered:
-            if word in line:
-                return line
-    return lines[0] if lines else ""
+    told = (line for word in _ERROR_WORDS for line in ordered if word in line)
+    placed = (line for line in lines if re.match(_AT_A_PLACE, line))
+    hinted = (line for word in _WEAK_WORDS for line in ordered if word in line)
+    return next(told, "") or next(placed, "") or next(hinted, lines[0] if lines else "")
 
 
 def tally_line(output: str) -> str:

@@ -29,6 +29,7 @@ _BUILD_TOOLS = _LAUNCHERS | {
     *("mvn", "mvnw", "gradle", "gradlew", "sbt", "bazel", "rake", "rails", "stack", "cabal"),
     *("composer", "playwright", "manage.py", "artisan"),
 }
+_PLACES = ("--filter", "-F", "--prefix", "-C", "--dir", "--cwd", "--workspace", "workspace")
 _READERS = frozenset(("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk"))
 _SEARCHERS = frozenset(("grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd", "ls", "tree"))
 _INCIDENTAL = frozenset(
@@ -121,10 +122,14 @@ def _is_prefix(word: str) -> bool:
 def _is_test(words: list[str]) -> bool:
     program, arguments = os.path.basename(words[0]), words[1:]
     operands = [word for word in arguments if not word.startswith("-")]
+    if program in _BUILD_TOOLS:
+        operands = _goals(arguments)
     if "--version" in arguments or "--help" in arguments:
         return False
     if program in _RUNNERS or (program == "node" and "--test" in arguments):
         return True
+    if program == "ruby":
+        return any(word.endswith("_test.rb") for word in operands)
     if program.startswith(("python", "pypy")) or program in ("coverage", "php", "bash", "sh"):
         rest = operands[1:] if operands[:1] == ["run"] else operands
         return bool(rest) and _is_test(rest[:8])
@@ -140,8 +145,16 @@ def _is_test(words: list[str]) -> bool:
     return program.startswith(("test_", "run_tests", "run-tests", "test.", "runtests"))
 
 
+def _goals(arguments: list[str]) -> list[str]:
+    """Less what only says where or with what: `--filter web`, `-C api`, `+nightly`."""
+    pairs = zip(["", *arguments], arguments, strict=False)
+    words = (word for before, word in pairs if before not in _PLACES and word not in _PLACES)
+    return [word for word in words if not word.startswith(("-", "+"))]
+
+
 def _names_tests(goal: str) -> bool:
-    return goal in ("test", "tests", "nextest") or goal.startswith(("test:", "test-", "test."))
+    is_task = goal.endswith(":test") or goal.startswith(("test:", "test-", "test."))
+    return is_task or goal in ("test", "tests", "nextest")
 
 
 def _purpose_of_stage(stage: _Stage) -> Purpose | None:

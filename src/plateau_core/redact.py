@@ -34,7 +34,8 @@ _NAME = (
     r"(?:password|passwd|passphrase|secret|token|credentials?|[_-]pass|[_-]pwd"
     r"|(?:api|access|secret|private|signing|encryption|auth)[_-]?key|secret_key_base)"
 )
-_NAME_CUES = ("passw", "passp", "_pass", "-pass", "pwd", "secret", "token", "key", "credential")
+_NAME_CUES = ("passw", "passp", "_pass", "-pass", "pwd", "secret", "token", "credential")
+_KEY_KINDS = ("api", "access", "private", "signing", "encryption", "auth")
 _QUOTED = r"""\\?"[^"\n]{1,500}"|'[^'\n]{1,500}'"""
 # After a name that may or may not mean a secret, only letters mixed with digits are taken for one.
 _RANDOM = r"(?=[\w+/-]{0,60}\d)(?=[\w+/-]{0,60}[A-Za-z])[\w+/=-]{8,}"
@@ -43,13 +44,16 @@ _IN_CONTEXT = (
     (("://",), r"(://[^\s/:@]{0,200}:)([^\s/]{1,500})(?=@)"),
     (("://",), r"(https?://)([\w-]{20,200})(?=@)"),
     (
-        ("key", "pass=", "sig"),
+        ("key=", "pass=", "sig=", "ignature="),
         rf"""((?:_KEY|AccountKey|\bPASS|[?&](?:key|sig|[\w-]{{0,9}}ignature))=["']?)({_RANDOM})""",
     ),
     (
-        ("passw", "secret", "token", "api key"),
+        ("password is", "secret is", "token is", "api key is", "_access_key ", "_authtoken "),
         rf"(?i)((?:(?:password|api key|token|secret) is|_access_key|_authToken) )({_RANDOM})",
     ),
+    ((" password ",), r"( login \S{1,99} password )(\S+)"),
+    (("--password-stdin",), rf"(\becho (?:-n )?)({_QUOTED}|[^\s|]{{1,500}})(?= ?\| ?\w+ login)"),
+    (("gh secret",), rf"(\bgh secret set [^\n|;]{{0,200}}? (?:-b|--body)[ =])({_QUOTED}|\S+)"),
     (("cookie:",), r"""(?i)(\bcookie: ?[\w.-]{1,100}=)([^"'\n]+)"""),
     (("redis-cli",), rf"(\bredis-cli (?:[^\n|;]{{0,200}}? )?-a )({_QUOTED}|\S+)"),
     ((" pass:",), r"(-pass(?:in|out)? pass:)(\S+)"),
@@ -62,7 +66,12 @@ _IN_CONTEXT = (
     (("curl",), r"""(\bcurl\b[^\n|;]{0,300}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:)([^\s"']+)"""),
     (("mysql",), rf"(\bmysql\w{{0,8}} (?:[^\n|;]{{0,200}}? )?-p)({_QUOTED}|\S+)"),
     (("sshpass", "login"), rf"(\b(?:sshpass|docker login)\b[^\n|;]{{0,200}}? -p ?)({_QUOTED}|\S+)"),
-    (_NAME_CUES, rf"""(?i)((?<![\w-])-[\w-]{{0,40}}{_NAME} )({_QUOTED}|[^\s"'-][^\s"']*)"""),
+)
+_FLAG = rf"""(?i)((?:(?<![\w-])-|(?-i:\bENV ))[\w-]{{0,40}}{_NAME} )({_QUOTED}|[^\s"'-][^\s"']*)"""
+# Source code's ways of giving a value: after a type, as an argument, in a tag, or after a blank.
+_DECLARATION = (
+    rf"""(?i)({_NAME}(?:(?:: [\w&' ]{{1,20}}| string|\[\d*\]) = ["']"""
+    rf"""|(?:>|(?:["']?, |\(| )["'])(?={_RANDOM})))([^"'<\n]{{1,500}})"""
 )
 _ASSIGNMENT = (
     rf"""(?i)({_NAME}\\?["']?\]?)([ \t]{{0,8}}(?::=|=>|=(?![=~])|:(?!:))[ \t]{{0,8}})"""
@@ -80,11 +89,30 @@ def redact(text: str) -> str:
         if cue in lowered:
             text = re.sub(r"(?<![A-Za-z0-9-])" + pattern, MASK, text)
     for cues, pattern in _IN_CONTEXT:
-        if any(cue in lowered for cue in cues):
+        if any(map(lowered.__contains__, cues)):
             text = re.sub(pattern, _mask_in_context, text)
-    if any(cue in lowered for cue in _NAME_CUES):
-        text = re.sub(_ASSIGNMENT, _mask_assignment, text)
+    if cues := _name_cues(lowered):
+        text = "\n".join(_mask_named(line, cues) for line in text.split("\n"))
     return text
+
+
+def _name_cues(lowered: str) -> tuple[str, ...]:
+    """Code is full of `key`, so it is a cue only where the text has a secret kind of key."""
+    cues = tuple(cue for cue in _NAME_CUES if cue in lowered)
+    if "key" in lowered:
+        keys = (f"{kind}{joint}key" for kind in _KEY_KINDS for joint in ("", "_", "-"))
+        cues += tuple(key for key in keys if key in lowered)
+    return cues
+
+
+def _mask_named(line: str, cues: tuple[str, ...]) -> str:
+    if not any(map(line.lower().__contains__, cues)):
+        return line
+    if "-" in line or "ENV " in line:
+        line = re.sub(_FLAG, _mask_in_context, line)
+    if '"' in line or "'" in line or "</" in line:
+        line = re.sub(_DECLARATION, _mask_in_context, line)
+    return re.sub(_ASSIGNMENT, _mask_assignment, line)
 
 
 def _is_placeholder(value: str) -> bool:

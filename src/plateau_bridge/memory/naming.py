@@ -36,7 +36,8 @@ class Match:
     def shared(self) -> str:
         """The words in common, as the text spelled them."""
         words = [word for term, word in self.text.spelling.items() if term in self.terms]
-        return ", ".join(words[:4])
+        whole = [word for word in words if sum(word in other for other in words) == 1]
+        return ", ".join(whole[:4])
 
     @property
     def is_definition(self) -> bool:
