@@ -189,3 +189,9 @@ def test_no_work_is_drafted_as_next_until_the_plan_is_approved(project, task):
     write_c3(folder)
     after = project.plateau("handoff", "--task", task).stdout
     assert "next action (asserted): T" in after and "have a person" not in after
+
+
+def test_a_phase_of_done_without_a_gate_is_pending_in_the_handoff_too(project):
+    project.plateau("checkpoint", "--phase", "done", "--next", "tidy src/**/*.py")
+    sent = project.plateau("handoff").stdout
+    assert "phase: done (PENDING-VERIFY)" in sent and "tidy src/**/*.py" in sent

@@ -7,6 +7,7 @@ import pytest
 from plateau_core.plangate.contents import declared_mode, read_contents
 from plateau_core.plangate.folders import task_folders
 from plateau_core.plangate.labels import Field
+from plateau_core.plangate.markdown import items_of
 from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.position import Documents, read_position
 from plateau_core.plangate.slots import find_slots
@@ -161,3 +162,17 @@ def test_a_wrapped_bullet_is_one_item(tmp_path):
     assert contents.target_files == ("`a.py`", "its tests")
     assert contents.forbidden_files == ("`b.py`, which we must not touch",)
     assert [(t.text, t.for_a_person) for t in contents.todos] == [("ask for the key", True)]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("**never** touch `vendor/**` or `a**b`", "never touch `vendor/**` or `a**b`"),
+        ("src/**/*.py, docs/** and **/*.md", None),
+        ("pass **kwargs on", None),
+        ("2**8 and 2**9", None),
+        ("これは**必須**。**`a.py`** も、**A**/**B** も", "これは必須。`a.py` も、A/B も"),
+    ],
+)
+def test_bold_is_dropped_and_globs_are_not(written, read):
+    assert items_of(f"- {written}") == (read or written,)

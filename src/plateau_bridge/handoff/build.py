@@ -15,7 +15,13 @@ from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import agent_notes, session_facts
 from plateau_bridge.hooks.sessions import read_session
 from plateau_core.checkpoint.decisions import read_decision_log
-from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint, gate_named_by, proving_gate
+from plateau_core.checkpoint.draft import (
+    Checkpoint,
+    draft_checkpoint,
+    gate_named_by,
+    marked_phase,
+    proving_gate,
+)
 from plateau_core.checkpoint.files import PENDING
 from plateau_core.checkpoint.situation import Situation, look_at
 from plateau_core.errors import PlateauError
@@ -76,7 +82,7 @@ def _for_a_successor(situation: Situation, checkpoint: Checkpoint) -> Iterator[L
     decisions = (*read_decision_log(task.folder).decisions, *checkpoint.decisions)
     claims = [claim for claim in checkpoint.done if not proving_gate(claim, situation)]
     yield from map(_next_action, checkpoint.next_action or [_UNKNOWN])
-    yield from _said("phase", [checkpoint.phase])
+    yield from _said("phase", [marked_phase(checkpoint.phase, situation)])
     yield from _said(
         "current work", [w for w in checkpoint.current if w not in checkpoint.next_action]
     )

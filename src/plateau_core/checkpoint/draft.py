@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from plateau_core.checkpoint.decisions import Decision, read_decision_log
-from plateau_core.checkpoint.files import FROM_BLOCKED_FILE, unmarked
+from plateau_core.checkpoint.files import FROM_BLOCKED_FILE, PENDING, unmarked
 from plateau_core.checkpoint.situation import Situation, work_of
 from plateau_core.plangate.labels import Field
 from plateau_core.plangate.phases import Phase, phase_of
@@ -94,6 +94,12 @@ def proving_gate(claim: str, situation: Situation) -> str:
     """The id of the gate that the claim names, if that gate passes now."""
     gate = gate_named_by(claim, situation)
     return gate.row.id if gate and gate.row.id in situation.status.done else ""
+
+
+def marked_phase(words: str, situation: Situation) -> str:
+    """`done` is a claim like any other."""
+    unproved = phase_of(words) is Phase.DONE and situation.status.state is not State.DONE
+    return f"{words} ({PENDING})" if unproved else words
 
 
 def trusted_position(situation: Situation) -> Position:

@@ -16,7 +16,13 @@ from plateau_core.checkpoint.copies import (
     written_by_others,
 )
 from plateau_core.checkpoint.decisions import read_decision_log, refuse_unappendable_log
-from plateau_core.checkpoint.draft import Checkpoint, goal_of, proving_gate, trusted_position
+from plateau_core.checkpoint.draft import (
+    Checkpoint,
+    goal_of,
+    marked_phase,
+    proving_gate,
+    trusted_position,
+)
 from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, unmarked
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
 from plateau_core.checkpoint.rewrite import Kept, Values, rewrite
@@ -32,7 +38,6 @@ from plateau_core.plangate.slots import Slot
 from plateau_core.redact import mask_personal, redact
 from plateau_core.root import relative, writable_state_path
 from plateau_core.signal.store import set_goal
-from plateau_core.tasks.model import State
 from plateau_core.tasks.task import Task
 from plateau_core.text import one_line
 
@@ -151,11 +156,12 @@ def _values(situation: Situation, checkpoint: Checkpoint, now: float) -> Values:
     root = situation.task.root
     stamp = Stamp(short(head_commit(root)), situation.content(), situation.plan_hash)
     next_action = _asserted(checkpoint.next_action, situation.position.items(Field.NEXT))
+    phase = _safe(checkpoint.phase).lstrip("#`~ ") or situation.phase.english
     gaps = (situation.binding_fault, "" if next_action else NO_NEXT_ACTION)
     return {
         Field.UPDATED: (time.strftime("%Y-%m-%d %H:%M", time.localtime(now)),),
         Field.MEASURED: (str(stamp),),
-        Field.PHASE: (_marked_phase(checkpoint.phase, situation),),
+        Field.PHASE: (marked_phase(phase, situation),),
         Field.PROGRESS: _progress(situation),
         Field.DONE: tuple(_marked_claim(claim, situation) for claim in _all_safe(checkpoint.done)),
         Field.CURRENT: _all_safe(checkpoint.current),
@@ -179,12 +185,6 @@ def _asserted(items: Iterable[str], as_written: tuple[str, ...]) -> tuple[str, .
     """Lines that someone wrote by hand, and that still stand, keep their own form."""
     safe = _all_safe(items)
     return safe if safe == as_written else tuple(f"{item} ({ASSERTED})" for item in safe)
-
-
-def _marked_phase(words: str, situation: Situation) -> str:
-    phase = _safe(words).lstrip("#`~ ") or situation.phase.english
-    unproved = phase_of(phase) is Phase.DONE and situation.status.state is not State.DONE
-    return f"{phase} ({PENDING})" if unproved else phase
 
 
 def _kept_lines(situation: Situation, values: Values) -> Kept:

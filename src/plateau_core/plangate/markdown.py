@@ -12,6 +12,9 @@ _MARKER = re.compile(r"(?:>\s?){0,4}(?:[-*+・]\s+|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\
 _COMMENT = re.compile(r"(?ms)^<!--(?:(?!<!--).)*?-->$")
 _BULLET = re.compile(r"\s{0,20}(?:[-*+・]|\d{1,3}[.)])\s")
 _INDENTED_PROSE = re.compile(rf"(?!{_BULLET.pattern})\s+[^\s|>]")
+_STARS = re.compile(
+    r"(?a)(?P<literal>`[^`]{0,500}`|(?<!\*)/\*\*(?!\w)|(?<![^\s(])\*\*/|\w\*\*(?=\w))|\*\*"
+)
 _RULE = re.compile(r"[-|:=*_\s]+")
 _NOTHING = re.compile(r"(?i)(?:なし|特になし|none|n/a|-)[.。]?(?:\s?[（(].*)?")
 
@@ -75,7 +78,14 @@ def _bare_item(line: str) -> str:
     if is_table_row(stripped):
         stripped = stripped[1:-1].strip()
     marker = _MARKER.match(stripped)
-    return stripped[marker.end() if marker else 0 :].replace("**", "").strip()
+    return _without_bold(stripped[marker.end() if marker else 0 :]).strip()
+
+
+def _without_bold(words: str) -> str:
+    """The stars of `src/**/*.py`, `2**8` and `**kwargs` are not emphasis."""
+    if words.count("**") == 1 and re.search(r"\*\*[A-Za-z_]", words):
+        return words
+    return _STARS.sub(lambda match: match["literal"] or "", words)
 
 
 def items_of(text: str) -> tuple[str, ...]:
