@@ -76,6 +76,7 @@ def test_a_dry_run_or_the_cap_stops_at_the_commit(project, forge, options):
     assert project.git("show", f"{BRANCH}:app/auth.py") == FIXED.strip()
     assert (forge.branches, forge.calls) == (["main"], [])
     assert "committed locally" in read_run(run.path).pull_requests[0].note
+    assert "1 fix with no PR" in project.plateau("run", "--list").stdout
 
 
 @pytest.mark.parametrize(

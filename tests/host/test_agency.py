@@ -205,6 +205,7 @@ def test_write_mode_opens_a_pull_request_once_a_person_allows_its_test(host, pro
     )
     done = as_person(project, "--repo", ".", *flags, script="plateau-agency", env=env)
     assert done.returncode == 0 and "/pull/1" in done.output, done.output
+    assert "1 finding, 1 PR, $" in done.output
     assert forge.remote.git("show", f"{forge.branches[0]}:app/auth.py") == FIXED.strip()
     assert [words[:2] for words in forge.calls] == [["pr", "create"]]
     assert (project.read("app/auth.py"), project.git("status", "--porcelain")) == (AUTH, "")
@@ -244,6 +245,7 @@ def test_ab_sends_the_control_its_history(host, project):
         )
     done = project.plateau("run", "--ab", env=host.env)
     assert "WIN" in done.stdout, done.stdout + done.stderr
+    assert "step 1: T0 (control arm)" in done.stdout and "step 1: T0 (plateau arm)" in done.stdout
     openings = ["only the first worker read" in request.text for request in host.sent()[::3]]
     assert openings == [False, True, True, False, False, False]
 

@@ -102,6 +102,7 @@ class Experiment:
         task, signal = self._prepare(name), inspect_signal(self._task.root).signal
         if task is None:
             return REQUESTED["stop"]
+        self._controls.arm = name
         history = self._workspace / "history"
         job = FullHistoryJob(task, signal, history) if name == ARMS[0] else PlanJob(task, signal)
         report = serve_forever(job, self._worker, folder, self._controls)
@@ -169,12 +170,14 @@ class _ArmControls(Controls):
 
     def __init__(self, run: RunFolder, outer: Controls) -> None:
         self._run, self._outer = run, outer
+        self.arm = ARMS[0]
 
     def request(self) -> str:
         return self._outer.request() or self._run.request()
 
     def on_step(self, record: Record) -> None:
-        self._outer.on_step(record)
+        item = replace(record.item, id=f"{record.item.id} ({self.arm} arm)")
+        self._outer.on_step(replace(record, item=item))
 
     def on_wait(self, reason: str) -> None:
         self._outer.on_wait(reason)

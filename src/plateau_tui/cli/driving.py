@@ -132,10 +132,14 @@ def follow(root: Path, run: RunFolder, resume_with: str, detach: bool, as_json: 
 
 
 def tally(run: Run) -> str:
+    local = sum(bool(request.note) for request in run.pull_requests)
+    opened = len(run.pull_requests) - local
     parts = [
         counted(len(run.points), "step"),
         f"{run.covered} of {run.total} covered",
         run.findings and counted(len(run.findings), "finding"),
+        opened and counted(opened, "PR"),
+        local and f"{counted(local, 'fix', 'fixes')} with no PR",
         run.quarantined and f"{len(run.quarantined)} quarantined",
         run.cost_usd is not None and f"${run.cost_usd:.2f}",
     ]
