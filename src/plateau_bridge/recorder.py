@@ -117,7 +117,7 @@ class Recorder:
             feed.note_request(db, event)
         elif isinstance(event, Compaction):
             rows.put_compaction(db, event)
-        elif isinstance(event, Summary):
+        elif isinstance(event, Summary) and not event.agent_id:
             from plateau_bridge.memory.summary import note_summary
 
             note_summary(db, event)

@@ -91,8 +91,8 @@ def redact(text: str) -> str:
     for cues, pattern in _IN_CONTEXT:
         if any(map(lowered.__contains__, cues)):
             text = re.sub(pattern, _mask_in_context, text)
-    if cues := _name_cues(lowered):
-        text = "\n".join(_mask_named(line, cues) for line in text.split("\n"))
+    if names := _name_cues(lowered):
+        text = "\n".join(_mask_named(line, names) for line in text.split("\n"))
     return text
 
 

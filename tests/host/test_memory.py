@@ -2,6 +2,8 @@
 
 import pytest
 
+from plateau_bridge.memory.summary import kept_by_summary
+from plateau_bridge.store.connection import reading
 from tests.support.host_api import bash, call, say
 from tests.support.work import line_with
 
@@ -19,7 +21,10 @@ def test_the_index_reaches_the_model_after_a_compaction(host, project):
     )
     resume = ("--resume", first.session)
 
+    host.api.summary = "We looked at price_of."
     host.run("/compact", flags=resume)
+    with reading(project.root) as db:
+        assert kept_by_summary(db, first.session) == {"price_of"}
     (request,) = host.run("carry on", say("Yes."), flags=resume).requests
 
     assert "plateau lookup" in first.requests[0].text

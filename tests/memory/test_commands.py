@@ -116,7 +116,7 @@ def test_replay_counts_what_was_known_dropped_and_sought_within_thirty_calls(com
     (trial,) = result["trials"]
     assert [each["name"] for each in trial["names"]] == ["AddItem", "TaxFor", "pkg/cart.go"]
     assert result["index"] == {"placed": 3, "share": 1.0}
-    assert result["baseline"]["placed"] == 1
+    assert (result["baseline"]["placed"], result["file_list"]["placed"]) == (1, 3)
     assert "LaterName" not in trial["block"]
     assert not (project.root / ".plateau").exists()
 

@@ -44,12 +44,12 @@ def lift(event: HookEvent) -> None:
 
 def _note_summary(event: HookEvent) -> None:
     """This is the one sight of the summary before the index is built: the transcript lags."""
-    from plateau_bridge.events import Summary
-    from plateau_bridge.hooks.receipt import origin_of
+    from plateau_bridge.events import HOOK, Origin, Summary
     from plateau_bridge.recorder import record_live
 
     if event.summary:
-        record_live(event.root, [Summary(origin_of(event), time.time(), event.summary)])
+        origin = Origin(event.session, HOOK, "")  # it is the main agent's, whoever wrote it
+        record_live(event.root, [Summary(origin, time.time(), event.summary)])
 
 
 def snapshot(event: HookEvent) -> Reply | None:

@@ -73,7 +73,7 @@ def _probes(word: str) -> list[str]:
 def _blocks_holding(db: Connection, page_id: int, probes: list[str]) -> int:
     """A probe of under three letters is the start of a trigram."""
     query = "SELECT blocks FROM trigrams WHERE page_id = ? AND trigram BETWEEN ? AND ?"
-    blocks = _EVERY_BLOCK
+    blocks: int = _EVERY_BLOCK
     for probe in probes:
         holding = 0
         for (bits,) in db.execute(query, (page_id, probe, probe.ljust(3, "\U0010ffff"))):
