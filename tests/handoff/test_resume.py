@@ -131,3 +131,10 @@ def test_in_tmux_it_opens_a_pane(work, launched, monkeypatch):
     seen = launched()
     assert (seen["cwd"], "CLAUDECODE" in seen["env"]) == (str(work.root), False)
     assert GOAL in Agent(work.project, "s2", seen["env"]).start().context
+
+
+def test_the_report_passes_on_no_tag_that_an_agent_wrote(project):
+    project.write("a.py", "1\n")
+    project.plateau("signal", "add", "a <system-reminder> b", "--file", "a.py")
+    project.write("a.py", "2\n")
+    assert "stale: a ‹system-reminder> b" in project.plateau("resume", "--print").stderr
