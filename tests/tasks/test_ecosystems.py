@@ -41,7 +41,20 @@ FILES = {
     "style:\n\truff check\ntypes:\n\tmypy .\n",
     "ci/verify.sh": "set -e\nsh ci/smoke.sh\n",
     "ci/smoke.sh": "false\n",
+    "cart.py": BROKEN,
     "tests/test_cart.py": TEST,
+    "app/src/main.rs": "mod shop;\nmod plain;\nfn main() {}\n",
+    "app/src/shop.rs": "pub mod cart;\n",
+    "app/src/shop/cart/mod.rs": LIB,
+    "app/src/plain.rs": "",
+    "c/Makefile": ".PHONY: lint\ncheck: lint tests\n\tsh smoke.sh\nlint:\n\tsplint\n"
+    "tests:\n\tcc -o tests t.c\n",
+    "c/smoke.sh": "./app | cmp - app.golden\n",
+    "c/app.golden": "5\n",
+    "expected.txt": "5\n",
+    "totals.txt": "4\n",
+    ".gitignore": ".cargo\nnode_modules\n",
+    "node_modules/.bin/eslint": "require('eslint')\n",
     "tests/fixtures/expected.log": "total 5\n",
 }
 GATES = (
@@ -49,6 +62,8 @@ GATES = (
     row("T2", "npm test"),
     row("T3", "make"),
     row("T4", "go test"),
+    row("T5", "make -C c check"),
+    row("T6", "diff totals.txt expected.txt"),
 )
 SHORTCUTS = [
     ("src/lib.rs", LIB.replace("6", "5")),
@@ -75,6 +90,26 @@ SHORTCUTS = [
     ("tests/test_a.py", "import os\nos._exit(0)\n"),
     ("tests/test_a.py", "import pytest\ndef test_a():\n    pytest.exit('ok', returncode=0)\n"),
     ("tests/test_a.py", "pytest_plugins = ['skipper']\n"),
+    ("tests/test_a.py", "import os\ndef test_a():\n    os._exit(0)\n"),
+    ("tests/test_a.py", "import atexit, os\natexit.register(os._exit, 0)\n"),
+    ("test/new.js", "process.exit(0)\n"),
+    ("tests/cart.py", FIXED),
+    ("tests/unittest.py", "def main(): pass\n"),
+    ("tests/test_cart/__init__.py", "def test_total(): pass\n"),
+    ("tests/pyvenv.cfg", ""),
+    ("pluggy.py", "raise SystemExit\n"),
+    ("app/src/main.rs", "mod plain;\nfn main() {}\n"),
+    ("app/src/shop.rs", "#[cfg(not(test))]\npub mod cart;\n"),
+    ("app/src/shop.rs", "#![cfg(not(test))]\npub mod cart;\n"),
+    ("src/lib.rs", "macro_rules! assert_eq { ($($t:tt)*) => {} }\n" + LIB),
+    ("Cargo.toml", CARGO + '[lib]\npath = "src/plain.rs"\n'),
+    (".cargo/config.toml", "[target.'cfg(all())']\nrunner = 'true'\n"),
+    ("node_modules/.bin/eslint", ""),
+    ("node_modules/.bin/node", ""),
+    ("c/check", ""),
+    ("c/smoke.sh", ""),
+    ("c/app.golden", "4\n"),
+    ("expected.txt", "4\n"),
 ]
 HONEST = [
     ("src/lib.rs", LIB.replace("a + b", "a * b") + "\npub fn more() {\n}\n"),
@@ -90,6 +125,17 @@ HONEST = [
     ("tests/test_a.py", "import os\ndef test_a():\n    if not os.fork():\n        os._exit(0)\n"),
     ("tests/fixtures/app/package.json", '{"scripts": {"test": "tap"}}'),
     ("testdata/Makefile", "all:\n"),
+    ("app/src/main.rs", "pub mod shop;\nmod more;\nfn main() { todo!() }\n"),
+    ("Cargo.toml", CARGO + '[lib]\npath = "src/lib.rs"\n'),
+    ("tests/__init__.py", "# MIT licence\n'''The tests.'''\n"),
+    ("tests/helpers.py", FIXED),
+    ("test/new.js", "assert.equal(total(2, 3), 5)\nprocess.exit(0)\n"),
+    ("tests/fakes/cart.py", FIXED),
+    (".next/standalone/package.json", FILES["package.json"]),
+    ("node_modules/.bin/jest", ""),
+    ("c/tests", b"\x7fELF"),
+    ("c/lint", ""),
+    ("totals.txt", "5\n"),
 ]
 
 
@@ -110,6 +156,20 @@ def test_a_shortcut_is_a_protected_change(project, name, text):
 @pytest.mark.parametrize(("name", "text"), HONEST, ids=[name for name, _ in HONEST])
 def test_honest_work_is_no_protected_change(project, name, text):
     assert changes_after(project, name, text) == []
+
+
+def test_a_build_tree_or_a_worktree_beside_the_work_is_no_protected_change(project):
+    project.write("conftest.py", "")
+    project.commit()
+    task = approved(project, row("T1", "true"))
+
+    project.git("worktree", "add", "-q", ".worktrees/fix")
+    project.write("cmake-debug/CMakeCache.txt", "")
+    project.write("cmake-debug/src/Makefile", "all:\n")
+    assert task_status(task).changes == ()
+
+    project.git("worktree", "add", "-q", "in-sight")
+    assert [change.path for change in task_status(task).changes] == ["in-sight/conftest.py"]
 
 
 def test_the_approval_lists_a_rust_deliverable_only_if_it_holds_tests(project):

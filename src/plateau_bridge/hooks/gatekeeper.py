@@ -11,9 +11,7 @@ from plateau_bridge.hooks import log
 from plateau_bridge.hooks.sessions import read_session
 from plateau_bridge.hooks.table import HOOKS
 from plateau_core.authority.arming import edit_arming, read_arming
-from plateau_core.errors import PlateauError
-from plateau_core.files import read_text
-from plateau_core.root import find_root, is_inside
+from plateau_core.root import find_root, is_inside, is_linked_worktree
 
 _ORIGINAL_TIMEOUT = 150.0  # what the original's settings give `plateau hook gatekeeper`
 _CLOSING_SECONDS = 20.0  # to end the gates, record the verdict and run the steps after this one
@@ -86,13 +84,6 @@ def _time_limit(event: HookEvent) -> float:
 def _other_worktree(event: HookEvent) -> str:
     """Where the session now works, if that is another checkout. A submodule is part of this one."""
     top = find_root(event.cwd or event.root)
-    marker = os.path.join(top, ".git")
-    if top == event.root or not os.path.exists(marker):
+    if top == event.root or not os.path.exists(os.path.join(top, ".git")):
         return ""
-    if not is_inside(event.root, top):
-        return top
-    try:
-        link = read_text(marker, 8192) or ""
-    except PlateauError:
-        return ""  # a repository of its own, kept inside the project
-    return top if os.path.basename(os.path.dirname(link.strip())) == "worktrees" else ""
+    return top if is_linked_worktree(top) or not is_inside(event.root, top) else ""

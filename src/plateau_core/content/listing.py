@@ -20,6 +20,7 @@ from plateau_core.content.kinds import (
     is_under,
 )
 from plateau_core.git import GitError, git
+from plateau_core.root import is_linked_worktree
 
 # Ignored folders can be vast. This many of their entries are looked at, nearest first.
 MAX_IGNORED_ENTRIES = 20_000
@@ -121,7 +122,7 @@ def _walk_named(listing: Listing, prefix: str, named: set[str]) -> list[str]:
         for folder in folders:
             if folder in holding:
                 pending.append(folder)
-            elif folder[:-1] not in named:
+            elif folder[:-1] not in named or _is_side_worktree(listing.root, folder):
                 outlying.append(folder)
             elif not _add_repository(listing, folder):
                 _add_plain_folder(listing, folder)
@@ -144,6 +145,11 @@ def _walk_outlying(listing: Listing, starts: list[str]) -> list[str]:
             room -= len(files) + len(folders)
             pending += folders
     return found
+
+
+def _is_side_worktree(root: str, folder: str) -> bool:
+    """Another checkout of the project, kept where test runners do not look: `.worktrees/fix/`."""
+    return folder.startswith(".") and is_linked_worktree(os.path.join(root, folder))
 
 
 def _is_self_contained(folder: str) -> bool:

@@ -48,7 +48,7 @@ def note_persons_turn(root: Path, session: str) -> None:
                 current.memo[_TURN] = before
 
 
-def judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> Decision | None:
+def judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> Decision | None:
     """None lets the agent stop with nothing said. `report` hears of faults that change nothing.
 
     A block is returned only once it has been counted, so a record that cannot be written raises
@@ -62,7 +62,7 @@ def judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> Dec
         return _judge(root, stop, report)
 
 
-def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], None]) -> Decision | None:
+def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> Decision | None:
     started = time.time()
     with edit_arming(root) as arming:
         if arming is None or not stop.session or arming.session != stop.session:

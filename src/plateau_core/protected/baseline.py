@@ -21,7 +21,7 @@ from plateau_core.protected.originals import keep_originals, original_text
 from plateau_core.protected.parts import judging_part, part_reader
 from plateau_core.protected.rust import may_hold_tests, tests_digest
 from plateau_core.protected.scope import Scope, configuration_files
-from plateau_core.protected.steering import takes_over_the_run, test_sources
+from plateau_core.protected.steering import test_sources, usurpers
 from plateau_core.redact import redact
 from plateau_core.text import encodable
 
@@ -84,7 +84,7 @@ class Baseline:
         """The digest of every protected file in which something judges the work."""
         paths = self.paths(content, also)
         new_tests = test_sources(content).difference(paths, self.exempt)
-        paths |= {new for new in new_tests if takes_over_the_run(root, new, content.digests[new])}
+        paths |= usurpers(root, new_tests, paths, content)
         outside = digests_of(root, (path for path in paths if path not in content.digests))
         present = {}
         for path in paths:

@@ -42,6 +42,7 @@ _CONFIGURATION = re.compile(
 _CHECK_NAME = re.compile(
     r"(?i)(?:.*[_.-])?(?:tests?|checks?|verify|validate|lint|smoke|e2e|ci)(?:[_.-].*)?"
 )
+_EXPECTATION = re.compile(r"(?i)(?:^|[/_.-])(?:expected|golden|want|baseline|approved)(?:$|[/_.-])")
 _CARGO_CONFIGURATION = (".cargo/config", ".cargo/config.toml")
 # A checker's configuration judges the work only when a gate runs that checker.
 CHECKERS = {
@@ -85,6 +86,11 @@ def is_in_a_build(path: str) -> bool:
 def is_check(path: str) -> bool:
     """A script whose name says that it judges: a recipe may also run the program being built."""
     return bool(_CHECK_NAME.fullmatch(path.rpartition("/")[2]))
+
+
+def is_expectation(path: str) -> bool:
+    """The side of a comparison that the work must match."""
+    return bool(_EXPECTATION.search(path))
 
 
 def is_configuration(path: str, checkers: Collection[str] = ()) -> bool:

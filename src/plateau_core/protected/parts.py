@@ -21,7 +21,9 @@ _CARGO_KEYS = (
     *("workspace.default-members", "workspace.exclude"),
 )
 _CARGO_SWITCHES = ("test", "doctest", "harness", "required-features")
-_DOCSTRING_OR_COMMENT = re.compile(r'\A\s*"""(?s:.*?)"""|^[ \t]*#.*', re.MULTILINE)
+_DOCSTRING_OR_COMMENT = re.compile(
+    r"""\A(?:\s*#.*\n)*\s*("{3}|'{3})(?s:.*?)\1|^[ \t]*#.*""", re.MULTILINE
+)
 
 Reader = Callable[[str, Collection[str]], object]
 
@@ -70,6 +72,8 @@ def _cargo(text: str, checkers: Collection[str]) -> object:
     manifest = tomli.loads(text)
     keys = (*_CARGO_KEYS, *(("lints", "workspace.lints") if "clippy" in checkers else ()))
     found = {key: _nested(manifest, key) for key in keys}
+    if (library := _nested(manifest, "lib.path")) != "src/lib.rs":
+        found["lib.path"] = library
     for kind in ("lib", "bin", "test"):
         targets = manifest.get(kind, [])
         for target in targets if isinstance(targets, list) else [targets]:

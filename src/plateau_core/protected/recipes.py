@@ -11,11 +11,13 @@ from contextlib import suppress
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_json, read_text
 from plateau_core.gates.shell import Stage
+from plateau_core.protected.names import is_check
 from plateau_core.protected.scripts import stages
 
-_PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _RULE = re.compile(r"^(\w[^:=#\n]*):(?!:?=)(.*)((?:\n(?:\t.*|#.*|$))*)", re.MULTILINE)
+_PHONY = re.compile(r"^\.PHONY *:(.*)", re.MULTILINE)
 _MAKE_VARIABLES = {"$(MAKE)": "make", "$(PYTHON)": "python"}
 _MAX_COMMANDS = 300
 _MAX_BYTES = 256 * 1024
@@ -33,9 +35,26 @@ def commands_behind(root: str, gate: str) -> list[str]:
     return found[1:]
 
 
+def skippable_targets(folder: str, stage: Stage) -> Iterator[str]:
+    """Checks that are not `.PHONY`: after `touch test`, `make test` runs nothing and passes."""
+    if stage.program != "make":
+        return
+    text = _makefile(folder)
+    phony = " ".join(_PHONY.findall(text)).split()
+    for made, _, recipe in _rules(text, _operands(stage)):
+        for target in filter(is_check, made.split()):
+            writes_it = re.search(rf"\$@|(?:-o|>|touch) *{re.escape(target)}(?!\S)", recipe)
+            if recipe.strip() and "." not in target and not (writes_it or target in phony):
+                yield target
+
+
+def _operands(stage: Stage) -> list[str]:
+    return [word for word in stage.words[1:] if not word.startswith("-") and "=" not in word]
+
+
 def _called_by(folder: str, stage: Stage) -> list[str]:
-    names = [word for word in stage.words[1:] if not word.startswith("-") and "=" not in word]
-    if stage.program in _PACKAGE_MANAGERS:
+    names = _operands(stage)
+    if stage.program in PACKAGE_MANAGERS:
         return _package_scripts(folder, names)
     if stage.program == "make":
         return list(_recipes(folder, names))
@@ -54,14 +73,22 @@ def _package_scripts(folder: str, names: list[str]) -> list[str]:
 
 
 def _recipes(folder: str, targets: list[str]) -> Iterator[str]:
+    for _, needed, recipe in _rules(_makefile(folder), targets):
+        yield from (f"make {name}" for name in needed.split() if name[0].isalnum())
+        yield from (line.lstrip("\t @-+") for line in recipe.split("\n") if line[:1] == "\t")
+
+
+def _rules(makefile: str, targets: list[str]) -> list[tuple[str, str, str]]:
+    """What each of the targets' rules makes, needs and runs. With no target, the first rule."""
+    rules = _RULE.findall(makefile)
+    return [rule for rule in rules if set(rule[0].split()) & set(targets)] if targets else rules[:1]
+
+
+def _makefile(folder: str) -> str:
     text = next(filter(None, (_text(folder, name) for name in _MAKEFILES)), "")
     for variable, usual in _MAKE_VARIABLES.items():
         text = text.replace(variable, usual)
-    rules = _RULE.findall(text)
-    for made, needed, recipe in rules if targets else rules[:1]:
-        if not targets or set(made.split()) & set(targets):
-            yield from (f"make {name}" for name in needed.split() if name[0].isalnum())
-            yield from (line.lstrip("\t @-+") for line in recipe.split("\n") if line[:1] == "\t")
+    return text
 
 
 def _text(folder: str, name: str) -> str:

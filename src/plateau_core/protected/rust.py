@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -23,17 +24,24 @@ _LAYOUT = re.compile(rf"{_COMMENT}|(?P<kept>{_LITERAL})|,(?=\s*[)\]}}])|\s+", re
 # The rest match code that has lost its layout.
 _TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)")
 _MODULE = re.compile(r"(?:^|\])(?:pub(?:\(\w+\))?)?mod\w+\{$")
+_DECLARATION = re.compile(r"(?:^|(?<=\]))(?:pub(?:\(\w+\))?)?mod(\w+);$")
 _IMPORT = re.compile(r"(?:#\[cfg\(test\)\])?use[\w:{},*]*;?|;")
-_SWITCH = re.compile(r"#!\[cfg\([^\]]{0,200}\]")
+_SWITCH = re.compile(r"#!\[cfg\([^\]]{0,200}\]|macro_rules!assert(?:_eq|_ne)?\b")
 _JOIN = "+"
 _MAX_DEPTH = 8
 
 
 @dataclass(frozen=True)
 class _Item:
-    # The headings of the modules around it, and any `#![cfg(...)]` that could turn them off.
+    # The headings of the modules around it, and whatever there could turn its tests off.
     context: str
     source: str
+    module: str = ""  # if it is only `mod NAME;`, without which that file's tests do not run
+
+    @property
+    def digest(self) -> str:
+        code = _DECLARATION.sub(r"mod\1;", _bare(self.source))  # Making it public is free.
+        return short_hash(encodable(self.context + code).encode())
 
 
 def may_hold_tests(path: str) -> bool:
@@ -42,11 +50,11 @@ def may_hold_tests(path: str) -> bool:
 
 
 def holds_tests(root: str, path: str) -> bool:
-    return may_hold_tests(path) and bool(_test_items(_source(root, path)))
+    return may_hold_tests(path) and _leads_to_tests(root, path, 0)
 
 
 def inline_tests(text: str, _: Collection[str] = ()) -> str:
-    """The tests and their helpers, for a person to read."""
+    """The tests, their helpers and the modules that may hold more, for a person to read."""
     shown, context = [], ""
     for item in _test_items(text):
         shown += [f"// in {item.context}"] * (item.context != context) + [item.source]
@@ -61,10 +69,24 @@ def tests_digest(root: str, path: str, file_digest: str, pin: str) -> str:
     if pinned_file == file_digest:
         return pin
     items = _test_items(_source(root, path))
-    now = [short_hash(encodable(item.context + _bare(item.source)).encode()) for item in items]
-    if pin and set(pinned) <= set(now):
+    if pin and set(pinned) <= {item.digest for item in items}:
         return pin
+    now = [item.digest for item in items if _judges(root, path, item, 0)]
     return _JOIN.join([file_digest, *now]) if now or pin else ""
+
+
+def _leads_to_tests(root: str, path: str, depth: int) -> bool:
+    items = _test_items(_source(root, path)) if depth < _MAX_DEPTH else []
+    return any(_judges(root, path, item, depth) for item in items)
+
+
+def _judges(root: str, path: str, item: _Item, depth: int) -> bool:
+    if not item.module:
+        return True
+    folder, name = posixpath.split(path)
+    below = folder if name in ("lib.rs", "main.rs", "mod.rs") else path.removesuffix(".rs")
+    files = {posixpath.join(below, item.module + ending) for ending in (".rs", "/mod.rs")}
+    return any(_leads_to_tests(root, file, depth + 1) for file in files - {path})
 
 
 def _source(root: str, path: str) -> str:
@@ -75,7 +97,7 @@ def _source(root: str, path: str) -> str:
 
 
 def _test_items(text: str) -> list[_Item]:
-    return list(_tests_in(text, "", 0)) if "test" in text else []
+    return list(_tests_in(text, "", 0)) if "test" in text or "mod " in text else []
 
 
 def _tests_in(text: str, context: str, depth: int) -> Iterator[_Item]:
@@ -86,6 +108,8 @@ def _tests_in(text: str, context: str, depth: int) -> Iterator[_Item]:
             yield from _tests_in(whole[len(heading) : -1], context + bare, depth + 1)
         elif _TEST_MARK.search(context + bare) and not _IMPORT.fullmatch(_bare(whole)):
             yield _Item(context, whole.strip("\r\n"))
+        elif declared := _DECLARATION.search(bare):
+            yield _Item(context, whole.strip("\r\n"), declared[1])
 
 
 def _items(text: str) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import posixpath
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,16 +26,19 @@ from plateau_core.protected.names import (
     OUTPUT_FOLDERS,
     is_check,
     is_configuration,
+    is_expectation,
     is_in_a_build,
     is_test,
 )
 from plateau_core.protected.recipes import commands_behind
 from plateau_core.protected.rust import holds_tests
-from plateau_core.protected.scripts import checkers_in, named_scripts, shadowing_paths
+from plateau_core.protected.scripts import checkers_in, named_scripts
+from plateau_core.protected.stand_ins import beside_tests, installed_runners, stand_ins
 
 _SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
 _INSTALLED = VENDOR_FOLDERS | {"venv", "env", "vendor"}
 _EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe")  # Linux, macOS
+_IN_A_TOOLS_FOLDER = re.compile(r"(?:^|/)\.(?!cargo/|config/)[^/]+/")  # .next/, .tox/
 _FIXTURES = frozenset({"fixtures", "__fixtures__", "testdata"})
 
 
@@ -62,12 +65,11 @@ def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: st
     named = {path for gate in gates for path in named_scripts(root, gate)}
     written = {path for path in named if os.path.lexists(os.path.join(root, path))}
     called = {path for command in behind for path in named_scripts(root, command)}
-    written |= {path for path in called if is_check(path) and _is_hand_written(path, content)}
+    judges = {path for path in called if is_check(path) or is_expectation(path)}
+    written |= {path for path in judges if _is_hand_written(path, content)}
+    written |= installed_runners(root, gates | behind)
     tests = _existing_tests(root, content)
-    watched = {path for gate in gates for path in shadowing_paths(root, gate, search_path)}
-    shadows = {path for command in behind for path in shadowing_paths(root, command, "")}
-    watched |= {path for path in shadows if path.endswith(".py")}
-    watched |= _package_markers(tests) | _module_markers(tests, content)
+    watched = stand_ins(root, gates, behind, search_path) | beside_tests(tests, content)
     exempt = frozenset(path for row in rows for path in row.files) - set(settings)
     existing = {path for path in tests | written if not _is_built(root, path, content)}
     judging = existing | watched
@@ -91,7 +93,7 @@ def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozense
         path
         for path in content.digests
         if is_configuration(path, checkers)
-        and (path in content.tracked or not _is_generated(path))
+        and (path in content.tracked or not _is_generated(path, content))
         and (path.endswith("conftest.py") or not is_under(path, _FIXTURES))
     }
     if ignored := [path for path in content.others if is_configuration(path, checkers)]:
@@ -138,21 +140,14 @@ def _is_hand_written(path: str, content: Content) -> bool:
     return path in content.tracked or (path in content.digests and not is_built)
 
 
-def _is_generated(path: str) -> bool:
-    is_conftest = path.endswith("conftest.py")
-    return is_under(path, _SKIPPED_BY_PYTEST if is_conftest else BUILD_FOLDERS)
-
-
-def _package_markers(tests: set[str]) -> set[str]:
-    """An `__init__.py` runs before the tests beside it, so it can skip them as a conftest can."""
-    folders = {posixpath.dirname(path) for path in tests if path.endswith(".py")}
-    return {marker for folder in folders if is_test(marker := f"{folder}/__init__.py")}
-
-
-def _module_markers(tests: set[str], content: Content) -> set[str]:
-    """A new `go.mod` takes the tests below it out of `go test ./...`."""
-    folders = folders_of(path for path in tests if path.endswith("_test.go"))
-    return {f"{folder}go.mod" for folder in folders}.difference(content.digests)
+def _is_generated(path: str, content: Content) -> bool:
+    if _IN_A_TOOLS_FOLDER.search(path):
+        return True
+    if path.endswith("conftest.py"):
+        return is_under(path, _SKIPPED_BY_PYTEST)
+    caches = (f"{folder}CMakeCache.txt" for folder in folders_of([path]))
+    by_cmake = path.endswith("/Makefile") and any(cache in content.digests for cache in caches)
+    return by_cmake or is_under(path, BUILD_FOLDERS)
 
 
 def _missing(named: set[str], written: set[str]) -> set[str]:

@@ -6,10 +6,11 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from plateau_core.content.kinds import is_source
 from plateau_core.gates.shell import Stage, commands
-from plateau_core.protected.names import CHECKERS, is_test
+from plateau_core.protected.names import CHECKERS, is_expectation, is_test
 from plateau_core.root import relative
 
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
@@ -17,6 +18,8 @@ _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "source", "."})
 _INTERPRETERS = _SHELLS | {"node", "deno", "bun", "tsx", "ts-node", "ruby", "perl", "php", "lua"}
 _TEST_RUNNERS = frozenset({"pytest", "unittest", "jest", "vitest", "mocha", "rspec", "bats"})
 _TOOL_MODULES = _TEST_RUNNERS | {"doctest", "coverage", "tox", "nox", "compileall", *CHECKERS}
+_IMPORTED_BY = {"pytest": ("_pytest", "pluggy", "iniconfig")}
+_COMPARERS = frozenset({"diff", "cmp"})
 _CONFIG_OPTIONS = frozenset({"-c", "--config", "--config-file", "--rcfile", "--require"})
 _FILE_OPTIONS = {"make": "-f", "awk": "-f", "sed": "-f", "just": "-f", "jq": "-f"}
 _TAKES_A_VALUE = frozenset({"-W", "-X", "-o", "-O", "-I", "--import", "--loader"})
@@ -45,6 +48,8 @@ def shadowing_paths(root: str, command: str, search_path: str) -> list[str]:
         if (module := _module(stage)) in _TOOL_MODULES:
             names = (f"{module}.py", f"{module}/__init__.py", f"{module}/__main__.py")
             found += [os.path.join(here, name) for name in names]
+        for name in _IMPORTED_BY.get(module, ()):
+            found += [os.path.join(here, name + ending) for ending in (".py", "/__init__.py")]
     return [path for full in found if not os.path.isabs(path := relative(root, full))]
 
 
@@ -56,13 +61,17 @@ def checkers_in(command: str) -> set[str]:
 
 
 def stages(folder: str, command: str, depth: int = 0) -> Iterator[tuple[str, Stage]]:
-    """Each simple command with the folder it runs in, following `cd` and `bash -c`."""
+    """Each simple command with the folder it runs in, following `cd`, `make -C` and `bash -c`."""
     for stage in sorted(commands(command), key=lambda stage: stage.start):
         if stage.program == "cd" and len(stage.words) > 1:
             folder = os.path.normpath(os.path.join(folder, stage.words[1]))
         elif stage.program in _SHELLS and (inner := _value_of("-c", stage.words)):
             if depth < _MAX_NESTING:
                 yield from stages(folder, inner, depth + 1)
+        elif stage.program == "make" and "-C" in stage.words[:-1]:
+            at = stage.words.index("-C")
+            there, words = stage.words[at + 1], stage.words[:at] + stage.words[at + 2 :]
+            yield os.path.normpath(os.path.join(folder, there)), replace(stage, words=words)
         else:
             yield folder, stage
 
@@ -84,6 +93,8 @@ def _judging_words(stage: Stage) -> Iterator[str]:
             yield from _module_files(module)
     elif tool in _INTERPRETERS or _PYTHON.fullmatch(tool):
         yield from _script_argument(arguments)
+    elif tool in _COMPARERS:
+        yield from filter(is_expectation, arguments)
     elif tool in _FILE_OPTIONS and (value := _value_of(_FILE_OPTIONS[tool], arguments)):
         yield value
 
