@@ -136,14 +136,16 @@ def hash_bytes(data: bytes) -> str:
     return f"sha256:{digest.hexdigest()}"
 
 
-def hash_file(path: StrPath) -> str | None:
-    """`sha256:<hex>`, or None for anything but a readable regular file."""
+def hash_file(path: StrPath, limit: float = float("inf")) -> str | None:
+    """`sha256:<hex>`, or None for anything but a readable regular file within the limit."""
     try:
         file = open_regular(path)
         if file is None:
             return None
         with file:
-            digest = _sha256(os.fstat(file.fileno()).st_size)
+            if (size := os.fstat(file.fileno()).st_size) > limit:
+                return None
+            digest = _sha256(size)
             while chunk := file.read(_CHUNK):
                 digest.update(chunk)
     except (PlateauError, OSError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from plateau_core.text import encodable
+from plateau_core.text import encodable, inert
 
 # The host swaps anything over 10,000 characters for a short preview.
 MAX_OUTPUT_CHARS = 9_500
@@ -52,9 +52,10 @@ class Output:
         return max(int(left * (1 - _ESCAPES_SHARE)), 0)
 
     def add(self, reply: Reply) -> None:
-        self.refusal = self.refusal or reply.refusal[:_MAX_REFUSAL_CHARS]
+        self.refusal = self.refusal or inert(reply.refusal[:_MAX_REFUSAL_CHARS])
         if reply.message:
-            self._message = f"{self._message}\n{reply.message}".strip()[:_MAX_MESSAGE_CHARS]
+            message = f"{self._message}\n{reply.message}".strip()
+            self._message = inert(message[:_MAX_MESSAGE_CHARS])
         if reply.context:
             self._contexts.append(reply.context)
 

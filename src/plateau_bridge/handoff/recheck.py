@@ -14,7 +14,7 @@ from plateau_bridge.handoff.session import SessionFacts, session_facts
 from plateau_core.agency.loose import as_list, as_mapping, as_text
 from plateau_core.checkpoint.situation import look_at
 from plateau_core.errors import PlateauError
-from plateau_core.files import hash_file
+from plateau_core.files import MAX_FILE_BYTES, hash_file
 from plateau_core.git import current_branch, head_commit
 from plateau_core.redact import redact
 from plateau_core.root import is_inside
@@ -74,7 +74,8 @@ def _header_drift(
         yield "cursor", f"now r{facts.cursor}, {facts.receipts} receipts"
     snapshot = as_mapping(record.get("snapshot"))
     if path := as_text(snapshot.get("path")):
-        digest = hash_file(root / path) if is_inside(root, root / clean(path)) else None
+        is_ours = is_inside(root, root / clean(path))
+        digest = hash_file(root / path, MAX_FILE_BYTES) if is_ours else None
         if digest != snapshot.get("sha256"):
             yield "snapshot", "the file has changed" if digest else "the file is gone"
     tests = as_list(as_mapping(record.get("open")).get("tests"))

@@ -77,7 +77,7 @@ def current_ledger(root: StrPath, db: Connection | None = None) -> Ledger:
         path = _path(root, session)
         if isinstance(problems.get(path), NewerLedger):
             continue
-        old = entries.get(path) or _Entry(session)
+        old = _own(entries.get(path), session)
         try:
             entries[path] = _measured(db, root, old)
             if entries[path] != old:
@@ -93,7 +93,7 @@ def record_session(db: Connection, root: StrPath, session: str) -> None:
     if not db.execute("SELECT 1 FROM sessions WHERE id = ?", (session,)).fetchone():
         return
     try:
-        old = _read_entry(_path(root, session)) or _Entry(session)
+        old = _own(_read_entry(_path(root, session)), session)
     except NewerLedger:
         raise
     except PlateauError:
@@ -105,6 +105,11 @@ def record_session(db: Connection, root: StrPath, session: str) -> None:
 def save_team_rows(root: StrPath, rows: Iterable[Row]) -> None:
     content = {"version": VERSION, "rows": [row.as_json() for row in rows]}
     write_json(writable_state_path(root, _team_path(root)), content)
+
+
+def _own(entry: _Entry | None, session: str) -> _Entry:
+    """A file that names another session than its own is written afresh."""
+    return entry if entry and entry.session == session else _Entry(session)
 
 
 def _measured(db: Connection, root: StrPath, old: _Entry) -> _Entry:

@@ -16,7 +16,7 @@ from mcp.types import ToolAnnotations
 from plateau_bridge.mcp.tools import Tools
 from plateau_core.errors import PlateauError, from_os_error
 from plateau_core.redact import redact
-from plateau_core.text import plain
+from plateau_core.text import inert
 from plateau_core.version import VERSION
 
 MAX_REPLY_CHARS = 10_000
@@ -52,16 +52,16 @@ def _tool(root: Path, name: str) -> Callable[..., Awaitable[str]]:
         tools = Tools(root, threading.Event())
         work = partial(getattr(tools, name), **arguments)
         try:
-            return _bounded(await to_thread.run_sync(work, abandon_on_cancel=True))
+            return as_reply(await to_thread.run_sync(work, abandon_on_cancel=True))
         except (PlateauError, OSError) as error:
             fault = from_os_error(error) if isinstance(error, OSError) else error
-            raise ToolError(_bounded(str(fault.problem.relative_to(root)))) from error
+            raise ToolError(as_reply(str(fault.problem.relative_to(root)))) from error
         finally:
             tools.cancel.set()
 
     return call
 
 
-def _bounded(reply: str) -> str:
-    text = plain(redact(reply))
+def as_reply(reply: str) -> str:
+    text = inert(redact(reply))
     return text if len(text) <= MAX_REPLY_CHARS else text[: MAX_REPLY_CHARS - len(_CUT)] + _CUT

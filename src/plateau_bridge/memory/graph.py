@@ -24,8 +24,8 @@ KNOWLEDGE_COLUMNS = (
     " coalesce(state, ''), name"
 )
 ACTION_COLUMNS = (
-    f"id, '{ACTION}', tool || ' ' || target, session, agent, time, id, id, coalesce(file, ''),"
-    " hash, outcome, ''"
+    f"id, '{ACTION}', CASE target WHEN tool THEN tool ELSE tool || ' ' || target END,"
+    " session, agent, time, id, id, coalesce(file, ''), hash, outcome, ''"
 )
 _MAX_PARAMETERS = 500
 
