@@ -14,9 +14,9 @@ from unittest import mock
 import typer
 
 from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.transcript_files import folder_name, projects_dir
 from plateau_bridge.hooks import log
 from plateau_bridge.hooks.main import run_steps
+from plateau_bridge.mcp.server import as_reply
 from plateau_bridge.mcp.tools import Tools
 from plateau_bridge.statusline.line import status_line
 from plateau_core.errors import PlateauError
@@ -26,6 +26,7 @@ from plateau_tui.discovery import modules_of
 from plateau_tui.view.section import Scope, Section
 from tests.robustness.scene import SESSION, gauges
 from tests.support.hooks import Answer
+from tests.support.transcripts import Transcript
 
 RUN = "qa-artifacts/orch/first"
 LOOKING_VERBS = (
@@ -111,7 +112,7 @@ def verb(root, line):
 
 
 def hook(root, name, **fields):
-    transcript = os.path.join(projects_dir(), folder_name(root), f"{SESSION}.jsonl")
+    transcript = str(Transcript(root, SESSION).path)
     usual = {"session_id": SESSION, "cwd": str(root), "transcript_path": transcript}
     event = HookEvent(
         {**usual, "hook_event_name": name, **fields}, {"CLAUDE_PID": str(os.getpid())}
@@ -129,13 +130,14 @@ def hook(root, name, **fields):
 
 def _tool(root, name):
     try:
-        return getattr(Tools(root, threading.Event()), name)(*TOOLS[name])
+        return as_reply(getattr(Tools(root, threading.Event()), name)(*TOOLS[name]))
     except (PlateauError, OSError) as error:
         return str(error)
 
 
 def _section(root, kind):
     section = kind(lambda view: None, lambda change: None, threading.Event())
+    section.question = 4 if kind.__module__.endswith("why") else section.question
     try:
         view = section.load(Scope(root, session=SESSION))
         list(section.needs(view)), list(section.badges(view))

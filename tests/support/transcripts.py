@@ -16,7 +16,9 @@ class Transcript:
         self.cwd = Path(cwd)
         self.session = session or str(uuid.uuid4())
         self.model = model
-        self.path = Path(path or Path(projects_dir(), folder_name(cwd), f"{self.session}.jsonl"))
+        folder = folder_name(cwd)
+        folder = folder if len(folder) <= 200 else f"{folder[:200]}-a1b2c3"
+        self.path = Path(path or Path(projects_dir(), folder, f"{self.session}.jsonl"))
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.tokens = 10_000
         self.agent_id = ""
