@@ -192,3 +192,17 @@ def test_a_huge_or_malformed_command_is_read_in_linear_time(project, unit):
         return time.process_time() - started
 
     assert cost(16_000) < 24 * cost(2_000) + 0.2
+
+
+def test_cleaning_up_is_denied_only_where_it_would_take_the_hooks(project):
+    project.plateau("init")
+    armed(project, "s1", row("T1", "false"))
+    agent = Agent(project)
+    harmless = [
+        *("git clean -fd", "git clean -ndx", "git clean -fdx build"),
+        *("git clean -fdx -e .claude -e .plateau", "find . -type f -empty -delete"),
+    ]
+
+    assert "Add `-e .claude -e .plateau`" in agent.bash("git clean -fdx").refusal
+    assert [command for command in harmless if agent.bash(command).refusal] == []
+    assert not Agent(project, "other").bash("git clean -fdx").refusal

@@ -32,6 +32,10 @@ _KNOWN = {
     *_INTERPRETERS | _SHELLS | _OURS | _READERS,
     *(*_OUTPUT_OPTIONS, "git", "find", "dd"),
 } - {"install"}  # after a wrapper, `install` is nearly always a package manager's verb
+_FIND_FILTERS = {
+    *("-name", "-iname", "-path", "-ipath", "-regex", "-iregex"),
+    *("-empty", "-size", "-mtime", "-mmin", "-newer", "-perm", "-xtype"),
+}
 _CODE_WRITES = (
     r"""["'][wax][bt+]?["']|(?<!stdout\.)(?<!stderr\.)\bwrite(?:_text|_bytes|File|FileSync)?\(|"""
     r"\b(?:unlink|rmtree|rmSync|unlinkSync|os\.remove|os\.rename|os\.replace|shutil\.move)\("
@@ -47,6 +51,7 @@ class Effects:
     def __init__(self) -> None:
         self.written: list[str] = []
         self.removed: list[str] = []  # with everything under them
+        self.swept: list[str] = []  # folders that lose their git-ignored files
         self.suspected: list[str] = []  # named in a program's text that also writes something
         self.plateau_calls: list[list[str]] = []  # the arguments of each
 
@@ -85,6 +90,8 @@ class _Reader:
             cwd, arguments = os.path.join(cwd, arguments[1]), arguments[2:]
         self.effects.written += _paths(_written(program, arguments, cwd), cwd)
         self.effects.removed += _paths(_removed(program, arguments), cwd)
+        if program == "git" and arguments[:1] == ["clean"]:
+            self.effects.swept += _paths(_swept(arguments[1:]), cwd)
 
     def _read_shell(self, program: str, arguments: list[str], command: Command) -> None:
         lines = [argument for argument in arguments if " " in argument] + [_input_of(command)]
@@ -138,7 +145,7 @@ def _unwrapped(command: Command) -> list[str]:
 def _find_starts(arguments: list[str]) -> list[str]:
     """With a filter, `find` takes only some of what is under each folder."""
     end = next((i for i, word in enumerate(arguments) if word.startswith("-")), len(arguments))
-    is_filtered = any(word in ("-name", "-iname", "-path", "-regex") for word in arguments)
+    is_filtered = not _FIND_FILTERS.isdisjoint(arguments)
     return [os.path.join(start, "…") if is_filtered else start for start in arguments[:end]]
 
 
@@ -176,6 +183,15 @@ def _removed(program: str, arguments: list[str]) -> list[str]:
     if program == "find" and ("-delete" in arguments or _REMOVE.intersection(arguments)):
         return _find_starts(arguments)
     return []
+
+
+def _swept(arguments: list[str]) -> list[str]:
+    """Where `git clean` takes ignored files too, unless it only looks or has exceptions."""
+    letters = "".join(word for word in arguments if word[:1] == "-" and word[:2] != "--")
+    spares = any(word.startswith(("--dry-run", "--exclude")) for word in arguments)
+    if spares or "n" in letters or "e" in letters or "x" not in letters.lower():
+        return []
+    return _operands(arguments) or ["."]
 
 
 def _is_in_place(argument: str) -> bool:

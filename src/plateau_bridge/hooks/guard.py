@@ -6,7 +6,7 @@ import os
 
 from plateau_bridge.claude_code.payloads import HookEvent
 from plateau_bridge.claude_code.replies import Reply
-from plateau_bridge.claude_code.settings import settings_files
+from plateau_bridge.claude_code.settings import local_settings, settings_files
 from plateau_bridge.hooks import log
 from plateau_bridge.hooks.effects import Effects, effects_of
 from plateau_core.gates.agent_calls import note_call
@@ -19,7 +19,7 @@ _ASK = "Ask the person to do it, in plateau-tui or in a terminal of their own."
 
 def guard(event: HookEvent) -> Reply | None:
     effects = _effects(event)
-    matters = effects.written or effects.removed or effects.suspected or effects.plateau_calls
+    matters = any(vars(effects).values())
     reason = (_always(event.root, effects) or _while_armed(event, effects)) if matters else ""
     if not reason:
         note_call(event.root, [*effects.written, *effects.removed])
@@ -66,6 +66,12 @@ def _while_armed(event: HookEvent, effects: Effects) -> str:
         if _touches(effects, file):
             name = relative(event.root, file)
             return f"the gatekeeper is armed, and {name} controls its hooks. {_ASK}"
+    local = local_settings(event.root)
+    if any(is_inside(folder, local) for folder in effects.swept) and os.path.exists(local):
+        return (
+            f"the gatekeeper is armed, and this would delete its hooks in "
+            f"{relative(event.root, local)}. Add `-e .claude -e .plateau`."
+        )
     task_folder = os.path.dirname(arming.plan_path)
     edits_the_work = any(
         is_inside(event.root, path) and not is_inside(task_folder, path)
