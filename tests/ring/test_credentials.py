@@ -20,6 +20,8 @@ class GitHandler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.headers.get("Authorization") != f"Basic {ENCODED}":
             self.reply(401, ['WWW-Authenticate: Basic realm="ring"'])
+        elif self.path.startswith("/forbidden"):
+            self.reply(403, [])
         elif self.path.startswith("/moved"):
             self.reply(302, [f"Location: {self.path.replace('moved', 'ring')}"])
         else:
@@ -87,9 +89,15 @@ def test_a_remote_that_echoes_the_token_does_not_get_it_printed(team, ada, serve
 
 
 def test_a_wrong_token_exits_1_and_a_missing_one_2(ada, server):
-    wrong, missing = ada.plateau("sync", env={"RING_TOKEN": "other"}), ada.plateau("sync")
+    wrong, missing = ada.plateau("sync", env={"RING_TOKEN": "no"}), ada.plateau("sync")
     assert wrong.returncode == 1 and "refused the token in $RING_TOKEN" in wrong.stderr
     assert missing.returncode == 2 and "$RING_TOKEN, which is empty" in missing.stderr
+
+
+def test_a_token_without_permission_is_named(ada, server):
+    point_at(ada, f"{server.url}/forbidden.git", key="RING_TOKEN")
+    done = ada.plateau("sync", env={"RING_TOKEN": TOKEN})
+    assert done.returncode == 1 and "$RING_TOKEN lacks permission" in done.stderr
 
 
 def test_another_variable_needs_a_person_before_any_contact(ada, server):

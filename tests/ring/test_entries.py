@@ -80,6 +80,44 @@ def test_a_completion_claim_needs_a_gate_that_passes_now(ada):
     assert promoted(ada, "merge only when the tests pass").gate == ""
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Migration completed successfully",
+        "T3 is DONE",
+        "CSV export shipped",
+        "The importer works now",
+        "We finished the migration",
+        "I have implemented the exporter",
+        "Fixed the quoting",
+        "Finished migrating the orders",
+        "Feature complete, merged to main",
+        "the bug has been resolved in export.py",
+        "the export is done and uses commas",
+        "all 42 tests passed",
+        "done: the export",
+    ],
+)
+def test_what_reads_as_a_completion_claim(text):
+    assert Entry("decision", text).claims_completion
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "use fixed-width columns",
+        "Amounts are fixed point",
+        "Completed jobs go to the archive table",
+        "Complete the form by hand",
+        "prices are verified by the server",
+        "keep the done flag in the jobs table",
+        "run make until it is done",
+    ],
+)
+def test_what_only_shares_a_word_with_one(text):
+    assert not Entry("decision", text).claims_completion
+
+
 def test_secrets_addresses_and_ignored_files_stay_behind(ada):
     entry = promoted(ada, f"ask ada@example.com for {'sk-' + 'A1' * 15} in {ada.root}/docs")
     assert entry.text == "ask [email] for [redacted] in docs"
@@ -128,6 +166,11 @@ def test_a_contradiction_outlasts_syncs_until_a_person_rules(team, ada, bob):
         ("use polars instead of pandas", "use pandas for reports", True),
         ("dead end: caching the parser", "caching the parser is the plan", True),
         ("retry uploads 3 times", "retry uploads 5 times", True),
+        ("Use tabs for indentation", "use spaces for indentation because of YAML", True),
+        ("use the csv module for the export", "prefer pandas for exports", True),
+        ("enable caching", "disable caching", True),
+        ("use pytest for tests", "use ruff for linting", False),
+        ("use pytest for tests", "do not use nose for tests", False),
         ("use the csv module", "Use the csv module.", False),
         ("use the csv module", "use the json module", False),
         ("never log tokens", "do not log tokens", False),

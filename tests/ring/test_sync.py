@@ -120,6 +120,20 @@ def test_another_remote_needs_a_person_and_gets_no_earlier_entry(team, ada, bob,
     synced(ada)
     history = ada.git("--git-dir", str(tmp_path / "other.git"), "log", "-p")
     assert "version" in history and "cents" not in history and "UTC" not in history
+    assert [each["source"] for each in ada.plateau_json("sync", "list")] == [
+        "promoted for another ring"
+    ]
+
+
+def test_a_ring_that_the_original_used_keeps_its_files(team, ada):
+    copy = team.checkout()
+    copy.git("checkout", "-q", "-B", "main")
+    theirs = f"{'a' * 64}/ledger.sqlite"
+    copy.write(theirs, "as it was")
+    push(copy)
+    promoted(ada, "prices are whole cents")
+    assert synced(ada).sent.summary == "1 entry"
+    assert team.ring.git("show", f"main:{theirs}") == "as it was"
 
 
 @pytest.mark.parametrize(

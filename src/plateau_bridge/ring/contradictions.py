@@ -21,9 +21,10 @@ _FILLER = re.compile(
 )
 _REASON = re.compile(r"\b(?:because|since|so that|so)\b| - | — ")
 _DENIAL = re.compile(
-    r"\b(?:not|never|no longer|no|avoid|stop|(?:don|doesn|can|won)['’]t|instead of|rather than"
-    r"|dead end:)(?!\w)([^,;]*)"
+    r"\b(?:not|never|no longer|no|avoid|stop|disable|(?:don|doesn|can|won)['’]t|instead of"
+    r"|rather than|dead end:)(?!\w)([^,;]*)"
 )
+_PURPOSE = re.compile(r"\b(?:use|prefer|choose) .+? (?:for|as) ([^,;]+)")
 
 
 @dataclass(frozen=True)
@@ -54,18 +55,26 @@ def _terms(text: str) -> tuple[str, ...]:
     return tuple(term_of(word) for word in words if not _FILLER.fullmatch(word))[:_MOST_WORDS]
 
 
+def _claim(text: str) -> str:
+    return _REASON.split(text.casefold())[0] or text.casefold()
+
+
 def _stance(text: str) -> _Stance:
-    claim = _REASON.split(text.casefold())[0] or text.casefold()
+    claim = _claim(text)
     denied = frozenset(term for clause in _DENIAL.findall(claim) for term in _terms(clause))
     return _Stance(_terms(_DENIAL.sub(" ", claim)), denied)
 
 
 def _questions(entry: Entry, stance: _Stance) -> Iterator[Hashable]:
-    """What the entry answers: its subject, and a decision's sentence with one word left open."""
+    """What the entry answers: its subject, what a choice is for, its sentence less one word."""
     if entry.subject and entry.kind != COMPLETION:
         yield entry.kind, entry.subject.casefold()
-    terms = stance.affirmed
-    if entry.kind == DECISION and len(terms) >= 3:
+    if entry.kind != DECISION:
+        return
+    choice = _PURPOSE.search(_DENIAL.sub(" ", _claim(entry.text)))
+    if choice and (purpose := _terms(choice[1])):
+        yield "for", purpose
+    if len(terms := stance.affirmed) >= 3:
         for gap in range(len(terms)):
             yield terms[:gap], terms[gap + 1 :]
 

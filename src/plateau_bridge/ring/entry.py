@@ -22,11 +22,15 @@ _MOST_EVIDENCE = 12
 _LONGEST_NAME = 60
 _LONGEST_PATH = 500
 
+_DONE = "(?:done|completed?|finished|fixed|implemented|resolved|shipped|verified)"
+# "Done" says so of the work only where its clause ends: "fixed point" and "verified by" do not.
+_CLAUSE_END = r"(?: (?:now|already|successfully))?(?=[.!,;:]|$| (?:and|in|on|as of|[(—-]))"
 _CLAIMS_COMPLETION = re.compile(
-    r"(?i)\b(?:is|are|was|were|been|now|all)(?: now| fully)?"
-    r" (?:done|completed?|finished|fixed|implemented|verified|green)\b"
+    rf"(?i)\b(?:is|are|was|were|been|now|all)(?: now| fully)? (?:{_DONE}|green){_CLAUSE_END}"
     r"|\b(?:tests?|gates?|checks?|suite|build|ci)(?: all| now| is| are){0,2} pass(?:es|ed|ing)?\b"
-    r"|^(?:done|completed|finished|implemented|fixed)\b(?!-)|\b(?:done|completed?)[.!]?$|完了"
+    rf"|(?:^|\b(?:i|we)(?:'ve| have)? ){_DONE}(?<!complete)"
+    r"(?: (?:the|an?|all|with|it|t\d+|\w+ing)\b|[:.!]|$)"
+    rf"|\b{_DONE}(?: successfully)?(?:[.!,;]|$)|\b(?:works now|now works)\b|完了"
 )
 _CONDITION = re.compile(r"(?i)\b(?:if|when|once|after|until|unless|before|must|should)\b[^.;,]*")
 

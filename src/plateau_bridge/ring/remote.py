@@ -150,12 +150,15 @@ class Remote:
         raise SyncFailed(f"the {step} failed: {cause}", file=self._destination.address)
 
     def _explained(self, stderr: str) -> str:
-        for secret in self._secrets:
-            stderr = stderr.replace(secret, MASK)
+        key = self._destination.key
+        if key and "returned error: 403" in stderr:
+            return f"the token in ${key} lacks permission; it must be able to read and write there"
         if "could not read Username" in stderr or "Authentication failed" in stderr:
-            if key := self._destination.key:
+            if key:
                 return f"the remote refused the token in ${key}"
             return "the remote wants a token; name its variable in private_ring.key"
+        for secret in self._secrets:
+            stderr = stderr.replace(secret, MASK)
         noise = ("hint:", "To ", "error: failed to push", "Please make sure", "and the repository")
         lines = [line for line in stderr.splitlines() if not line.startswith(noise)]
         return clip(redact(re.sub(r"[0-9a-f]{40} -> main ", "", " ".join(lines))), 400)

@@ -10,7 +10,7 @@ from plateau_bridge.ring import recheck
 from plateau_bridge.ring.candidates import Candidate
 from plateau_bridge.ring.destination import HOW_TO_TURN_ON
 from plateau_bridge.ring.details import Details, candidate_details, entry_details
-from plateau_bridge.ring.recall import IN_THE_RING, KEPT_PRIVATE, NOT_SYNCED, Remembered
+from plateau_bridge.ring.recall import IN_THE_RING, KEPT_PRIVATE, NOT_SYNCED, OTHER_RING, Remembered
 from plateau_core.clock import ago, duration
 from plateau_core.text import clip
 from plateau_tui import look
@@ -26,7 +26,7 @@ _MARKS = {
     recheck.UNVERIFIABLE: look.FAIL,
     recheck.ASSERTED: look.ASSERTED,
 }
-_OWN = {KEPT_PRIVATE: "private", IN_THE_RING: "you", NOT_SYNCED: "unsent"}
+_OWN = {KEPT_PRIVATE: "private", IN_THE_RING: "you", NOT_SYNCED: "unsent", OTHER_RING: "withheld"}
 _KIND_WIDTH = 11
 
 
