@@ -1,9 +1,11 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from plateau_bridge.memory.index import MAX_CHARS
 from plateau_core.settings.load import in_share, load_settings
 from plateau_core.settings.schema import KEYS
 
@@ -26,6 +28,13 @@ def test_later_layers_win_and_say_where_they_are(project, home):
         (1.2, "default"),
     ]
     assert not settings.problems
+
+
+def test_the_originals_larger_budget_shows_as_what_applies(project):
+    project.write("bridge.toml", "[budget]\ncompaction_chars = 12000\n")
+    shown = json.loads(project.plateau("doctor", "--json").stdout)["settings"]
+    assert shown["budget.compaction_chars"] == {"value": MAX_CHARS, "origin": "bridge.toml:2"}
+    assert problems(project) == []
 
 
 def test_each_bad_value_is_named_and_the_rest_apply(project):

@@ -67,7 +67,9 @@ def _array_in(reply: str) -> list[object]:
 def _proposal(item: object, settings: Settings) -> Proposal | None:
     fields = as_mapping(item)
     key, value = as_text(fields.get("key")), fields.get("value", "")
-    if key not in TUNABLE or KEYS[key].fault(value) or value == settings.value(key):
+    if key not in TUNABLE or KEYS[key].fault(value):
+        return None
+    if (value := KEYS[key].effective(value)) == settings.value(key):
         return None
 
     def words(name: str) -> str:

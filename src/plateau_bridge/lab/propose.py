@@ -123,7 +123,7 @@ def save_advice(root: StrPath, advice: Advice, date: str) -> str:
 
 
 def _changes(settings: Settings) -> Iterator[tuple[str, Value]]:
-    budget = min(settings.integer(_BUDGET), MAX_CHARS)
+    budget = settings.integer(_BUDGET)
     for size in dict.fromkeys((budget // 2, budget * 3 // 4, MAX_CHARS)):
         if size != budget:
             yield _BUDGET, size

@@ -49,7 +49,7 @@ def parse_layer(root: StrPath, path: str, personal: bool) -> dict[str, Any]:
         if fault := _fault(name, value, distrust):
             layer["problems"].append([f"{clip(name, 80)} {fault}", line])
         else:
-            layer["values"][name] = [value, line]
+            layer["values"][name] = [KEYS[name].effective(value), line]
     return layer
 
 
@@ -83,7 +83,7 @@ def _fault(name: str, value: object, distrust: str) -> str | None:
     return key.fault(value)
 
 
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{name.lower()}.")

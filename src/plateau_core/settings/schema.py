@@ -8,7 +8,7 @@ _NO_LIMIT = float("inf")
 
 
 class Key:
-    __slots__ = ("default", "high", "low", "meaning", "personal")
+    __slots__ = ("cap", "default", "high", "low", "meaning", "personal")
 
     def __init__(
         self,
@@ -18,6 +18,7 @@ class Key:
         high: float = _NO_LIMIT,
         *,
         personal: bool = False,
+        cap: int | None = None,
     ) -> None:
         self.default = default
         self.meaning = meaning
@@ -25,6 +26,11 @@ class Key:
         self.high = high
         # It spends money or sends data, so a file that the team commits cannot set it.
         self.personal = personal
+        # More is no mistake, since the original's files hold more, but it has no effect.
+        self.cap = cap
+
+    def effective(self, value: Value) -> Value:
+        return value if self.cap is None else min(int(value), self.cap)
 
     def fault(self, value: object) -> str | None:
         """Why `value` will not do, or None."""
@@ -61,7 +67,9 @@ KEYS = {
     "gatekeeper.max_blocks": Key(10, "Blocks in all before the agent is let go", 1, 1000),
     "signal.max_chars": Key(6000, "Size of the whole signal", 1200, 9000),
     "context.limit": Key(0, "Tokens that the forecast counts down to; 0 uses what was observed"),
-    "budget.compaction_chars": Key(8000, "Size of the index after a compaction (8,000 at most)"),
+    "budget.compaction_chars": Key(
+        8000, "Size of the index after a compaction (8,000 at most)", cap=8000
+    ),
     "budget.startup_chars": Key(6000, "Size of the index in a session that takes work over"),
     "selector.tau_turns": Key(3.0, "Turns over which recency fades"),
     "selector.degree_cap": Key(3, "Uses beyond which a line ranks no higher"),
