@@ -30,6 +30,7 @@ from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.view.branch import BranchSection
 from plateau_tui.view.following import Following, FollowingSection
 from plateau_tui.view.section import EVERYTHING, Change, Scope, Section
+from plateau_tui.view.task import TaskSection
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
@@ -99,11 +100,13 @@ class PlateauApp(App[None]):
 
     async def on_load(self) -> None:
         """A moment's wait for the data saves laying out and drawing the screen several times."""
-        self.feed.start(BranchSection)
+        # These wait for git and the disk, which they can do while the panes are imported.
+        for section in (TaskSection, BranchSection, FollowingSection):
+            self.feed.start(section)
+        sections: list[type[Section[Any]]] = [kind.section for kind in pane_kinds()]
         await self.feed.gather([FollowingSection], _EARLY_DATA_SECONDS)
         if loaded := self.feed.latest.get(FollowingSection):
             self._follow_newest_session(loaded)
-        sections: list[type[Section[Any]]] = [kind.section for kind in pane_kinds()]
         await self.feed.gather([BranchSection, *sections], _EARLY_DATA_SECONDS)
 
     def on_mount(self) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 ACROSS, DOWN = 2, 4
 # Mixed with spaces, braille lines come out ragged in some fonts.
@@ -11,8 +11,7 @@ BLANK = "\u2800"
 _BITS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     character: str
     style: str = ""
 

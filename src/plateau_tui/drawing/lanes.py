@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _ABOVE = -1  # the row of a parent that is not among the nodes
 # By whether the parent's lane goes on down, and whether the arrow runs to its left and right.
@@ -22,15 +22,13 @@ _TAPS = {
 }
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     parent: Hashable
     child: Hashable
     inferred: bool = False
 
 
-@dataclass(frozen=True)
-class Stroke:
+class Stroke(NamedTuple):
     """One character of the drawing, and the parent whose arrow it is part of."""
 
     character: str
@@ -41,8 +39,7 @@ class Stroke:
         return self.character in "─╌"
 
 
-@dataclass(frozen=True)
-class LaneRow:
+class LaneRow(NamedTuple):
     strokes: tuple[Stroke, ...]
     column: int  # the stroke that the node's own glyph replaces
 

@@ -23,7 +23,7 @@ from plateau_tui.view.context import ContextSection, ContextView, urgency
 from plateau_tui.view.meters import Meter
 from plateau_tui.widgets.lists import Row, RowList
 from plateau_tui.widgets.node_text import target_of
-from plateau_tui.widgets.pane import Pane
+from plateau_tui.widgets.pane import Pane, mount_once
 from plateau_tui.widgets.plot import Plot
 from plateau_tui.widgets.text import dotted, line, lines, text
 
@@ -65,14 +65,13 @@ class ContextPane(Pane[ContextView]):
     def __init__(self) -> None:
         super().__init__()
         self.figures = (_Figure(), _Figure())
+        self._plots = Horizontal(self.figures[0])
         self.jumps = RowList()
         self._verdict = Static(classes="verdict", markup=False)
         self._usage = Static(classes="usage", markup=False)
 
     def compose_body(self) -> ComposeResult:
-        yield Horizontal(*self.figures)
-        yield self._verdict
-        yield self._usage
+        yield self._plots
         yield self.jumps
 
     @property
@@ -81,6 +80,9 @@ class ContextPane(Pane[ContextView]):
         return self.view.curve if self.view and not self.view.shown else None
 
     def show(self, view: ContextView) -> None:
+        if len(view.shown) == 2:
+            mount_once(self.figures[1], after=self.figures[0])
+            mount_once(self._verdict, after=self._plots)
         self.figures[1].display = self._verdict.display = len(view.shown) == 2
         self.tick()
         self._show_jumps()
@@ -96,6 +98,7 @@ class ContextPane(Pane[ContextView]):
         spent = self.view.allowances if self.view and self.curve else ()
         self._usage.display = bool(spent)
         if spent:
+            mount_once(self._usage, before=self.jumps)
             self._usage.update(_usage(spent, self.cockpit.clock()), layout=False)
 
     def _show_curve(self, curve: Curve) -> None:

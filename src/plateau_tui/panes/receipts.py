@@ -17,7 +17,7 @@ from plateau_tui.view.receipts import START, Query, ReceiptsSection, ReceiptsVie
 from plateau_tui.view.why import Detail, DetailSection
 from plateau_tui.widgets.graph_list import GraphList
 from plateau_tui.widgets.node_text import detail_text
-from plateau_tui.widgets.pane import Pane
+from plateau_tui.widgets.pane import Pane, mount_once
 from plateau_tui.widgets.text import dotted, key_hint, line, lines, text
 
 if TYPE_CHECKING:
@@ -88,10 +88,10 @@ class ReceiptsPane(Pane[ReceiptsView]):
 
     def compose_body(self) -> ComposeResult:
         yield self.list
-        yield self._search
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, DetailSection, self._show_detail)
+        self.call_after_refresh(mount_once, self._search, after=self.list)
 
     def show(self, view: ReceiptsView) -> None:
         if view.session != self._session and self.asked.anchor is not None:
@@ -174,6 +174,7 @@ class ReceiptsPane(Pane[ReceiptsView]):
         if self.has_class("-empty") or self.has_class("-failed"):
             self.cockpit.tell("There are no receipts to search yet.")
             return
+        mount_once(self._search, after=self.list)
         self._search.value = self.asked.words
         self._search.display = True
         self.screen.set_focus(self._search)

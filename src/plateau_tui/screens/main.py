@@ -46,7 +46,7 @@ class MainScreen(Page):
     def __init__(self, project: str) -> None:
         super().__init__()
         self.panes = [kind() for kind in pane_kinds()]
-        self.current = self.panes[0].add_class("-current")
+        self.current = self.panes[0].add_class("-current", update=False)
         self._header = Header(project)
         self._needs_line = NeedsLine()
         self._tabs = PaneTabs([pane.title for pane in self.panes])

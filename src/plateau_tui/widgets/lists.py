@@ -95,7 +95,10 @@ class CursorList(ScrollView, can_focus=True):
             self._forget_styles()
         # Each of these is costly to look up, so it is done once for all the lines.
         self._top, self._width = self.scroll_offset.y, self.scrollable_content_region.width
-        return super().render_lines(crop)
+        if any(self.gutter) or crop.column_span != (0, self._width) or self.get_line_filters():
+            return super().render_lines(crop)
+        # Nothing is added to these lines, and kept strips bring their escape codes with them.
+        return [self.render_line(y) for y in crop.line_range]
 
     def render_line(self, y: int) -> Strip:
         index, width = y + self._top, self._width

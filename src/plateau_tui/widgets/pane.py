@@ -49,7 +49,7 @@ class Pane(Widget, Generic[View]):
         self.detail.can_focus = False
         self._problem_lines = Static(classes="problems", markup=False)
         self._empty_state = Static(classes="empty", markup=False)
-        self._body = Container(classes="body")
+        self._split, self._body = Container(classes="split"), Container(classes="body")
         self._drawn_title = self._drawn_edge = self._hint = Content.empty()
         self._keys: Sequence[Hint] = []
         self.set_summary(Content.empty())
@@ -120,6 +120,7 @@ class Pane(Widget, Generic[View]):
     def set_empty(self, message: Content | None) -> None:
         """Show `message`, which says what would fill the pane, in place of the body."""
         if message is not None and message != self._empty_state.content:
+            mount_once(self._empty_state, before=self._split)
             self._empty_state.update(message)
         self._switch("-empty", message is not None)
 
@@ -144,6 +145,7 @@ class Pane(Widget, Generic[View]):
         most = max(height if self.view is None else height // 2, 2)
         if len(rows) > most:
             rows[most - 1 :] = [key_hint("!", f"read {counted(len(self._problems), 'problem')}")]
+        mount_once(self._problem_lines, before=self.children[0])
         self._problem_lines.update(lines(rows))
         self.call_after_refresh(self.room_changed)
 
@@ -154,9 +156,7 @@ class Pane(Widget, Generic[View]):
         self.screen.set_focus(inner[0] if inner else self, scroll_visible=False)
 
     def compose(self) -> ComposeResult:
-        yield self._problem_lines
-        yield self._empty_state
-        with Container(classes="split"):
+        with self._split:
             with self._body:
                 yield from self.compose_body()
             yield self.detail
@@ -188,6 +188,15 @@ class Pane(Widget, Generic[View]):
             self.call_after_refresh(self.room_changed)
             if had_focus:
                 self.take_focus()
+
+
+def mount_once(
+    widget: Widget, *, before: Widget | None = None, after: Widget | None = None
+) -> None:
+    """For a widget that is seldom shown: each one in the first frame delays it, even if hidden."""
+    neighbour = before or after
+    if widget.parent is None and neighbour is not None and isinstance(neighbour.parent, Widget):
+        neighbour.parent.mount(widget, before=before, after=after)
 
 
 def problem_lines(problems: Sequence[Problem]) -> Content:
