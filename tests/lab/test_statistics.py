@@ -14,7 +14,7 @@ from plateau_bridge.lab.row import Aftermath, Probe
 from plateau_bridge.lab.rule import judge
 from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import contrast, rate, t_quantile
-from plateau_bridge.lab.wording import judgement_lines
+from plateau_bridge.lab.wording import group_passages, judgement_lines
 from tests.support.ledgers import ALPHA, LOSSES, simulate
 
 
@@ -45,6 +45,20 @@ def test_the_holdout_finds_an_index_that_halves_rereading():
 )
 def test_the_answer_follows_the_holdout(sessions, cut, opening):
     assert answer(report_of(simulate(0, sessions, cut=cut))).lines[0].text.startswith(opening)
+
+
+def test_a_baseline_with_no_rereading_promises_no_saving():
+    rows = simulate(0, 3, role="unhooked", rereads=0)
+    assert "read no file again" in answer(report_of(rows)).lines[1].text
+
+
+@pytest.mark.parametrize(
+    ("turns", "work"),
+    [(0, "unknown without a transcript"), (2, "2 turns, 0 subagents, tokens unknown")],
+)
+def test_tokens_that_were_never_read_do_not_show_as_none(turns, work):
+    row = replace(simulate(0, 1)[0], turns=turns, steps=0, tokens_in=0)
+    assert group_passages(report_of([row]))[0].lines[0].text == work
 
 
 def test_each_compaction_counts_in_its_own_arm_and_only_if_it_was_drawn():

@@ -40,9 +40,13 @@ def _at_stake(totals: Totals) -> Iterator[Line]:
     if not totals.compactions:
         yield Line("", "None has compacted, so the index would have had nothing to give back.")
         return
+    after = f"After {counted(totals.compactions, 'compaction')}, your agent"
+    if not totals.rederivations:
+        yield Line("", f"{after} read no file again, so the index had no re-reading to save.")
+        return
     yield Line(
         "",
-        f"After {counted(totals.compactions, 'compaction')}, your agent went back"
+        f"{after} went back"
         f" {counted(totals.rederivations, 'time')} to files that it had already read."
         " The index aims to cut that; `plateau replay` shows what it would have given back.",
     )

@@ -61,9 +61,13 @@ def _group(group: Group) -> Passage:
     totals = group.totals
     settings = _UNHOOKED.get(group.bridge_version, f"bridge {group.bridge_version}")
     work = [counted(totals.turns, "turn"), counted(totals.subagents, "subagent")]
+    if totals.tokens:
+        work.append(f"{compact_number(totals.tokens)} tokens")
+    else:  # no transcript was read, which is not the same as none spent
+        work = [*work, "tokens unknown"] if totals.turns else ["unknown without a transcript"]
     summaries = f"({compact_number(totals.compaction_tokens)} tokens to summarise)"
     lines = [
-        Line("work", ", ".join([*work, f"{compact_number(totals.tokens)} tokens"])),
+        Line("work", ", ".join(work)),
         estimate_line("tokens", group.tokens_per_turn, "a turn"),
         Line("compactions", f"{totals.compactions:,}", summaries * bool(totals.compaction_tokens)),
     ]
