@@ -1,5 +1,6 @@
 """The real Claude Code, in an empty environment, talking to a scripted API on loopback."""
 
+import copy
 import json
 import os
 import shlex
@@ -115,6 +116,7 @@ class Host:
 class Pane:
     def __init__(self, host, socket, argv, width, height):
         self._host, self._socket = host, socket
+        self._target = ()  # whichever pane has the focus
         place = ("-x", width, "-y", height, "-c", host.project.root)
         self.tmux("new-session", "-d", *place, "exec " + shlex.join(map(str, argv)))
 
@@ -122,15 +124,30 @@ class Pane:
         command = ["tmux", "-u", "-f", os.devnull, "-S", self._socket, *map(str, args)]
         return subprocess.run(command, env=self._host.env, capture_output=True, text=True).stdout
 
+    def split(self, *argv, width):
+        """A second pane, to the right. From now on each keeps to its own, wherever the focus is."""
+        self._target = ("-t", self.tmux("display-message", "-p", "#D").strip())
+        place = ("-h", "-l", width, "-c", self._host.project.root, *self._target)
+        beside = copy.copy(self)
+        opened = self.tmux("split-window", "-P", "-F", "#D", *place, "exec " + shlex.join(argv))
+        beside._target = ("-t", opened.strip())
+        return beside
+
     @property
     def screen(self):
-        return self.tmux("capture-pane", "-p", "-J")
+        return self.tmux("capture-pane", "-p", "-J", *self._target)
+
+    @property
+    def running(self):
+        """The program in the foreground of a split pane; empty once the pane has closed."""
+        panes = self.tmux("list-panes", "-F", "#D #{pane_current_command}").splitlines()
+        return dict(pane.split(" ", 1) for pane in panes).get(self._target[1], "")
 
     def wait_for(self, text):
         wait_until(lambda: text in self.screen, lambda: f"for {text!r} in:\n{self.screen}")
 
     def press(self, *keys):
-        self.tmux("send-keys", *keys)
+        self.tmux("send-keys", *self._target, *keys)
 
     def submit(self, line):
         """Type a line, and press Enter once it shows: sent together, they read as a paste."""
