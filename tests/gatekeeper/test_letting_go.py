@@ -205,7 +205,7 @@ def test_three_blocks_with_no_change_stall_until_the_content_changes(project, ta
         project.write(".plateau/control/JOURNAL.md", f"busy {attempt}\n")
         assert agent.stop_again().refusal
 
-    assert "STALLED: T1 fails (exit 1) after 3 blocks" in agent.stop_again().message
+    assert "STALLED: T1 fails (exit 1) after 3 refused stops" in agent.stop_again().message
     agent.prompt("hello?")
     assert ["gatekeeper" in agent.stop().stdout for _ in range(2)] == [False, False]
     assert (task_status(task).state, task_status(task).armed) == ("STALLED", True)
@@ -276,6 +276,12 @@ def test_an_agents_report_releases_until_the_content_changes(project, task, agen
 
     unblock(task, PERSON)
     assert agent.stop().refusal
+
+
+def test_an_agent_is_told_why_its_report_does_not_count(project, task, agent):
+    project.write(BLOCKED_MD, "Which currency?\n")
+
+    assert "does not count: it has no `class:` line" in agent.stop().refusal
 
 
 def test_a_report_from_before_the_approval_releases_nothing(project, agent):

@@ -178,7 +178,7 @@ async def test_resume_names_what_is_stale_and_enter_does_not_launch(work):
         shown = screen_text(pilot.app)
         assert "Not resumable" in shown and "files have changed" in shown and "L0" in shown
         await press(pilot, "c")
-        assert "Checkpoint control" in screen_text(pilot.app)
+        assert "─ Checkpoint ─" in screen_text(pilot.app)
 
 
 async def test_an_empty_task_list_says_what_fills_it_and_then_fills(project):

@@ -33,8 +33,9 @@ def test_a_healthy_project_passes_and_shows_firings_and_settings(project):
     done = project.plateau("doctor")
 
     assert done.returncode == 0, done.stdout
-    for line in ("PASS: trial", "PASS: SessionStart: last fired", "SKIP: Stop: has never fired"):
+    for line in ("PASS: trial", "PASS: SessionStart: last fired", "yet: UserPromptSubmit, "):
         assert line in done.stdout
+    assert done.stdout.endswith("Nothing failed.\n")
     assert "gatekeeper.max_blocks = 4 bridge.toml:2" in " ".join(done.stdout.split())
     assert token not in done.stdout
 

@@ -44,7 +44,7 @@ def _take_over(event: HookEvent) -> Reply | None:
         if arming is None or event.source == "compact" or arming.session not in ("", predecessor):
             return None
         arming.session = event.session
-    return Reply(message=f"Plateau: the gatekeeper holds this session to the task {arming.task}.")
+    return Reply(message="Plateau: the gatekeeper holds this session to the approved plan.")
 
 
 def _judge(event: HookEvent) -> Reply | None:

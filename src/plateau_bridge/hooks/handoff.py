@@ -83,5 +83,6 @@ def warn_stale(event: HookEvent) -> Reply | None:
     task = current_task(Path(event.root))
     if warnings := compaction_warnings(look_at(task), time.time()):
         fix = "Press c in plateau-tui, or run `plateau checkpoint`."
-        return Reply(message=f"Plateau: the checkpoint of {task.id} {'; '.join(warnings)}. {fix}")
+        checkpoint = task.titled("the checkpoint")
+        return Reply(message=f"Plateau: {checkpoint} {'; '.join(warnings)}. {fix}")
     return None

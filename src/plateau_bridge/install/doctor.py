@@ -70,8 +70,10 @@ def check_last_fired(root: Path) -> Iterator[Check]:
     for event in HOOKS:
         if event in fired:
             yield Check(event, "PASS", f"last fired {ago(fired[event], now)}")
-        else:
-            yield Check(event, "SKIP", "has never fired here")
+    if not fired:
+        yield Check("events", "SKIP", "none has fired here yet")
+    elif unfired := [event for event in HOOKS if event not in fired]:
+        yield Check("events", "SKIP", f"not fired here yet: {', '.join(unfired)}")
 
 
 def check_hook_log(root: Path) -> Iterator[Check]:

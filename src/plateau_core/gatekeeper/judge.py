@@ -153,9 +153,8 @@ def _count_block(block: Decision, counters: Counters, cap: int) -> tuple[Decisio
         if is_capped:
             return Decision(verdicts.ALLOW_REVIEW, block.reason), counters
     elif is_capped or streak >= STALL_AFTER:
-        count = (
-            counted(counters.blocks, "block") if is_capped else f"{streak} blocks with no change"
-        )
+        count = counted(counters.blocks if is_capped else streak, "refused stop")
+        count += "" if is_capped else " with no change"
         return Decision(verdicts.ALLOW_STALLED, f"{block.reason} after {count}"), counters
     return block, replace(
         counters, blocks=counters.blocks + 1, streak=streak + 1, cause=block.cause

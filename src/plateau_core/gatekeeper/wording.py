@@ -9,7 +9,7 @@ from plateau_core.gates.result import GateResult
 from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.tasks.approval import plan_diff
-from plateau_core.tasks.blocker import CLASSES
+from plateau_core.tasks.blocker import CLASSES, REPORT
 from plateau_core.tasks.model import TaskStatus
 from plateau_core.text import clip, inert, without_colour
 
@@ -36,7 +36,8 @@ def failed_gate(status: TaskStatus, result: GateResult, command: str) -> str:
     action = f" ({clip(row.action, 120)})" if row and row.action else ""
     ticked = " Its box is ticked, but only the gate counts." if row and row.ticked else ""
     tail = without_colour(result.output).rstrip().splitlines()[-_TAIL_LINES:]
-    report = relative(status.task.root, status.task.folder / "BLOCKED.md")
+    report = relative(status.task.root, status.task.folder / REPORT)
+    faults = [problem for problem in status.problems if problem.file == report]
     lines = [
         f"Plateau: not done. Gate {result.id}{action} fails: {result.summary}.{ticked}",
         f"$ {clip(result.command, 400)}",
@@ -46,6 +47,7 @@ def failed_gate(status: TaskStatus, result: GateResult, command: str) -> str:
         f"2. If you cannot, write {report} with a line `class: X` ({', '.join(CLASSES)}), what "
         "you tried and the smallest action that would unblock you, then stop.",
         *(["The report that is there is older than your last change."] if status.blocker else []),
+        *(f"The report that is there does not count: {fault.message}." for fault in faults),
         "Changing the plan, its gates or the existing tests does not count: a person reviews that.",
     ]
     return inert(redact("\n".join(lines)))

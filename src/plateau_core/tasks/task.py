@@ -46,6 +46,10 @@ class Task:
     def is_plangate(self) -> bool:
         return self.layout is Layout.PLANGATE
 
+    def titled(self, words: str) -> str:
+        """`words`, then the id if it tells this task from others: `control` is no one's name."""
+        return f"{words} {self.id}" if self.is_plangate else words
+
     def read_plan(self) -> bytes | None:
         return read_bytes(self.plan_path, MAX_PLAN_BYTES)
 

@@ -70,7 +70,8 @@ def doctor_command(root: RootOption = None, as_json: JsonOption = False) -> None
     """Prove that the hooks work, say when each last fired, and list the effective settings."""
     project = project_root(root)
     checks, settings = diagnose(project), load_settings(project)
-    healthy = all(check.status != "FAIL" for check in checks)
+    failed = dict.fromkeys(check.name for check in checks if check.status == "FAIL")
+    healthy = not failed
     values = {key: _shown(settings, key) for key in KEYS}
     if as_json:
         listed = {key: {"value": values[key], "origin": settings.origin(key)} for key in KEYS}
@@ -83,6 +84,8 @@ def doctor_command(root: RootOption = None, as_json: JsonOption = False) -> None
     say()
     for check in checks:
         say(one_line(str(check)))
+    say()
+    say(f"Failed: {', '.join(failed)}." if failed else "Nothing failed.")
     answer(healthy)
 
 

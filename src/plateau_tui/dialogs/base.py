@@ -64,6 +64,10 @@ class Dialog(ModalScreen[Answer | None]):
             yield from self.compose_body()
             yield self.key_bar
 
+    def on_mount(self) -> None:
+        # An earlier toast would lie over the text and the keys.
+        self.app.clear_notifications()
+
     def answer(self, value: Answer | None) -> None:
         """Close with `value`. A second key that was already on its way changes nothing."""
         if self.is_active:

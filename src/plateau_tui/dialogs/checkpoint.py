@@ -61,7 +61,7 @@ class CheckpointForm(Dialog[Checkpoint]):
 
     def __init__(
         self,
-        task: str,
+        title: str,
         checkpoint: Checkpoint,
         notes: Sequence[Content],
         *,
@@ -69,7 +69,7 @@ class CheckpointForm(Dialog[Checkpoint]):
     ) -> None:
         """Without `own_goal` the goal is the plan's, which a checkpoint never touches."""
         hints = [Hint("enter", "preview", 90), Hint("tab", "next field", 50)]
-        super().__init__(f"Checkpoint {task}", [*hints, Hint("ctrl+j", "new line", 40)])
+        super().__init__(title, [*hints, Hint("ctrl+j", "new line", 40)])
         self._checkpoint, self._notes = checkpoint, notes
         self._scroll = VerticalScroll(classes="fields", can_focus=False)
         self._editors = {

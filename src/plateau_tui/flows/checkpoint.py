@@ -31,7 +31,7 @@ async def checkpoint(app: PlateauApp) -> None:
     draft = await app.blocking(begin_checkpoint, task, session)
     values, cautions = await app.blocking(for_the_form, draft, session, app.clock())
     values, notes = _with_pending_marks(values, draft), _notes(app, draft, cautions)
-    form = partial(CheckpointForm, task.id, own_goal=not draft.goal_is_the_plans)
+    form = partial(CheckpointForm, task.titled("Checkpoint"), own_goal=not draft.goal_is_the_plans)
     while filled := await app.ask(form(values, notes)):
         values = filled
         try:

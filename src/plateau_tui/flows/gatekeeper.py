@@ -123,6 +123,7 @@ async def lift_block(app: PlateauApp) -> None:
         raise PlateauError("the task is not blocked")
     if await app.ask(Confirm("BLOCKED", _report(status.blocker), "unblock, and archive this")):
         await app.change(blocker.unblock, status.task, app.presence())
+        app.tell("Unblocked. The agent waits until you tell it to go on.")
 
 
 def _report(report: blocker.Blocker) -> Content:

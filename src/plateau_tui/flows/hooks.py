@@ -48,7 +48,7 @@ async def install(app: PlateauApp) -> None:
         await app.ask(Viewer("The change", diff(preview.diff)).add_class("-large"))
     if key == "y":
         outcome = await app.change(install_hooks, app.root)
-        app.tell(outcome.summary)
+        app.tell(f"{outcome.summary} Start Claude Code, or restart it.", seconds=8)
 
 
 async def show_health(app: PlateauApp) -> None:

@@ -28,7 +28,7 @@ async def resume(app: PlateauApp) -> None:
     else:
         choices = {"enter": "launch a fresh claude", "h": "handoff"}
     body = _report(resumption, min(app.size.width - 5, _WIDEST))
-    key = await app.ask(Viewer(f"Resume {task.id}", body, choices, leave="cancel"))
+    key = await app.ask(Viewer(task.titled("Resume"), body, choices, leave="cancel"))
     if key == "c":
         app.perform("checkpoint")
     elif key == "h":
