@@ -96,3 +96,20 @@ def test_weak_gates_are_warned_of(text, warning):
 def test_an_ordinary_gate_has_no_warning():
     plan = parse_plan(row("T1", "cd api && pytest -q 2>&1 | tail -1", "passed"))
     assert plan_warnings(plan, os.environ["PATH"]) == ()
+
+
+@pytest.mark.parametrize(
+    ("gate", "expect", "warning"),
+    [
+        ("git diff --quiet", "exit0 (no changes)", "write `exit0` with nothing else"),
+        ("`git diff --quiet` (fast)", "exit0", "what the backticks print"),
+        ("`git diff --quiet` && `git fsck`", "exit0", "what the backticks print"),
+        (r"git log \| grep fix", "exit0", "not a pipe"),
+        (r"git grep 'a \| b'", "exit0", None),
+        ("`which git` --version", "exit0", None),
+    ],
+)
+def test_markdown_that_bash_would_misread_is_warned_of(gate, expect, warning):
+    plan = parse_plan(f"- [ ] T1 | a | b | GATE: {gate} | EXPECT: {expect}")
+    found = plan_warnings(plan, os.environ["PATH"])
+    assert any(warning in each for each in found) if warning else found == ()

@@ -60,6 +60,14 @@ def test_encodings_line_ends_and_ticks_change_neither_rows_nor_binding(encoding)
     assert plan_hash(saved, exact_bytes=True) != plan_hash(clean, exact_bytes=True)
 
 
+@pytest.mark.parametrize("mark", "~/-x✅")
+def test_marking_progress_in_a_box_keeps_the_row_and_the_binding(mark):
+    marked = CLEAN.replace("[ ]", f"[{mark}]")
+    [row] = parse_plan(marked).rows
+    assert (fields(row), row.ticked) == (FIELDS, mark in "x✅")
+    assert plan_hash(marked.encode(), False) == plan_hash(CLEAN.encode(), False)
+
+
 def test_a_box_inside_a_command_is_bound():
     plans = [f"- [ ] T1 | a | b | GATE: grep '- [{box}]' f | EXPECT: exit0" for box in " x"]
     assert len({plan_hash(plan.encode(), exact_bytes=False) for plan in plans}) == 2
@@ -72,14 +80,14 @@ def test_a_box_inside_a_command_is_bound():
         ("- [ ] T2 | a | b | GATE true | EXPECT: exit0", "no `| GATE:`"),
         ("- T2 add it GATE: true EXPECT: exit0", "no `| GATE:`"),
         ("- [ ] T2 | a | b | GATE: true", "no `| EXPECT:`"),
-        ("- [ ] T2 | a | b | EXPECT: exit0 | GATE: true", "no `| EXPECT:`"),
+        ("- [ ] T2 | a | b | EXPECT: exit0 | GATE: true", "move it to the end"),
         ("- [ ] T2 | a | b | GATE: | EXPECT: exit0", "empty gate"),
         ("- [ ] T2 | a | b | GATE: a\0b | EXPECT: exit0", "NUL"),
         ("- [ ] T2 | a | b | GATE: a | EXPECT: x | GATE: b | EXPECT: y", "two gates"),
         ("- [ ] a/../../x | a | b | GATE: true | EXPECT: exit0", "unsafe id"),
         ("- [ ] | a | b | GATE: true | EXPECT: exit0", "unsafe id"),
         ("- [ ] t1 | a | b | GATE: true | EXPECT: exit0", "duplicate id t1 (first on line 1)"),
-        ("- [~] T2 | a | b | GATE: true | EXPECT: exit0", "unsafe id"),
+        ("- [?] T2 | a | b | GATE: true | EXPECT: exit0", "unsafe id"),
         ("| T2 | a | b | GATE: true | EXPECT: exit0 |", "does not start with"),
         ("> - [ ] T2 | a | b | GATE: true | EXPECT: exit0", "does not start with"),
         ("<!-- - [ ] T2 | a | b | GATE: true | EXPECT: exit0 -->", "commented out"),
@@ -99,7 +107,9 @@ def test_rows_that_a_fence_swallows_are_named():
     assert "inside a code fence" in parse_plan(f"```\n{CLEAN}\n```").problems[0].message
 
 
-@pytest.mark.parametrize("expect", ["", "exit0", "EXIT 0", "exit code 0", "`exit0`"])
+@pytest.mark.parametrize(
+    "expect", ["", "exit0", "EXIT 0", "exit code: 0", "`exit0`", "`exit0`.", "**exit0**", "exits 0"]
+)
 def test_spellings_of_exit_zero(expect):
     assert parse_plan(CLEAN.replace("3 passed", expect)).rows[0].expect == "exit0"
 

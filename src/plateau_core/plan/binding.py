@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from plateau_core.files import decode, hash_bytes
 
-_TICK = r"(?m)^([^\S\n]*(?:(?:[-*+•]|\d{1,9}[.)])[^\S\n]*)?)\[[ xX✓✔]?\]"
+TICKS = "xX✓✔✅"
+BOX = rf"\[([ {TICKS}~/-]?)\]"  # Models mark work in progress with the last three.
+_TICK = r"(?m)^([^\S\n]*(?:(?:[-*+•]|\d{1,9}[.)])[^\S\n]*)?)" + BOX
 
 
 def bound_text(text: str) -> str:

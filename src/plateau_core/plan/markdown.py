@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from plateau_core.plan.binding import BOX, TICKS
+
 _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|(?=\[))")
-_BOX = re.compile(r"\[([ xX✓✔]?)\](?!\()\s*")
+_BOX = re.compile(rf"{BOX}(?!\()\s*")
 # Pasted text brings invisible characters and no-break spaces, which a shell would not split on.
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"), "") | {0xA0: " ", 0x202F: " "}
 
@@ -47,7 +49,7 @@ def read_lines(text: str) -> Iterator[Line]:
             rest = rest[bullet.end() :]
         if box := _BOX.match(rest):
             rest = rest[box.end() :]
-        ticked = bool(box and box[1].strip())
+        ticked = bool(box and box[1] and box[1] in TICKS)
         indent = len(raw) - len(raw.lstrip())
         numbered = bool(bullet and bullet[0][0].isdigit())
         yield Line(number, place, indent, bool(bullet), numbered, bool(box), ticked, rest)

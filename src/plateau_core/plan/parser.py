@@ -27,7 +27,7 @@ _EXPECT = re.compile(rf"[|｜]\s*{_keyword('expect(?:ed|s)?')}")
 _FIELD = re.compile(_keyword("(?:gate|expect(?:ed|s)?)"))
 _MENTION = re.compile(r"\b(?:GATE|EXPECT)\b|(?i:\b(?:gate|expect)[*_]{0,2} ?[:：])")
 _SAFE_ID = re.compile(r"[^\W_](?:[\w .-]{0,48}[^\W_])?")
-_EXIT_ZERO = re.compile(r"(?i)(?:exit[ _-]?(?:code|status)?[ =]?0)?")
+_EXIT_ZERO = re.compile(r"(?i)(?:[*`]{0,2}exits?[ _-]?(?:code|status)?[ =:]{0,3}0[*`]{0,2}[.。]?)?")
 _HIDDEN = {
     Place.FENCE: "this row is inside a code fence, so it does not count; move it out",
     Place.OPEN_FENCE: "this row follows a code fence that is never closed; close the fence",
@@ -126,7 +126,8 @@ def _read_row(line: Line) -> Row:
         raise _NearMiss(f"unsafe id `{clip(row_id, 40)}`; use up to 50 letters, digits, - _ or .")
     expect = _EXPECT.search(text, gate.end())
     if expect is None:
-        raise _NearMiss(f"{row_id} has no `| EXPECT:` after its gate; add `| EXPECT: exit0`")
+        fix = "move it to the end" if _EXPECT.search(text) else "add `| EXPECT: exit0`"
+        raise _NearMiss(f"{row_id} has no `| EXPECT:` after its gate; {fix}")
     if _GATE.search(text, gate.end()):
         raise _NearMiss(f"{row_id} has two gates; give each row its own line")
     command = _unquoted(text[gate.end() : expect.start()])

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 
 from plateau_core.gates.shell import Stage, commands
-from plateau_core.plan.model import Plan, Row
+from plateau_core.plan.model import EXIT_ZERO, Plan, Row
 from plateau_core.text import clip, plain
 
 _CANNOT_FAIL = frozenset({"true", ":", "echo", "printf", "sleep", "pwd", "date", "cd", "touch"})
@@ -59,10 +59,16 @@ def _only_looks(stage: Stage) -> bool:
 def _surprises(row: Row, search_path: str) -> Iterator[str]:
     if plain(row.command) != row.command:
         yield "the command holds control characters, shown here as \ufffd"
-    if re.fullmatch(r"(?i)exit\s*\d+", row.expect) and row.expect != "exit0":
+    if row.expect != EXIT_ZERO and re.match(r"(?i)\W{0,2}exit\s*(?:code\s*)?0\b", row.expect):
+        yield f"EXPECT looks for the text `{clip(row.expect, 40)}`; write `exit0` with nothing else"
+    elif re.fullmatch(r"(?i)exit\s*[1-9]\d*", row.expect):
         yield f"EXPECT looks for the text `{row.expect}`; to expect a failure, write `! command`"
     if len(row.expect) > 1 and row.expect[0] == row.expect[-1] and row.expect[0] in "\"'":
         yield "EXPECT's quote marks must be in the output too"
+    if re.match(r"`[^`]* [^`]*`\s+(?:\(|and\b|then\b|&&\s*`)", row.command):
+        yield "bash runs what the backticks print; put one pair around the whole command, or none"
+    if re.search(r"\s\\\|\s", re.sub(r"'[^']*'|\"[^\"]*\"", "", row.command)):
+        yield "`\\|` is an argument, not a pipe, so what follows it never runs; write `|`"
     for stage in commands(row.command):
         program = stage.words[0]
         if program in ("source", ".", "export"):
