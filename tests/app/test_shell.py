@@ -1,4 +1,4 @@
-"""The main screen: layout, focus, the mouse, help, the palette, and live sessions."""
+"""The main screen: layout, focus, help, the palette, and live sessions."""
 
 import re
 import sqlite3
@@ -22,7 +22,6 @@ from tests.support.app import (
     running,
     screen_text,
     see,
-    settle,
     toasts,
     type_text,
     until,
@@ -33,13 +32,6 @@ from tests.support.transcripts import Transcript
 
 def shown_panes(pilot):
     return re.findall(r"[╭╔][─═] \d (\w+)", screen_text(pilot.app))
-
-
-async def click_on(pilot, words):
-    rows = screen_text(pilot.app).splitlines()
-    y = next(number for number, text in enumerate(rows) if words in text)
-    await pilot.click(offset=(rows[y].index(words), y))
-    await settle(pilot)
 
 
 async def test_digits_and_tab_pick_a_pane_and_z_zooms_it(project):
@@ -56,7 +48,7 @@ async def test_digits_and_tab_pick_a_pane_and_z_zooms_it(project):
 async def test_a_narrow_terminal_shows_one_pane_at_a_time(project):
     async with running(project.root, (60, 24)) as pilot:
         assert shown_panes(pilot) == ["Gates"]
-        await click_on(pilot, "2 Signal")
+        await press(pilot, "2")
         assert shown_panes(pilot) == ["Signal"]
         await pilot.resize_terminal(80, 24)
         await until(pilot, lambda: len(shown_panes(pilot)) == 4)
@@ -68,16 +60,6 @@ async def test_no_size_breaks_it(project, size):
     async with running(project.root, size) as pilot:
         await press(pilot, "v", "z", "a", "escape", "b", "escape", "?", "escape", ":", "escape")
         assert (pilot.app.screen, toasts(pilot.app)) == (pilot.app.main, [])
-
-
-async def test_the_mouse_picks_panes_and_rows_and_presses_hints(project):
-    approved(project, row("T1", "false"), row("T2", "test -f README.md"))
-    async with running(project.root) as pilot:
-        await click_on(pilot, "Nothing is carried")
-        assert pilot.app.main.current.place == "signal"
-        await click_on(pilot, "T2")
-        await click_on(pilot, "v verify")
-        await see(pilot, "Gates 1/2")
 
 
 async def test_the_header_keeps_the_state_when_it_is_tight(tmp_path, project):

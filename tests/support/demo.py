@@ -20,6 +20,7 @@ async def told(pilot, words):
     """Wait for the narration to say `words`, and for the panes to catch up."""
     await until(pilot, lambda: words in pilot.app.narration.cue.story, SCENE_SECONDS)
     await look_again(pilot)
+    assert pilot.app.narration.size.height == 2, "the narration wraps, and the panes jump"
 
 
 async def approve_and_arm(pilot):

@@ -131,7 +131,7 @@ def compact(story: Story) -> None:
     story.stage.pause(
         "Its context was compacted, and a hook gave back what it had found.",
         ("i j", "see what"),
-        ("3 enter", "why a call was made"),
+        ("3 enter", "why a call ran"),
     )
 
 
