@@ -22,7 +22,7 @@ from plateau_bridge.events import (
     Window,
 )
 from plateau_bridge.memory import feed
-from plateau_bridge.settle import PLAN_CHARS, REQUEST_CHARS, safe_line, safe_text, settle
+from plateau_bridge.storable import PLAN_CHARS, REQUEST_CHARS, make_storable, safe_line, safe_text
 from plateau_bridge.store import rows
 from plateau_bridge.store.connection import StoreBusy, StoreDamaged, transaction, writing
 from plateau_core.errors import StrPath
@@ -137,7 +137,7 @@ class Recorder:
 
     def _call(self, call: Call, tally: _Tally) -> None:
         db = self._db
-        settle(call, self._root, tally.folder)
+        make_storable(call, self._root, tally.folder)
         call.request = rows.request_at(db, call)
         known = "SELECT id, session, source FROM receipts WHERE call_id = ?"
         if row := db.execute(known, (call.call_id,)).fetchone():

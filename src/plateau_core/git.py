@@ -12,6 +12,7 @@ from plateau_core.text import clip
 
 # Inherited from a git hook, these would point us at another repository or index.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_UNHOOKED = {"GIT_CONFIG_PARAMETERS": "'core.hooksPath=/dev/null'", "GIT_LITERAL_PATHSPECS": "1"}
 
 
 class GitError(PlateauError):
@@ -41,6 +42,11 @@ def git(
         detail = clip(redact(os.fsdecode(done.stderr or done.stdout)), 400)
         raise GitError(f"git {args[0]} failed: {detail}", file=folder)
     return os.fsdecode(done.stdout)
+
+
+def unhooked_git(folder: StrPath, *args: str, stdin: str = "", **env: str) -> str:
+    """For checkouts, commits and pushes. Nobody approved a hook, and a worker could edit one."""
+    return git(folder, *args, stdin=os.fsencode(stdin), env=_UNHOOKED | env, timeout=600)
 
 
 def git_value(folder: StrPath, *args: str) -> str | None:

@@ -6,11 +6,11 @@ import pytest
 from plateau_core.agency import publish
 from plateau_core.agency.allowance import allow
 from plateau_core.agency.config import AuditConfig
-from plateau_core.agency.diffs import ran_no_tests
 from plateau_core.agency.fix import FixJob
 from plateau_core.agency.jobs import serve
 from plateau_core.agency.loop import Controls
 from plateau_core.agency.model import Budget, RunSpec, State
+from plateau_core.agency.objections import ran_no_tests
 from plateau_core.agency.runs import read_run
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_json

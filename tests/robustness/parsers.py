@@ -3,13 +3,13 @@
 import contextlib
 import json
 
-from plateau_bridge import outcomes, shell
+from plateau_bridge import command_purpose, outcomes
 from plateau_bridge.claude_code.results import reset_time
 from plateau_bridge.hooks.shell import simple_commands
 from plateau_bridge.memory import definitions, markers, names
 from plateau_bridge.ring.entry import shareable
 from plateau_core import redact, text
-from plateau_core.agency import diffs, findings
+from plateau_core.agency import findings, objections
 from plateau_core.checkpoint.rewrite import rewrite
 from plateau_core.checkpoint.stamp import parse_stamp
 from plateau_core.errors import PlateauError
@@ -47,11 +47,11 @@ PARSERS = {
     "gate readers": tolerate_early_readers,
     "gate checkers": scripts.checkers_in,
     "guarded command": lambda source: list(simple_commands(source, "/nowhere", {})),
-    "command purpose": lambda source: shell.purpose_of(source, "/nowhere"),
+    "command purpose": lambda source: command_purpose.purpose_of(source, "/nowhere"),
     "failed tests": outcomes.reports_failed_tests,
     "error line": outcomes.error_line,
     "tally line": outcomes.tally_line,
-    "no tests": diffs.ran_no_tests,
+    "no tests": objections.ran_no_tests,
     "definitions": lambda source: definitions.definitions(source, 100),
     "marked lines": markers.marked_lines,
     "code names": lambda source: names.code_names(source, 100),

@@ -6,9 +6,9 @@ import os
 
 from plateau_bridge.claude_code.fields import text_of
 from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.settings import config_dir
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_json
+from plateau_core.root import host_config_dir
 
 PERMISSION, ANSWER, IDLE = "permission", "answer", "idle"
 _QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
@@ -27,7 +27,7 @@ def awaited(event: HookEvent) -> str:
 
 
 def status_folder() -> str:
-    return os.path.join(config_dir(), "sessions")
+    return os.path.join(host_config_dir(), "sessions")
 
 
 def awaited_now(pid: int, session: str) -> str | None:

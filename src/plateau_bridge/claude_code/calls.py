@@ -134,8 +134,8 @@ def _unnumbered(line: str) -> str:
 
 
 def _describe_command(call: Call, fields: dict[str, Any]) -> None:
+    from plateau_bridge.command_purpose import purpose_of
     from plateau_bridge.outcomes import reports_failed_tests, tally_line
-    from plateau_bridge.shell import purpose_of
 
     command = text_of(call.input, "command")
     purpose = purpose_of(command, call.cwd)

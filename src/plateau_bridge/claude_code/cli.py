@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from plateau_bridge.claude_code.results import Result, parse_result
-from plateau_core.agency.loose import as_mapping
 from plateau_core.errors import PlateauError, StrPath
+from plateau_core.loose import as_mapping
 from plateau_core.processes import run_process
 
 # What ties a process to the session that started it. Login, gateway and model are not among them.

@@ -11,10 +11,10 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from plateau_core.agency.loose import as_list, as_mapping, as_number, as_text
 from plateau_core.agency.worker import Fault
 from plateau_core.errors import PlateauError
 from plateau_core.files import parse_json
+from plateau_core.loose import as_list, as_mapping, as_number, as_text
 from plateau_core.processes import Finished
 from plateau_core.redact import redact
 from plateau_core.text import clip

@@ -7,7 +7,7 @@ import os
 from plateau_bridge.claude_code.fields import object_of
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import read_json
-from plateau_core.protected.host_folder import config_dir as config_dir
+from plateau_core.root import host_config_dir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _DEFAULT_TIMEOUT = 600.0
 
 
 def user_settings() -> str:
-    return os.path.join(config_dir(), "settings.json")
+    return os.path.join(host_config_dir(), "settings.json")
 
 
 def local_settings(root: StrPath) -> str:

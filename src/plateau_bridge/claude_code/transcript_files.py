@@ -9,8 +9,7 @@ from plateau_bridge.claude_code.fields import name_of, text_of
 from plateau_bridge.claude_code.transcript_lines import read_lines
 from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.protected.host_folder import config_dir
-from plateau_core.root import find_root, is_inside
+from plateau_core.root import find_root, host_config_dir, is_inside
 
 SUFFIX = ".jsonl"
 _AGENT_PREFIX = "agent-"
@@ -21,7 +20,7 @@ _ERRANDS = ("agent-acompact-", "agent-aprompt_suggestion-")
 
 
 def projects_dir() -> str:
-    return os.path.join(config_dir(), "projects")
+    return os.path.join(host_config_dir(), "projects")
 
 
 def folder_name(cwd: StrPath) -> str:

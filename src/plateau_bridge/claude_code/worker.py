@@ -18,9 +18,9 @@ from plateau_bridge.claude_code.settings import (
     user_settings,
 )
 from plateau_core.agency.folder import RUNS
-from plateau_core.agency.loose import as_list, as_mapping
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
 from plateau_core.git import git_value
+from plateau_core.loose import as_list, as_mapping
 from plateau_core.plangate.folders import WORKING
 from plateau_core.root import is_inside
 from plateau_core.text import clip

@@ -12,9 +12,9 @@ from typing import Any
 
 from plateau_bridge.handoff.header import header_lines
 from plateau_bridge.handoff.model import Handoff, Kind, Line, Part, clean
-from plateau_core.agency.loose import as_text
 from plateau_core.errors import PlateauError, Problem, StrPath
 from plateau_core.files import hash_bytes, read_json, remove, write_atomic, write_json
+from plateau_core.loose import as_text
 from plateau_core.root import state_path, writable_state_path
 
 FOLDER = "handoff"

@@ -11,8 +11,8 @@ from pathlib import Path
 from plateau_bridge.handoff.model import Kind, Line, Part, clean, line
 from plateau_bridge.handoff.session import SessionFacts
 from plateau_bridge.store.connection import VERSION, store_path
-from plateau_core.agency.loose import as_list, as_mapping
 from plateau_core.git import current_branch, git_value
+from plateau_core.loose import as_list, as_mapping
 from plateau_core.root import relative
 from plateau_core.settings.load import load_settings
 from plateau_core.text import clip

@@ -11,11 +11,11 @@ from plateau_bridge.handoff.measured import measured_lines
 from plateau_bridge.handoff.model import Handoff, Kind, Line, Part, clean, fitted, line
 from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import SessionFacts, session_facts
-from plateau_core.agency.loose import as_list, as_mapping, as_text
 from plateau_core.checkpoint.situation import look_at
 from plateau_core.errors import PlateauError
 from plateau_core.files import MAX_FILE_BYTES, hash_file
 from plateau_core.git import current_branch, head_commit
+from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.redact import redact
 from plateau_core.root import is_inside
 from plateau_core.tasks.task import Task, current_task, find_task

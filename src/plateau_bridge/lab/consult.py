@@ -10,9 +10,9 @@ from dataclasses import asdict
 from plateau_bridge.claude_code.cli import Call, call_claude
 from plateau_bridge.lab.propose import MOST_PROPOSALS, TUNABLE, Advice, Proposal
 from plateau_bridge.lab.report import Report
-from plateau_core.agency.loose import as_list, as_mapping, as_text
 from plateau_core.errors import PlateauError
 from plateau_core.files import parse_json
+from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.redact import mask_personal, redact
 from plateau_core.settings.load import Settings
 from plateau_core.settings.schema import KEYS

@@ -18,11 +18,10 @@ from plateau_bridge.lab.rule import PROMOTE, Judgement, arms_of, judge
 from plateau_bridge.lab.sessions import sessions_of
 from plateau_bridge.lab.wording import judgement_lines
 from plateau_core.agency import publish
-from plateau_core.agency.worktrees import driver_git
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import hash_bytes, read_text, write_atomic
-from plateau_core.git import current_branch, git_value
+from plateau_core.git import current_branch, git_value, unhooked_git
 from plateau_core.presence import Presence
 from plateau_core.root import writable_path, writable_state_path
 from plateau_core.settings.load import CANARY_FILE, TEAM_FILE, load_settings
@@ -108,11 +107,11 @@ def open_pull_request(root: Path, promotion: Promotion) -> str:
     base = current_branch(root) or ""
     with tempfile.TemporaryDirectory(prefix="plateau-") as folder:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        driver_git(root, "read-tree", _upstream(base), **index)
+        unhooked_git(root, "read-tree", _upstream(base), **index)
         changed = (TEAM_FILE, CANARY_FILE, promotion.body_file)
-        driver_git(root, "update-index", "--add", "--remove", "--", *changed, **index)
-        tree = driver_git(root, "write-tree", **index).strip()
-    commit = driver_git(root, "commit-tree", tree, "-p", _upstream(base), "-m", promotion.title)
+        unhooked_git(root, "update-index", "--add", "--remove", "--", *changed, **index)
+        tree = unhooked_git(root, "write-tree", **index).strip()
+    commit = unhooked_git(root, "commit-tree", tree, "-p", _upstream(base), "-m", promotion.title)
     publish.create_branch(root, promotion.branch, commit.strip())
     publish.push_branch(root, promotion.branch)
     body = root / promotion.body_file

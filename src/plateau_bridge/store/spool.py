@@ -6,7 +6,7 @@ import os
 import time
 
 from plateau_bridge.events import SPOOL, Call, Event, Origin, Request
-from plateau_bridge.settle import REQUEST_CHARS, safe_text, settle
+from plateau_bridge.storable import REQUEST_CHARS, make_storable, safe_text
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import read_json, remove, write_json
 from plateau_core.root import writable_state_path
@@ -50,7 +50,7 @@ def _entry(event: Event, root: str) -> dict[str, Any]:
         return {"request": safe_text(event.text, REQUEST_CHARS), "prompt_id": event.prompt_id}
     if not isinstance(event, Call):
         return {}
-    settle(event, root, "")
+    make_storable(event, root, "")
     fields = (*_CALL_TEXTS, "call_id", "tool", "failed", "files", "hashes")
     return {name: getattr(event, name) for name in fields}
 

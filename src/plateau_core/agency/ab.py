@@ -12,23 +12,18 @@ from plateau_core.agency.allowance import run_allowed
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.job import Step
 from plateau_core.agency.loop import POLL_SECONDS, REQUESTED, Controls, Report, serve_forever
-from plateau_core.agency.loose import as_text
 from plateau_core.agency.model import Ending, State, Verdict
 from plateau_core.agency.plan import PlanJob
 from plateau_core.agency.progress import Record
 from plateau_core.agency.runs import ARMS, read_run
 from plateau_core.agency.worker import Assignment, Reply, Worker
-from plateau_core.agency.worktrees import (
-    add_worktree,
-    driver_git,
-    remove_worktree,
-    snapshot,
-    workspace,
-)
+from plateau_core.agency.worktrees import add_worktree, remove_worktree, snapshot, workspace
 from plateau_core.arms import read_arm, seal_fault
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text, write_atomic, write_json
 from plateau_core.gates.result import GateResult
+from plateau_core.git import unhooked_git
+from plateau_core.loose import as_text
 from plateau_core.metrics import Comparison, compare_arms
 from plateau_core.redact import redact
 from plateau_core.seals import MANIFEST, seal
@@ -108,7 +103,7 @@ class Experiment:
         report = serve_forever(job, self._worker, folder, self._controls)
         if report.ending.state.resumable:
             return report.ending
-        change = driver_git(task.root, "diff-tree", "-p", "HEAD", snapshot(task.root))
+        change = unhooked_git(task.root, "diff-tree", "-p", "HEAD", snapshot(task.root))
         write_atomic(folder.writable("change.diff"), redact(change))
         record = {
             "arm": name,

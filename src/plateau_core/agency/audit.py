@@ -13,11 +13,11 @@ from plateau_core.agency.backlog import list_backlog, tracked_files
 from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.findings import Evidence, Finding, why_unfounded
 from plateau_core.agency.job import Job, Step
-from plateau_core.agency.loose import as_list, as_mapping, as_text
 from plateau_core.agency.model import TIERS, Item, Outcome, Verdict
 from plateau_core.agency.progress import Entry, Progress
 from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.files import hash_file
+from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.root import relative
 from plateau_core.signal.model import Fact, Measurement, Signal
 from plateau_core.text import clip

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_core.agency.worktrees import driver_git
+from plateau_core.git import unhooked_git
 from plateau_core.protected.names import CHECKERS, is_configuration, is_test
 from plateau_core.protected.scripts import named_scripts, shadowing_paths
 
@@ -25,8 +25,8 @@ class Change:
 
 def changed_paths(worktree: Path, commit: str) -> list[str]:
     """Edited, deleted and new files, ignored ones included."""
-    edited = driver_git(worktree, "diff", "--name-only", "--no-renames", "-z", commit)
-    new = driver_git(worktree, "ls-files", "--others", "-z")
+    edited = unhooked_git(worktree, "diff", "--name-only", "--no-renames", "-z", commit)
+    new = unhooked_git(worktree, "ls-files", "--others", "-z")
     return sorted(set((edited + new).split("\0")) - {""})
 
 
@@ -57,22 +57,22 @@ def judges_among(
 
 def stage(worktree: Path, commit: str, paths: Collection[str]) -> Change:
     """Exactly these paths on top of `commit`, in the worktree's own index."""
-    driver_git(worktree, "read-tree", commit)
-    driver_git(
+    unhooked_git(worktree, "read-tree", commit)
+    unhooked_git(
         worktree, "update-index", "--add", "--remove", "-z", "--stdin", stdin="\0".join(paths)
     )
-    tree = driver_git(worktree, "write-tree").strip()
-    return Change(tree, driver_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree))
+    tree = unhooked_git(worktree, "write-tree").strip()
+    return Change(tree, unhooked_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree))
 
 
 def size_of(worktree: Path, commit: str, tree: str) -> tuple[int, int]:
     """How many files, and how many lines, a change of text adds and removes."""
-    rows = driver_git(worktree, "diff-tree", "-r", "--numstat", commit, tree).splitlines()
+    rows = unhooked_git(worktree, "diff-tree", "-r", "--numstat", commit, tree).splitlines()
     counts = (count for row in rows for count in row.split("\t")[:2])
     return len(rows), sum(int(count) for count in counts if count.isdecimal())
 
 
 def check_out(worktree: Path, tree: str) -> None:
     """Leave that tree and nothing else, so that the tests judge exactly what is committed."""
-    driver_git(worktree, "read-tree", "--reset", "-u", tree)
-    driver_git(worktree, "clean", "-ffdxq")
+    unhooked_git(worktree, "read-tree", "--reset", "-u", tree)
+    unhooked_git(worktree, "clean", "-ffdxq")

@@ -14,19 +14,20 @@ from plateau_core.agency.allowance import run_allowed
 from plateau_core.agency.audit import ANSWER, AuditJob, audit_task
 from plateau_core.agency.change import changed_paths, check_out, judges_among, size_of, stage
 from plateau_core.agency.config import AuditOptions
-from plateau_core.agency.diffs import Lines, objection, ran_no_tests, secret_file
 from plateau_core.agency.findings import Finding
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.job import Step
 from plateau_core.agency.log import StepLog
-from plateau_core.agency.loose import as_list, as_text
 from plateau_core.agency.model import TIERS, Ending, Item, Outcome, Verdict
+from plateau_core.agency.objections import Lines, objection, ran_no_tests, secret_file
 from plateau_core.agency.progress import Progress, Record
 from plateau_core.agency.worker import Access, Assignment, Reply
-from plateau_core.agency.worktrees import add_worktree, driver_git, remove_worktree, workspace
+from plateau_core.agency.worktrees import add_worktree, remove_worktree, workspace
 from plateau_core.authority.storage import read_record, write_record
 from plateau_core.errors import PlateauError
 from plateau_core.files import remove, write_atomic, write_json
+from plateau_core.git import unhooked_git
+from plateau_core.loose import as_list, as_text
 from plateau_core.redact import mask_personal, redact
 from plateau_core.root import relative
 from plateau_core.text import clip
@@ -127,7 +128,7 @@ class FixJob(AuditJob):
             self._test(step, note.tree)
             message = f"{_title(step, finding)}\n\n{_public(finding.text)}\n"
             arguments = ("commit-tree", note.tree, "-p", self.options.commit)
-            commit = driver_git(self.root, *arguments, stdin=message).strip()
+            commit = unhooked_git(self.root, *arguments, stdin=message).strip()
             branch = publish.free_branch(self.root, step.item.id, step.number, self._run.id)
             note = self._keep(step, replace(note, commit=commit, branch=branch))
         publish.create_branch(self.root, note.branch, note.commit)

@@ -13,7 +13,6 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
-from plateau_core.agency.loose import as_mapping
 from plateau_core.agency.model import Budget, RunSpec, State
 from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError, from_os_error
@@ -27,6 +26,7 @@ from plateau_core.files import (
     write_atomic,
     write_json,
 )
+from plateau_core.loose import as_mapping
 from plateau_core.root import writable_path
 
 RUNS = "qa-artifacts/orch"

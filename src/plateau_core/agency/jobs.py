@@ -12,7 +12,6 @@ from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.fix import FixJob
 from plateau_core.agency.folder import RunFolder, held, is_locked
 from plateau_core.agency.loop import Controls, Report, serve_forever
-from plateau_core.agency.loose import as_text
 from plateau_core.agency.mission import MissionJob, check_no_plan
 from plateau_core.agency.model import Budget, RunSpec
 from plateau_core.agency.plan import PlanJob, runnable_status
@@ -21,6 +20,7 @@ from plateau_core.agency.worker import Access, Worker
 from plateau_core.authority.storage import record_path, writable_record_path
 from plateau_core.errors import PlateauError
 from plateau_core.git import current_branch, git_value, head_commit
+from plateau_core.loose import as_text
 from plateau_core.plan.drafts import detect_test_command
 from plateau_core.redact import redact
 from plateau_core.signal.store import inspect_signal

@@ -7,12 +7,12 @@ from typing import Any
 
 from plateau_core.agency.audit import text_field
 from plateau_core.agency.job import Job, Step
-from plateau_core.agency.loose import as_list, as_mapping, as_text
 from plateau_core.agency.model import Ending, Item, Outcome, State, Verdict
 from plateau_core.agency.progress import Progress
 from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.errors import PlateauError
 from plateau_core.files import write_atomic
+from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.plan.model import EXIT_ZERO, Row
 from plateau_core.redact import redact
 from plateau_core.root import relative

@@ -11,12 +11,12 @@ from typing import Any
 
 from plateau_core.agency.audit import CARRY, text_field
 from plateau_core.agency.job import Job, Step
-from plateau_core.agency.loose import as_list, as_mapping, as_text
 from plateau_core.agency.model import Ending, Item, Outcome, State, Verdict
 from plateau_core.agency.progress import Entry, Progress, Record
 from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.errors import PlateauError
 from plateau_core.gates.result import GateResult
+from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.plan.model import EXIT_ZERO, Row
 from plateau_core.root import is_inside, relative
 from plateau_core.signal.measure import measure

@@ -7,9 +7,8 @@ import re
 import shutil
 from pathlib import Path
 
-from plateau_core.agency.worktrees import driver_git
 from plateau_core.errors import PlateauError
-from plateau_core.git import git_value
+from plateau_core.git import git_value, unhooked_git
 from plateau_core.processes import Finished, run_process
 from plateau_core.redact import redact
 from plateau_core.text import clip
@@ -38,13 +37,13 @@ def create_branch(root: Path, branch: str, commit: str) -> None:
     """Never moves a branch that exists."""
     reference = f"refs/heads/{_ours(branch)}"
     if git_value(root, "rev-parse", "-q", "--verify", reference) != commit:
-        driver_git(root, "update-ref", reference, commit, "")
+        unhooked_git(root, "update-ref", reference, commit, "")
 
 
 def push_branch(root: Path, branch: str) -> None:
     reference = f"refs/heads/{_ours(branch)}"
     flags = ("--no-force", "--no-follow-tags", "--recurse-submodules=no")
-    driver_git(root, "push", *flags, REMOTE, f"{reference}:{reference}")
+    unhooked_git(root, "push", *flags, REMOTE, f"{reference}:{reference}")
 
 
 def open_pull_request(root: Path, branch: str, base: str, title: str, body: Path) -> str:

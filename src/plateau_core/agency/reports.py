@@ -9,10 +9,10 @@ from typing import Any
 
 from plateau_core.agency.findings import render_finding
 from plateau_core.agency.folder import RunFolder
-from plateau_core.agency.loose import as_number
 from plateau_core.agency.model import TIERS, Outcome, RunSpec
 from plateau_core.agency.progress import Entry, Progress, Record
 from plateau_core.files import append_line, write_atomic, write_json
+from plateau_core.loose import as_number
 from plateau_core.signal.gate import Grounded
 from plateau_core.signal.render import render_signal
 from plateau_core.text import estimate_tokens

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from plateau_core.agency.loose import as_mapping, as_number, as_text
 from plateau_core.agency.model import TIERS
+from plateau_core.loose import as_mapping, as_number, as_text
 
 _TIER_NUMBERS = {name: number for number, name in TIERS.items()}
 

@@ -15,7 +15,6 @@ from typing import Any
 
 from plateau_core.agency.findings import Finding, parse_findings
 from plateau_core.agency.folder import DRIVER_LOCK, RUNS, RunFolder, is_locked
-from plateau_core.agency.loose import as_list, as_mapping, as_number, as_text
 from plateau_core.agency.model import RunSpec, State
 from plateau_core.agency.places import MISSIONS, installed_run_folders
 from plateau_core.agency.rows import (
@@ -30,6 +29,7 @@ from plateau_core.agency.rows import (
 )
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import parse_json, read_json, read_text
+from plateau_core.loose import as_list, as_mapping, as_number, as_text
 
 ARMS = ("control", "plateau")
 _MAX_BYTES = 256 * 1024 * 1024

@@ -10,21 +10,14 @@ from pathlib import Path
 
 from plateau_core.authority.storage import record_lock
 from plateau_core.errors import from_os_error
-from plateau_core.git import GitError, git
+from plateau_core.git import GitError, unhooked_git
 from plateau_core.root import authority_dir, authority_home
 
-# A hook is a command that nobody approved, and a worker could have edited it.
-_DRIVER = {"GIT_CONFIG_PARAMETERS": "'core.hooksPath=/dev/null'", "GIT_LITERAL_PATHSPECS": "1"}
 _SNAPSHOT_AUTHOR = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "plateau"), ("EMAIL", "plateau@localhost"))
 }
-_SECONDS = 600
-
-
-def driver_git(folder: Path, *args: str, stdin: str = "", **env: str) -> str:
-    return git(folder, *args, stdin=os.fsencode(stdin), env=_DRIVER | env, timeout=_SECONDS)
 
 
 def workspace(root: Path, run_id: str) -> Path:
@@ -41,23 +34,23 @@ def add_worktree(root: Path, path: Path, commit: str) -> None:
     except OSError as error:
         raise from_os_error(error) from error
     with record_lock(root, "worktrees"):
-        driver_git(root, "worktree", "add", "-ff", "--no-checkout", "--detach", str(path), commit)
-    driver_git(path, "reset", "-q", "--hard", "--no-recurse-submodules")
+        unhooked_git(root, "worktree", "add", "-ff", "--no-checkout", "--detach", str(path), commit)
+    unhooked_git(path, "reset", "-q", "--hard", "--no-recurse-submodules")
 
 
 def remove_worktree(root: Path, path: Path) -> None:
     if os.path.lexists(path):
         shutil.rmtree(path, ignore_errors=True)
         with record_lock(root, "worktrees"), suppress(GitError):
-            driver_git(root, "worktree", "remove", "-ff", str(path))
+            unhooked_git(root, "worktree", "remove", "-ff", str(path))
 
 
 def snapshot(folder: Path) -> str:
     """A commit of the files as they are now, made without touching the index or any branch."""
     with tempfile.TemporaryDirectory(prefix="plateau-") as scratch:
         index = os.path.join(scratch, "index")
-        driver_git(folder, "read-tree", "HEAD", GIT_INDEX_FILE=index)
-        driver_git(folder, "add", "-A", GIT_INDEX_FILE=index)
-        tree = driver_git(folder, "write-tree", GIT_INDEX_FILE=index).strip()
+        unhooked_git(folder, "read-tree", "HEAD", GIT_INDEX_FILE=index)
+        unhooked_git(folder, "add", "-A", GIT_INDEX_FILE=index)
+        tree = unhooked_git(folder, "write-tree", GIT_INDEX_FILE=index).strip()
     arguments = ("commit-tree", tree, "-p", "HEAD", "-m", "snapshot", "--no-gpg-sign")
-    return driver_git(folder, *arguments, **_SNAPSHOT_AUTHOR).strip()
+    return unhooked_git(folder, *arguments, **_SNAPSHOT_AUTHOR).strip()

@@ -7,7 +7,7 @@ import os
 import re
 from typing import Any
 
-from plateau_core.protected.host_folder import config_dir
+from plateau_core.root import host_config_dir
 
 _PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
 _PROGRAM = r"""(?:/[\w@%+=:,./-]*/plateau-hook|'/(?:[^']|'"'"')*/plateau-hook')"""
@@ -20,7 +20,7 @@ _PLUGIN = "plateau@plateau-tui"
 
 
 def settings_files() -> tuple[str, ...]:
-    return (*_PROJECT_FILES, os.path.join(config_dir(), "settings.json"))
+    return (*_PROJECT_FILES, os.path.join(host_config_dir(), "settings.json"))
 
 
 def is_own_hook(command: object) -> bool:

@@ -30,7 +30,7 @@ def safe_text(text: str, limit: int) -> str:
     return whole if len(whole) <= limit else whole[: limit - 1] + "…"
 
 
-def settle(call: Call, root: str, folder: str) -> None:
+def make_storable(call: Call, root: str, folder: str) -> None:
     """`folder` is where the session began, which names the files of one recorded elsewhere."""
     names = {path: _project_name(path, root, folder) for path in call.files}
     if call.source in (HOOK, TRANSCRIPT):

@@ -1,4 +1,4 @@
-"""Values from JSON that a model may have written: the wrong type reads as empty."""
+"""Values from JSON that a model or another program wrote: the wrong type reads as empty."""
 
 from __future__ import annotations
 
