@@ -92,7 +92,7 @@ async def test_rejecting_needs_a_reason_and_ends_the_approval(project):
     approved(project, row("T1", "false"))
     async with running(project.root) as pilot:
         await press(pilot, "a", "ctrl+r", "ctrl+s")
-        assert "Reason is needed" in screen_text(pilot.app)
+        assert "Fill in “Reason”" in screen_text(pilot.app)
         await type_text(pilot, "too vague")
         await press(pilot, "enter")
     assert binding(project) == "unapproved"

@@ -8,8 +8,8 @@ from plateau_bridge.handoff.stage import read_staging
 from plateau_bridge.install.register import hooks_installed, install_hooks
 from plateau_core.presence import prove_presence
 from plateau_core.tasks.task import current_task
-from plateau_tui.widgets.labelled import wrapped
 from plateau_tui.widgets.text import text
+from plateau_tui.widgets.wrapping import wrapped
 from tests.support.app import (
     LARGE,
     look_again,
@@ -167,7 +167,7 @@ async def test_a_due_checkpoint_needs_you_and_opens_the_form(work):
         await press(pilot, "n")
         await see(pilot, "checkpoint required: the model changed")
         await press(pilot, "j", "enter")
-        assert "Required: the model changed" in screen_text(pilot.app)
+        assert "is required: the model changed" in screen_text(pilot.app)
 
 
 async def test_resume_names_what_is_stale_and_enter_does_not_launch(work):

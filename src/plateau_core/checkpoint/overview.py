@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plateau_core.checkpoint.decisions import DecisionLog, read_decision_log
+from plateau_core.checkpoint.draft import goal_of
 from plateau_core.checkpoint.freshness import Freshness, freshness_of, gaps_of
 from plateau_core.checkpoint.situation import Situation, look_at
 from plateau_core.errors import Problem
@@ -19,6 +20,7 @@ class Overview:
     situation: Situation
     freshness: Freshness
     log: DecisionLog
+    summary: str
     is_current: bool = False
 
     @property
@@ -35,11 +37,6 @@ class Overview:
         """The stated phase in the workflow's own word."""
         phase = self.situation.position.phase
         return phase.short if phase else "other" if self.stated_phase else ""
-
-    @property
-    def summary(self) -> str:
-        contents = self.situation.contents
-        return contents.goal or self.situation.position.text(Field.SUMMARY) or contents.title
 
     @property
     def contradictions(self) -> tuple[str, ...]:
@@ -98,7 +95,11 @@ class Overview:
 def overview_of(task: Task, now: float, is_current: bool = False) -> Overview:
     situation = look_at(task)
     log = read_decision_log(task.folder)
-    return Overview(situation, freshness_of(situation, now), log, is_current)
+    contents = situation.contents
+    stated = contents.goal or situation.position.text(Field.SUMMARY) or contents.title
+    # The signal's goal is the project's one task's, not that of every PlanGate task.
+    summary = stated if task.is_plangate else goal_of(situation)
+    return Overview(situation, freshness_of(situation, now), log, summary, is_current)
 
 
 def all_overviews(root: Path, now: float, task_id: str | None = None) -> list[Overview]:

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from plateau_tui.actions.table import Action
 
+if TYPE_CHECKING:
+    from plateau_tui.app import PlateauApp
+
 _FLOWS = "plateau_tui.flows"
+
+
+def _listed(app: PlateauApp) -> bool:
+    return getattr(app.page, "has_tasks", False)
 
 
 def _on_review(name: str, key: str, label: str, help_: str, footer: int = 0) -> Action:
@@ -16,7 +25,7 @@ ACTIONS = [
         "checkpoint",
         "c",
         "checkpoint",
-        "Save where the task stands, then review its handoff",
+        "Save a checkpoint, then review its handoff",
         f"{_FLOWS}.checkpoint:checkpoint",
         footer=69,
     ),
@@ -32,11 +41,18 @@ ACTIONS = [
         "resume",
         "r",
         "resume",
-        "Check the task again and start a fresh session on it",
+        "Check the task, and resume it in a fresh session",
         f"{_FLOWS}.resume:resume",
         footer=67,
     ),
-    Action("tasks", "t", "tasks", "Pick a task", "plateau_tui.screens.tasks:open_tasks", footer=30),
+    Action(
+        "tasks",
+        "t",
+        "tasks",
+        "List the tasks, and pick one",
+        "plateau_tui.screens.tasks:open_tasks",
+        footer=30,
+    ),
     Action(
         "staged",
         "",
@@ -44,11 +60,20 @@ ACTIONS = [
         "Review or withdraw the staged handoff",
         f"{_FLOWS}.handoff:open_staged",
     ),
-    Action("task-pick", "enter", "pick", "Make it the current task", "pick", "tasks", 90),
+    Action("task-pick", "enter", "pick", "Make it the current task", "pick", "tasks", 90, _listed),
     Action(
-        "task-filter", "/", "filter", "Filter the tasks by any words", "start_filter", "tasks", 60
+        "task-filter",
+        "/",
+        "filter",
+        "Filter the tasks by any words",
+        "start_filter",
+        "tasks",
+        60,
+        _listed,
     ),
-    Action("task-down", "J", "more", "Scroll the details down", "details_down", "tasks", 40),
+    Action(
+        "task-down", "J", "more", "Scroll the details down", "details_down", "tasks", 40, _listed
+    ),
     Action("task-up", "K", "less", "Scroll the details up", "details_up", "tasks"),
     _on_review("stage", "s", "stage", "Stage it for the session's /clear successor", 95),
     _on_review("copy", "y", "copy", "Copy it, and save it to a file", 90),

@@ -8,7 +8,7 @@ _FLOWS = "plateau_tui.flows.lab"
 LAB = "lab"
 
 ACTIONS = [
-    Action("lab", "L", "lab", "See whether Plateau is helping", f"{_FLOWS}:show_lab", footer=20),
+    Action("lab", "L", "lab", "Open the lab: is Plateau helping?", f"{_FLOWS}:show_lab", footer=20),
     Action(
         "lab-propose",
         "p",

@@ -10,12 +10,12 @@ _CAUSE = ("left", "cause", "Walk to what led to this", f"{_FLOWS}:to_cause")
 _EFFECT = ("right", "effect", "Walk to what this led to", f"{_FLOWS}:to_effect")
 
 ACTIONS = [
-    Action("find", "/", "find", "Search the receipts", f"{_FLOWS}:find", footer=65),
+    Action("find", "/", "find", "Find words in the receipts", f"{_FLOWS}:find", footer=65),
     Action(
         "injections",
         "i",
         "injections",
-        "Show what memory gave the agent, and what a compaction now would carry",
+        "Show memory's injections, past and next",
         f"{_FLOWS}:show_injections",
         footer=22,
     ),
@@ -23,7 +23,7 @@ ACTIONS = [
         "sessions",
         "s",
         "sessions",
-        "Pin a session, or follow the newest",
+        "Pin one of the sessions, or follow the newest",
         "plateau_tui.flows.sessions:pick_session",
         footer=30,
     ),
@@ -48,5 +48,5 @@ ACTIONS = [
     Action(
         "block-down", "J", "scroll", "Scroll the text down", "scroll_down_block", _INJECTIONS, 80
     ),
-    Action("block-up", "K", "scroll up", "Scroll the text up", "scroll_up_block", _INJECTIONS, 79),
+    Action("block-up", "K", "scroll up", "Scroll the text up", "scroll_up_block", _INJECTIONS),
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from plateau_tui.actions.table import Action
@@ -23,16 +24,11 @@ def _has_stale_facts(app: PlateauApp) -> bool:
     return bool(report and report.stale)
 
 
+_ADD = Action("add", "+", "add", "Add a goal, stance, lesson, pointer or fact", f"{_FLOWS}:add")
+
 ACTIONS = [
-    Action(
-        "signal-add",
-        "+",
-        "add",
-        "Add a goal, stance, lesson, pointer or fact",
-        f"{_FLOWS}:add",
-        where="signal",
-        footer=96,
-    ),
+    _ADD,  # An empty Signal pane shows its key wherever the focus is.
+    replace(_ADD, id="signal-add", where="signal", footer=96),
     Action(
         "signal-edit",
         "e",

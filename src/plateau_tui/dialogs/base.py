@@ -26,7 +26,7 @@ def text_width(screen_width: int) -> int:
 
 
 class Dialog(ModalScreen[Answer | None]):
-    """A titled box with key hints. Esc answers None. Add the class `-large` to fill the screen."""
+    """A titled box with key hints. Esc answers None. Add the class `-large` for long lines."""
 
     DEFAULT_CSS = """
     Dialog { align: center middle; }
@@ -41,7 +41,7 @@ class Dialog(ModalScreen[Answer | None]):
         & > KeyBar { margin-top: 1; }
     }
     Dialog.-wide > .box { width: 96; }
-    Dialog.-large > .box { width: 130; height: 100%; }
+    Dialog.-large > .box { width: 130; }
     Dialog Reader, Dialog CursorList { scrollbar-background: $surface; background: $surface; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel")]

@@ -21,6 +21,7 @@ from plateau_tui import look
 from plateau_tui.dialogs.base import Dialog
 from plateau_tui.widgets.key_bar import Hint
 from plateau_tui.widgets.text import fit, heading, line, text
+from plateau_tui.widgets.wrapping import HangingText
 
 # Field -> its label, and what an empty one says.
 _ASSERTED = {
@@ -82,7 +83,7 @@ class CheckpointForm(Dialog[Checkpoint]):
     def compose_body(self) -> ComposeResult:
         with self._scroll:
             for note in (*self._notes, line(SAVES_STATE_NOT_CODE, look.MUTED)):
-                yield Static(note, markup=False)
+                yield HangingText(note, markup=False)
             yield from self._group("Asserted", "someone's words; nothing checks them", _ASSERTED)
             yield from self._group("Measured", "from the gates and the task's files", _MEASURED)
 

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
 from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
@@ -18,7 +19,7 @@ from plateau_core.text import one_line, plain
 from plateau_tui import look
 from plateau_tui.dialogs.base import Dialog
 from plateau_tui.widgets.key_bar import Hint
-from plateau_tui.widgets.text import dotted, joined, line, marked
+from plateau_tui.widgets.text import dotted, line, lines, marked, text
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Field:
 
     def fault(self, value: str) -> str:
         if not value:
-            return f"{self.label} is needed" if self.required else ""
+            return f"Fill in “{self.label}”" if self.required else ""
         return self.check(value) if self.check else ""
 
 
@@ -60,12 +61,24 @@ class Choice(Widget, can_focus=True):
         self.value = value if value in choices else choices[0]
 
     def render(self) -> Content:
-        return joined("  ", map(self._drawn, self._choices))
+        return self._drawn_within(self.size.width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._drawn_within(width).plain.count("\n") + 1
+
+    def _drawn_within(self, width: int) -> Content:
+        """A row ends between two choices, never between a choice and its mark."""
+        rows: list[Content] = []
+        for choice in map(self._drawn, self._choices):
+            if rows and rows[-1].cell_length + 2 + choice.cell_length <= width:
+                rows[-1] = text(rows[-1], "  ", choice)
+            else:
+                rows.append(choice)
+        return lines(rows)
 
     def _drawn(self, choice: str) -> Content:
         glyph, tone = ("●", look.KEY) if choice == self.value else ("○", look.MUTED)
-        words = f"{glyph} {one_line(choice)}".replace(" ", "\N{NO-BREAK SPACE}")
-        return Content.styled(words, tone)
+        return line(f"{glyph} {choice}", tone)
 
     def action_step(self, step: int) -> None:
         self.value = self._choices[(self._choices.index(self.value) + step) % len(self._choices)]

@@ -9,13 +9,15 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
 from plateau_tui.dialogs.base import Dialog, text_width
 from plateau_tui.widgets.key_bar import Hint
 from plateau_tui.widgets.lists import CursorList, Row, RowList
+from plateau_tui.widgets.wrapping import HangingText, hanging
 
 _MOST_ROWS = 20
+_SEEN_AT_A_GLANCE = 7
 
 
 class Picker(Dialog[Any]):
@@ -46,7 +48,9 @@ class Picker(Dialog[Any]):
         verb: str = "choose",
         leave: str = "cancel",
     ) -> None:
-        hints = [Hint("enter", verb, 90), *([] if search else [Hint("/", "filter", 10)])]
+        hints = [Hint("enter", verb, 90)]
+        if not search and len(rows) > _SEEN_AT_A_GLANCE:
+            hints.append(Hint("/", "filter", 10))
         super().__init__(title, hints, leave=leave)
         self._rows, self._intro, self._selected = rows, intro, selected
         self.list = RowList()
@@ -57,7 +61,7 @@ class Picker(Dialog[Any]):
 
     def compose_body(self) -> ComposeResult:
         if self._intro:
-            yield Static(self._intro, classes="intro", markup=False)
+            yield HangingText(self._intro, classes="intro", markup=False)
         yield self._filter
         yield self.list
 
@@ -67,7 +71,8 @@ class Picker(Dialog[Any]):
         self.set_focus(self._filter if self._filter.display else self.list)
 
     def on_resize(self, event: events.Resize) -> None:
-        intro = self._intro.get_height({}, text_width(event.size.width)) + 1 if self._intro else 0
+        width = text_width(event.size.width)
+        intro = hanging(self._intro, width).plain.count("\n") + 2 if self._intro else 0
         room = event.size.height - intro - 6
         self.list.styles.height = max(min(len(self._rows), room, _MOST_ROWS), 1)
 

@@ -45,7 +45,7 @@ class TypedCode(Dialog[str]):
         hints = [Hint(key, label) for key, label in self._others.items()]
         super().__init__(title, [Hint("enter", verb, 90), *hints])
         self.code, self._verb = fresh_code(), verb
-        self._reader = Reader(body)
+        self._reader = Reader(body, hanging=True)
         self._reader.can_focus = False
         self._input = Input(compact=True)
         self._input.cursor_blink = False

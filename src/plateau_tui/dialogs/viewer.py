@@ -29,7 +29,7 @@ class Viewer(Dialog[str]):
         hints = [Hint(key, label, 90) for key, label in self._choices.items()]
         copy = [] if "y" in self._choices else [Hint("y", "copy", 10)]
         super().__init__(title, [*hints, *copy], leave=leave or "close")
-        self._reader = Reader(body)
+        self._reader = Reader(body, hanging=True)
 
     def compose_body(self) -> ComposeResult:
         yield self._reader

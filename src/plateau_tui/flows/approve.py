@@ -110,7 +110,7 @@ async def _offer_arming(app: PlateauApp) -> None:
 def _describe(request: ApprovalRequest) -> Content:
     """What could surprise comes first, so that it is never below the fold."""
     replaced = request.replaces and f"this replaces: {request.replaces}"
-    cautions = [*request.warnings, *map(str, request.plan.problems), replaced]
+    cautions = [*request.warnings, replaced]
     rows = request.plan.rows
     blocks = [
         lines(marked(look.ALERT, line(caution, look.WARN)) for caution in cautions if caution),

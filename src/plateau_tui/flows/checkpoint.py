@@ -71,7 +71,7 @@ def _with_pending_marks(values: Checkpoint, draft: Draft) -> Checkpoint:
 
 def _notes(app: PlateauApp, draft: Draft, cautions: list[str]) -> list[Content]:
     due, survey = app.feed.view(DueSection) or (), draft.situation.survey
-    notes = [f"{each.level.capitalize()}: {each.reason}" for each in due[:1]]
+    notes = [f"A checkpoint is {each.level}: {each.reason}" for each in due[:1]]
     notes += survey.wrong_phases[:2] if survey else ()
     return [marked(look.ALERT, line(note)) for note in (*notes, *cautions)]
 

@@ -120,15 +120,19 @@ async def mark_blocked(app: PlateauApp) -> None:
 async def lift_block(app: PlateauApp) -> None:
     status = await status_now(app)
     if status.blocker is None:
-        raise PlateauError("the task is not blocked")
-    if await app.ask(Confirm("BLOCKED", _report(status.blocker), "unblock, and archive this")):
+        faults = (str(fault) for fault in status.problems if fault.file.endswith(blocker.REPORT))
+        raise PlateauError(next(faults, "the task is not blocked"))
+    if await app.ask(
+        Confirm("BLOCKED", _report(status.blocker), "unblock, and archive the report")
+    ):
         await app.change(blocker.unblock, status.task, app.presence())
         app.tell("Unblocked. The agent waits until you tell it to go on.")
 
 
 def _report(report: blocker.Blocker) -> Content:
     author = "Marked by you." if report.by_person else "Reported by the agent: a claim, not a fact."
-    return lines([(author, look.MUTED), "", report.text.strip()])
+    body = text(report.text.strip()).highlight_regex(r"(?m)^#.*", style=f"bold {look.SECOND}")
+    return lines([(author, look.MUTED), "", body])
 
 
 async def close_task(app: PlateauApp) -> None:

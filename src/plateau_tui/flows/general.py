@@ -28,7 +28,8 @@ async def palette(app: PlateauApp) -> None:
     """On the main screen it also offers the other panes' actions, and goes to the pane first."""
     here = actions_at(app.page.places)
     panes = {pane.place: pane for pane in app.main.panes} if app.page is app.main else {}
-    elsewhere = [a for place in panes for a in actions_at([place]) if a not in here]
+    listed = {action.help for action in here}
+    elsewhere = [a for place in panes for a in actions_at([place]) if a.help not in listed]
 
     def row(action: Action) -> Row:
         pane = f"{panes[action.where].title}  " if action in elsewhere else ""

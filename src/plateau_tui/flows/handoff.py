@@ -26,6 +26,7 @@ from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Confirm, Viewer
 from plateau_tui.editor import edit_text, run_in_terminal
 from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.pane import problem_lines
 from plateau_tui.widgets.text import diff, dotted, fit, line, text
 
 if TYPE_CHECKING:
@@ -103,13 +104,16 @@ async def _choose_work(app: PlateauApp, task: Task) -> str | None:
 async def choose_saved(app: PlateauApp) -> tuple[Handoff, str] | None:
     """A saved handoff checked again now, and a few words on where it came from."""
     saved, problems = await app.blocking(list_saved, app.root)
-    for problem in problems[:3]:
-        app.tell(str(problem), severity="warning")
+    if problems and not saved:
+        app.tell(str(problems[0]), severity="warning")
+        return None
     if not saved:
         app.tell("None is saved yet. One is, each time a session ends or a handoff is sent.")
         return None
     rows = [_saved_row(index, each, app.clock()) for index, each in enumerate(saved)]
-    index = await app.ask(Picker("Saved handoffs", rows, verb="open"))
+    index = await app.ask(
+        Picker("Saved handoffs", rows, intro=problem_lines(problems[:3]), verb="open")
+    )
     if index is None:
         return None
     handoff = await app.blocking(rechecked, app.root, saved[index].handoff, app.clock())
@@ -120,7 +124,8 @@ def _saved_row(index: int, saved: Saved, now: float) -> Row:
     handoff = saved.handoff
     who = (line(str(handoff.record.get("agent") or ""), look.MUTED), line(handoff.session[:8]))
     left = dotted(line(handoff.kind.value), line(handoff.task or "by the original"), *who)
-    return Row(index, left, line(ago(handoff.created, now), look.MUTED))
+    size = f"{len(handoff.text):,} chars"
+    return Row(index, left, line(f"{size} · {ago(handoff.created, now)}", look.MUTED))
 
 
 async def edit(app: PlateauApp, handoff: Handoff) -> Handoff | None:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
 _CHECK_MARKS = {"PASS": look.PASS, "FAIL": look.FAIL, "WARN": look.ALERT, "SKIP": look.UNRUN}
+_WORST_FIRST = {"FAIL": 0, "WARN": 1}
 _ENTRIES_SHOWN = 15
 _WHAT_HOOKS_DO = (
     "Hooks let Plateau hold an armed session to its gates, tell it the signal, and give back what "
@@ -55,6 +56,7 @@ async def show_health(app: PlateauApp) -> None:
     entries = [entry for entry in await app.blocking(read_log, app.root) if entry.kind != DISMISSED]
     failing = await app.blocking(hook_problems, app.root, app.clock())
     checks = await app.blocking(diagnose, app.root)
+    checks.sort(key=lambda check: _WORST_FIRST.get(check.status, len(_WORST_FIRST)))
     body = lines([*_log(entries, app.clock()), heading("Checks"), *map(_check, checks)])
     if await app.ask(Viewer("Hooks", body, {"d": "dismiss the failures"} if failing else {})):
         await app.change(dismiss_failures, app.root)

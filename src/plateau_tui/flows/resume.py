@@ -8,6 +8,7 @@ from textual.content import Content
 
 from plateau_bridge.handoff.resume import Resumption, prepare_resume
 from plateau_tui import look
+from plateau_tui.dialogs.base import text_width
 from plateau_tui.dialogs.viewer import Viewer
 from plateau_tui.flows.handoff import launch, show, task_and_session
 from plateau_tui.widgets.labelled import labelled
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
 _MARKS = {"ok": look.PASS, "note": look.STALE, "stop": look.FAIL}
-_WIDEST = 71
 
 
 async def resume(app: PlateauApp) -> None:
@@ -27,7 +27,7 @@ async def resume(app: PlateauApp) -> None:
         choices = {"c": "checkpoint", "L": "launch anyway", "h": "handoff"}
     else:
         choices = {"enter": "launch a fresh claude", "h": "handoff"}
-    body = _report(resumption, min(app.size.width - 5, _WIDEST))
+    body = _report(resumption, text_width(app.size.width))
     key = await app.ask(Viewer(task.titled("Resume"), body, choices, leave="cancel"))
     if key == "c":
         app.perform("checkpoint")

@@ -30,6 +30,7 @@ _KINDS = {
 
 
 async def add(app: PlateauApp) -> None:
+    app.main.show_pane("signal")
     rows = [Row(kind, text(kind.ljust(9), (means, look.MUTED))) for kind, means in _KINDS.items()]
     if kind := await app.ask(Picker("Add to the signal", rows)):
         report = app.feed.view(SignalSection)

@@ -36,7 +36,7 @@ class InjectionsPage(Page):
         super().__init__("Injections")
         self.list = RowList(classes="frame")
         self.list.always_lit = True
-        self._block = Reader(classes="frame")
+        self._block = Reader(classes="frame", hanging=True)
         self._view = InjectionsView()
 
     def compose_body(self) -> ComposeResult:

@@ -19,8 +19,9 @@ from plateau_tui.widgets import ring_text
 from plateau_tui.widgets.text import dotted, line, lines, marked
 
 _EMPTY = (
-    "Nothing yet. Fixes, decisions, repeated commands and passed gates appear here as candidates "
-    "to promote. Press n to write an entry, or s to fetch your team's."
+    "Nothing yet. Fixes, decisions, repeated commands and\n"
+    "passed gates appear here as candidates to promote.\n"
+    "Press n to write an entry, or s to fetch your team's."
 )
 
 

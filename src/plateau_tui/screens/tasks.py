@@ -16,6 +16,7 @@ from plateau_tui.feed import Loaded
 from plateau_tui.screens.list_page import ListPage
 from plateau_tui.view.tasks import TasksSection
 from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.pane import problem_lines
 from plateau_tui.widgets.text import fit, line, marked, text
 
 if TYPE_CHECKING:
@@ -30,9 +31,10 @@ _MARKS = {
 }
 _TONES = {"contradiction": look.WARN, "problem": look.BAD}
 _WIDTHS = {"task": 11, "state": 9, "phase": 8, "mode": 12, "binding": 14, "checkpoint": 13, "": 4}
-_EMPTY = (
-    "No tasks yet. A plan (e) or a checkpoint (c) makes one, "
-    "and so does a PlanGate folder, docs/working/TASK-0001/."
+_EMPTY = text(
+    ("No tasks yet.\n", look.STRONG),
+    ("A plan or a checkpoint makes one, and so does\n", look.MUTED),
+    ("a PlanGate folder, docs/working/TASK-0001/.", look.MUTED),
 )
 
 
@@ -43,6 +45,7 @@ def open_tasks(app: PlateauApp) -> None:
 class TasksScreen(ListPage):
     DEFAULT_CSS = """
     TasksScreen .columns { height: 1; padding: 0 1; text-wrap: nowrap; }
+    TasksScreen .nothing { display: none; padding: 0 1; content-align: center middle; }
     """
     place = "tasks"
 
@@ -51,6 +54,7 @@ class TasksScreen(ListPage):
         self._overviews: dict[str, Overview] = {}
         self._columns = Static(classes="columns", markup=False)
         self._table = Vertical(classes="frame")
+        self._nothing = Static(classes="frame nothing", markup=False)
 
     def compose_body(self) -> ComposeResult:
         with self._table:
@@ -58,6 +62,11 @@ class TasksScreen(ListPage):
             yield self._columns
             yield self._list
         yield self._details
+        yield self._nothing
+
+    @property
+    def has_tasks(self) -> bool:
+        return bool(self._overviews)
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, TasksSection, self._show)
@@ -70,13 +79,14 @@ class TasksScreen(ListPage):
         if is_first:
             self._list.select(next((i for i, o in self._overviews.items() if o.is_current), None))
             self.call_after_refresh(self._list.focus)
-        self._table.display = bool(self._overviews)
-        if not self._overviews:
-            self._details.show_pairs([("", line(" ".join(map(str, loaded.problems)) or _EMPTY))])
+        self._table.display = self._details.display = self.has_tasks
+        self._nothing.display = not self.has_tasks
+        self._nothing.update(problem_lines(loaded.problems) or _EMPTY)
+        self.refresh_chrome()
 
     def _draw(self) -> None:
         width = self.app.size.width
-        hidden = ("state", "mode") if width < 70 else ("state",) if width < 100 else ()
+        hidden = ("phase", "mode") if width < 70 else ("mode",) if width < 100 else ()
         names = [name for name in _WIDTHS if name not in hidden]
         headings = (fit(line(name, look.MUTED), _WIDTHS[name]) for name in names)
         self._columns.update(text("  ", *headings, ("goal" if width >= 70 else "", look.MUTED)))

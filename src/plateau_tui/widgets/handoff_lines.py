@@ -8,9 +8,9 @@ from textual.content import Content
 
 from plateau_bridge.handoff.model import Handoff, Line, Part
 from plateau_tui import look
-from plateau_tui.widgets.labelled import wrapped
 from plateau_tui.widgets.lists import CursorList
 from plateau_tui.widgets.text import fit, heading, marked, text
+from plateau_tui.widgets.wrapping import wrapped
 
 # Not a tick for `live`: the line may say, truly, that a gate fails.
 MARKS = {

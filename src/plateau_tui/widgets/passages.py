@@ -11,8 +11,9 @@ from textual.widgets import Static
 from plateau_bridge.lab.passage import BAD, GLYPHS, GOOD, UNKNOWN, Line, Passage
 from plateau_core.text import one_line
 from plateau_tui import look
-from plateau_tui.widgets.labelled import labelled, wrapped
+from plateau_tui.widgets.labelled import labelled
 from plateau_tui.widgets.text import dotted, heading, joined, line, lines, text
+from plateau_tui.widgets.wrapping import wrapped
 
 _TONES = {GOOD: look.GOOD, BAD: look.BAD, UNKNOWN: look.WARN}
 

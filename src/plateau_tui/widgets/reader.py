@@ -10,6 +10,8 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from plateau_tui.widgets.wrapping import HangingText
+
 
 class Reader(VerticalScroll):
     DEFAULT_CSS = """
@@ -25,10 +27,12 @@ class Reader(VerticalScroll):
         Binding("ctrl+u", "page_up"),
     ]
 
-    def __init__(self, content: Content | None = None, *, classes: str = "") -> None:
+    def __init__(
+        self, content: Content | None = None, *, classes: str = "", hanging: bool = False
+    ) -> None:
         super().__init__(classes=classes)
         self.content = content or Content.empty()
-        self._page = Static(self.content, markup=False)
+        self._page = (HangingText if hanging else Static)(self.content, markup=False)
 
     def compose(self) -> ComposeResult:
         yield self._page
