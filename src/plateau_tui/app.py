@@ -13,11 +13,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, ParamSpec, TypeVar
 
+from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.filter import ANSIToTruecolor, LineFilter
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.widgets import Input
 
 from plateau_core.presence import Presence, prove_presence
 from plateau_core.text import one_line, plain
@@ -39,6 +41,7 @@ _TICK_SECONDS = 5.0
 _RESCAN_SECONDS = 60.0
 _EARLY_DATA_SECONDS = 0.1
 _FIRST_DATA_SECONDS = 1.0
+_OPENING_SECONDS = 1.0
 _LOOK_AGAIN = EVERYTHING & ~Change.TICK
 
 
@@ -127,6 +130,24 @@ class PlateauApp(App[None]):
         if self._watches:
             self._watchers = await self.blocking(_start_watchers, self.feed)
         self.started = True
+
+    async def on_event(self, event: events.Event) -> None:
+        """Each key has its effect before the next is looked at, however fast they come.
+
+        Textual sends a key to the focus at once and acts when it has bubbled back, so the letters
+        typed after `/` or `:` would run as the main screen's keys.
+        """
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            return await super().on_event(event)
+        deadline = time.monotonic() + _OPENING_SECONDS
+        while not self.screen.is_mounted and time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
+        if self.screen is not self.main or isinstance(self.focused, Input) or not self.app_focus:
+            return await super().on_event(event)
+        if not (await self._check_bindings(event.key, priority=True) or self.main.take_key(event)):
+            await self._check_bindings(event.key)
+        await asyncio.sleep(0)  # An action's worker starts, and may open its dialog.
+        return None
 
     def on_unmount(self) -> None:
         self.feed.stop()

@@ -36,7 +36,6 @@ class MainScreen(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("J", "scroll_detail(3)"),
         Binding("K", "scroll_detail(-3)"),
-        # With priority, a key that is typed straight after one of these reaches the new pane.
         Binding("tab", "next_pane(1)", priority=True),
         Binding("shift+tab", "next_pane(-1)", priority=True),
         *(Binding(str(n), f"pick_pane({n})", priority=True) for n in range(1, 5)),
@@ -138,13 +137,13 @@ class MainScreen(Page):
     def action_scroll_detail(self, rows: int) -> None:
         self.current.detail.scroll_relative(y=rows, animate=False)
 
-    def on_key(self, event: events.Key) -> None:
-        """`Page.on_key` runs after it."""
+    def take_key(self, event: events.Key) -> bool:
         if event.key != "enter":
             self._needs_line.give_up_enter()
         elif need := self._needs_line.opens_on_enter:
-            event.stop().prevent_default()
             self.cockpit.perform(need.open)
+            return True
+        return super().take_key(event)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._needs_line.give_up_enter()

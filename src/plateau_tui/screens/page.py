@@ -101,12 +101,17 @@ class Page(Screen[None]):
         self.refresh_chrome()
 
     def on_key(self, event: events.Key) -> None:
+        if self.take_key(event):
+            event.stop()
+
+    def take_key(self, event: events.Key) -> bool:
+        """Run the action that this key has here. False if it has none."""
         pressed = event.character if event.is_printable else event.key
         for action in actions_at(self.places):
             if action.key and action.key in (pressed, event.key):
-                event.stop()
                 self.cockpit.perform(action)
-                return
+                return True
+        return False
 
     def action_back(self) -> None:
         self.dismiss()
