@@ -128,7 +128,8 @@ async def test_moving_redraws_every_row_whose_lighting_changes(project):
 async def test_a_long_path_stays_beside_its_glyph(project):
     async with running(project.root) as pilot:
         pilot.app.main.pane("signal").show_problems([Problem("folder/" * 7 + "a.json", "is torn")])
-        await see(pilot, "▲ folder/")
+        await see(pilot, "/folder/a.json:")
+        assert "▲ …" in screen_text(pilot.app) and "is torn" in screen_text(pilot.app)
 
 
 async def test_a_gate_that_another_process_runs_shows_its_output_without_secrets(project):

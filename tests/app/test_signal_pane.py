@@ -69,3 +69,13 @@ async def test_a_corrupt_signal_is_named_in_its_pane_and_the_others_carry_on(pro
         project.write(".plateau/signal.json", '{"open_goals": ["whole"]}')
         await look_again(pilot)
         assert "not valid JSON" not in screen_text(pilot.app)
+
+
+async def test_a_long_path_leaves_room_for_the_cause(project):
+    store.set_goal(project.root, "ship it")
+    project.write(".plateau/pending_facts.json", "[3,")
+    store.gate_queues(project.root)
+    async with running(project.root) as pilot:
+        rows = [row[40:] for row in screen_text(pilot.app).splitlines()[3:6]]
+        assert "▲ …" in rows[0] and "-pending_facts.json:" in rows[0]
+        assert "not valid JSON" in rows[2]

@@ -238,3 +238,18 @@ def test_the_bare_loop_stays_under_its_cap():
     assert "refused 'all tests pass': no measurement" in output
     assert "stale '2 squared is 4': part2.txt changed" in output
     assert int(output.split("steps: ")[1].split()[0]) <= 400
+
+
+def test_pasted_colour_codes_leave_no_litter(root):
+    store.set_goal(root, "\x1b[32mship it\x1b[0m")
+    store.add_lesson(root, "\x1b[1mquote\x1b[0m commas")
+    signal = store.load_signal(root)
+    assert (signal.open_goals, signal.lessons) == (("ship it",), ("quote commas",))
+
+
+def test_deleting_what_was_set_aside_ends_its_problem(project, root):
+    project.write(".plateau/pending_facts.json", "[3,")
+    store.gate_queues(root)
+    [problem] = store.inspect_signal(root).problems
+    (root / problem.file).unlink()
+    assert store.inspect_signal(root).problems == ()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from plateau_core.redact import redact
 from plateau_core.settings.schema import KEYS
 from plateau_core.signal.model import Fact, Signal
-from plateau_core.text import one_line
+from plateau_core.text import one_line, without_colour
 
 DEFAULT_MAX_CHARS = int(KEYS["signal.max_chars"].default)
 MAX_LESSONS = 12
@@ -51,7 +51,7 @@ def carry(
 
 
 def shorten_lesson(text: str) -> str:
-    lesson = one_line(redact(text))
+    lesson = one_line(redact(without_colour(text)))
     if len(lesson) <= MAX_LESSON_CHARS:
         return lesson
     cut = lesson[: MAX_LESSON_CHARS - 1]

@@ -56,13 +56,14 @@ def take(root: StrPath) -> Batch:
 
 
 def set_aside_problems(root: StrPath) -> list[Problem]:
-    """What was set aside in the last day."""
+    """What was set aside in the last day, and is still there."""
     problems = []
     for note in _listed(root, _SET_ASIDE, ".why")[-5:]:
+        kept = note.removesuffix(".why")
         try:
-            if time.time() - os.path.getmtime(note) < _REPORTED_SECONDS:
-                kept = relative(root, note.removesuffix(".why"))
-                problems.append(Problem(kept, (read_text(note, 4096) or "").strip()))
+            if os.path.lexists(kept) and time.time() - os.path.getmtime(note) < _REPORTED_SECONDS:
+                cause = (read_text(note, 4096) or "").strip()
+                problems.append(Problem(relative(root, kept), cause))
         except (PlateauError, OSError):
             continue
     return problems

@@ -19,7 +19,7 @@ from plateau_core.signal.measure import measure
 from plateau_core.signal.model import Fact, Signal, emit, parse_signal
 from plateau_core.signal.reports import Change as Change
 from plateau_core.signal.reports import SignalReport as SignalReport
-from plateau_core.text import clip, one_line
+from plateau_core.text import clip, one_line, without_colour
 
 SIGNAL_FILE = "signal.json"
 MAX_SIGNAL_BYTES = 1024 * 1024
@@ -160,7 +160,7 @@ def _update(
 
 
 def _entry(text: str, part: str) -> str:
-    entry = one_line(redact(text))
+    entry = one_line(redact(without_colour(text)))
     if not 0 < len(entry) <= MAX_TEXT_CHARS:
         raise PlateauError(f"a {part} takes 1 to {MAX_TEXT_CHARS} characters, not {len(entry)}")
     return entry

@@ -204,6 +204,15 @@ def problem_lines(problems: Sequence[Problem]) -> Content:
 
 
 def _wrapped(problem: Problem, width: int) -> list[Content]:
-    """Wrapped without its glyph, which a long path would otherwise leave alone on a row."""
-    first, *rest = line(str(problem), look.BAD).wrap(width - 2)
+    """The path gets one row at most, so that the cause is in sight. `!` has all of it."""
+    short = Problem(
+        _tail(problem.file, width - 2 - len(f":{problem.line or ''}:")),
+        problem.message,
+        problem.line,
+    )
+    first, *rest = line(str(short), look.BAD).wrap(width - 2)
     return [marked(look.ERROR, first), *(text("  ", row) for row in rest)]
+
+
+def _tail(path: str, room: int) -> str:
+    return path if len(path) <= room else "…" + path[-max(room - 1, 1) :]
