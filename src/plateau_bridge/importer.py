@@ -24,7 +24,8 @@ from plateau_bridge.store.connection import (
 )
 from plateau_bridge.store.prune import apply_retention
 from plateau_bridge.store.trigrams import index_full_pages
-from plateau_core.errors import PlateauError, Problem, StrPath, from_os_error
+from plateau_core.errors import PlateauError, Problem, StrPath, problem_of
+from plateau_core.files import file_stamp
 from plateau_core.root import is_inside, state_path
 from plateau_core.settings.load import Settings, load_settings
 
@@ -163,8 +164,7 @@ class _Run:
         return self.report.cancelled
 
     def note(self, error: OSError | PlateauError) -> None:
-        known = error if isinstance(error, PlateauError) else from_os_error(error)
-        self.report.problems.append(known.problem)
+        self.report.problems.append(problem_of(error))
 
 
 def _batches(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
@@ -212,7 +212,7 @@ class Importer:
 
     def _changed(self) -> dict[str, object]:
         stamps = {
-            path: [_stamp(file) for file in (path, *files.subagent_files(path))]
+            path: [file_stamp(file) for file in (path, *files.subagent_files(path))]
             for folder in files.project_folders(self._root)
             for path in files.transcripts_in(folder)
             if self._sessions.get(path, "") is not None
@@ -237,17 +237,11 @@ class Importer:
         return os.path.isdir(folder) and any(name.endswith(".json") for name in os.listdir(folder))
 
 
-def _stamp(path: str) -> tuple[int, int]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return 0, 0
-    return status.st_mtime_ns, status.st_size
-
-
 def _oldest_first(sessions: list[files.Heading]) -> list[files.Heading]:
     """Forks come last, so that a call which one repeats stays with the session that made it."""
-    return sorted(sessions, key=lambda each: (each.is_fork * each.opened, _stamp(each.path)))
+    return sorted(
+        sessions, key=lambda each: (each.is_fork * each.opened, file_stamp(each.path)[1:])
+    )
 
 
 def catch_up(

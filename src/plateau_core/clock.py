@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+DAY = 86_400
+
 
 def iso_time(epoch: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))
@@ -26,7 +28,7 @@ def duration(seconds: float) -> str:
     """`0.4s`, `12s`, `3m`, `5h`, `2d`."""
     if seconds < 9.95:
         return f"{max(seconds, 0):.1f}s"
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+    for unit, size in (("d", DAY), ("h", 3600), ("m", 60)):
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(int(seconds), 10)}s"

@@ -52,9 +52,26 @@ class PlateauError(Exception):
         super().__init__(str(self.problem))
 
 
+class NewerFormat(PlateauError):
+    """A later release wrote this, so it is neither read nor replaced."""
+
+    def __init__(self, file: StrPath, version: object) -> None:
+        cause = f"written by a newer plateau-tui (format {version!s:.20})"
+        super().__init__(cause, file=file, fix="upgrade plateau-tui")
+
+
 def from_os_error(error: OSError, file: StrPath = "") -> PlateauError:
     """A full disk or a read-only checkout, worded for a person."""
     cause = error.strerror or str(error)
     fix = "free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
     file = file or str(error.filename or "")
     return PlateauError(cause[:1].lower() + cause[1:], file=file, fix=fix)
+
+
+def problem_of(error: BaseException) -> Problem:
+    """Any failure as one line for a person."""
+    if isinstance(error, OSError):
+        error = from_os_error(error)
+    if isinstance(error, PlateauError):
+        return error.problem
+    return Problem("", f"unexpected {type(error).__name__}: {error}")

@@ -118,6 +118,22 @@ def read_json(path: StrPath, limit: int = MAX_FILE_BYTES) -> Any:
     return parse_json(text, path) if text and text.strip() else None
 
 
+def file_stamp(path: StrPath) -> tuple[int, ...]:
+    """Inode, modification time and size, to notice a write by. Empty if the file is missing."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def modified_at(path: StrPath) -> float | None:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return None
+
+
 def _sha256(size: int) -> Any:
     """A hasher for `size` bytes. Loading OpenSSL costs a hook more than hashing a small file."""
     if size < _SMALL_BYTES and "hashlib" not in sys.modules:
@@ -134,6 +150,11 @@ def hash_bytes(data: bytes) -> str:
     digest = _sha256(len(data))
     digest.update(data)
     return f"sha256:{digest.hexdigest()}"
+
+
+def hex_digest(*parts: str) -> str:
+    """The bare SHA-256 of some text, for making names and keys."""
+    return hash_bytes("\0".join(parts).encode("utf-8", "replace")).removeprefix("sha256:")
 
 
 def hash_file(path: StrPath, limit: float = float("inf")) -> str | None:

@@ -21,11 +21,12 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.widgets import Input
 
+from plateau_core.errors import problem_of
 from plateau_core.presence import Presence, prove_presence
 from plateau_core.text import one_line, plain
 from plateau_tui.actions.table import MAIN, Action, action_named
 from plateau_tui.discovery import classes_in, modules_of
-from plateau_tui.feed import Feed, Loaded, SectionLoaded, problem_of
+from plateau_tui.feed import Feed, Loaded, SectionLoaded
 from plateau_tui.screens.main import MainScreen, pane_kinds
 from plateau_tui.screens.page import WIDE_COLUMNS, Page
 from plateau_tui.theme import THEMES, theme_for_terminal

@@ -12,7 +12,7 @@ from typing import Any, Generic
 from textual.message import Message
 from textual.message_pump import MessagePump
 
-from plateau_core.errors import PlateauError, Problem, from_os_error
+from plateau_core.errors import Problem, problem_of
 from plateau_tui.view.section import Alert, Badge, Change, Need, Scope, Section, View
 
 _JOIN_SECONDS = 2.0
@@ -32,15 +32,6 @@ class SectionLoaded(Message):
     def __init__(self, section: type[Section[Any]], alerts: tuple[Alert, ...]) -> None:
         super().__init__()
         self.section, self.alerts = section, alerts
-
-
-def problem_of(error: BaseException) -> Problem:
-    """Any failure as one line for a person."""
-    if isinstance(error, OSError):
-        error = from_os_error(error)
-    if isinstance(error, PlateauError):
-        return error.problem
-    return Problem("", f"unexpected {type(error).__name__}: {error}")
 
 
 class Feed:

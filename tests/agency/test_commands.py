@@ -75,8 +75,8 @@ def test_a_link_cannot_lead_a_run_outside_the_repository(project, tmp_path):
 
 def test_a_run_from_a_newer_version_is_refused(project):
     project.write("qa-artifacts/orch/next/run.json", '{"plateau_run": 2}')
-    assert "newer version" in agency(project, "--resume", "next").stderr
-    assert "newer version" in str(list_runs(project.root)[0].problems[0])
+    assert "newer plateau-tui" in agency(project, "--resume", "next").stderr
+    assert "newer plateau-tui" in str(list_runs(project.root)[0].problems[0])
 
 
 def test_a_resume_cannot_quietly_ignore_a_flag_that_limits_it(project):

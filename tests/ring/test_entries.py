@@ -6,7 +6,7 @@ from plateau_bridge.ring.candidates import candidates
 from plateau_bridge.ring.contradictions import contradictions
 from plateau_bridge.ring.entry import Entry
 from plateau_bridge.ring.recall import recall, remembered
-from plateau_bridge.ring.uses import DAY
+from plateau_core.clock import DAY
 from plateau_core.errors import PlateauError
 from plateau_core.tasks.verify import verify
 from tests.support.hooks import Agent

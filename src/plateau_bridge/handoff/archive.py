@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,8 +11,8 @@ from typing import Any
 
 from plateau_bridge.handoff.header import header_lines
 from plateau_bridge.handoff.model import Handoff, Kind, Line, Part, clean
-from plateau_core.errors import PlateauError, Problem, StrPath
-from plateau_core.files import hash_bytes, read_json, remove, write_atomic, write_json
+from plateau_core.errors import NewerFormat, PlateauError, Problem, StrPath
+from plateau_core.files import hash_bytes, modified_at, read_json, remove, write_atomic, write_json
 from plateau_core.loose import as_text
 from plateau_core.root import state_path, writable_state_path
 
@@ -67,8 +66,7 @@ def from_json(stored: object, path: StrPath, created: float = 0) -> Handoff:
 
 def _ours(ours: Any, session: str, record: Mapping[str, object], path: StrPath) -> Handoff:
     if ours["version"] > _VERSION:
-        cause = f"written by a newer plateau-tui (format {ours['version']})"
-        raise PlateauError(cause, file=path, fix="upgrade plateau-tui")
+        raise NewerFormat(path, ours["version"])
     lines = tuple(
         Line(Part(each["part"]), clean(each["text"]), clean(each["key"]), bool(each["essential"]))
         for each in ours["lines"]
@@ -112,7 +110,7 @@ def load(path: Path) -> Handoff:
     stored = read_json(path, _MAX_BYTES)
     if stored is None:
         raise PlateauError("no such handoff", file=path)
-    return from_json(stored, path, _modified(path))
+    return from_json(stored, path, modified_at(path) or 0)
 
 
 def list_saved(root: Path) -> tuple[list[Saved], list[Problem]]:
@@ -138,10 +136,5 @@ def previous(root: Path, handoff: Handoff) -> Saved | None:
 
 
 def _files(root: Path) -> list[Path]:
-    return sorted(Path(state_path(root, FOLDER)).glob("*.json"), key=_modified, reverse=True)
-
-
-def _modified(path: Path) -> float:
-    with suppress(OSError):
-        return os.stat(path).st_mtime
-    return 0.0
+    files = Path(state_path(root, FOLDER)).glob("*.json")
+    return sorted(files, key=lambda path: modified_at(path) or 0, reverse=True)

@@ -21,6 +21,7 @@ from plateau_bridge.store.sessions import Session, get_session, list_sessions, m
 from plateau_core.checkpoint.freshness import Freshness, freshness_of
 from plateau_core.checkpoint.situation import Situation, look_at
 from plateau_core.errors import PlateauError
+from plateau_core.files import modified_at
 from plateau_core.plangate.phases import LIGHT_MODES, REVIEW_PHASES, Phase
 from plateau_core.tasks.model import State
 from plateau_core.tasks.task import Task
@@ -79,10 +80,7 @@ def _watched_since(situation: Situation) -> float:
         return situation.saved_at
     if approval is not None:
         return approval.approved_at
-    try:
-        return situation.task.plan_path.stat().st_mtime
-    except OSError:
-        return 0.0
+    return modified_at(situation.task.plan_path) or 0.0
 
 
 def _changes_of_hands(

@@ -9,7 +9,7 @@ import time
 from plateau_bridge.claude_code.payloads import HookEvent
 from plateau_bridge.hooks.table import HOOKS
 from plateau_core.errors import PlateauError, Problem, StrPath, from_os_error
-from plateau_core.files import append_line, read_bytes
+from plateau_core.files import append_line, modified_at, read_bytes
 from plateau_core.root import authority_dir, is_inside, relative, state_path, writable_state_path
 from plateau_core.text import clip
 
@@ -46,13 +46,8 @@ def note_firing(event: HookEvent) -> None:
 
 def last_fired(root: StrPath) -> dict[str, float]:
     """When each event last reached us in this project; one that never has is left out."""
-    times = {}
-    for name in HOOKS:
-        try:
-            times[name] = os.path.getmtime(state_path(root, _FOLDER, name))
-        except OSError:
-            continue
-    return times
+    times = {name: modified_at(state_path(root, _FOLDER, name)) for name in HOOKS}
+    return {name: at for name, at in times.items() if at is not None}
 
 
 def failure(event: HookEvent | None, step: str, error: BaseException) -> str:

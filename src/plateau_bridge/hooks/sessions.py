@@ -7,7 +7,7 @@ import time
 
 from plateau_bridge.claude_code.payloads import HookEvent
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import hash_bytes, read_json, remove, write_json
+from plateau_core.files import hex_digest, read_json, remove, write_json
 from plateau_core.root import state_path, writable_state_path
 
 _FOLDER = "sessions"
@@ -119,7 +119,7 @@ def _load(path: str) -> Session | None:
 def _file_name(session: str) -> str:
     if len(session) < 100 and session.isascii() and session.replace("-", "").isalnum():
         return f"{session}.json"
-    return hash_bytes(session.encode("utf-8", "replace"))[-32:] + ".json"
+    return hex_digest(session)[-32:] + ".json"
 
 
 def _files(root: StrPath) -> list[str]:

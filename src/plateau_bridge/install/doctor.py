@@ -24,7 +24,7 @@ from plateau_bridge.install.trial import check_hooks_answer
 from plateau_bridge.store.connection import reading
 from plateau_core.authority.arming import read_arming
 from plateau_core.clock import ago
-from plateau_core.errors import PlateauError, from_os_error
+from plateau_core.errors import PlateauError, problem_of
 from plateau_core.root import authority_dir, relative, state_path
 from plateau_core.settings.load import load_settings
 
@@ -138,6 +138,5 @@ def diagnose(root: Path) -> list[Check]:
         try:
             found.extend(check(root))
         except (PlateauError, OSError) as error:
-            fault = from_os_error(error) if isinstance(error, OSError) else error
-            found.append(Check(name, "FAIL", str(fault.problem.relative_to(root))))
+            found.append(Check(name, "FAIL", str(problem_of(error).relative_to(root))))
     return found

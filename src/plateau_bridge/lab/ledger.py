@@ -11,17 +11,9 @@ from typing import Any
 
 from plateau_bridge.lab import notes
 from plateau_bridge.lab.measure import measure_session
-from plateau_bridge.lab.row import (
-    NO_INDEX,
-    UNHOOKED,
-    VERSION,
-    NewerLedger,
-    Row,
-    check_version,
-    parse_row,
-)
+from plateau_bridge.lab.row import NO_INDEX, UNHOOKED, VERSION, Row, check_version, parse_row
 from plateau_bridge.store.connection import reading
-from plateau_core.errors import PlateauError, Problem, StrPath
+from plateau_core.errors import NewerFormat, PlateauError, Problem, StrPath
 from plateau_core.files import read_json, write_json
 from plateau_core.root import state_path, writable_state_path
 
@@ -75,7 +67,7 @@ def current_ledger(root: StrPath, db: Connection | None = None) -> Ledger:
     entries, problems = _read_entries(root)
     for (session,) in db.execute("SELECT id FROM sessions").fetchall():
         path = _path(root, session)
-        if isinstance(problems.get(path), NewerLedger):
+        if isinstance(problems.get(path), NewerFormat):
             continue
         old = _own(entries.get(path), session)
         try:
@@ -94,7 +86,7 @@ def record_session(db: Connection, root: StrPath, session: str) -> None:
         return
     try:
         old = _own(_read_entry(_path(root, session)), session)
-    except NewerLedger:
+    except NewerFormat:
         raise
     except PlateauError:
         old = _Entry(session)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import append_line, hash_bytes, parse_json, read_text
+from plateau_core.files import append_line, hex_digest, parse_json, read_text
 from plateau_core.root import state_path, writable_state_path
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ _VERSION = 1
 
 
 def digest(*parts: str) -> str:
-    return hash_bytes("\0".join(parts).encode("utf-8", "replace"))[-16:]
+    return hex_digest(*parts)[-16:]
 
 
 def path_of(root: StrPath, session: str) -> str:

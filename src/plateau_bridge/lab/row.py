@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any, TypeVar
 
 from plateau_bridge.lab.notes import digest
-from plateau_core.errors import PlateauError, StrPath
+from plateau_core.errors import NewerFormat, PlateauError, StrPath
 from plateau_core.redact import redact
 
 VERSION = 1
@@ -141,15 +141,7 @@ def check_version(data: object, file: StrPath) -> None:
     if type(version) is not int:
         raise PlateauError("not part of a ledger", file=file, fix="delete it")
     if version > VERSION:
-        raise NewerLedger(
-            f"written by a newer plateau-tui (format {version})",
-            file=file,
-            fix="upgrade plateau-tui",
-        )
-
-
-class NewerLedger(PlateauError):
-    """A later release wrote this, so it is neither read nor replaced."""
+        raise NewerFormat(file, version)
 
 
 def parse_record(kind: type[Record], data: Any, file: StrPath) -> Record:

@@ -14,7 +14,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from plateau_bridge.mcp.tools import Tools
-from plateau_core.errors import PlateauError, from_os_error
+from plateau_core.errors import PlateauError, problem_of
 from plateau_core.redact import redact
 from plateau_core.text import inert
 from plateau_core.version import VERSION
@@ -54,8 +54,7 @@ def _tool(root: Path, name: str) -> Callable[..., Awaitable[str]]:
         try:
             return as_reply(await to_thread.run_sync(work, abandon_on_cancel=True))
         except (PlateauError, OSError) as error:
-            fault = from_os_error(error) if isinstance(error, OSError) else error
-            raise ToolError(as_reply(str(fault.problem.relative_to(root)))) from error
+            raise ToolError(as_reply(str(problem_of(error).relative_to(root)))) from error
         finally:
             tools.cancel.set()
 

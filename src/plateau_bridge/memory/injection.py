@@ -10,7 +10,7 @@ from plateau_bridge.memory import history
 from plateau_bridge.memory.index import MAX_CHARS, Index, build_index
 from plateau_bridge.store.connection import transaction
 from plateau_core.errors import StrPath
-from plateau_core.files import hash_bytes, write_atomic
+from plateau_core.files import hash_bytes, hex_digest, write_atomic
 from plateau_core.root import relative, writable_state_path
 from plateau_core.settings.load import Settings, in_share
 
@@ -91,7 +91,7 @@ def take_snapshot(
     }
     data = (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "replace")
     # A session's id comes from outside, so it is never part of a path.
-    name = hash_bytes(session.encode("utf-8", "replace")).removeprefix("sha256:")[:16]
+    name = hex_digest(session)[:16]
     path = writable_state_path(root, "snapshots", f"{name}-{number}.json")
     write_atomic(path, data)
     row = (session, number, now, receipt, relative(root, path), hash_bytes(data))

@@ -6,6 +6,8 @@ import os
 import re
 from collections import Counter
 
+from plateau_core.root import relative
+
 LONGEST_NAME = 64
 _LONGEST_PATH = 240
 _PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~→…—–“”‘’、。「」（）"
@@ -120,5 +122,4 @@ def without_paths(text: str) -> str:
 
 def project_path(root: str, folder: str, path: str) -> str:
     """A path that was named from `folder`: from the root if it lies under it, else absolute."""
-    whole = os.path.normpath(os.path.join(root, folder, path))
-    return whole.removeprefix(root.rstrip(os.sep) + os.sep)
+    return relative(root, os.path.normpath(os.path.join(root, folder, path)))

@@ -10,7 +10,7 @@ from typing import Any
 
 from plateau_core.clock import iso_time, parse_time
 from plateau_core.errors import PlateauError
-from plateau_core.files import hash_bytes
+from plateau_core.files import hex_digest
 from plateau_core.redact import mask_personal, redact
 from plateau_core.text import clip, inert
 
@@ -84,7 +84,7 @@ class Entry:
 
 
 def digest(value: object, length: int) -> str:
-    return hash_bytes(json.dumps(value, sort_keys=True).encode()).removeprefix("sha256:")[:length]
+    return hex_digest(json.dumps(value, sort_keys=True))[:length]
 
 
 def shareable(text: str, limit: int = LONGEST_TEXT) -> str:

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from plateau_bridge.lab.row import NewerLedger, Row, parse_row
+from plateau_bridge.lab.row import Row, parse_row
 from plateau_bridge.ring.destination import Destination
 from plateau_bridge.ring.entry import TEAM, Entry, checked
 from plateau_bridge.ring.remote import FILE_MODE, MOST_BYTES, Item, Remote
-from plateau_bridge.ring.uses import DAY, checked_uses, latest
-from plateau_core.errors import PlateauError, Problem
+from plateau_bridge.ring.uses import checked_uses, latest
+from plateau_core.clock import DAY
+from plateau_core.errors import NewerFormat, PlateauError, Problem
 from plateau_core.files import MAX_FILE_BYTES, parse_json
 from plateau_core.text import clip
 
@@ -103,11 +104,7 @@ def _check_marker(remote: Remote, top: list[Item], address: str) -> None:
     if type(version) is not int:
         raise PlateauError(f"its {MARKER} names no version", file=address, fix="restore that file")
     if version > VERSION:
-        raise PlateauError(
-            f"the ring was written by a newer plateau-tui (format {version})",
-            file=address,
-            fix="upgrade plateau-tui",
-        )
+        raise NewerFormat(address, version)
 
 
 def _readable(items: list[Item], folder: str, contents: Contents) -> Iterator[tuple[str, Item]]:
@@ -132,7 +129,7 @@ def _read_file(contents: Contents, name: str, text: str, now: float, is_ours: bo
         try:
             _add(share, file, _value(line), now)
         except PlateauError as error:
-            if is_ours and isinstance(error, NewerLedger):
+            if is_ours and isinstance(error, NewerFormat):
                 raise  # writing our folder would drop that row
             contents.skip(name, error.problem.message.removesuffix("; delete it"), number)
 

@@ -8,13 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from plateau_bridge.ring.entry import Entry
-from plateau_core.clock import iso_time, parse_time
-from plateau_core.errors import PlateauError
+from plateau_core.clock import DAY, iso_time, parse_time
+from plateau_core.errors import NewerFormat, PlateauError
 from plateau_core.files import FileLock, read_json, write_json
 from plateau_core.root import state_path, writable_state_path
 from plateau_core.settings.load import load_settings
 
-DAY = 86400
 _FILE = "ring-uses.json"
 _VERSION = 1
 
@@ -47,11 +46,7 @@ def read_uses(root: Path, now: float) -> dict[str, str]:
     except (PlateauError, KeyError, TypeError, ValueError, OverflowError):
         return {}  # losing them only brings an entry's end nearer
     if version > _VERSION:
-        raise PlateauError(
-            f"written by a newer plateau-tui (format {version})",
-            file=path,
-            fix="upgrade plateau-tui",
-        )
+        raise NewerFormat(path, version)
     return checked_uses(data.get("uses"), now)
 
 

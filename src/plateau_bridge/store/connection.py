@@ -6,8 +6,15 @@ import os
 import sqlite3
 import time
 
-from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import FileLock, refuse_irregular, remove, write_atomic
+from plateau_core.errors import NewerFormat, PlateauError, StrPath
+from plateau_core.files import (
+    FileLock,
+    file_stamp,
+    modified_at,
+    refuse_irregular,
+    remove,
+    write_atomic,
+)
 from plateau_core.root import is_inside, state_path, writable_state_path
 
 TYPE_CHECKING = False
@@ -56,7 +63,7 @@ def generation(root: StrPath) -> tuple[int | None, float] | None:
     path = store_path(root)
     if not os.path.exists(path):
         return None
-    return identity(path), os.path.getmtime(path + _MADE) if os.path.exists(path + _MADE) else 0
+    return identity(path), modified_at(path + _MADE) or 0
 
 
 def memory_store() -> sqlite3.Connection:
@@ -128,8 +135,8 @@ class _Opened:
 
     def _connect(self, options: str) -> sqlite3.Connection:
         path = store_path(self._root)
-        if _too_new and (version := _too_new.get(_stamp(path))):
-            raise _refusal(path, version)
+        if _too_new and (version := _too_new.get(file_stamp(path))):
+            raise NewerFormat(path, version)
         self._frozen = options == _FROZEN
         self._db = connect(path, options, self._wait)
         return self._db
@@ -245,31 +252,15 @@ def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Conn
 
 def _is_whole(path: str) -> bool:
     """Whether the file holds everything, with nothing waiting in its log."""
-    return not any(_stamp(path + "-wal")[-1:])
+    return not any(file_stamp(path + "-wal")[-1:])
 
 
 def _version(db: sqlite3.Connection, path: str) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > VERSION:
-        _too_new[_stamp(path)] = version
-        raise _refusal(path, version)
+        _too_new[file_stamp(path)] = version
+        raise NewerFormat(path, version)
     return version
-
-
-def _stamp(path: str) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return status.st_ino, status.st_mtime_ns, status.st_size
-
-
-def _refusal(path: str, version: int) -> PlateauError:
-    return PlateauError(
-        f"written by a newer plateau-tui (format {version}; this one reads up to {VERSION})",
-        file=path,
-        fix="upgrade plateau-tui",
-    )
 
 
 def _migrate(db: sqlite3.Connection) -> None:

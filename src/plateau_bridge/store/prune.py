@@ -9,12 +9,12 @@ from sqlite3 import Connection
 from plateau_bridge.memory.tables import forget_session
 from plateau_bridge.store.connection import make_way, transaction
 from plateau_bridge.store.trigrams import drop_emptied_pages
+from plateau_core.clock import DAY
 from plateau_core.errors import StrPath
 from plateau_core.files import remove
 from plateau_core.root import is_inside, state_path
 from plateau_core.settings.load import Settings
 
-DAY = 86_400
 _TABLES = ("receipts", "requests", "steps", "compactions", "subagents")
 _SESSIONS_AT_ONCE = 20  # for retention, which runs inside other work
 _PAGES_AT_ONCE = 2000

@@ -15,7 +15,7 @@ from typing import Literal
 
 from plateau_core.agency.model import Budget, RunSpec, State
 from plateau_core.clock import iso_time
-from plateau_core.errors import PlateauError, from_os_error
+from plateau_core.errors import NewerFormat, PlateauError, from_os_error
 from plateau_core.files import (
     FileLock,
     LockBusy,
@@ -92,7 +92,7 @@ class RunFolder:
         if not isinstance(stored, dict) or "plateau_run" not in stored:
             return None
         if stored["plateau_run"] != FORMAT:
-            raise PlateauError("written by a newer version", file=path, fix="upgrade plateau-tui")
+            raise NewerFormat(path, stored["plateau_run"])
         try:
             budget = Budget(
                 **{field.name: stored["budget"][field.name] for field in fields(Budget)}

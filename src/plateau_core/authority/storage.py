@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from plateau_core.errors import PlateauError, StrPath, from_os_error
+from plateau_core.errors import NewerFormat, PlateauError, StrPath, from_os_error
 from plateau_core.files import FileLock, read_json, write_json
 from plateau_core.root import authority_dir
 
@@ -54,9 +54,7 @@ def read_record(path: str, build: Callable[[dict[str, Any]], T]) -> T | None:
         raise DamagedRecord(
             "the authority record is damaged", file=path, fix="delete this file"
         ) from error
-    raise PlateauError(
-        f"written by a newer plateau-tui (format {version})", file=path, fix="upgrade plateau-tui"
-    )
+    raise NewerFormat(path, version)
 
 
 def write_record(path: str, fields: Mapping[str, object]) -> None:

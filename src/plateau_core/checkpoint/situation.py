@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from plateau_core.checkpoint.files import FROM_BLOCKED_FILE
 from plateau_core.checkpoint.stamp import Stamp, parse_stamp, short
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError, Problem
+from plateau_core.files import modified_at
 from plateau_core.plangate.contents import Contents, Todo, declared_mode, read_contents
 from plateau_core.plangate.labels import Field
 from plateau_core.plangate.phases import Phase
@@ -125,7 +125,9 @@ def look_at(task: Task) -> Situation:
         survey=survey,
         mode=survey.mode if survey else declared_mode(plan),
         plan_hash=short(_plan_hash(task)),
-        saved_at=_saved_at(task) if CURRENT_STATE in position.files else None,
+        saved_at=modified_at(task.folder / CURRENT_STATE)
+        if CURRENT_STATE in position.files
+        else None,
         problems=tuple(dict.fromkeys(problem.relative_to(task.root) for problem in problems)),
     )
 
@@ -134,10 +136,4 @@ def _plan_hash(task: Task) -> str | None:
     with suppress(PlateauError):
         plan = task.read_plan()
         return None if plan is None else task.plan_hash(plan)
-    return None
-
-
-def _saved_at(task: Task) -> float | None:
-    with suppress(OSError):
-        return os.stat(task.folder / CURRENT_STATE).st_mtime
     return None

@@ -6,7 +6,7 @@ import time
 
 from plateau_core.authority import arming as verdicts
 from plateau_core.clock import duration
-from plateau_core.files import hash_bytes
+from plateau_core.files import hex_digest
 from plateau_core.gatekeeper import wording
 from plateau_core.gatekeeper.model import Counters, Decision, Stop
 from plateau_core.gates.result import GateResult
@@ -25,11 +25,11 @@ _RELEASES = {
 def situation(status: TaskStatus) -> str:
     """Changes whenever there is something new to judge. Ticks and journal lines are not."""
     parts = (status.content, status.binding.value, repr(status.changes), report_of(status))
-    return _digest(*parts)
+    return hex_digest(*parts)
 
 
 def report_of(status: TaskStatus) -> str:
-    return _digest(status.blocker.text, str(status.blocker.at)) if status.blocker else ""
+    return hex_digest(status.blocker.text, str(status.blocker.at)) if status.blocker else ""
 
 
 def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[Decision, TaskStatus]:
@@ -75,7 +75,7 @@ def _failed(status: TaskStatus, result: GateResult, command: str) -> Decision:
     if status.blocker and status.blocker.by_person:
         return Decision(verdicts.ALLOW_BLOCKED, status.reason)
     # Not the output: its timings and temporary names differ on every run.
-    cause = _digest(status.content, result.id, str(result.exit_code), *status.done)
+    cause = hex_digest(status.content, result.id, str(result.exit_code), *status.done)
     reason = f"{result.id} fails ({result.summary})"
     return Decision(verdicts.BLOCK, reason, wording.failed_gate(status, result, command), cause)
 
@@ -84,7 +84,3 @@ def _drifted(status: TaskStatus, counters: Counters) -> Decision:
     if counters.drift_was_blocked:
         return Decision(verdicts.ALLOW_REVIEW, status.reason)
     return Decision(verdicts.BLOCK, status.reason, wording.drifted_plan(status), DRIFT)
-
-
-def _digest(*parts: str) -> str:
-    return hash_bytes("\0".join(parts).encode("utf-8", "replace")).removeprefix("sha256:")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from plateau_core.errors import PlateauError, Problem, StrPath
-from plateau_core.files import hash_bytes, read_json, write_json
+from plateau_core.files import hex_digest, read_json, write_json
 from plateau_core.root import relative, state_path, writable_state_path
 from plateau_core.settings.schema import KEYS, Value
 from plateau_core.version import VERSION
@@ -93,8 +93,7 @@ def load_settings(root: StrPath, session: str = "", *, canary: bool | None = Non
 
 def in_share(label: str, share: float) -> bool:
     """A fixed draw: the same label always lands on the same side, as in the original."""
-    digest = hash_bytes(label.encode("utf-8", "replace")).removeprefix("sha256:")
-    return int(digest, 16) % 100 < round(share * 100)
+    return int(hex_digest(label), 16) % 100 < round(share * 100)
 
 
 def _layers(root: StrPath, files: dict[str, bool]) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
+from plateau_core.errors import problem_of
 from plateau_tui import look
 from plateau_tui.demo.stage import Cue, Left, Stage
 from plateau_tui.demo.story import Story
-from plateau_tui.feed import problem_of
 from plateau_tui.widgets.text import joined, key_hint, line, lines, text
 
 _BADGE = (" DEMO · scripted agent ", f"bold $background on {look.ACCENT}")
