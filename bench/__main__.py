@@ -18,7 +18,8 @@ def main() -> int:
     if unknown := set(options.areas) - set(areas):
         parser.error(f"no such area: {', '.join(sorted(unknown))}")
     missed = 0
-    for name in options.areas or areas:
+    usual = [name for name in areas if not getattr(areas[name], "ONLY_WHEN_NAMED", False)]
+    for name in options.areas or usual:
         print(f"\n{name}", flush=True)
         for figure in areas[name].measure(options.scale):
             value = f"{figure.value:,.2f} {figure.unit}"

@@ -72,7 +72,8 @@ def _require_terminal() -> None:
 
 def _run(root: Path, task_id: str | None, theme: str | None) -> int:
     # Importing and drawing make many objects and few cycles; the default collects far too often.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # The older generations must follow closely, or their garbage would wait for days.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
     from plateau_tui.app import PlateauApp
 
     app = PlateauApp(root, task_id, theme=theme)
