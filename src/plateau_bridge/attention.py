@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plateau_bridge.claude_code.activity import ANSWER, IDLE, PERMISSION, awaited_now
-from plateau_bridge.hooks.sessions import Session, live_sessions
+from plateau_bridge.hooks.sessions import TrackedSession, live_sessions
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import get_session
 from plateau_core.errors import PlateauError
@@ -55,7 +55,7 @@ def jump_to(root: Path, agent: Agent) -> None:
     run_process(["tmux", "switch-client", "-t", agent.pane], cwd=root, timeout=10)
 
 
-def _agent(root: Path, session: Session) -> Agent:
+def _agent(root: Path, session: TrackedSession) -> Agent:
     awaits = awaited_now(session.pid, session.id)
     if awaits is None:
         noted = session.waiting in _WORDS and not _has_moved_on(root, session)
@@ -66,14 +66,14 @@ def _agent(root: Path, session: Session) -> Agent:
     return Agent(session.id, awaits, subject, _pane_here(session))
 
 
-def _has_moved_on(root: Path, session: Session) -> bool:
+def _has_moved_on(root: Path, session: TrackedSession) -> bool:
     with suppress(PlateauError), reading(root) as db:
         recorded = get_session(db, session.id)
         return recorded is not None and recorded.updated > session.waiting_since
     return False
 
 
-def _pane_here(session: Session) -> str:
+def _pane_here(session: TrackedSession) -> str:
     """Each server numbers its own panes, and $TMUX starts with the server's socket and pid."""
     ours, its = (value.rpartition(",")[0] for value in (os.environ.get("TMUX", ""), session.tmux))
     is_here = ours and ours == its and re.fullmatch(r"%\d+", session.tmux_pane)

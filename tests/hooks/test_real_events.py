@@ -10,7 +10,7 @@ from plateau_bridge.events import Call
 from plateau_bridge.hooks.guard import guard
 from plateau_bridge.hooks.log import hook_problems
 from plateau_bridge.hooks.main import run_steps
-from plateau_bridge.hooks.sessions import list_sessions
+from plateau_bridge.hooks.sessions import tracked_sessions
 from plateau_bridge.hooks.table import HOOKS
 from tests.support.plans import armed, row
 
@@ -25,7 +25,7 @@ def test_captured_events_run_without_a_failure_or_a_refusal(project, reference_d
 
     assert refusals and not any(refusals)
     assert hook_problems(project.root) == []
-    assert {s.id for s in list_sessions(project.root)} == {event.session for event in events}
+    assert {s.id for s in tracked_sessions(project.root)} == {event.session for event in events}
 
 
 def test_the_guard_denies_nothing_in_real_work(project, reference_data):

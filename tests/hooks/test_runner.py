@@ -13,7 +13,7 @@ import pytest
 from plateau_bridge.claude_code.payloads import HookEvent
 from plateau_bridge.claude_code.replies import MAX_OUTPUT_CHARS, Output, Reply
 from plateau_bridge.hooks import log
-from plateau_bridge.hooks.sessions import list_sessions, live_sessions, read_session
+from plateau_bridge.hooks.sessions import live_sessions, read_session, tracked_sessions
 from plateau_bridge.hooks.table import HOOKS
 from plateau_core.signal.store import add_fact, inspect_signal, set_goal
 from tests.support.hooks import Agent
@@ -199,7 +199,7 @@ def test_the_switch_for_workers_records_and_injects_nothing(project):
     worker = Agent(project, env={"PLATEAU_HOOKS": "off"})
 
     assert [worker.send(event, **CALL).stdout for event in HOOKS] == [""] * len(HOOKS)
-    assert list_sessions(project.root) == []
+    assert tracked_sessions(project.root) == []
     assert worker.bash("plateau approve").refusal
 
 
@@ -225,7 +225,7 @@ def test_a_session_whose_host_was_killed_is_not_live(project):
 
     Agent(project, env={"CLAUDE_PID": str(host.pid)}).start()
 
-    assert [session.live for session in list_sessions(project.root)] == [False]
+    assert [session.live for session in tracked_sessions(project.root)] == [False]
 
 
 def test_a_cleared_session_is_followed_by_the_next_of_its_own_process(project):
@@ -234,7 +234,7 @@ def test_a_cleared_session_is_followed_by_the_next_of_its_own_process(project):
     for session, pid in (("next", "11"), ("stranger", "33"), ("unknown", "")):
         Agent(project, session, {"CLAUDE_PID": pid}).start("clear")
 
-    followed = {s.id: s.predecessor for s in list_sessions(project.root) if s.predecessor}
+    followed = {s.id: s.predecessor for s in tracked_sessions(project.root) if s.predecessor}
     assert followed == {"next": "ours"}
 
 

@@ -8,7 +8,7 @@ from multiprocessing import get_context
 import pytest
 
 from plateau_bridge.claude_code.fork import most_usd
-from plateau_bridge.hooks.sessions import Session, save_session
+from plateau_bridge.hooks.sessions import TrackedSession, save_session
 from plateau_bridge.importer import catch_up
 from plateau_bridge.lab import spending
 from plateau_bridge.lab.experiments import read_experiments
@@ -133,7 +133,7 @@ def test_following_the_advice_about_a_tracked_file_is_enough(project):
 
 
 def test_a_probe_is_called_off_once_its_session_has_ended(project):
-    session, cancel = Session("s1"), threading.Event()
+    session, cancel = TrackedSession("s1"), threading.Event()
     save_session(project.root, session)
     job = (project.root, "s1", cancel, 0)
     threading.Thread(target=cancel_after_session, args=job, daemon=True).start()

@@ -7,7 +7,8 @@ from plateau_bridge.importer import import_files
 from plateau_bridge.memory.notes import statements
 from plateau_bridge.memory.tables import DECISION
 from plateau_bridge.store.connection import reading
-from plateau_bridge.store.sessions import list_sessions, list_subagents, list_turns
+from plateau_bridge.store.receipts import receipt_detail
+from plateau_bridge.store.sessions import list_sessions, list_turns
 from tests.support.hooks import Agent
 from tests.support.store import curve_of_session, imported, stored
 
@@ -16,7 +17,11 @@ def test_sessions_of_real_work(project, reference_data):
     assert import_files(project.root, [reference_data("real-sessions")]).problems == []
     with reading(project.root) as db:
         sessions = sorted(session.id for session in list_sessions(db))
-        assert all(list_subagents(db, session)[0].spawned_by for session in sessions)
+        for session in sessions:
+            delegated = next(
+                call for call in stored(project.root, session=session) if call.agent != "main"
+            )
+            assert receipt_detail(db, delegated.id).spawned_by
     curves = [curve_of_session(project.root, session) for session in sessions]
     assert [(len(curve.points), len(curve.compactions)) for curve in curves] == [(152, 1), (217, 1)]
     calls = [stored(project.root, session=session, agent="main") for session in sessions]

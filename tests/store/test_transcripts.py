@@ -5,13 +5,13 @@ import tracemalloc
 
 import pytest
 
-from plateau_bridge import importer
+from plateau_bridge import import_run
 from plateau_bridge.claude_code import transcript_lines
 from plateau_bridge.claude_code.transcript_files import folder_name
 from plateau_bridge.importer import Importer, catch_up
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import receipt_detail
-from plateau_bridge.store.sessions import list_subagents, list_turns, model_changes
+from plateau_bridge.store.sessions import list_turns, model_changes
 from plateau_core.files import hash_file
 from tests.support.project import Project
 from tests.support.store import curve_of_session, imported, session_of, stored
@@ -185,9 +185,7 @@ def test_subagents_sit_under_their_parent_in_order_of_time(project, log):
     assert curve_of_session(project.root, log.session).points == (11_000, 12_000)
     with reading(project.root) as db:
         detail = receipt_detail(db, read.id)
-        (subagent,) = list_subagents(db, log.session)
     assert (detail.spawned_by, detail.request) == (spawn, "Review")
-    assert (subagent.spawned_by, subagent.receipts) == (spawn.id, 1)
 
 
 def test_only_what_a_person_typed_is_a_request(project, log):
@@ -263,7 +261,7 @@ def test_plans_limits_and_models_are_kept(project, log):
 
 
 def test_a_cancelled_import_carries_on_later(project, log, monkeypatch):
-    monkeypatch.setattr(importer, "_BATCH_EVENTS", 3)
+    monkeypatch.setattr(import_run, "_BATCH_EVENTS", 3)
     for _ in range(5):
         work(log)
     follower, seen = Importer(project.root), []
@@ -275,7 +273,7 @@ def test_a_cancelled_import_carries_on_later(project, log, monkeypatch):
 
 
 def test_two_imports_at_once_store_each_call_once(project, log, monkeypatch):
-    monkeypatch.setattr(importer, "_BATCH_EVENTS", 3)
+    monkeypatch.setattr(import_run, "_BATCH_EVENTS", 3)
     for _ in range(5):
         work(log)
     inner = []
@@ -290,5 +288,5 @@ def test_with_nothing_new_the_store_is_neither_made_nor_opened(project, log, mon
     assert not (project.root / ".plateau").exists()
     work(log)
     assert follower.catch_up().receipts == 2
-    monkeypatch.setattr(importer, "writing", None)
+    monkeypatch.setattr(import_run, "writing", None)
     assert follower.catch_up().sessions == []

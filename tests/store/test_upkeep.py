@@ -11,7 +11,8 @@ import pytest
 
 from plateau_bridge.importer import Importer, catch_up
 from plateau_bridge.store import connection, schema
-from plateau_bridge.store.connection import StoreReader, store_path, transaction, writing
+from plateau_bridge.store.connection import store_path, transaction, writing
+from plateau_bridge.store.reader import StoreReader
 from plateau_bridge.store.receipts import Filter, count_receipts
 from plateau_core.errors import PlateauError
 from tests.support.hooks import Agent

@@ -38,7 +38,6 @@ class HookEvent:
 
         self.agent_id = self.text("agent_id")
         self.agent_type = self.text("agent_type")
-        self.agent_transcript = self.text("agent_transcript_path")
 
         self.tool = self.text("tool_name")
         self.tool_input = object_of(payload, "tool_input")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 
-from plateau_bridge.hooks.sessions import list_sessions
+from plateau_bridge.hooks.sessions import tracked_sessions
 from plateau_bridge.importer import catch_up
 from plateau_bridge.memory import history, notes, tables
 from plateau_bridge.store.connection import StoreBusy, StoreUnwritable, reading
@@ -58,7 +58,7 @@ def catch_up_on(root: Path, start: str | None, warn: Callable[[str], None] | Non
     except (StoreBusy, StoreUnwritable) as error:
         if warn:
             warn(f"the newest calls may be missing: {error.problem.relative_to(root)}")
-    tracked = [each.id for each in list_sessions(root) if each.id.startswith(start or "")]
+    tracked = [each.id for each in tracked_sessions(root) if each.id.startswith(start or "")]
     try:
         with reading(root) as db:
             found = find_session(db, start)

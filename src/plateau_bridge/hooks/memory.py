@@ -82,7 +82,7 @@ def _settings(event: HookEvent) -> Settings | None:
 def _catch_up(db: Connection, event: HookEvent, settings: Settings, rounds: int = 1) -> None:
     from plateau_bridge.events import Text
     from plateau_bridge.hooks.receipt import origin_of
-    from plateau_bridge.importer import catch_up_session
+    from plateau_bridge.import_run import catch_up_session
     from plateau_bridge.memory.arrows import lift_arrows
     from plateau_bridge.recorder import Recorder
 

@@ -38,7 +38,7 @@ def request(event: HookEvent) -> None:
 
 def finish(event: HookEvent) -> None:
     """No Stop follows an interrupt or an API error, so the last lines are read here."""
-    from plateau_bridge.importer import catch_up_session
+    from plateau_bridge.import_run import catch_up_session
     from plateau_bridge.store.connection import writing
     from plateau_bridge.store.prune import apply_retention
     from plateau_bridge.store.trigrams import index_full_pages

@@ -15,7 +15,7 @@ _VERSION = 1
 _KEPT = 200
 
 
-class Session:
+class TrackedSession:
     """Times are epoch seconds. 0 and "" mean unknown, or not yet."""
 
     def __init__(self, session: str) -> None:
@@ -60,10 +60,10 @@ def track(event: HookEvent) -> None:
     save_session(event.root, session)
 
 
-def seen_session(event: HookEvent) -> Session:
+def seen_session(event: HookEvent) -> TrackedSession:
     """The session's record, with what any event says about it."""
     now = time.time()
-    session = read_session(event.root, event.session) or Session(event.session)
+    session = read_session(event.root, event.session) or TrackedSession(event.session)
     session.started_at, session.seen_at = session.started_at or now, now
     session.pid, session.headless = event.host_pid, event.headless
     session.tmux = event.environ.get("TMUX", "")
@@ -74,34 +74,34 @@ def seen_session(event: HookEvent) -> Session:
     return session
 
 
-def save_session(root: StrPath, session: Session) -> None:
+def save_session(root: StrPath, session: TrackedSession) -> None:
     path = writable_state_path(root, _FOLDER, _file_name(session.id))
     write_json(path, {"version": _VERSION, **vars(session)})
 
 
-def read_session(root: StrPath, session: str) -> Session | None:
+def read_session(root: StrPath, session: str) -> TrackedSession | None:
     return _load(state_path(root, _FOLDER, _file_name(session)))
 
 
-def list_sessions(root: StrPath) -> list[Session]:
+def tracked_sessions(root: StrPath) -> list[TrackedSession]:
     """The most recently seen first."""
     sessions = filter(None, map(_load, _files(root)))
     return sorted(sessions, key=lambda session: session.seen_at, reverse=True)
 
 
-def live_sessions(root: StrPath) -> list[Session]:
-    return [session for session in list_sessions(root) if session.live]
+def live_sessions(root: StrPath) -> list[TrackedSession]:
+    return [session for session in tracked_sessions(root) if session.live]
 
 
 def _cleared_by(event: HookEvent) -> str:
     """`/clear` names no predecessor, but ends it first, in the same process."""
-    for earlier in list_sessions(event.root):
+    for earlier in tracked_sessions(event.root):
         if earlier.id != event.session and earlier.pid == event.host_pid != 0:
             return earlier.id if earlier.end_reason == "clear" else ""
     return ""
 
 
-def _load(path: str) -> Session | None:
+def _load(path: str) -> TrackedSession | None:
     """None for a damaged or newer record: the session's next event writes it afresh."""
     try:
         stored = read_json(path, 64 * 1024)
@@ -109,7 +109,7 @@ def _load(path: str) -> Session | None:
         return None
     if not isinstance(stored, dict) or stored.get("version") != _VERSION:
         return None
-    session = Session("")
+    session = TrackedSession("")
     for name, default in vars(session).items():
         if type(stored.get(name)) is type(default):
             setattr(session, name, stored[name])
@@ -132,7 +132,7 @@ def _files(root: StrPath) -> list[str]:
 
 def _forget_oldest(root: StrPath) -> None:
     if len(_files(root)) > _KEPT + _KEPT // 4:
-        for session in list_sessions(root)[_KEPT:]:
+        for session in tracked_sessions(root)[_KEPT:]:
             remove(writable_state_path(root, _FOLDER, _file_name(session.id)))
 
 

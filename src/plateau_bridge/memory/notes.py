@@ -35,20 +35,12 @@ def count_nodes(db: Connection, session: str, kind: str) -> int:
     return int(db.execute(query, (session, kind)).fetchone()[0])
 
 
-def first_request(db: Connection, session: str) -> Node | None:
-    return _request(db, session, "ASC")
-
-
 def open_request(db: Connection, session: str) -> Node | None:
     """The person's latest prompt."""
-    return _request(db, session, "DESC")
-
-
-def _request(db: Connection, session: str, order: str) -> Node | None:
     row = db.execute(
         f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge WHERE session = :session AND kind = 'request'"
         " AND path = '' AND name = (SELECT CAST(id AS TEXT) FROM requests WHERE session = :session"
-        f" ORDER BY time {order}, id {order} LIMIT 1)",
+        " ORDER BY time DESC, id DESC LIMIT 1)",
         {"session": session},
     ).fetchone()
     return Node(*row) if row else None

@@ -1,4 +1,4 @@
-"""Opening the store, and what happens when it is busy, damaged or too new. On the hook path."""
+"""Opening the store, and taking turns to write to it. On the hook path."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ import time
 
 from plateau_core.errors import NewerFormat, PlateauError, StrPath
 from plateau_core.files import (
-    FileLock,
     file_stamp,
     modified_at,
     refuse_irregular,
-    remove,
     write_atomic,
 )
 from plateau_core.root import is_inside, state_path, writable_state_path
@@ -28,7 +26,6 @@ WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.002
 _KEPT_WAL_BYTES = 8 * 1024 * 1024
 _FROZEN = "immutable=1"
-_DAMAGE = ("Could not decode", "unsupported file format", "malformed")
 
 # Opening a store raises file events, so a watcher that kept trying one of these would never rest.
 _too_new: dict[tuple[int, ...], int] = {}
@@ -120,10 +117,12 @@ class _Opened:
         if not isinstance(error, sqlite3.DatabaseError):
             self.close()
             return
+        from plateau_bridge.store.faults import explained, is_damage
+
         # A frozen view takes no lock, so another's write can look like damage to it.
-        damaged = not self._frozen and _is_damage(error, self._db)
+        damaged = not self._frozen and is_damage(error, self._db)
         self.close()
-        raise _explained(error, self._root, self._identity, damaged) from error
+        raise explained(error, self._root, self._identity, damaged) from error
 
     def close(self) -> None:
         if self._db is not None:
@@ -181,64 +180,11 @@ class reading(_Opened):
             db = self._connect(_FROZEN if read_only and _is_whole(path) else "mode=rw")
             return db if _version(db, path) else None
         except sqlite3.OperationalError as error:
-            if not (self._is_brief and _is_full(error) and _is_whole(path)):
+            if not (self._is_brief and is_full(error) and _is_whole(path)):
                 raise
         self.close()
         db = self._connect(_FROZEN)
         return db if _version(db, path) else None
-
-
-class StoreReader(reading):
-    """One long-lived reader, for a program that watches: each opening raises file events.
-
-    `with reader as db` is one consistent view, and threads take turns. The reader follows the
-    store when it is made, deleted or rebuilt.
-    """
-
-    _is_brief = False  # a frozen view would outlast a full disk
-
-    def __init__(self, root: StrPath) -> None:
-        import threading
-
-        super().__init__(root)
-        self._turn = threading.RLock()
-        self._depth = 0
-        self._openings = 0
-
-    def __enter__(self) -> sqlite3.Connection:
-        self._turn.acquire()
-        self._depth += 1
-        if self._db is not None and self._depth > 1:
-            return self._db
-        if self._db is None or self._identity != identity(store_path(self._root)):
-            self.close()
-            self._openings += 1
-            db = super().__enter__()
-        else:
-            db = self._db
-        db.execute("BEGIN")
-        return db
-
-    def __exit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        try:
-            self._depth -= 1
-            if isinstance(error, sqlite3.DatabaseError):
-                super().__exit__(kind, error, trace)
-            elif self._db is not None and not self._depth:
-                self._db.rollback()
-        finally:
-            self._turn.release()
-
-    def version(self) -> tuple[int, int]:
-        """A value that changes whenever the store does. It costs microseconds."""
-        with self as db:
-            return self._openings, db.execute("PRAGMA data_version").fetchone()[0]
-
-    def close(self) -> None:
-        with self._turn:
-            super().close()
 
 
 def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
@@ -290,65 +236,17 @@ def _when_free(db: sqlite3.Connection, statement: str) -> None:
                 db.execute(statement)
                 return
             except sqlite3.OperationalError as error:
-                if not _is_busy(error) or time.monotonic() >= deadline:
+                if not is_busy(error) or time.monotonic() >= deadline:
                     raise
             time.sleep(_POLL_SECONDS)
     finally:
         db.execute(f"PRAGMA busy_timeout = {wait_ms}")
 
 
-def _is_busy(error: sqlite3.Error) -> bool:
+def is_busy(error: sqlite3.Error) -> bool:
     return "locked" in str(error) or "locking protocol" in str(error)
 
 
-def _is_full(error: sqlite3.Error) -> bool:
+def is_full(error: sqlite3.Error) -> bool:
     """With no room for the index of its log, SQLite says only "disk I/O error"."""
     return "disk is full" in str(error) or "disk I/O" in str(error)
-
-
-def _is_damage(error: sqlite3.DatabaseError, db: sqlite3.Connection | None) -> bool:
-    # Only corruption is raised as the base class itself.
-    if type(error) is sqlite3.DatabaseError or str(error).startswith(_DAMAGE):
-        return True
-    if db is None or not ("no such" in str(error) or "no column" in str(error)):
-        return False
-    query, sound = "SELECT sql FROM sqlite_master", memory_store()
-    try:  # a slip in one of our own queries must not cost a sound store
-        return not set(sound.execute(query)) <= set(db.execute(query))
-    except sqlite3.Error:
-        return False
-    finally:
-        sound.close()
-
-
-def _explained(
-    error: sqlite3.DatabaseError, root: StrPath, opened: int | None, damaged: bool
-) -> PlateauError:
-    path = store_path(root)
-    if _is_busy(error):
-        return StoreBusy("locked by another process", file=path, fix="try again")
-    if damaged:
-        _set_aside(root, opened)
-        return StoreDamaged(
-            f"damaged ({str(error)[:60]}), so it was set aside as {STORE_FILE}.damaged",
-            file=path,
-            fix="a new one is built from the transcripts",
-        )
-    if _is_full(error):
-        return StoreUnwritable("the disk is full or failing", file=path, fix="free some space")
-    if "readonly" in str(error) or "unable to open" in str(error):
-        return StoreUnwritable("cannot be written", file=path, fix="make .plateau/ writable")
-    return PlateauError(str(error), file=path)
-
-
-def _set_aside(root: StrPath, opened: int | None) -> None:
-    """Move the damaged file away, unless another process already has."""
-    path = writable_state_path(root, STORE_FILE)
-    with FileLock(writable_state_path(root, "receipts.lock")):
-        if opened is None or identity(path) != opened:
-            return
-        remove(path + "-shm")
-        remove(path + ".damaged-wal")
-        if os.path.exists(path + "-wal"):
-            os.replace(path + "-wal", path + ".damaged-wal")
-        os.replace(path, path + ".damaged")

@@ -1,4 +1,4 @@
-"""Reading sessions: what each is about, how far it has got, its turns and its subagents."""
+"""Reading sessions: what each is about, how far it has got, and its turns."""
 
 from __future__ import annotations
 
@@ -56,14 +56,6 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Subagent:
-    id: str
-    agent: str
-    spawned_by: int | None  # a receipt; None while that call is still running
-    receipts: int
-
-
-@dataclass(frozen=True)
 class ModelChange:
     time: float
     before: str
@@ -114,17 +106,6 @@ def list_turns(db: Connection, session: str) -> list[Turn]:
         {"session": session},
     )
     return [Turn(*row) for row in rows]
-
-
-def list_subagents(db: Connection, session: str) -> list[Subagent]:
-    rows = db.execute(
-        """SELECT agent_id, agent, (SELECT id FROM receipts WHERE call_id = a.call_id),
-            (SELECT count(*) FROM receipts
-                WHERE session = a.session AND agent_id = a.agent_id AND agent_id != '')
-        FROM subagents a WHERE session = ? ORDER BY rowid""",
-        (session,),
-    )
-    return [Subagent(*row) for row in rows]
 
 
 def model_changes(db: Connection, session: str, recent_steps: int = 2000) -> list[ModelChange]:

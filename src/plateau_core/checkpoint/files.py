@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from plateau_core.plangate.position import CURRENT_STATE, INDEX, OUTDATED
+from plateau_core.plangate.position import OUTDATED
 
 DECISION_LOG = "decision-log.jsonl"
-CHECKPOINT_FILES = (INDEX, CURRENT_STATE, DECISION_LOG)
 ASSERTED = "asserted"
 PENDING = "PENDING-VERIFY"
 SAVES_STATE_NOT_CODE = "A checkpoint saves state, not code: it commits and stashes nothing."

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.hooks.sessions import list_sessions, live_sessions
+from plateau_bridge.hooks.sessions import live_sessions, tracked_sessions
 from plateau_bridge.install.register import hooks_installed
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
@@ -101,7 +101,7 @@ def _choose_session(root: Path, given: str | None) -> str:
     elif not given.strip():
         raise PlateauError("the session's id is empty", fix="give an id, or `next`")
     else:
-        known = [session.id for session in list_sessions(root)]
+        known = [session.id for session in tracked_sessions(root)]
         found = [given] if given in known else [name for name in known if name.startswith(given)]
         if not found:
             warn(f"no hook has seen a session {given} here, so this must be its whole id")

@@ -14,6 +14,7 @@ import typer
 from plateau_bridge import importer
 from plateau_bridge.claude_code.transcript_files import Heading, projects_dir
 from plateau_bridge.curve import Curve, curve_of, load_curve
+from plateau_bridge.import_run import read_alone
 from plateau_bridge.store import prune
 from plateau_bridge.store.connection import (
     StoreDamaged,
@@ -30,6 +31,7 @@ from plateau_core.settings.load import load_settings
 from plateau_core.text import counted
 from plateau_tui.cli import receipts_output as output
 from plateau_tui.cli.common import (
+    EXIT_BAD_INPUT,
     JsonOption,
     RootOption,
     SessionOption,
@@ -77,7 +79,7 @@ def import_command(
     else:
         say("Nothing new." if files else f"Nothing new for this project in {projects_dir()}.")
     if problems and not report.sessions:
-        raise typer.Exit(2)
+        raise typer.Exit(EXIT_BAD_INPUT)
 
 
 def receipts_command(
@@ -238,6 +240,6 @@ def _curve_of_file(root: Path, file: Path) -> Curve:
     if not file.is_file() or not (heading := Heading(str(file))).is_transcript:
         return curve_of(read_arm(file).tokens, settings)
     with closing(memory_store()) as db:
-        for problem in importer.read_alone(db, root, settings, heading.session, file):
+        for problem in read_alone(db, root, settings, heading.session, file):
             warn(problem)
         return load_curve(db, heading.session, settings)

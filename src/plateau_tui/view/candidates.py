@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.hooks import sessions as tracked
-from plateau_bridge.store import sessions as stored
+from plateau_bridge.hooks.sessions import tracked_sessions
 from plateau_bridge.store.connection import reading
+from plateau_bridge.store.sessions import Session, list_sessions
 from plateau_core.errors import PlateauError
 
 _RECENT_SECONDS = 24 * 3600
@@ -26,11 +26,11 @@ class Candidate:
 
 def sessions_to_arm(root: Path, now: float) -> list[Candidate]:
     """Live sessions, then recent ones that no hook has seen. None that is known to have ended."""
-    known = {session.id: session for session in tracked.list_sessions(root)}
-    recorded: dict[str, stored.Session] = {}
+    known = {session.id: session for session in tracked_sessions(root)}
+    recorded: dict[str, Session] = {}
     # The store only adds titles and guesses; arming must work without it.
     with suppress(PlateauError), reading(root) as db:
-        recorded = {session.id: session for session in stored.list_sessions(db, limit=50)}
+        recorded = {session.id: session for session in list_sessions(db, limit=50)}
     live = [
         Candidate(s.id, recorded[s.id].title if s.id in recorded else "", s.seen_at, live=True)
         for s in known.values()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from plateau_bridge.store.connection import StoreReader
+from plateau_bridge.store.reader import StoreReader
 from plateau_bridge.store.sessions import newest_session
 from plateau_core.errors import PlateauError
 from plateau_tui.view.section import Change, Scope, Section

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from plateau_bridge.lab.experiments import Experiments, read_experiments
-from plateau_bridge.store.connection import StoreReader
+from plateau_bridge.store.reader import StoreReader
 from plateau_core.errors import Problem
 from plateau_tui import look
 from plateau_tui.view.section import Badge, Change, Scope, Section
