@@ -36,7 +36,7 @@ _BARE = (sys.executable, "-c", _BARE_APP)
 _APP = (BIN / "plateau-tui",)
 _PLAN_AND_SIGNAL = ("T1 do the work", "ship the export")
 _ALL_FOUR_PANES = (*_PLAN_AND_SIGNAL, "module_", "a step")
-_IDLE_SECONDS = 20
+_IDLE_SECONDS = 60  # the app looks at everything once a minute, so less would miss or inflate that
 
 
 def measure(scale: int) -> Iterator[Figure]:

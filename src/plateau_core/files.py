@@ -107,7 +107,8 @@ def parse_json(text: str, path: StrPath = "", first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise PlateauError(f"not valid JSON ({error.msg})", file=path, line=line) from error
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise PlateauError(f"not valid JSON ({cause})", file=path, line=line) from error
     except (RecursionError, ValueError) as error:
         raise PlateauError("JSON that is nested or sized past our limits", file=path) from error
 

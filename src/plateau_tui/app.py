@@ -32,7 +32,7 @@ from plateau_tui.screens.page import WIDE_COLUMNS, Page
 from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.view.branch import BranchSection
 from plateau_tui.view.following import Following, FollowingSection
-from plateau_tui.view.section import EVERYTHING, Change, Scope, Section
+from plateau_tui.view.section import EVERYTHING, OUTDATED, Change, Scope, Section
 from plateau_tui.view.task import TaskSection
 
 Result = TypeVar("Result")
@@ -73,6 +73,7 @@ class PlateauApp(App[None]):
         self.blocking_calls = 0
         self.animation_level = "none"
         self._under_way: list[object] = []
+        self._last_news: dict[type[Section[Any]], str] = {}
         self._watches = watch
         self._watchers: Sequence[threading.Thread] = ()
         for known in THEMES.values():
@@ -170,9 +171,17 @@ class PlateauApp(App[None]):
                 if isinstance(screen, Page):
                     screen.refresh_chrome()
         for alert in message.alerts:
+            if alert is OUTDATED:
+                self._withdraw(self._last_news.pop(message.section, ""))
+                continue
+            self._last_news[message.section] = alert.title
             self.bell()
             severity: SeverityLevel = "information" if alert.good else "warning"
             self.tell(alert.text, title=alert.title, severity=severity, seconds=12)
+
+    def _withdraw(self, title: str) -> None:
+        for notice in [each for each in self._notifications if title and each.title == title]:
+            self._unnotify(notice)
 
     def perform(self, action: Action | str | Callable[[PlateauApp], Any]) -> None:
         """Run an action, or a function like one. Its failure is shown and harms nothing else."""

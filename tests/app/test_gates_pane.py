@@ -120,3 +120,14 @@ async def test_done_rings_once_and_not_again_on_opening(project, monkeypatch):
     async with running(project.root) as pilot:
         await settle(pilot)
     assert len(rings) == 1
+
+
+async def test_the_notice_of_done_goes_when_the_pass_turns_stale(project):
+    approved(project, row("T1", "test -f README.md"))
+    async with running(project.root) as pilot:
+        await press(pilot, "v")
+        await until(pilot, lambda: toasts(pilot.app))
+        pilot.app.tell("other news", seconds=600)
+        project.write("README.md", "changed")
+        await look_again(pilot)
+        assert toasts(pilot.app) == ["other news"]

@@ -17,9 +17,10 @@ def burst(pilot, *keys):
 async def test_words_after_a_slash_are_searched_for_and_not_run(project):
     export_session(project)
     async with running(project.root) as pilot:
-        burst(pilot, *"/pytest")
+        burst(pilot, *"/pytest", "enter", "z")
         await until(pilot, lambda: ReceiptsPane.of(pilot.app).asked.words == "pytest")
         await see(pilot, "2 of 7")
+        assert ReceiptsPane.of(pilot.app).zoomed
 
 
 async def test_words_after_a_colon_choose_a_command(project):

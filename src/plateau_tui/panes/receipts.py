@@ -66,6 +66,10 @@ class _Search(Input):
         Binding("right", "cursor_right", priority=True),
     ]
 
+    async def action_submit(self) -> None:
+        """At once, so that the next key is not typed here."""
+        self.query_ancestor(ReceiptsPane).take_focus()
+
 
 class ReceiptsPane(Pane[ReceiptsView]):
     number, title, place = 3, "Receipts", "receipts"
@@ -183,9 +187,6 @@ class ReceiptsPane(Pane[ReceiptsView]):
         if message.value != self.asked.words and self.view and self.view.total > _SLOW_TO_SEARCH:
             self.set_summary(text(("searching…", look.MUTED)))
         self._ask(words=message.value)
-
-    def on_input_submitted(self) -> None:
-        self.take_focus()
 
     def on_input_blurred(self) -> None:
         self._search.display = False

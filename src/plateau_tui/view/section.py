@@ -92,6 +92,10 @@ class Alert:
     good: bool = False
 
 
+OUTDATED = Alert("", "")
+"""In place of news: the last is no longer true, so its notice must go."""
+
+
 class Section(Generic[View]):
     """Subclass it in a module of this package. Every method runs in the section's own thread.
 

@@ -13,7 +13,7 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CONTROL, current_task
 from plateau_core.text import counted
 from plateau_tui import look
-from plateau_tui.view.section import Alert, Badge, Change, Need, Scope, Section
+from plateau_tui.view.section import OUTDATED, Alert, Badge, Change, Need, Scope, Section
 from plateau_tui.widgets.lists import RowList
 
 if TYPE_CHECKING:
@@ -81,6 +81,8 @@ class TaskSection(Section[TaskStatus]):
             yield Badge(f"gatekeeper {armed}", look.ACCENT, 30, armed, 65, action="disarm")
 
     def alerts(self, before: TaskStatus, after: TaskStatus) -> Iterable[Alert]:
+        if after.state != before.state and before.state in _RINGS_FOR:
+            yield OUTDATED
         if after.task == before.task and after.state != before.state and after.state in _RINGS_FOR:
             yield Alert(after.state.value, after.reason, good=after.state is State.DONE)
 
