@@ -15,7 +15,8 @@ _TOOLS_FOLDERS = CACHE_FOLDERS | {"htmlcov", "lcov-report"}
 _NOT_CONTENT = re.compile(r"(?:\.plateau|\.claude|qa-artifacts|docs/working/TASK-[^/]+)/")
 _SOURCE = re.compile(
     r"(?:\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c|h)?"
-    r"|exs?|lua|pl|r|dart|zig|hs|sql|sh|bash|zsh|bats|mk|t)|(?:^|/)(?:gnu)?makefile)$",
+    r"|exs?|lua|pl|r|dart|zig|hs|sql|sh|bash|zsh|bats|mk|t|cxx|groovy|clj[sc]?|erl|ml|fs"
+    r"|jl|nim|ps1|feature|robot)|(?:^|/)(?:gnu)?makefile)$",
     re.IGNORECASE,
 )
 _BY_PRODUCT = re.compile(

@@ -22,10 +22,11 @@ _TEST_FOLDER = re.compile(
 _RECORDED_FIXTURE = re.compile(
     r"(?:^|/)(?:fixtures|testdata|golden|expected)/.*\.(?:log|xml|json)$"
 )
-_SPEC_FOLDER = re.compile(r"(?:^|/)(?:specs?|t)/")
+_SPEC_FOLDER = re.compile(r"(?:^|/)(?:specs?|t|step_definitions)/")
 _TEST_NAME = re.compile(
     r"(?:tests?|run[_-]?tests?)(?:[_.-].*)?\.\w+|test[A-Z0-9]\w*\.\w+"
-    r"|.*[_.-](?:tests?|spec|cy)\.\w+|.*[a-z0-9](?:Tests?|Spec|IT)\.\w+|.*\.bats"
+    r"|.*[_.-](?:(?:unit)?tests?|spec|cy|SUITE)\.\w+|.*[a-z0-9](?:Tests?|Spec|IT)\.\w+"
+    r"|.*\.(?:bats|feature|robot)"
 )
 _CONFIGURATION = re.compile(
     r"""(?:GNUm|[Mm])akefile | .*\.mk | \.?[Jj]ustfile | Taskfile\.ya?ml | Rakefile
@@ -35,13 +36,15 @@ _CONFIGURATION = re.compile(
       | (?:jest|vitest?|ava|playwright|cypress|wdio)\.(?:config|setup|workspace)\.[\w.]+
       | karma\.conf\.\w+ | \.mocharc(?:\.\w+)? | \.(?:nyc|c8|tap)rc(?:\.\w+)? | setupTests\.\w+
       | \.rspec(?:-local)? | (?:spec|rails|test)_helper\.(?:rb|exs) | phpunit[\w.]*\.xml(?:\.dist)?
-      | Cargo\.toml | nextest\.toml
+      | Cargo\.toml | nextest\.toml | mix\.exs | CMakeLists\.txt
+      | pom\.xml | maven\.config | build\.gradle(?:\.kts)?
       | junit-platform\.properties | .*\.runsettings | CTestCustom\.cmake""",
     re.VERBOSE,
 )
 _CHECK_NAME = re.compile(
     r"(?i)(?:.*[_.-])?(?:tests?|checks?|verify|validate|lint|smoke|e2e|ci)(?:[_.-].*)?"
 )
+_CI_FOLDER = re.compile(r"\.?ci/")
 _EXPECTATION = re.compile(r"(?i)(?:^|[/_.-])(?:expected|golden|want|baseline|approved)(?:$|[/_.-])")
 _CARGO_CONFIGURATION = (".cargo/config", ".cargo/config.toml")
 # A checker's configuration judges the work only when a gate runs that checker.
@@ -85,7 +88,7 @@ def is_in_a_build(path: str) -> bool:
 
 def is_check(path: str) -> bool:
     """A script whose name says that it judges: a recipe may also run the program being built."""
-    return bool(_CHECK_NAME.fullmatch(path.rpartition("/")[2]))
+    return bool(_CHECK_NAME.fullmatch(path.rpartition("/")[2]) or _CI_FOLDER.match(path))
 
 
 def is_expectation(path: str) -> bool:

@@ -10,7 +10,9 @@ from typing import Any
 
 import tomli
 
+from plateau_core.protected.builds import cmake_tests, gradle_tests, maven_tests, mix_tests
 from plateau_core.protected.host_settings import steering_keys
+from plateau_core.protected.names import is_test
 from plateau_core.protected.rust import inline_tests, may_hold_tests
 
 _PACKAGE_KEYS = ("scripts", "tasks", "test", "config", "jest", "mocha", "ava", "tap", "nyc", "c8")
@@ -35,6 +37,8 @@ def part_reader(path: str, is_settings: bool) -> Reader | None:
     if may_hold_tests(path):
         return inline_tests
     name = path.rpartition("/")[2]
+    if name in _BUILD_READERS:
+        return None if is_test(path) else _BUILD_READERS[name]
     return _vite_config if name.startswith("vite.config.") else _READERS.get(name)
 
 
@@ -112,4 +116,11 @@ _READERS: dict[str, Reader] = {
     "setup.cfg": _setup_cfg,
     "Cargo.toml": _cargo,
     "__init__.py": _package_marker,
+}
+_BUILD_READERS: dict[str, Reader] = {
+    "pom.xml": maven_tests,
+    "build.gradle": gradle_tests,
+    "build.gradle.kts": gradle_tests,
+    "CMakeLists.txt": cmake_tests,
+    "mix.exs": mix_tests,
 }

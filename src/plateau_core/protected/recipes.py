@@ -12,7 +12,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.files import read_json, read_text
 from plateau_core.gates.shell import Stage
 from plateau_core.protected.names import is_check
-from plateau_core.protected.scripts import stages
+from plateau_core.protected.scripts import named_scripts, stages
 
 PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -33,6 +33,16 @@ def commands_behind(root: str, gate: str) -> list[str]:
                 if line and placed not in found and len(found) < _MAX_COMMANDS:
                     found.append(placed)
     return found[1:]
+
+
+def sole_scripts(root: str, command: str) -> Iterator[str]:
+    """Where `make check` or `npm test` runs one script and nothing else, that is the judge."""
+    for folder, stage in stages(root, command):
+        is_recipe = stage.program == "make" or stage.program in PACKAGE_MANAGERS
+        if is_recipe and any(map(is_check, _operands(stage))):
+            lines = [line for line in _called_by(folder, stage) if not line.startswith("make ")]
+            if len(lines) == 1 and len(list(stages(folder, lines[0]))) == 1:
+                yield from named_scripts(root, f"cd {shlex.quote(folder)} && {lines[0]}")
 
 
 def skippable_targets(folder: str, stage: Stage) -> Iterator[str]:

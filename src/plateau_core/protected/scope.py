@@ -30,7 +30,7 @@ from plateau_core.protected.names import (
     is_in_a_build,
     is_test,
 )
-from plateau_core.protected.recipes import commands_behind
+from plateau_core.protected.recipes import commands_behind, sole_scripts
 from plateau_core.protected.rust import holds_tests
 from plateau_core.protected.scripts import checkers_in, named_scripts
 from plateau_core.protected.stand_ins import beside_tests, installed_runners, stand_ins
@@ -38,7 +38,7 @@ from plateau_core.protected.stand_ins import beside_tests, installed_runners, st
 _SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
 _INSTALLED = VENDOR_FOLDERS | {"venv", "env", "vendor"}
 _EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe")  # Linux, macOS
-_IN_A_TOOLS_FOLDER = re.compile(r"(?:^|/)\.(?!cargo/|config/)[^/]+/")  # .next/, .tox/
+_IN_A_TOOLS_FOLDER = re.compile(r"(?:^|/)\.(?!cargo/|config/|mvn/)[^/]+/")  # .next/, .tox/
 _FIXTURES = frozenset({"fixtures", "__fixtures__", "testdata"})
 
 
@@ -66,6 +66,7 @@ def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: st
     written = {path for path in named if os.path.lexists(os.path.join(root, path))}
     called = {path for command in behind for path in named_scripts(root, command)}
     judges = {path for path in called if is_check(path) or is_expectation(path)}
+    judges |= {path for command in gates | behind for path in sole_scripts(root, command)}
     written |= {path for path in judges if _is_hand_written(path, content)}
     written |= installed_runners(root, gates | behind)
     tests = _existing_tests(root, content)
