@@ -51,6 +51,7 @@ _IN_CONTEXT = (
         ("password is", "secret is", "token is", "api key is", "_access_key ", "_authtoken "),
         rf"(?i)((?:(?:password|api key|token|secret) is|_access_key|_authToken) )({_RANDOM})",
     ),
+    ((";pwd=", "; pwd="), r"""(?i)(=[^;\s]{0,200}; ?pwd=)([^;\s"'/][^;\s"']*)"""),
     ((" password ",), r"( login \S{1,99} password )(\S+)"),
     (("--password-stdin",), rf"(\becho (?:-n )?)({_QUOTED}|[^\s|]{{1,500}})(?= ?\| ?\w+ login)"),
     (("gh secret",), rf"(\bgh secret set [^\n|;]{{0,200}}? (?:-b|--body)[ =])({_QUOTED}|\S+)"),

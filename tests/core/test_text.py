@@ -23,6 +23,7 @@ SECRETS = {
     "PASS={} run": "hunter2abc",
     "STRIPE_KEY='{}'": "hunter2abc",
     "AccountName=a;AccountKey={};": "hunter2abc==",
+    "Server=db;Uid=sa;Pwd={};": "hunter",
     "/blob?sv=1&sig={}": "hunter2abc",
     "-H 'Cookie: session={}; a=b'": "hunter",
     "keytool -password {}": "hunter",
