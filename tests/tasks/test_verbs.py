@@ -42,6 +42,15 @@ def test_looking_leaves_nothing_behind(project, home):
     assert not (project.root / ".plateau").exists() and not (home / ".local").exists()
 
 
+@pytest.mark.parametrize("flag", ["--reject", "--conditional"])
+def test_sending_a_plan_back_allows_nothing_so_it_asks_for_no_code(project, flag):
+    write_plan(project, row("T1", "touch ran"))
+    assert as_person(project, "approve", flag, "too vague", reply=lambda _: "n").returncode == 1
+    shown = as_person(project, "approve", flag, "too vague", reply=lambda _: "y")
+    assert shown.returncode == 0 and "[y/N]" in shown.output
+    assert project.plateau("verify").returncode == 2
+
+
 def test_an_unapproved_gate_never_runs(project):
     write_plan(project, row("T1", "touch ran"))
     project.plateau("status")

@@ -27,7 +27,7 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task, current_task
 from plateau_core.text import counted
 from plateau_tui.cli.common import RootOption, TaskOption, project_root, say
-from plateau_tui.cli.prompts import confirm_with_code
+from plateau_tui.cli.prompts import confirm, confirm_with_code
 
 
 def approve_command(
@@ -56,7 +56,7 @@ def approve_command(
     request = request_approval(chosen, _draft(chosen, checklist) if why is None else None)
     _say_request(request)
     if why is not None:
-        confirm_with_code("reject" if reject else "approve on conditions")
+        confirm("Reject this plan?" if reject else "Send it back with these conditions?")
         decline(request, presence, "REJECTED" if reject else "CONDITIONAL", why)
         say("Recorded. No gate runs until the plan is revised and approved.")
         return
