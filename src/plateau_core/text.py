@@ -46,6 +46,15 @@ def inert(text: str) -> str:
     return re.sub(r"(?i)<(?=\s{0,20}/?\s{0,20}(?:plateau|d037|system[-_]reminder))", "‹", text)
 
 
+def holds_word(text: str, word: str) -> bool:
+    """Whether `word` stands in `text` whole, and not as part of a longer name."""
+    if word not in text:
+        return False
+    import re
+
+    return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) is not None
+
+
 def estimate_tokens(text: str) -> int:
     return max(1, len(text) // 4)
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from plateau_bridge.claude_code.cli import as_text, child_environment
+from plateau_bridge.claude_code.cli import as_message, child_environment
 from plateau_bridge.claude_code.results import parse_result, reset_time
 from plateau_core.agency.worker import Fault
 from plateau_core.processes import Finished
@@ -79,4 +79,4 @@ def test_when_a_usage_limit_lifts(text, expected):
 def test_a_child_keeps_the_login_and_loses_the_session():
     kept = {"ANTHROPIC_BASE_URL": "a", "ANTHROPIC_MODEL": "b", "CLAUDE_CODE_OAUTH_TOKEN": "c"}
     assert child_environment(kept | {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s"}) == kept
-    assert not as_text("/clear").startswith("/")
+    assert not as_message("/clear").startswith("/")

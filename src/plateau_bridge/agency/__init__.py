@@ -1,1 +1,1 @@
-"""Runs with Claude Code as their worker."""
+"""Runs with Claude Code as their worker. Internal."""

@@ -1,1 +1,1 @@
-"""The only place that knows Claude Code's payloads, transcripts, settings and flags."""
+"""The only place that knows Claude Code's payloads, transcripts, settings and flags. Internal."""

@@ -88,7 +88,7 @@ def call_claude(call: Call, cancel: threading.Event | None = None) -> Result:
             [find_claude(), *_arguments(call), "--settings", file.name],
             cwd=call.folder,
             env={**child_environment(), **call.env, **_NO_ATTACHMENTS},
-            stdin=as_text(call.prompt),
+            stdin=as_message(call.prompt),
             timeout=call.timeout,
             cancel=cancel,
             keep=_MAX_OUTPUT_CHARS,
@@ -97,7 +97,7 @@ def call_claude(call: Call, cancel: threading.Event | None = None) -> Result:
     return parse_result(finished)
 
 
-def as_text(prompt: str) -> str:
+def as_message(prompt: str) -> str:
     """A prompt that cannot be read as a slash command, a shell escape or a flag."""
     return prompt if prompt[:1].isalnum() else f"Message:\n{prompt}"
 

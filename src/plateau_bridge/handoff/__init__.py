@@ -1,1 +1,1 @@
-"""Handoffs: what a fresh session is told, and how it gets there."""
+"""Handoffs: what a fresh session is told, and how it gets there. Internal."""

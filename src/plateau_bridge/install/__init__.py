@@ -1,1 +1,1 @@
-"""Registering the hooks with the host, and checking that they work."""
+"""Registering the hooks with the host, and checking that they work. Internal."""

@@ -1,1 +1,1 @@
-"""The lab: whether any of this helps, measured on the sessions at hand."""
+"""The lab: whether any of this helps, measured on the sessions at hand. Internal."""

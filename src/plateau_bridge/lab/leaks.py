@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
 from plateau_bridge.memory.tables import FACT, SYMBOL
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.redact import mask_personal, redact
-from plateau_core.text import clip
+from plateau_core.text import clip, holds_word
 
 _SHORTEST = 3
 _PRIVATE = """SELECT id FROM sessions UNION SELECT folder FROM sessions
@@ -33,7 +32,7 @@ def refuse_session_data(root: StrPath, text: str, boilerplate: str, file: str) -
     """Our own wording is no leak, even where the project has a symbol of the same name."""
     for value in _private_values(root):
         is_telling = len(value) >= _SHORTEST and any(map(str.isalpha, value))
-        if is_telling and _holds(text, value) and not _holds(boilerplate, value):
+        if is_telling and holds_word(text, value) and not holds_word(boilerplate, value):
             raise PlateauError(
                 f"the pull request's body would name {clip(value, 80)!r}, seen in your sessions",
                 file=file,
@@ -46,7 +45,3 @@ def _private_values(root: StrPath) -> Iterator[str]:
         values = [value for (value,) in db.execute(_PRIVATE, (SYMBOL, FACT))]
     for value in values:
         yield from (value, os.path.basename(value))
-
-
-def _holds(text: str, value: str) -> bool:
-    return value in text and bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text))

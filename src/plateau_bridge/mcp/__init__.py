@@ -1,1 +1,1 @@
-"""`plateau mcp`. Only `server` imports the SDK, which is an optional extra."""
+"""`plateau mcp`. Only `server` imports the SDK, which is an optional extra. Internal."""

@@ -14,7 +14,7 @@ from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import ACTION_COLUMNS, KNOWLEDGE_COLUMNS, Node
 from plateau_bridge.memory.terms import is_common
 from plateau_bridge.store.connection import reading, store_path, transaction, writing
-from plateau_bridge.store.trigrams import spans
+from plateau_bridge.store.trigrams import containing, spans
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.redact import redact
 from plateau_core.text import clip, encodable
@@ -131,7 +131,7 @@ def _candidates(db: Connection, stems: dict[str, str], session: str | None) -> l
         [stem] if stem.isascii() else list({stem, stem.lower(), stem.upper(), stem.capitalize()})
         for stem in stems.values()
     ]
-    patterns = [f"%{_literal(each)}%" for group in spellings for each in group]
+    patterns = [containing(each) for group in spellings for each in group]
     nodes: list[Node] = []
     for table, columns, text, rows in _SOURCES:
         like = f"{text} LIKE ? ESCAPE '\\'"
@@ -146,10 +146,6 @@ def _candidates(db: Connection, stems: dict[str, str], session: str | None) -> l
         found = (row for span in likely for row in db.execute(query, [*values, *span]))
         nodes += [Node(*row) for row in islice(found, _CANDIDATES)]
     return nodes
-
-
-def _literal(text: str) -> str:
-    return text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
 
 
 def _matched(node: Node, stems: dict[str, str]) -> tuple[str, ...]:

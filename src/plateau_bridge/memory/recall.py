@@ -21,6 +21,7 @@ from plateau_bridge.memory.names import (
     words,
 )
 from plateau_core.redact import mask_personal
+from plateau_core.text import holds_word
 
 FILE, SEARCHED, REPLACED = "file", "searched", "replaced"
 LONGEST_USABLE_LINE = 1000
@@ -35,18 +36,16 @@ class Sought:
     files: frozenset[str]  # where it had been seen
 
     def is_in_summary(self, summary: str) -> bool:
-        return _holds(summary, os.path.basename(self.name))
+        return holds_word(summary, os.path.basename(self.name))
 
     def is_placed(self, block: str) -> bool:
         """Whether one line holds it together with a file in which it had been seen."""
         name, files = mask_personal(self.name), [mask_personal(file) for file in self.files]
         lines = mask_personal(block).splitlines()
         usable = (line for line in lines if len(line) <= LONGEST_USABLE_LINE)
-        return any(_holds(line, name) and any(_holds(line, f) for f in files) for line in usable)
-
-
-def _holds(text: str, name: str) -> bool:
-    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+        return any(
+            holds_word(line, name) and any(holds_word(line, f) for f in files) for line in usable
+        )
 
 
 def _identifiers(text: str) -> set[str]:

@@ -1,1 +1,1 @@
-"""The private ring: ledger rows and promoted entries, shared through a git remote."""
+"""The private ring: ledger rows and promoted entries, shared through a git remote. Internal."""

@@ -1,1 +1,1 @@
-"""The line that Claude Code shows under its prompt."""
+"""The line that Claude Code shows under its prompt. Internal."""

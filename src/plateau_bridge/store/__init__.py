@@ -1,1 +1,1 @@
-"""The receipt store: `.plateau/receipts.sqlite`."""
+"""The receipt store: `.plateau/receipts.sqlite`. Internal."""

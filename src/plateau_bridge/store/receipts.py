@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from itertools import islice
 from sqlite3 import Connection
 
-from plateau_bridge.store.trigrams import MAX_ID, spans
+from plateau_bridge.store.trigrams import MAX_ID, containing, spans
 from plateau_core.text import encodable
 
 PAGE = 200
@@ -137,18 +137,13 @@ def receipt_detail(db: Connection, receipt_id: int) -> ReceiptDetail | None:
 
 def _where(only: Filter) -> tuple[str, list[str]]:
     words = only.words.split()[:_MAX_WORDS]
-    tests = [(rf"{_SEARCHED} LIKE ? ESCAPE '\'", _containing(word)) for word in words]
+    tests = [(rf"{_SEARCHED} LIKE ? ESCAPE '\'", containing(word[:_LONGEST])) for word in words]
     if only.session is not None:
         tests.append(("session = ?", only.session))
     if only.file:
-        tests.append((r"file || ' ' || target LIKE ? ESCAPE '\'", _containing(only.file)))
+        tests.append((r"file || ' ' || target LIKE ? ESCAPE '\'", containing(only.file[:_LONGEST])))
     if only.agent:
         tests.append(("? IN (agent, substr(agent, 10))", only.agent))
     clauses = [clause for clause, _ in tests]
     clauses += ["outcome = 'fail'"] * only.failures + ["agent_id != ''"] * only.subagents
     return " AND ".join(clauses) or "1", [encodable(value) for _, value in tests]
-
-
-def _containing(text: str) -> str:
-    escaped = text[:_LONGEST].replace("\\", r"\\").replace("%", r"\%").replace("_", r"\_")
-    return f"%{escaped}%"

@@ -65,6 +65,12 @@ def spans(db: Connection, table: str, words: Iterable[str]) -> list[tuple[int, i
     return [*found, (start, MAX_ID)]
 
 
+def containing(text: str) -> str:
+    """A LIKE pattern, with a backslash as its ESCAPE, that finds `text` as it is written."""
+    escaped = text.replace("\\", r"\\").replace("%", r"\%").replace("_", r"\_")
+    return f"%{escaped}%"
+
+
 def _probes(word: str) -> list[str]:
     folded = word.casefold()
     return [folded[at : at + 3] for at in range(max(len(folded) - 2, 1))]

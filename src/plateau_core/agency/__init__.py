@@ -1,1 +1,4 @@
-"""Bounded workers: one loop that gives each step to a fresh worker and keeps what passes."""
+"""Bounded workers: one loop that gives each step to a fresh worker and keeps what passes.
+
+Internal.
+"""

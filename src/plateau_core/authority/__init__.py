@@ -1,1 +1,1 @@
-"""The authority record: what a person did, kept outside the repository."""
+"""The authority record: what a person did, kept outside the repository. Internal."""

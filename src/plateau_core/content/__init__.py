@@ -1,1 +1,1 @@
-"""The content of a worktree: the bytes that a gate result belongs to."""
+"""The content of a worktree: the bytes that a gate result belongs to. Internal."""

@@ -1,1 +1,1 @@
-"""Whether the armed session may stop. Only gates that we ran ourselves can say DONE."""
+"""Whether the armed session may stop. Only gates that we ran ourselves can say DONE. Internal."""

@@ -1,1 +1,1 @@
-"""Running gates, and what a run leaves behind."""
+"""Running gates, and what a run leaves behind. Internal."""

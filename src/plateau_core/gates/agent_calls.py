@@ -11,6 +11,7 @@ import time
 
 from plateau_core.authority.storage import record_path
 from plateau_core.errors import StrPath
+from plateau_core.files import modified_at
 from plateau_core.root import relative
 
 TYPE_CHECKING = False
@@ -38,10 +39,7 @@ def note_call(root: StrPath, written: Iterable[str]) -> None:
 
 
 def last_call(root: StrPath) -> float:
-    try:
-        return os.path.getmtime(record_path(root, _FILE))
-    except OSError:
-        return 0.0
+    return modified_at(record_path(root, _FILE)) or 0.0
 
 
 def start_noting(root: StrPath) -> int:

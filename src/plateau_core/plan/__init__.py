@@ -1,1 +1,1 @@
-"""Plans: their rows, the one parser, drafts, and what approval binds."""
+"""Plans: their rows, the one parser, drafts, and what approval binds. Internal."""

@@ -1,1 +1,1 @@
-"""PlanGate's task folders: reading them as they are, and writing its approvals."""
+"""PlanGate's task folders: reading them as they are, and writing its approvals. Internal."""

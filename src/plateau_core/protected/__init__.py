@@ -1,1 +1,1 @@
-"""The files that judge the work, pinned at approval."""
+"""The files that judge the work, pinned at approval. Internal."""

@@ -1,1 +1,4 @@
-"""Settings: what can be set, and where each effective value came from. On the hook path."""
+"""Settings: what can be set, and where each effective value came from. On the hook path.
+
+Internal.
+"""

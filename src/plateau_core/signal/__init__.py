@@ -1,1 +1,1 @@
-"""The signal: the small, re-checked state that work carries from step to step."""
+"""The signal: the small, re-checked state that work carries from step to step. Internal."""

@@ -1,1 +1,1 @@
-"""Tasks in either layout: their state, and what people and agents do to them."""
+"""Tasks in either layout: their state, and what people and agents do to them. Internal."""

@@ -1,1 +1,1 @@
-"""Modal dialogs. An action shows one with `await app.ask(dialog)`."""
+"""Modal dialogs. An action shows one with `await app.ask(dialog)`. Internal."""

@@ -1,1 +1,1 @@
-"""Charts and graphs as characters. Pure: no widget, no file."""
+"""Charts and graphs as characters. Pure: no widget, no file. Internal."""

@@ -1,1 +1,4 @@
-"""What actions do, dialog by dialog. Each module is imported when its key is first pressed."""
+"""What actions do, dialog by dialog. Each module is imported when its key is first pressed.
+
+Internal.
+"""

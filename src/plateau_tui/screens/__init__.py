@@ -1,1 +1,1 @@
-"""Full screens. Each is imported when it is first opened."""
+"""Full screens. Each is imported when it is first opened. Internal."""

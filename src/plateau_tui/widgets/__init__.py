@@ -1,1 +1,1 @@
-"""Widgets that panes, screens and dialogs share."""
+"""Widgets that panes, screens and dialogs share. Internal."""
