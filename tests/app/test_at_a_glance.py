@@ -14,7 +14,7 @@ from plateau_core.gates.running import running_command
 from plateau_core.signal.store import add_fact, set_goal
 from plateau_core.tasks.verify import verify
 from plateau_tui.panes.receipts import ReceiptsPane
-from tests.support.app import LARGE, press, running, screen_text, see, settle, until
+from tests.support.app import LARGE, place_of, press, running, screen_text, see, settle, until
 from tests.support.plans import approved, row, write_plan
 from tests.support.transcripts import Transcript
 
@@ -25,11 +25,6 @@ def record_calls(project, count):
     for number in range(count):
         transcript.bash(f"echo {number}", str(number))
     catch_up(project.root)
-
-
-def place_of(app, words):
-    rows = screen_text(app).splitlines()
-    return next((row.index(words), y) for y, row in enumerate(rows) if words in row)
 
 
 async def test_the_footer_is_the_same_in_every_pane(project):

@@ -6,25 +6,19 @@ from plateau_tui.panes.context import ContextPane
 from plateau_tui.panes.gates import GatesPane
 from plateau_tui.panes.receipts import ReceiptsPane
 from tests.app.scenes import at_work, unapproved
-from tests.panes.sessions import export_session, long_session
-from tests.support.app import LARGE, press, running, screen_text, see, settle, until
+from tests.support.app import LARGE, place_of, press, running, screen_text, see, settle, until
 from tests.support.plans import approved, row
-
-
-def place_of(pilot, words):
-    rows = [strip.text for strip in pilot.app.screen._compositor.render_strips()]
-    y = next(number for number, text in enumerate(rows) if words in text)
-    return rows[y].index(words), y
+from tests.support.sessions import export_session, long_session
 
 
 async def click_on(pilot, words, times=1):
-    await pilot.click(offset=place_of(pilot, words), times=times)
+    await pilot.click(offset=place_of(pilot.app, words), times=times)
     await settle(pilot)
 
 
 async def turn_wheel(pilot, over, notches):
     kind = events.MouseScrollDown if notches > 0 else events.MouseScrollUp
-    x, y = place_of(pilot, over)
+    x, y = place_of(pilot.app, over)
     for _ in range(abs(notches)):
         pilot.app.post_message(kind(None, x, y, 0, 0, 0, False, False, False))
         await settle(pilot)

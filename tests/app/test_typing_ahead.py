@@ -4,9 +4,9 @@ from textual import events
 
 from plateau_tui.panes.gates import GatesPane
 from plateau_tui.panes.receipts import ReceiptsPane
-from tests.panes.sessions import export_session
 from tests.support.app import running, see, settle, until
 from tests.support.plans import approved, row
+from tests.support.sessions import export_session
 
 
 def burst(pilot, *keys):

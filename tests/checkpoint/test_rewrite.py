@@ -6,7 +6,7 @@ from plateau_core.checkpoint.decisions import Decision, read_decision_log
 from plateau_core.checkpoint.rewrite import rewrite
 from plateau_core.plangate.labels import Field
 from plateau_core.plangate.slots import find_slots
-from tests.plangate.test_reading import PHASE_SPELLINGS
+from tests.support.plangate import PHASE_SPELLINGS
 
 VALUES = {
     Field.UPDATED: ("2026-02-03 04:05",),

@@ -20,9 +20,9 @@ from plateau_core.tasks.blocker import block, unblock
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import verify
 from tests.support.hooks import Agent
-from tests.support.host import wait_until
 from tests.support.plans import PERSON, approved, armed, row, write_plan
 from tests.support.shop import PLAN, REPORT, rewrite_plan
+from tests.support.waiting import wait_for
 
 SHIPPED = row("T1", "test -f shipped")
 BLOCKED_MD = ".plateau/control/BLOCKED.md"
@@ -312,7 +312,7 @@ def test_a_person_who_steps_in_while_the_gates_run_is_obeyed(project, agent, act
 
     with ThreadPoolExecutor() as pool:
         answer = pool.submit(agent.stop)
-        wait_until((project.root.parent / "began").exists)
+        wait_for((project.root.parent / "began").exists)
         assert not agent.stop().refusal  # the same Stop again is left to the first
         if action == "arm another":
             arm(task, "s2", PERSON)

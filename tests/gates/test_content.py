@@ -1,6 +1,5 @@
 import os
 import shutil
-import time
 
 import pytest
 
@@ -8,6 +7,7 @@ from plateau_core.content import digests, listing, scanner
 from plateau_core.content.ignores import present_rules
 from plateau_core.content.scanner import differing, measure
 from tests.support.project import Project
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture(params=["git", "no git"])
@@ -22,13 +22,8 @@ def either(request, project):
 def settled(project, rules=None):
     """A measurement taken once every stamp can be trusted, so that the caches are in use."""
     root = str(project.root)
-    deadline = time.monotonic() + 30
-    while True:
-        measure(root, rules)
-        if scanner._scanner(root)._listing.is_current():
-            return measure(root, rules)
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    wait_for(lambda: measure(root, rules) and scanner._scanner(root)._listing.is_current())
+    return measure(root, rules)
 
 
 def changes(project, edit, rules=None):

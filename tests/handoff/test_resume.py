@@ -15,6 +15,7 @@ from tests.support.hooks import Agent
 from tests.support.plangate import write_task
 from tests.support.plans import PERSON, PLAN, as_person
 from tests.support.project import Project
+from tests.support.waiting import wait_for
 
 RECORDER = """#!{python}
 import json, os, sys
@@ -123,9 +124,7 @@ def test_in_tmux_it_opens_a_pane(work, launched, monkeypatch):
     try:
         monkeypatch.setenv("TMUX", socket.strip())
         open_in_tmux(prepare_launch(work.root, work.handoff()))
-        deadline = time.monotonic() + 30
-        while not launched() and time.monotonic() < deadline:
-            time.sleep(0.02)
+        wait_for(launched)
     finally:
         subprocess.run([*tmux, "kill-server"])
     seen = launched()

@@ -15,10 +15,10 @@ from plateau_core.agency.audit import ANSWER
 from plateau_core.agency.runs import list_runs
 from plateau_core.agency.worker import Access, Assignment, Fault
 from tests.support.agency import AUTH, FIXED, TEST, Forge, every_byte, finding, shop
-from tests.support.host import wait_until
 from tests.support.host_api import bash, call, say
 from tests.support.plans import approved, as_person, row
 from tests.support.project import BIN
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.host
 
@@ -169,7 +169,7 @@ def test_a_stopped_worker_still_reports_its_cost(host, work, project, busy):
     with ThreadPoolExecutor() as pool:
         task = Assignment("Go.", project.root, Access.WORK)
         reply = pool.submit(ClaudeWorker(project.root).work, task, cancel)
-        wait_until((project.root / "started").exists)
+        wait_for((project.root / "started").exists)
         cancel.set()
     released.set()
     assert reply.result().fault is Fault.CANCELLED
@@ -281,7 +281,7 @@ def test_a_killed_driver_leaves_no_worker_and_resumes(host, project):
     def processes():
         return subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout
 
-    wait_until(lambda: str(host.binary) not in processes())
+    wait_for(lambda: str(host.binary) not in processes())
     released.set()
     assert list_runs(project.root)[0].state.value == "died"
     host.api.script(answers(finding("app/cart.go:1", "package cart", clean=True)))

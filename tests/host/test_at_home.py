@@ -17,9 +17,9 @@ from plateau_core.tasks.actions import arm
 from plateau_core.tasks.task import control_task
 from plateau_core.tasks.verify import verify
 from scripts.write_plugin import ROOT
-from tests.support.host import wait_until
 from tests.support.host_api import bash, call, say
 from tests.support.plans import PERSON, PLAN, approve_task, approved, armed, row
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.host
 
@@ -179,7 +179,7 @@ def test_the_status_line_drops_done_while_the_agent_is_idle(host, project):
     pane.ask("hello", say("Hello.", tokens=42_000))
     pane.wait_for("plateau DONE · 1/1 gates · context 42k")
     assert "my own line" in pane.screen
-    wait_until(lambda: project.plateau_json("curve")["window"])
+    wait_for(lambda: project.plateau_json("curve")["window"])
 
     project.write("README.md", "# changed\n")
     pane.wait_for("plateau VERIFY · 0/1 gates, 1 stale")
@@ -210,12 +210,12 @@ def test_the_app_says_that_the_agent_waits_and_jumps_to_it(host):
     panes.wait_for("waiting for permission: Bash touch asked")
     assert active() == "%1"
     panes.press("@")
-    wait_until(lambda: active() == "%0")
+    wait_for(lambda: active() == "%0")
 
     panes.press("Enter")
-    wait_until(lambda: "waiting for" not in app(), app)
+    wait_for(lambda: "waiting for" not in app(), app)
     panes.press("Escape")
-    wait_until(lambda: "waiting for input" in app(), app)
+    wait_for(lambda: "waiting for input" in app(), app)
 
 
 def test_a_plan_accepted_in_plan_mode_is_kept(host, project):
@@ -235,7 +235,5 @@ def test_a_plan_accepted_in_plan_mode_is_kept(host, project):
     pane.ask("plan it", write_the_plan, call("ExitPlanMode"))
     pane.wait_for("proceed")
     assert accepted_plan(project.root) is None
-    wait_until(is_accepted, lambda: pane.screen)
-    assert (
-        wait_until(lambda: accepted_plan(project.root), lambda: pane.screen).title == "CSV export"
-    )
+    wait_for(is_accepted, lambda: pane.screen)
+    assert wait_for(lambda: accepted_plan(project.root), lambda: pane.screen).title == "CSV export"

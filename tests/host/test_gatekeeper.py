@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -11,10 +10,10 @@ from plateau_bridge.hooks.log import hook_problems, last_fired
 from plateau_bridge.hooks.sessions import live_sessions
 from plateau_core.authority.arming import last_arming
 from plateau_core.signal.store import set_goal
-from tests.support.host import wait_until
 from tests.support.host_api import bash, call, say
 from tests.support.plans import armed, row
 from tests.support.shop import PLAN, arm_shop
+from tests.support.waiting import is_running, wait_for
 
 pytestmark = pytest.mark.host
 
@@ -151,7 +150,7 @@ def test_the_person_talks_and_clears_and_the_arming_follows(host, shop):
     assert (first.tmux_pane, first.headless) == ("%0", False)
 
     pane.submit("/clear")
-    wait_until(lambda: last_arming(shop.root).session != first.id)
+    wait_for(lambda: last_arming(shop.root).session != first.id)
     assert len(pane.ask("what is wrong?", say("The total uses max."))) == 1
     pane.wait_for("The total uses max.")
     requests = pane.ask("then fix it", bash("touch again"), say("Done."), FIX, say("Fixed."))
@@ -166,12 +165,12 @@ def test_escape_during_a_long_gate_leaves_no_process(host, project):
     armed(project, "", row("T1", "sleep 300 & echo $! > ../pid.new; mv ../pid.new ../pid; wait"))
     pane = host.interactive()
     pane.ask("finish", say("Done."))
-    wait_until((project.root.parent / "pid").exists)
-    ps = ["ps", "-o", "stat=", "-p", project.read("../pid").strip()]
+    wait_for((project.root.parent / "pid").exists)
+    pid = project.read("../pid").strip()
 
     pane.press("Escape")
 
-    wait_until(lambda: subprocess.run(ps, capture_output=True).stdout.strip()[:1] in (b"", b"Z"))
+    wait_for(lambda: not is_running(pid))
     assert state(project) == "EXECUTE"
 
 

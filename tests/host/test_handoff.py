@@ -6,9 +6,9 @@ from plateau_bridge.handoff.stage import read_staging
 from plateau_bridge.hooks.log import read_log
 from plateau_core.authority.arming import read_arming
 from plateau_core.signal.store import set_goal
-from tests.support.host import wait_until
 from tests.support.host_api import bash, call, say
 from tests.support.plans import approved, as_person, row
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.host
 
@@ -78,7 +78,7 @@ def test_five_keys_in_two_panes(host, project, planned):
     assert NEXT not in side.requests[0].text
 
     agent.submit("/clear")
-    successor = wait_until(lambda: read_staging(project.root).taken_by, lambda: agent.screen)
+    successor = wait_for(lambda: read_staging(project.root).taken_by, lambda: agent.screen)
     app.wait_for(successor[:8])
     assert read_arming(project.root).session == successor
     requests = agent.ask("carry on", bash("echo '# csv' >> export.py"), say("Done."))

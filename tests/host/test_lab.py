@@ -11,9 +11,9 @@ import pytest
 
 from plateau_bridge.lab.ledger import read_ledger, save_team_rows
 from plateau_bridge.lab.spending import read_book
-from tests.support.host import PATIENCE_SECONDS, wait_until
 from tests.support.host_api import call, say
 from tests.support.ledgers import simulate
+from tests.support.waiting import PATIENCE_SECONDS, wait_for
 
 pytestmark = pytest.mark.host
 
@@ -54,10 +54,10 @@ def test_a_probe_asks_a_copy_while_the_session_goes_its_way(host, project):
 
     probed_turn(host, project)  # it has ended, with the probe's answer still held back
     before = transcripts(host)
-    (request,) = wait_until(lambda: host.sent(FORK))
+    (request,) = wait_for(lambda: host.sent(FORK))
     reserved = read_book(project.root).spent
     release.set()
-    wait_until(lambda: not processes_of(host, project))
+    wait_for(lambda: not processes_of(host, project))
 
     assert "look at the cart" in request.text
     assert "Quote the line that defines `add_item`" in request.news
@@ -73,7 +73,7 @@ def test_a_probe_asks_a_copy_while_the_session_goes_its_way(host, project):
 
 def test_a_probe_that_might_pass_the_cap_is_never_sent(host, project):
     probed_turn(host, project, budget=0.05)
-    wait_until(lambda: read_book(project.root).trouble and not processes_of(host, project))
+    wait_for(lambda: read_book(project.root).trouble and not processes_of(host, project))
 
     assert (host.sent(FORK), read_book(project.root).spent) == ([], 0)
     assert "more than the cap leaves" in project.plateau("report").stdout
@@ -82,7 +82,7 @@ def test_a_probe_that_might_pass_the_cap_is_never_sent(host, project):
 def test_an_api_error_is_not_graded_or_retried(host, project):
     host.api.script(say("overloaded", status=500), cue=FORK)
     probed_turn(host, project)
-    wait_until(lambda: read_book(project.root).trouble and not processes_of(host, project))
+    wait_for(lambda: read_book(project.root).trouble and not processes_of(host, project))
 
     assert len(host.sent(FORK)) == 1
     assert project.plateau_json("report")["rows"][0]["probes"] == []
@@ -92,13 +92,13 @@ def test_a_killed_probe_takes_its_fork_along_and_stays_charged(host, project):
     release = threading.Event()
     host.api.script(lambda _: release.wait(PATIENCE_SECONDS * 2) and say("late"), cue=FORK)
     probed_turn(host, project)
-    wait_until(lambda: host.sent(FORK))
+    wait_for(lambda: host.sent(FORK))
     running = processes_of(host, project)
     (prober,) = [pid for pid, args in running.items() if "lab.prober" in args]
     assert len(running) > 1
 
     os.kill(prober, signal.SIGKILL)
-    wait_until(lambda: not processes_of(host, project))
+    wait_for(lambda: not processes_of(host, project))
     release.set()
 
     assert read_book(project.root).spent > 0.1
@@ -144,14 +144,14 @@ def test_a_probe_that_is_told_to_end_removes_its_copy_of_the_transcript(host, pr
     release = threading.Event()
     host.api.script(lambda _: release.wait(PATIENCE_SECONDS * 2) and say("late"), cue=FORK)
     probed_turn(host, project)
-    wait_until(lambda: host.sent(FORK))
+    wait_for(lambda: host.sent(FORK))
     running = processes_of(host, project)
     (prober,) = [pid for pid, args in running.items() if "lab.prober" in args]
     (copy,) = {Path(word) for word in " ".join(running.values()).split() if "fork.jsonl" in word}
     assert copy.exists()
 
     os.kill(prober, signal.SIGTERM)
-    wait_until(lambda: not processes_of(host, project))
+    wait_for(lambda: not processes_of(host, project))
     release.set()
 
     assert not copy.exists()

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.agency import finding
-from tests.support.host import Host, Pane, wait_until
+from tests.support.host import Host, Pane
 from tests.support.host_api import bash, call, say
 from tests.support.project import BIN, Project
+from tests.support.waiting import wait_for
 from tests.support.wheel import install_wheel
 
 pytestmark = [pytest.mark.host, pytest.mark.timeout(900)]
@@ -40,12 +41,12 @@ class Desk:
     def shell(self, line):
         """Type a command that must succeed, and return what it printed."""
         self.agent.submit(f'clear; {line}; echo "exit $?"')
-        ended = wait_until(
+        ended = wait_for(
             lambda: re.search(r"(?s)(.*)^exit (\d+)", self.agent.screen, re.MULTILINE),
             lambda: self.agent.screen,
         )
         self.agent.submit("clear")
-        wait_until(lambda: "exit" not in self.agent.screen, lambda: self.agent.screen)
+        wait_for(lambda: "exit" not in self.agent.screen, lambda: self.agent.screen)
         assert ended[2] == "0", ended[0]
         return ended[1]
 
@@ -58,7 +59,7 @@ class Desk:
             self.app.wait_for(text)
 
     def see_state(self, state):
-        wait_until(lambda: state in self.app.screen.partition("\n")[0], lambda: self.app.screen)
+        wait_for(lambda: state in self.app.screen.partition("\n")[0], lambda: self.app.screen)
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def install_the_hooks(desk):
     assert f"Registered the hooks in {SETTINGS}" in desk.shell("plateau init")
     assert "/install/venv/bin/plateau-hook" in desk.project.read(SETTINGS)
     assert "Nothing failed" in desk.shell("plateau doctor")
-    wait_until(lambda: "no hooks" not in desk.app.screen, lambda: desk.app.screen)
+    wait_for(lambda: "no hooks" not in desk.app.screen, lambda: desk.app.screen)
     desk.agent.submit("claude")
     desk.agent.wait_for("❯")
 
@@ -134,7 +135,7 @@ def compact(desk):
     assert f"decided {DECISION}" in request.text.rpartition("<plateau_index>")[2]
     # The turn ends only once its Stop hook has: unblocking before that would be judged with it.
     desk.agent.wait_for("Waiting for the currency.")
-    wait_until(lambda: "· done" in desk.agent.screen.rpartition("Waiting for the currency.")[2])
+    wait_for(lambda: "· done" in desk.agent.screen.rpartition("Waiting for the currency.")[2])
     desk.press("i", "After a compaction", DECISION)
     desk.press("Escape", "1 Gates")
 
@@ -180,7 +181,7 @@ def audit(desk):
 
 def leave(desk):
     desk.agent.submit("/exit")
-    wait_until(lambda: desk.agent.running == "bash", lambda: desk.agent.screen)
+    wait_for(lambda: desk.agent.running == "bash", lambda: desk.agent.screen)
     checks = desk.shell("plateau doctor")
     assert "Stop: last fired" in checks and "no failure in the last hour" in checks
     assert "Removed the hooks" in desk.shell("plateau init --uninstall")
@@ -192,4 +193,4 @@ def leave(desk):
     )
 
     desk.app.press("q")
-    wait_until(lambda: not desk.app.running, lambda: desk.app.screen)
+    wait_for(lambda: not desk.app.running, lambda: desk.app.screen)

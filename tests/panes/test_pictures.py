@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.panes.sessions import export_session
 from tests.support.app import LARGE, NOW, SMALL, make_app, snapshot
+from tests.support.sessions import export_session
 
 SCREENS = {
     "receipts": ("3", "z"),

@@ -7,9 +7,9 @@ from plateau_bridge.importer import import_files
 from plateau_tui.panes.receipts import ReceiptsPane
 from plateau_tui.view.receipts import REACH, Query, ReceiptsSection
 from plateau_tui.view.section import Scope
-from tests.panes.sessions import export_session, long_session
 from tests.support.app import NOW, look_again, press, running, screen_text, toasts
 from tests.support.hooks import Agent
+from tests.support.sessions import export_session, long_session
 from tests.support.transcripts import Transcript
 
 WIDE = (160, 40)

@@ -12,23 +12,7 @@ from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.position import Documents, read_position
 from plateau_core.plangate.slots import find_slots
 from plateau_core.plangate.survey import survey_folder
-from tests.support.plangate import PLAN, STUB_STATE, write_task
-
-PHASE_SPELLINGS = [
-    "> フェーズ: exec",
-    "> フェーズ：exec",
-    "> 更新: 2026-01-02 / フェーズ: exec",
-    "## フェーズ: exec",
-    "## 現在のフェーズ\n\n✅ **exec**\n\n> 補足",
-    "## 現在フェーズ（いま）\nexec",
-    "フェーズ: exec",
-    "**フェーズ**: exec",
-    "**Phase:** exec",
-    "- **Phase**: exec",
-    "## 基本情報\n\n| 項目 | 値 |\n|---|---|\n| Phase | **exec** |",
-    "```yaml\nphase: exec\n```",
-    '```yaml\nstatus: "exec"\n```',
-]
+from tests.support.plangate import PHASE_SPELLINGS, PLAN, STUB_STATE, write_task
 
 
 def survey(folder):

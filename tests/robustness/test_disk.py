@@ -4,9 +4,7 @@ import errno
 import itertools
 import os
 import shutil
-import sqlite3
 import subprocess
-from contextlib import closing
 from functools import partial
 
 import pytest
@@ -21,7 +19,7 @@ from tests.robustness.apart import apart, no_room, obey_permissions, on_each_wri
 from tests.robustness.readers import LOOKING_VERBS, WRITING_VERBS, hook, read_everything, verb
 from tests.robustness.scene import fill
 from tests.robustness.soundness import assert_sound
-from tests.support.store import imported, stored
+from tests.support.store import execute, imported, stored
 
 STORE = ".plateau/receipts.sqlite"
 FULL = ("file too large", "the disk is full")  # the first is how a limit on file size says it
@@ -126,11 +124,6 @@ def test_a_deleted_state_folder_is_review_and_its_receipts_come_back(project, ro
     assert ".plateau" not in project.git("status", "--porcelain")
 
 
-def execute(root, script):
-    with closing(sqlite3.connect(root / STORE)) as db:
-        db.executescript(script)
-
-
 def overwrite(root, start, data):
     with (root / STORE).open("r+b") as file:
         file.seek(start)
@@ -141,9 +134,13 @@ DAMAGE = {
     "cut short": lambda root: os.truncate(root / STORE, 10_000),
     "pages zeroed": lambda root: overwrite(root, 8192, bytes(100_000)),
     "header changed": lambda root: overwrite(root, 44, b"\0\0\0\x09"),
-    "table gone": partial(execute, script="DROP TABLE receipts"),
-    "column gone": partial(execute, script="ALTER TABLE receipts RENAME target TO targot"),
-    "text spoiled": partial(execute, script="UPDATE receipts SET target = CAST(x'ff' AS TEXT)"),
+    "table gone": lambda root: execute(root / STORE, "DROP TABLE receipts"),
+    "column gone": lambda root: execute(
+        root / STORE, "ALTER TABLE receipts RENAME target TO targot"
+    ),
+    "text spoiled": lambda root: execute(
+        root / STORE, "UPDATE receipts SET target = CAST(x'ff' AS TEXT)"
+    ),
 }
 
 
@@ -167,7 +164,7 @@ def test_a_mistaken_query_does_not_cost_a_sound_store(root):
 
 
 def test_a_newer_store_is_named_by_all_that_need_it_and_stops_nothing_else(root):
-    execute(root, "PRAGMA user_version = 99")
+    execute(root / STORE, "PRAGMA user_version = 99")
     before = (root / STORE).read_bytes()
 
     assert "Gate T2" in hook(root, "Stop")

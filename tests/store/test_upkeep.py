@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import sqlite3
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -16,7 +14,7 @@ from plateau_bridge.store.reader import StoreReader
 from plateau_bridge.store.receipts import Filter, count_receipts
 from plateau_core.errors import PlateauError
 from tests.support.hooks import Agent
-from tests.support.store import imported, report_call, stored
+from tests.support.store import execute, imported, report_call, stored
 from tests.support.transcripts import Transcript
 
 LONG_AGO = time.time() - 200 * 86_400
@@ -27,11 +25,6 @@ def store(project):
     Transcript(project.root).bash("make")
     catch_up(project.root)
     return Path(store_path(project.root))
-
-
-def execute(path, script):
-    with closing(sqlite3.connect(path)) as db:
-        db.executescript(script)
 
 
 def test_the_version_is_the_number_of_migrations():

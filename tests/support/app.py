@@ -85,6 +85,13 @@ def screen_text(app):
     return "\n".join(strip.crop(x, right).text.rstrip() for strip in strips)
 
 
+def place_of(app, words):
+    """The cell where `words` begin, for a click."""
+    rows = [strip.text for strip in app.screen._compositor.render_strips()]
+    y = next(number for number, text in enumerate(rows) if words in text)
+    return rows[y].index(words), y
+
+
 def toasts(app):
     return [notification.message for notification in app._notifications]
 

@@ -7,25 +7,16 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from scripts.install_claude import installed_binary
 from tests.support.host_api import ScriptedApi
+from tests.support.waiting import PATIENCE_SECONDS, wait_for
 
 _KEY = "scripted-" + "0" * 24
 _FROM_THE_TEST = ("PATH", "HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "LANG", "TERM")
 _ALLOWED_TOOLS = ("--allowedTools", "Bash,Read,Edit,Write,Agent", "--permission-mode", "default")
-PATIENCE_SECONDS = 90
-
-
-def wait_until(condition, describe=lambda: ""):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting\n{describe()}"
-        time.sleep(0.05)
-    return result
 
 
 @dataclass(frozen=True)
@@ -144,7 +135,7 @@ class Pane:
         return dict(pane.split(" ", 1) for pane in panes).get(self._target[1], "")
 
     def wait_for(self, text):
-        wait_until(lambda: text in self.screen, lambda: f"for {text!r} in:\n{self.screen}")
+        wait_for(lambda: text in self.screen, lambda: f"for {text!r} in:\n{self.screen}")
 
     def press(self, *keys):
         self.tmux("send-keys", *self._target, *keys)
@@ -153,7 +144,7 @@ class Pane:
         """Type a line, and press Enter once it shows: sent together, they read as a paste."""
         shown = self.screen.count(line[:40])
         self.press("-l", line)
-        wait_until(lambda: self.screen.count(line[:40]) > shown, lambda: self.screen)
+        wait_for(lambda: self.screen.count(line[:40]) > shown, lambda: self.screen)
         self.press("Enter")
 
     def ask(self, prompt, *turns):
@@ -161,7 +152,7 @@ class Pane:
         api, earlier = self._host.api, len(self._host.sent())
         api.script(*turns)
         self.submit(prompt)
-        wait_until(lambda: not api.unplayed(), lambda: self.screen)
+        wait_for(lambda: not api.unplayed(), lambda: self.screen)
         return self._host.sent()[earlier:]
 
     def close(self):

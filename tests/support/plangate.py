@@ -111,3 +111,20 @@ def write_c3(folder, **changes):
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps({key: value for key, value in record.items() if value is not None}))
     return path
+
+
+PHASE_SPELLINGS = [
+    "> フェーズ: exec",
+    "> フェーズ：exec",
+    "> 更新: 2026-01-02 / フェーズ: exec",
+    "## フェーズ: exec",
+    "## 現在のフェーズ\n\n✅ **exec**\n\n> 補足",
+    "## 現在フェーズ（いま）\nexec",
+    "フェーズ: exec",
+    "**フェーズ**: exec",
+    "**Phase:** exec",
+    "- **Phase**: exec",
+    "## 基本情報\n\n| 項目 | 値 |\n|---|---|\n| Phase | **exec** |",
+    "```yaml\nphase: exec\n```",
+    '```yaml\nstatus: "exec"\n```',
+]

@@ -1,5 +1,8 @@
 """Reading a project's store, and reporting calls to its hook."""
 
+import sqlite3
+from contextlib import closing
+
 from plateau_bridge.curve import load_curve
 from plateau_bridge.importer import catch_up
 from plateau_bridge.store.connection import reading
@@ -39,3 +42,9 @@ def report_call(agent, call_id, tool="Bash", tool_input=None, response=None, **f
     if "error" in fields:
         return agent.send("PostToolUseFailure", **call, **fields)
     return agent.send("PostToolUse", **call, tool_response=response or {}, **fields)
+
+
+def execute(path, script):
+    """Run SQL on a database behind the product's back."""
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)

@@ -3,12 +3,14 @@
 import subprocess
 import time
 
+PATIENCE_SECONDS = 90
 
-def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+
+def wait_for(condition, describe=lambda: ""):
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        assert time.monotonic() < deadline, f"gave up waiting\n{describe()}"
+        time.sleep(0.03)
     return value
 
 

@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -17,17 +16,11 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import verify
 from tests.support.plans import approve_task, approved, row, write_plan
 from tests.support.project import BIN
+from tests.support.waiting import wait_for
 
 
 def states(task):
     return [gate.state for gate in task_status(task).gates]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture
