@@ -7,10 +7,12 @@ from typing import Any
 
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import parse_json, read_text
+from plateau_core.loose import as_mapping, as_number
 from plateau_core.metrics import Arm
 from plateau_core.seals import MANIFEST, check_seal
 
 _FILES_OF_A_RUN = ("completion.json", "kpis.jsonl", "meter.jsonl")
+_METER_ENDINGS = (".jsonl", ".ndjson")
 _TOKEN_KEYS = ("context_tokens", "prompt_tokens", "worker_prompt_tokens", "orch_signal_tokens")
 _COMPLETED = ("gated", "found", "trivial", "duplicate")
 _MAX_TOKENS = 1e12
@@ -49,7 +51,7 @@ def read_arm(path: Path) -> Arm:
     text = read_text(path)
     if text is None:
         raise PlateauError("no such file", file=path)
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
+    if path.suffix.lower() in _METER_ENDINGS:
         lines = enumerate(text.split("\n"), 1)
         rows = [parse_json(line, path, number) for number, line in lines if line.strip()]
         return Arm(path.resolve().parent.name, _tokens(rows, path), _share_completed(rows))
@@ -60,9 +62,34 @@ def read_arm(path: Path) -> Arm:
     return Arm(str(record.get("arm") or path.stem), _tokens(steps, path), _completion(record, path))
 
 
-def _tokens(steps: list[Any], path: Path) -> tuple[float, ...]:
+def plotted_tokens(path: Path) -> tuple[tuple[float, ...], list[Problem]]:
+    """The steps that can be read, and the rows left out: a model may have written the meter."""
+    path = arm_file(path)
+    text = read_text(path) if path.suffix.lower() in _METER_ENDINGS else None
+    rows: dict[int, Any] = {}
+    problems = []
+    for number, line in enumerate((text or "").split("\n"), 1):
+        try:
+            if line.strip():
+                rows[number] = parse_json(line, path, number)
+        except PlateauError:
+            problems.append(Problem(path, "not valid JSON; skipped", number))
+    key = _token_key(list(rows.values()))
+    counts = {number: as_number(as_mapping(row).get(key)) for number, row in rows.items()}
+    if not (tokens := tuple(filter(None, counts.values()))):
+        return read_arm(path).tokens, []
+    lacking = [number for number, count in counts.items() if not count]
+    problems += [Problem(path, f"no count in {key}; skipped", number) for number in lacking]
+    return tokens, sorted(problems, key=lambda problem: problem.line or 0)
+
+
+def _token_key(steps: list[Any]) -> str:
     rows = [step for step in steps if isinstance(step, dict)]
-    key = next((key for key in _TOKEN_KEYS if any(row.get(key) for row in rows)), _TOKEN_KEYS[0])
+    return next((key for key in _TOKEN_KEYS if any(row.get(key) for row in rows)), _TOKEN_KEYS[0])
+
+
+def _tokens(steps: list[Any], path: Path) -> tuple[float, ...]:
+    key = _token_key(steps)
     values = [step.get(key) if isinstance(step, dict) else step for step in steps]
     return tuple(_number(value, f"step {n}", path) for n, value in enumerate(values, 1))
 

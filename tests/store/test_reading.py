@@ -130,3 +130,17 @@ def test_bad_input_is_one_line_and_changes_nothing(project, arguments, cause):
     done = project.plateau(*arguments)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and cause in done.stderr
     assert not (project.root / ".plateau").exists()
+
+
+def test_a_meter_that_a_model_wrote_is_plotted_without_its_broken_rows(project):
+    counts = ("10", '"1,020"', "null", "3", "2030")
+    rows = [f'{{"worker_prompt_tokens": {count}}}' for count in counts]
+    rows[3] = rows[3][:-1]
+    project.write("meter.jsonl", "\n".join(rows) + "\n")
+
+    assert project.plateau_json("curve", "meter.jsonl")["points"] == [10, 1020, 2030]
+    assert project.plateau("curve", "meter.jsonl").stderr.splitlines() == [
+        "plateau: meter.jsonl:3: no count in worker_prompt_tokens; skipped",
+        "plateau: meter.jsonl:4: not valid JSON; skipped",
+    ]
+    assert project.plateau("compare", "meter.jsonl", "meter.jsonl").returncode == 2

@@ -25,7 +25,7 @@ from plateau_bridge.store.connection import (
 )
 from plateau_bridge.store.receipts import Filter, in_time_order
 from plateau_bridge.store.sessions import find_session, get_session, list_sessions
-from plateau_core.arms import read_arm
+from plateau_core.arms import plotted_tokens
 from plateau_core.errors import PlateauError
 from plateau_core.settings.load import load_settings
 from plateau_core.text import counted
@@ -238,7 +238,10 @@ def _curve_of_file(root: Path, file: Path) -> Curve:
     """A transcript is read into a store in memory, so nothing of it is kept."""
     settings = load_settings(root)
     if not file.is_file() or not (heading := Heading(str(file))).is_transcript:
-        return curve_of(read_arm(file).tokens, settings)
+        tokens, problems = plotted_tokens(file)
+        for problem in problems:
+            warn(problem)
+        return curve_of(tokens, settings)
     with closing(memory_store()) as db:
         for problem in read_alone(db, root, settings, heading.session, file):
             warn(problem)
