@@ -103,3 +103,10 @@ def test_the_manual_lists_every_setting_with_its_default():
     for name, key in KEYS.items():
         default = f'"{key.default}"' if isinstance(key.default, str) else str(key.default).lower()
         assert f"| `{name}` | `{default}` | {key.meaning} |" in manual
+
+
+def test_status_names_a_setting_that_is_not_in_effect(project):
+    project.write("bridge.toml", '[gates]\ntimeout = "soon"\n')
+    assert "bridge.toml:2: " in project.plateau("status").stderr
+    (problem,) = json.loads(project.plateau("status", "--json").stdout)["problems"]
+    assert (problem["file"], problem["line"]) == ("bridge.toml", 2)

@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
-from plateau_core.errors import PlateauError
+from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import read_text
 from plateau_core.gates.result import GateResult
 from plateau_core.gates.running import running_command
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
+from plateau_core.settings.load import load_settings
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import State, TaskStatus
 from plateau_core.tasks.status import task_status
@@ -41,6 +42,8 @@ def status_command(
         say_json(status_json(status))
     else:
         say("\n".join(status_lines(status)))
+        for problem in _settings_problems(status):
+            warn(problem)
     answer(status.state is State.DONE)
 
 
@@ -81,13 +84,19 @@ def status_json(status: TaskStatus) -> dict[str, object]:
     report = inspect_signal(status.task.root)
     live = [fact.claim for fact in report.signal.verified_facts]
     stale = [rejection.fact.claim for rejection in report.stale]
+    problems = (*status.problems, *report.problems, *_settings_problems(status))
     return status.as_json() | {
         "signal": {
             "live": [*(f"{row} done" for row in status.done), *live],
             "stale": [*(f"{row} done" for row in status.passed_earlier), *stale],
         },
-        "problems": [problem.as_json() for problem in (*status.problems, *report.problems)],
+        "problems": [problem.as_json() for problem in problems],
     }
+
+
+def _settings_problems(status: TaskStatus) -> list[Problem]:
+    root = status.task.root
+    return [problem.relative_to(root) for problem in load_settings(root).problems]
 
 
 def _verify_on_trust(task: Task, file: Path | None, ids: Sequence[str], as_json: bool) -> bool:
