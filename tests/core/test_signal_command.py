@@ -52,3 +52,10 @@ def test_an_ascii_locale_is_no_fault(project):
     project.plateau("signal", "goal", "café")
     done = project.plateau("signal", env={"PYTHONIOENCODING": "ascii"})
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "open goals: caf?")
+
+
+def test_a_damaged_signal_is_kept_and_its_error_says_what_to_do(project):
+    project.write(".plateau/signal.json", '{"open_')
+    refused = project.plateau("signal", "goal", "ship")
+    assert refused.returncode == 2 and refused.stderr.endswith("; repair or delete it\n")
+    assert (project.root / ".plateau/signal.json").read_text() == '{"open_'

@@ -28,7 +28,12 @@ MAX_TEXT_CHARS = 500
 
 def load_signal(root: StrPath) -> Signal:
     path = state_path(root, SIGNAL_FILE)
-    return parse_signal(read_text(path, MAX_SIGNAL_BYTES) or "", path)
+    text = read_text(path, MAX_SIGNAL_BYTES) or ""
+    try:
+        return parse_signal(text, path)
+    except PlateauError as error:
+        cause, line = error.problem.message, error.problem.line
+        raise PlateauError(cause, file=path, line=line, fix="repair or delete it") from error
 
 
 def inspect_signal(root: StrPath) -> SignalReport:
