@@ -44,6 +44,14 @@ def prove_presence() -> Presence:
     return Presence("terminal")
 
 
+def is_person_present() -> bool:
+    try:
+        prove_presence()
+    except PlateauError:
+        return False
+    return True
+
+
 def fresh_code() -> str:
     """A code to type back, so that keys meant for another pane confirm nothing."""
     return f"{int.from_bytes(os.urandom(4), 'big') % 9000 + 1000}"

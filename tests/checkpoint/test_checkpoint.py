@@ -12,7 +12,7 @@ from plateau_core.tasks.task import find_task
 from plateau_core.tasks.verify import verify
 from tests.support.handoffs import DEAD_END, NEXT, half_done
 from tests.support.plangate import STUB_STATE, write_c3, write_task
-from tests.support.plans import PLAN, approved, row
+from tests.support.plans import PLAN, approved, as_person, row
 from tests.support.transcripts import Transcript
 
 STATE = ".plateau/control/current-state.md"
@@ -195,3 +195,10 @@ def test_a_phase_of_done_without_a_gate_is_pending_in_the_handoff_too(project):
     project.plateau("checkpoint", "--phase", "done", "--next", "tidy src/**/*.py")
     sent = project.plateau("handoff").stdout
     assert "phase: done (PENDING-VERIFY)" in sent and "tidy src/**/*.py" in sent
+
+
+def test_a_decision_is_a_persons_only_if_given_at_a_terminal(project):
+    project.plateau("checkpoint", "--decision", "from a script")
+    as_person(project, "checkpoint", "--decision", "typed")
+    log = (project.root / ".plateau/control/decision-log.jsonl").read_text().splitlines()
+    assert [json.loads(line)["chosen_by"] for line in log] == ["agent", "human"]

@@ -15,7 +15,7 @@ from plateau_core.checkpoint.files import SAVES_STATE_NOT_CODE
 from plateau_core.checkpoint.overview import overview_of
 from plateau_core.checkpoint.save import save_update
 from plateau_core.errors import PlateauError
-from plateau_core.presence import agent_variable
+from plateau_core.presence import is_person_present
 from plateau_core.tasks.task import current_task
 from plateau_tui.cli.common import (
     JsonOption,
@@ -59,7 +59,7 @@ def checkpoint_command(
         cause = "holds this task's goal, and a checkpoint never touches it"
         raise PlateauError(cause, file=chosen.plan_path, fix="leave out --goal")
     drafted = draft.checkpoint
-    own = [Decision(text, "agent" if agent_variable() else "human") for text in decisions or ()]
+    own = [Decision(text, "human" if is_person_present() else "agent") for text in decisions or ()]
     checkpoint = replace(
         drafted,
         goal=goal or drafted.goal,
