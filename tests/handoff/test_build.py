@@ -13,6 +13,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.signal.store import add_lesson
 from plateau_core.tasks.task import find_task
 from tests.support.handoffs import DEAD_END, ERROR, GOAL, NEXT, half_done
+from tests.support.hooks import Agent
 from tests.support.plangate import PLAN, write_task
 from tests.support.plans import approved, row
 
@@ -194,3 +195,11 @@ def test_the_originals_handoff_reads_as_it_printed_it(reference_data):
     next(root.glob(".plateau/snapshots/*")).write_text("changed")
     now = rechecked(root, saved.handoff, time.time())
     assert [line.key for line in now.lines if line.mark == "stale"] == ["repo", "snapshot"]
+
+
+def test_compactions_that_only_the_hooks_saw_are_counted(project):
+    agent = Agent(project, "s1")
+    agent.send("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="u1")
+    agent.send("PreCompact", trigger="auto")
+    agent.start("compact")
+    assert "receipts: 1   compactions: 1\n" in project.plateau("handoff").stdout

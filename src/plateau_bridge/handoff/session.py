@@ -83,7 +83,7 @@ def session_facts(root: Path, session: str) -> SessionFacts:
             id=session,
             cursor=found.last_receipt or None,
             receipts=found.receipts,
-            compactions=found.compactions,
+            compactions=max(found.compactions, _compactions_seen_by_hooks(db, session)),
             context=found.context,
             last_injection=_last_injection(db, session),
             snapshot=_snapshot(db, session),
@@ -95,6 +95,12 @@ def session_facts(root: Path, session: str) -> SessionFacts:
             decision_count=notes.count_nodes(db, session, tables.DECISION),
             lookup_words=tuple(dict.fromkeys(filter(None, words))),
         )
+
+
+def _compactions_seen_by_hooks(db: Connection, session: str) -> int:
+    """The transcript lags behind them, and a session may keep none."""
+    numbers = (each.compaction for each in history.injections(db, session))
+    return max((number + 1 for number in numbers if number is not None), default=0)
 
 
 def _last_injection(db: Connection, session: str) -> dict[str, object] | None:
