@@ -23,7 +23,7 @@ _LAUNCHERS = frozenset(
 )
 _RUNNERS = frozenset(
     ("pytest", "py.test", "unittest", "tox", "nox", "jest", "vitest", "mocha", "ava", "rspec")
-) | {"phpunit", "pest", "ctest", "bats", "gotestsum"}
+) | {"phpunit", "pest", "ctest", "bats", "gotestsum", "prove"}
 _BUILD_TOOLS = _LAUNCHERS | {
     *("go", "cargo", "mix", "make", "just", "deno", "dotnet", "swift", "zig", "dart", "flutter"),
     *("mvn", "mvnw", "gradle", "gradlew", "sbt", "bazel", "rake", "rails", "stack", "cabal"),

@@ -9,10 +9,11 @@ from plateau_core.text import without_colour
 _EDGE_CHARS = 6000
 # A test runner's own verdict. A count of zero never matches.
 _FAILED_RUN = (
-    r"(?m)(?<![\w.])[1-9]\d{0,8} (?:failed|failing|failures?)\b"
+    r"(?m)(?<![\w.])[1-9]\d{0,8} (?:(?:tests? )?failed|failing|failures?)\b"
     r"|(?<![\w.])[1-9]\d{0,8} errors?(?: in \d| during collection)"
     r"|^(?:FAILED|FAIL|--- FAIL:|not ok|BUILD FAILED)(?:\s|$)|^(?:#|ℹ) fail [1-9]"
     r"|test result: FAILED|(?:Failures|Errors|Failed): {1,8}[1-9]|^make(?:\[\d+\])?: \*\*\* "
+    r"|failures?, [1-9]\d{0,8} errors?\b|^Result: FAIL|^error: could not compile |\] BUILD FAILURE"
 )
 _FAILURE_CUES = ("fail", "error", "not ok", "***")
 # The most telling first.
