@@ -36,11 +36,12 @@ def _of_run(run: Run, name: str) -> Meter:
     if len(run.arms) == 2:
         arms = tuple(_of_run(arm, f"{name}/{arm.id}") for arm in run.arms)
         return Meter(name, path, stub=run.stub, arms=arms, problems=run.problems)
+    # A row with no count reads as 0, which would plot as a fall that never happened.
     series = (
-        Series("prompt", tuple(point.prompt_tokens for point in run.points)),
-        Series("carried signal", tuple(point.signal_tokens for point in run.points)),
+        Series("prompt", tuple(filter(None, (point.prompt_tokens for point in run.points)))),
+        Series("carried signal", tuple(filter(None, (each.signal_tokens for each in run.points)))),
     )
-    measured = tuple(one for one in series if any(one.values))
+    measured = tuple(one for one in series if one.values)
     return Meter(name, path, measured, run.stub, problems=run.problems)
 
 
