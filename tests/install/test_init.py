@@ -65,6 +65,7 @@ def test_uninstall_leaves_the_file_as_it_was(project, before):
     assert project.plateau("init", "--uninstall").returncode == 0
 
     assert (path.read_text() if path.exists() else None) == before
+    assert path.parent.exists() == (before is not None)
     assert not uninstall_hooks(project.root).changed
 
 

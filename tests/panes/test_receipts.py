@@ -7,7 +7,7 @@ from plateau_bridge.importer import import_files
 from plateau_tui.panes.receipts import ReceiptsPane
 from plateau_tui.view.receipts import REACH, Query, ReceiptsSection
 from plateau_tui.view.section import Scope
-from tests.support.app import NOW, look_again, press, running, screen_text, toasts
+from tests.support.app import NOW, look_again, press, running, screen_text, see, toasts
 from tests.support.hooks import Agent
 from tests.support.sessions import export_session, long_session
 from tests.support.transcripts import Transcript
@@ -244,6 +244,14 @@ async def test_a_store_from_a_newer_version_is_a_problem_in_the_pane(project):
         await look_again(pilot)
         await press(pilot, "3", "z")
         assert "written by a newer plateau-tui" in screen_text(pilot.app)
+
+
+async def test_an_unreadable_transcript_is_not_called_no_calls(project):
+    Transcript(project.root).path.write_text('{"type": "user"}\n', encoding="utf-16")
+    async with running(project.root, WIDE) as pilot:
+        await press(pilot, "3", "z")
+        await see(pilot, "UTF-16")
+        assert "No calls yet" not in screen_text(pilot.app)
 
 
 async def test_the_ui_thread_never_opens_the_store(project, monkeypatch):

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,6 +84,8 @@ class _SettingsFile:
         target = self.path if self.user_wide else writable_path(self.root, self.name)
         if data is None:
             os.unlink(target)
+            with suppress(OSError):  # the folder goes only if it held nothing else
+                os.rmdir(os.path.dirname(target))
         else:
             write_atomic(os.path.realpath(target), data)
 
