@@ -100,6 +100,14 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str | None:
     return None if data is None else decode(data, path)
 
 
+def text_or_empty(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
+    """For a file that is only looked into for a hint, where a fault is not worth reporting."""
+    try:
+        return read_text(path, limit) or ""
+    except PlateauError:
+        return ""
+
+
 def parse_json(text: str, path: StrPath = "", first_line: int = 1) -> Any:
     import json
 
@@ -117,6 +125,23 @@ def read_json(path: StrPath, limit: int = MAX_FILE_BYTES) -> Any:
     """The file's value, or None if it is missing or blank."""
     text = read_text(path, limit)
     return parse_json(text, path) if text and text.strip() else None
+
+
+def object_or_empty(path: StrPath, limit: int = MAX_FILE_BYTES) -> dict[str, Any]:
+    """As `text_or_empty`, for a file that should hold a JSON object."""
+    try:
+        value = read_json(path, limit)
+    except PlateauError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def names_in(folder: StrPath) -> list[str]:
+    """Sorted. A folder that cannot be listed holds nothing."""
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
 
 
 def file_stamp(path: StrPath) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from plateau_core.errors import PlateauError, StrPath, from_os_error
-from plateau_core.files import hash_bytes, read_text, write_atomic
+from plateau_core.files import hash_bytes, text_or_empty, write_atomic
 
 STATE_DIR = ".plateau"
 
@@ -29,10 +29,7 @@ def find_root(start: StrPath = ".") -> str:
 
 def is_linked_worktree(folder: StrPath) -> bool:
     """Made by `git worktree add`, unlike a submodule or a repository of its own."""
-    try:
-        link = read_text(os.path.join(folder, ".git"), 8192) or ""
-    except PlateauError:
-        return False
+    link = text_or_empty(os.path.join(folder, ".git"), 8192)
     return os.path.basename(os.path.dirname(link.strip())) == "worktrees"
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+# The same three marks in the app, on the command line and in a report.
+TICK, CROSS, UNSURE = "✔", "✘", "◌"
+
 _CONTROLS = [*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0)]
 _BIDI_OVERRIDES = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _UNSAFE = dict.fromkeys([*_CONTROLS, *_BIDI_OVERRIDES], "\ufffd") | {0x2028: "\n", 0x2029: "\n"}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from plateau_core.text import CROSS, TICK, UNSURE
+
 GOOD = "$success"
 BAD = "$error"
 WARN = "$warning"
@@ -24,9 +26,9 @@ class Mark:
     tone: str
 
 
-PASS = Mark("✔", GOOD)
-FAIL = Mark("✘", BAD)
-STALE = Mark("◌", WARN)
+PASS = Mark(TICK, GOOD)
+FAIL = Mark(CROSS, BAD)
+STALE = Mark(UNSURE, WARN)
 UNRUN = Mark("·", MUTED)
 RUNNING = Mark("▸", INFO)
 ALERT = Mark("▲", WARN)

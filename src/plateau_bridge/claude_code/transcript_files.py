@@ -9,6 +9,7 @@ from plateau_bridge.claude_code.fields import name_of, text_of
 from plateau_bridge.claude_code.transcript_lines import read_lines
 from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import names_in
 from plateau_core.root import find_root, host_config_dir, is_inside
 
 SUFFIX = ".jsonl"
@@ -34,11 +35,11 @@ def project_folders(root: StrPath) -> list[str]:
     """The folders that may hold sessions started in the root or under it."""
     name, top = folder_name(root), projects_dir()
     start = (name + "-")[:_NAME_CHARS]
-    return [os.path.join(top, entry) for entry in _names(top) if (entry + "-").startswith(start)]
+    return [os.path.join(top, entry) for entry in names_in(top) if (entry + "-").startswith(start)]
 
 
 def transcripts_in(folder: str) -> list[str]:
-    names = (name for name in _names(folder) if name.lower().endswith(SUFFIX))
+    names = (name for name in names_in(folder) if name.lower().endswith(SUFFIX))
     return [os.path.join(folder, name) for name in names]
 
 
@@ -119,10 +120,3 @@ def named_transcripts(path: StrPath) -> list[str]:
 
 def _is_session(path: str) -> bool:
     return os.path.isfile(path) and Heading(path).is_transcript
-
-
-def _names(folder: str) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []

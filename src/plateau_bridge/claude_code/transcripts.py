@@ -13,7 +13,7 @@ from plateau_bridge.claude_code.transcript_lines import read_line, read_lines
 from plateau_bridge.claude_code.transcript_rows import Conversation
 from plateau_bridge.events import TRANSCRIPT, Event, Origin, Spawn
 from plateau_core.errors import PlateauError, Problem, StrPath
-from plateau_core.files import open_regular, read_json
+from plateau_core.files import object_or_empty, open_regular
 from plateau_core.text import counted
 
 TYPE_CHECKING = False
@@ -115,11 +115,8 @@ def transcript_events(path: StrPath, problems: list[Problem]) -> Iterator[Event]
 
 
 def _about_subagent(path: str) -> dict[str, Any]:
-    try:
-        about = read_json(os.path.splitext(path)[0] + ".meta.json")
-    except PlateauError:
-        return {}  # the spawning call's result says the same
-    return about if isinstance(about, dict) else {}
+    """Nothing is lost without it: the spawning call returns the same."""
+    return object_or_empty(os.path.splitext(path)[0] + ".meta.json")
 
 
 def _mark(path: str, offset: int) -> int:

@@ -6,8 +6,8 @@ import os
 import time
 
 from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import hex_digest, read_json, remove, write_json
+from plateau_core.errors import StrPath
+from plateau_core.files import hex_digest, names_in, object_or_empty, remove, write_json
 from plateau_core.root import state_path, writable_state_path
 
 _FOLDER = "sessions"
@@ -103,11 +103,8 @@ def _cleared_by(event: HookEvent) -> str:
 
 def _load(path: str) -> TrackedSession | None:
     """None for a damaged or newer record: the session's next event writes it afresh."""
-    try:
-        stored = read_json(path, 64 * 1024)
-    except PlateauError:
-        return None
-    if not isinstance(stored, dict) or stored.get("version") != _VERSION:
+    stored = object_or_empty(path, 64 * 1024)
+    if stored.get("version") != _VERSION:
         return None
     session = TrackedSession("")
     for name, default in vars(session).items():
@@ -123,11 +120,8 @@ def _file_name(session: str) -> str:
 
 
 def _files(root: StrPath) -> list[str]:
-    try:
-        with os.scandir(state_path(root, _FOLDER)) as entries:
-            return [entry.path for entry in entries if entry.name.endswith(".json")]
-    except OSError:
-        return []
+    folder = state_path(root, _FOLDER)
+    return [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".json")]
 
 
 def _forget_oldest(root: StrPath) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from plateau_bridge.lab.stats import NOT_ENOUGH, Contrast, Estimate
-from plateau_core.text import compact_number
+from plateau_core.text import CROSS, TICK, UNSURE, compact_number
 
 GOOD, BAD, UNKNOWN = "good", "bad", "unknown"
-GLYPHS = {GOOD: "✔", BAD: "✘", UNKNOWN: "◌"}
+GLYPHS = {GOOD: TICK, BAD: CROSS, UNKNOWN: UNSURE}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import time
 from plateau_bridge.claude_code.fields import count_of, name_of, object_of
 from plateau_bridge.claude_code.gauges import Allowance, Gauges
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import read_json, write_json
+from plateau_core.files import object_or_empty, write_json
 from plateau_core.root import state_path, writable_state_path
 
 TYPE_CHECKING = False
@@ -59,11 +59,9 @@ def _progress(limit: dict[str, Any]) -> tuple[int, int]:
 
 
 def _stored(root: StrPath) -> dict[str, Any]:
-    try:
-        stored = read_json(state_path(root, _FILE), 64 * 1024)
-    except PlateauError:
-        return {}  # the next report replaces it
-    return stored if isinstance(stored, dict) else {}
+    return object_or_empty(
+        state_path(root, _FILE), 64 * 1024
+    )  # the next report replaces a damaged one
 
 
 def _record_window(root: str, gauges: Gauges) -> None:

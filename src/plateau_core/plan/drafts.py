@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_text
+from plateau_core.files import text_or_empty
 from plateau_core.plan.markdown import Line, Place, read_lines
 from plateau_core.plan.model import Row
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
@@ -44,7 +44,7 @@ _MAX_CHECKLISTS = 200
 
 def detect_test_command(root: Path) -> str | None:
     for name, pattern, command in _DECLARED_COMMANDS:
-        if (text := _text_of(root / name)) and re.search(pattern, text):
+        if (text := text_or_empty(root / name, MAX_PLAN_BYTES)) and re.search(pattern, text):
             return (command == "npm test" and _by_lock_file(root, _NODE_LOCKS)) or command
     return _python_test_command(root)
 
@@ -60,7 +60,9 @@ def find_checklists(root: Path) -> list[Path]:
     checklists = [
         path
         for path in found[:_MAX_CHECKLISTS]
-        if any(line.boxed and not line.ticked for line in _prose(_text_of(path)))
+        if any(
+            line.boxed and not line.ticked for line in _prose(text_or_empty(path, MAX_PLAN_BYTES))
+        )
     ]
     return sorted(checklists, key=lambda path: -path.stat().st_mtime)
 
@@ -92,7 +94,7 @@ def _python_test_command(root: Path) -> str | None:
         if (root / folder / "bin/pytest").exists():
             return f"{folder}/bin/python -m pytest -q"
     python = "python" if shutil.which("python") else "python3"
-    if shutil.which("pytest") or "unittest" not in _text_of(first):
+    if shutil.which("pytest") or "unittest" not in text_or_empty(first, MAX_PLAN_BYTES):
         return f"{python} -m pytest -q"
     top = first.relative_to(root).parts[0]
     needs_start = top in ("tests", "test") and not (root / top / "__init__.py").exists()
@@ -101,13 +103,6 @@ def _python_test_command(root: Path) -> str | None:
 
 def _by_lock_file(root: Path, commands: dict[str, str]) -> str | None:
     return next((command for name, command in commands.items() if (root / name).exists()), None)
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return read_text(path, MAX_PLAN_BYTES) or ""
-    except PlateauError:
-        return ""
 
 
 def _prose(text: str) -> list[Line]:

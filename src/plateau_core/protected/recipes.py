@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_json, read_text
+from plateau_core.files import read_json, text_or_empty
 from plateau_core.gates.shell import Stage
 from plateau_core.protected.names import is_check
 from plateau_core.protected.scripts import named_scripts, stages
@@ -102,6 +102,4 @@ def _makefile(folder: str) -> str:
 
 
 def _text(folder: str, name: str) -> str:
-    with suppress(PlateauError):
-        return (read_text(os.path.join(folder, name), _MAX_BYTES) or "").replace("\\\n", " ")
-    return ""
+    return text_or_empty(os.path.join(folder, name), _MAX_BYTES).replace("\\\n", " ")

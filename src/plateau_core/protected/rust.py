@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from plateau_core.content.digests import short_hash
-from plateau_core.errors import PlateauError
-from plateau_core.files import read_text
+from plateau_core.files import text_or_empty
 from plateau_core.protected.names import is_test
 from plateau_core.text import encodable
 
@@ -90,10 +89,7 @@ def _judges(root: str, path: str, item: _Item, depth: int) -> bool:
 
 
 def _source(root: str, path: str) -> str:
-    try:
-        return read_text(os.path.join(root, path)) or ""
-    except PlateauError:
-        return ""
+    return text_or_empty(os.path.join(root, path))
 
 
 def _test_items(text: str) -> list[_Item]:

@@ -10,8 +10,7 @@ from functools import lru_cache
 
 from plateau_core.content.kinds import BUILD_FOLDERS, is_source, is_under
 from plateau_core.content.scanner import Content
-from plateau_core.errors import PlateauError
-from plateau_core.files import read_text
+from plateau_core.files import text_or_empty
 from plateau_core.protected.names import is_test, is_test_case
 
 _MAX_BYTES = 1024 * 1024
@@ -59,7 +58,4 @@ def _is_imported_instead(path: str, folders: Set[str], content: Content) -> bool
 
 @lru_cache(maxsize=4096)
 def _takes_over_the_run(root: str, path: str, _digest: str) -> bool:
-    try:
-        return bool(_TAKES_OVER.search(read_text(os.path.join(root, path), _MAX_BYTES) or ""))
-    except PlateauError:
-        return False
+    return bool(_TAKES_OVER.search(text_or_empty(os.path.join(root, path), _MAX_BYTES)))

@@ -7,7 +7,7 @@ import time
 from functools import lru_cache
 
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import hash_file, read_json
+from plateau_core.files import hash_file, object_or_empty
 from plateau_core.root import relative
 from plateau_core.signal.model import Measurement
 
@@ -66,12 +66,7 @@ def _settled_hash(path: str, _stamp: tuple[int, ...]) -> str | None:
 
 
 def _reports_a_pass(path: str, kind: str) -> bool:
-    try:
-        report = read_json(path)
-    except PlateauError:
-        return False
-    if not isinstance(report, dict):
-        return False
+    report = object_or_empty(path)
     if kind == "test_result":
         return report.get("normalized_pass") is True
     return report.get("exit_code") == 0 and report["exit_code"] is not False

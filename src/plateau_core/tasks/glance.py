@@ -18,7 +18,7 @@ from plateau_core.authority.storage import (
 )
 from plateau_core.content.digests import SETTLE_SECONDS, touched
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import read_bytes
+from plateau_core.files import names_in, read_bytes
 from plateau_core.gates.run_lock import is_running
 from plateau_core.plan.binding import plan_hash
 from plateau_core.tasks.glance_content import EDITED, SAME, StampedContent
@@ -89,10 +89,7 @@ def task_marks(root: str, plan: str, exact_bytes: bool, folders: list[str]) -> l
 
 
 def _pages_in(folder: str) -> str:
-    try:
-        return "/".join(sorted(name for name in os.listdir(folder) if name.endswith(".md")))
-    except OSError:
-        return ""
+    return "/".join(name for name in names_in(folder) if name.endswith(".md"))
 
 
 def _kept(root: str) -> Measurement | None:

@@ -14,7 +14,7 @@ from plateau_core.plan.model import Row
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.blocker import Blocker
 from plateau_core.tasks.task import Task
-from plateau_core.text import clip, counted
+from plateau_core.text import CROSS, TICK, UNSURE, clip, counted
 
 _FILES_IN_JSON = 100
 
@@ -54,9 +54,9 @@ class GateState(_Word):
 GLYPHS = {
     GateState.UNRUN: "·",
     GateState.RUNNING: "▶",
-    GateState.PASS: "✔",
-    GateState.FAIL: "✘",
-    GateState.STALE: "◌",
+    GateState.PASS: TICK,
+    GateState.FAIL: CROSS,
+    GateState.STALE: UNSURE,
 }
 
 

@@ -18,7 +18,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.processes import run_process
 from plateau_core.tasks.task import current_task
-from plateau_core.text import inert, one_line, plain
+from plateau_core.text import CROSS, TICK, UNSURE, inert, one_line, plain
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
@@ -32,7 +32,7 @@ from plateau_tui.cli.common import (
 )
 
 _HEADLESS_SECONDS = 1800
-_GLYPHS = {"ok": "✔", "note": "◌", "stop": "✘"}
+_GLYPHS = {"ok": TICK, "note": UNSURE, "stop": CROSS}
 
 
 def resume_command(
@@ -99,7 +99,7 @@ def _report(resumption: Resumption, resumable: bool) -> str:
     lines = [f"{_GLYPHS[f.verdict]} {f.subject}: {f.detail}" for f in resumption.findings]
     lines += (f"read {level}" for level in resumption.load_order)
     if not resumable:
-        lines.append("Not resumable. Repair what is marked ✘, or a person adds --anyway.")
+        lines.append(f"Not resumable. Repair what is marked {CROSS}, or a person adds --anyway.")
     return inert("\n".join(map(one_line, lines)))
 
 
