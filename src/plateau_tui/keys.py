@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from textual.content import Content
 
 from plateau_tui import look
-from plateau_tui.actions.table import EVERYWHERE, MAIN, Action, actions_at, all_actions
+from plateau_tui.actions.table import MAIN, Action, actions_at
 from plateau_tui.widgets.text import heading, joined, lines, text
 
 MOVING = (
@@ -37,21 +37,20 @@ SYMBOLS = (
     (look.Mark("╌", look.MUTED), "an inferred arrow; solid ones follow from the record"),
 )
 _KEY_WIDTH = 10
-_PLACE_ORDER = (EVERYWHERE, MAIN, "gates", "signal", "receipts", "context")
 
 
-def _title(place: str) -> str:
+def place_title(place: str) -> str:
     return "Main screen" if place == MAIN else place.replace("-", " ").capitalize()
 
 
-def _row(action: Action) -> tuple[str, str]:
+def key_row(action: Action) -> tuple[str, str]:
     return look.key_name(action.key), action.help
 
 
 def help_text(places: Sequence[str], width: int) -> Content:
     """The keys that work in these places, innermost first, then moving and the symbols."""
     keyed = [action for action in actions_at(places) if action.key]
-    groups = {_title(p): [_row(a) for a in keyed if a.where == p] for p in places}
+    groups = {place_title(p): [key_row(a) for a in keyed if a.where == p] for p in places}
     blocks = [
         lines([heading(title), *(_entry(key, look.KEY, does, width) for key, does in keys)])
         for title, keys in {**groups, "Moving": MOVING}.items()
@@ -64,17 +63,3 @@ def help_text(places: Sequence[str], width: int) -> Content:
 def _entry(key: str, tone: str, does: str, width: int) -> Content:
     wrapped = textwrap.wrap(does, max(width - _KEY_WIDTH, 10))
     return text((key.ljust(_KEY_WIDTH), tone), ("\n" + " " * _KEY_WIDTH).join(wrapped))
-
-
-def markdown_tables() -> Iterator[str]:
-    """One table for moving, and one for each place that has actions."""
-    yield _table("Moving", MOVING)
-    others = sorted({action.where for action in all_actions()} - set(_PLACE_ORDER))
-    for place in (*_PLACE_ORDER, *others):
-        if actions := actions_at([place]):
-            yield _table(_title(place), [_row(action) for action in actions])
-
-
-def _table(title: str, keys: Iterable[tuple[str, str]]) -> str:
-    rows = [f"| {f'`{key}`' if key else 'palette'} | {does} |" for key, does in keys]
-    return "\n".join([f"## {title}", "", "| Key | Does |", "|---|---|", *rows])

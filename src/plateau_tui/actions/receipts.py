@@ -43,10 +43,8 @@ ACTIONS = [
     Action(
         "why-list", "o", "in the list", "Show it in the Receipts pane", "show_in_list", _WHY, 70
     ),
-    Action("why-down", "J", "scroll", "Scroll the detail down", "scroll_detail_down", _WHY, 65),
-    Action("why-up", "K", "scroll up", "Scroll the detail up", "scroll_detail_up", _WHY),
-    Action(
-        "block-down", "J", "scroll", "Scroll the text down", "scroll_down_block", _INJECTIONS, 80
-    ),
-    Action("block-up", "K", "scroll up", "Scroll the text up", "scroll_up_block", _INJECTIONS),
+    Action("why-down", "J", "scroll", "Scroll the detail down", "details_down", _WHY, 65),
+    Action("why-up", "K", "scroll up", "Scroll the detail up", "details_up", _WHY),
+    Action("block-down", "J", "scroll", "Scroll the text down", "details_down", _INJECTIONS, 80),
+    Action("block-up", "K", "scroll up", "Scroll the text up", "details_up", _INJECTIONS),
 ]

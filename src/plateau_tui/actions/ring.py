@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from plateau_tui.actions.table import Action
+from plateau_tui.actions.table import Action, if_possible
 
 _FLOWS = "plateau_tui.flows.ring"
 RING = "shared memory"
 
 
 def _on_screen(name: str, key: str, label: str, does: str, footer: int) -> Action:
-    """Offered while the screen counts `name` among what is possible."""
     return Action(
         f"ring-{name}",
         key,
@@ -18,7 +17,7 @@ def _on_screen(name: str, key: str, label: str, does: str, footer: int) -> Actio
         f"{_FLOWS}:{name}",
         RING,
         footer,
-        lambda app: name in getattr(app.page, "possible", ()),
+        if_possible(name),
     )
 
 

@@ -2,20 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
-from plateau_tui.actions.table import Action
-
-if TYPE_CHECKING:
-    from plateau_tui.app import PlateauApp
+from plateau_tui.actions.table import Action, if_possible
 
 _FLOWS = "plateau_tui.flows.runs"
 RUNS = "runs"
-
-
-def _can(verb: str) -> Callable[[PlateauApp], bool]:
-    return lambda app: verb in getattr(app.page, "possible", ())
 
 
 ACTIONS = [
@@ -29,7 +19,7 @@ ACTIONS = [
         "open_selected",
         RUNS,
         90,
-        _can("open"),
+        if_possible("open"),
     ),
     Action("run-start", "n", "new", "Start a run of workers", f"{_FLOWS}:start_run", RUNS, 85),
     Action(
@@ -40,7 +30,7 @@ ACTIONS = [
         f"{_FLOWS}:pause_run",
         RUNS,
         80,
-        _can("stop"),
+        if_possible("stop"),
     ),
     Action(
         "run-stop",
@@ -50,7 +40,7 @@ ACTIONS = [
         f"{_FLOWS}:stop_run",
         RUNS,
         79,
-        _can("stop"),
+        if_possible("stop"),
     ),
     Action(
         "run-resume",
@@ -60,6 +50,6 @@ ACTIONS = [
         f"{_FLOWS}:resume_run",
         RUNS,
         78,
-        _can("resume"),
+        if_possible("resume"),
     ),
 ]

@@ -40,6 +40,11 @@ class Action:
         return self.when is None or self.when(app)
 
 
+def if_possible(verb: str) -> Callable[[PlateauApp], bool]:
+    """A `when` that holds while the screen on top counts `verb` among what is `possible`."""
+    return lambda app: verb in getattr(app.page, "possible", ())
+
+
 @cache
 def all_actions() -> tuple[Action, ...]:
     """In the order of the help and the palette: the task first, housekeeping last."""

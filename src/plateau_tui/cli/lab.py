@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import datetime
-import shutil
 import sys
-import textwrap
-from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +17,7 @@ from plateau_bridge.lab.consult import propose_by_model
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.fit import fit_model
 from plateau_bridge.lab.ledger import Ledger, current_ledger
-from plateau_bridge.lab.passage import GLYPHS, Line, Passage
+from plateau_bridge.lab.passage import Passage
 from plateau_bridge.lab.propose import compacted_transcripts, propose_by_replay, save_advice
 from plateau_bridge.lab.report import build_report
 from plateau_bridge.memory.replay import find_transcripts
@@ -28,13 +25,13 @@ from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.settings.load import CANARY_FILE, TEAM_FILE, load_settings
 from plateau_tui.cli.common import JsonOption, RootOption, answer, project_root, say, say_json, warn
+from plateau_tui.cli.lab_output import say_passages, say_wrapped
 from plateau_tui.cli.prompts import confirm
 
 MineOption = Annotated[bool, typer.Option("--mine", help="Leave out teammates' rows.")]
 DateOption = Annotated[
     str | None, typer.Option("--date", metavar="YYYY-MM-DD", help="Its date (default: today).")
 ]
-_WIDEST = 100
 
 
 def report_command(
@@ -54,9 +51,9 @@ def report_command(
         words = [line.text for line in plain.lines]
         say_json({"answer": words, **asdict(report), "rows": rows, "problems": problems})
         return
-    _say_passages([plain, *wording.group_passages(report), *wording.experiment_passages(report)])
+    say_passages([plain, *wording.group_passages(report), *wording.experiment_passages(report)])
     if report.groups:
-        say("\n" + textwrap.fill(wording.LEGEND, _width()))
+        say_wrapped(wording.LEGEND)
 
 
 def fit_command(
@@ -107,7 +104,7 @@ def propose_command(
     if as_json:
         say_json({**asdict(advice), "file": saved})
         return
-    _say_passages(advice.passages())
+    say_passages(advice.passages())
     if saved:
         say(f"\nSaved as {saved}.")
 
@@ -131,7 +128,7 @@ def learn_command(
         say(learn.NO_CANARY)
     else:
         title = f"Canary {judgement.canary} against {judgement.incumbent}"
-        _say_passages([Passage(title, tuple(wording.judgement_lines(judgement)))])
+        say_passages([Passage(title, tuple(wording.judgement_lines(judgement)))])
         if promotion:
             say(f"\n{promotion.diff}")
             if not dry_run:
@@ -177,25 +174,3 @@ def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
         words = f"Replaying under change {done + 1} of {total}"
         print(words if done + 1 < total else " " * len(words), end="\r", file=sys.stderr)
-
-
-def _width() -> int:
-    return min(max(shutil.get_terminal_size((_WIDEST, 24)).columns, 40), _WIDEST)
-
-
-def _say_passages(passages: Iterable[Passage]) -> None:
-    say("\n\n".join(map(_passage_text, passages)))
-
-
-def _passage_text(passage: Passage) -> str:
-    gutter = max((len(line.label) + 2 for line in passage.lines if line.label), default=0)
-    title = " · ".join(filter(None, (passage.title, passage.aside)))
-    return "\n".join([title, *(_line_text(line, gutter) for line in passage.lines)])
-
-
-def _line_text(line: Line, gutter: int) -> str:
-    words = " ".join(filter(None, (GLYPHS.get(line.tone), line.text, line.aside)))
-    first, rest = f"  {line.label:<{gutter}}", " " * (gutter + 2)
-    return textwrap.fill(
-        words, _width(), initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
-    )

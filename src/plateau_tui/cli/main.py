@@ -22,7 +22,8 @@ VERBS = {
     },
     "Sessions": {
         "receipts": ("import", "receipts", "curve", "prune"),
-        "memory": ("lookup", "why", "replay"),
+        "memory": ("lookup", "why"),
+        "replay": ("replay",),
         "checkpoint": ("checkpoint",),
         "handoff": ("handoff",),
         "resume": ("resume",),

@@ -19,7 +19,7 @@ from plateau_core.text import one_line, plain
 from plateau_tui import look
 from plateau_tui.dialogs.base import Dialog
 from plateau_tui.widgets.key_bar import Hint
-from plateau_tui.widgets.text import dotted, line, lines, marked, text
+from plateau_tui.widgets.text import dotted, error_line, line, lines, text
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class Form(Dialog[dict[str, str]]):
         for field, editor in zip(self._fields, self._editors, strict=True):
             value = (editor.text if isinstance(editor, TextArea) else editor.value).strip()
             if fault := field.fault(value):
-                self._fault.update(marked(look.ERROR, line(fault, look.BAD)))
+                self._fault.update(error_line(fault))
                 self._fault.display = True
                 self.set_focus(editor)
                 return

@@ -34,10 +34,8 @@ class Chart:
     """Positions count from 0; the axis shows them as steps from 1."""
 
     series: tuple[Series, ...] = ()
-    marks: tuple[int, ...] = ()  # a break just before each of these positions
-    mark_name: str = "compaction"
+    marks: tuple[int, ...] = ()  # a compaction just before each of these positions
     limit: float | None = None
-    limit_name: str = "limit"
     growth: float | None = None  # a step, forecast from the end of the first series
     cursor: int | None = None  # a position in the first series
     ceiling: float = 0  # the least top of the scale, so that two charts can share one
@@ -129,10 +127,10 @@ class _Drawing:
         chart = self.chart
         keys = [("━", one_line(series.name), style) for series, style in self._styled_series()]
         if chart.limit is not None:
-            name = f"{one_line(chart.limit_name)} {compact_number(chart.limit)}"
+            name = f"limit {compact_number(chart.limit)}"
             keys.append(("╌" if self.limit else "↑", name, _LIMIT))
         if chart.marks:
-            keys.append(("┊", chart.mark_name, _MARK))
+            keys.append(("┊", "compaction", _MARK))
         if self.ahead:
             keys.append(("⠂⠂", "forecast", _FORECAST))
         parts = [Content.assemble((key, style), (f" {name}", _LABEL)) for key, name, style in keys]

@@ -18,7 +18,7 @@ from plateau_tui.dialogs.checkpoint import CheckpointForm
 from plateau_tui.dialogs.viewer import Viewer
 from plateau_tui.flows.handoff import review, task_and_session
 from plateau_tui.view.handoff import DueSection
-from plateau_tui.widgets.text import diff, line, lines, marked
+from plateau_tui.widgets.text import diff, error_line, line, lines, marked
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -38,7 +38,7 @@ async def checkpoint(app: PlateauApp) -> None:
             key = await _preview_and_save(app, draft, values)
         except PlateauError as error:
             # Back to the form, so that nothing typed is lost.
-            notes = [marked(look.ERROR, line(str(error.problem.relative_to(app.root)), look.BAD))]
+            notes = [error_line(error.problem.relative_to(app.root))]
             if isinstance(error, EditedMeanwhile):
                 draft = await app.blocking(begin_checkpoint, task, session)
             continue

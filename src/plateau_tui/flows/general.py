@@ -13,8 +13,7 @@ from plateau_tui.dialogs.viewer import Viewer
 from plateau_tui.keys import help_text
 from plateau_tui.theme import DARK, LIGHT
 from plateau_tui.widgets.lists import Row
-from plateau_tui.widgets.pane import problem_lines
-from plateau_tui.widgets.text import line, marked, text
+from plateau_tui.widgets.text import line, marked, problem_lines, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp

@@ -26,8 +26,7 @@ from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Confirm, Viewer
 from plateau_tui.editor import edit_text, run_in_terminal
 from plateau_tui.widgets.lists import Row
-from plateau_tui.widgets.pane import problem_lines
-from plateau_tui.widgets.text import diff, dotted, fit, line, text
+from plateau_tui.widgets.text import diff, dotted, fit, line, problem_lines, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -52,10 +51,10 @@ async def task_and_session(app: PlateauApp) -> tuple[Task, str]:
 
 
 def show(app: PlateauApp, handoff: Handoff, origin: str = "") -> None:
-    from plateau_tui.screens.handoff import HandoffScreen  # which calls back into this module
+    from plateau_tui.screens.handoff import HandoffPage  # which calls back into this module
 
-    if not isinstance(app.screen, HandoffScreen):
-        app.push_screen(HandoffScreen(handoff, origin))
+    if not isinstance(app.screen, HandoffPage):
+        app.push_screen(HandoffPage(handoff, origin))
 
 
 async def review(app: PlateauApp) -> None:

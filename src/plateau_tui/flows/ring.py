@@ -23,10 +23,18 @@ from plateau_tui.clipboard import copy_and_tell
 from plateau_tui.dialogs.base import text_width
 from plateau_tui.dialogs.form import Field, Form
 from plateau_tui.dialogs.viewer import Confirm, Viewer
-from plateau_tui.screens.ring import RingScreen
+from plateau_tui.screens.ring import RingPage
 from plateau_tui.widgets.labelled import labelled
 from plateau_tui.widgets.ring_text import pairs_of, quoted
-from plateau_tui.widgets.text import Part, heading, line, lines, marked, text
+from plateau_tui.widgets.text import (
+    Part,
+    error_line,
+    heading,
+    line,
+    lines,
+    marked,
+    text,
+)
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -35,11 +43,11 @@ _ROWS_SHOWN = 200
 
 
 def show_ring(app: PlateauApp) -> None:
-    app.push_screen(RingScreen())
+    app.push_screen(RingPage())
 
 
-def _screen(app: PlateauApp) -> RingScreen:
-    return cast(RingScreen, app.page)
+def _screen(app: PlateauApp) -> RingPage:
+    return cast(RingPage, app.page)
 
 
 def _selected_entry(app: PlateauApp) -> Remembered:
@@ -72,7 +80,7 @@ async def _promote(app: PlateauApp, start: Candidate, title: str) -> None:
         try:
             proposal = await app.blocking(_proposal, app, start, values)
         except PlateauError as error:  # back to the form, with what was typed
-            fault = marked(look.ERROR, line(str(error.problem.relative_to(app.root)), look.BAD))
+            fault = error_line(error.problem.relative_to(app.root))
             continue
         body = lines([_described(app, proposal.entry), "", line(proposal.reach, look.STRONG)])
         if await app.ask(Confirm("Promote it?", body, "promote")):

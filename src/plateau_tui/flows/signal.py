@@ -15,7 +15,7 @@ from plateau_tui.dialogs.viewer import Confirm
 from plateau_tui.panes.signal import Entry, SignalPane
 from plateau_tui.view.signal import SignalSection
 from plateau_tui.widgets.lists import Row
-from plateau_tui.widgets.text import line, lines, marked, text
+from plateau_tui.widgets.text import error_line, line, lines, marked, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -84,7 +84,7 @@ async def _fill_in(app: PlateauApp, entry: Entry) -> None:
             break
         except PlateauError as error:
             problem = error.problem.relative_to(app.root)
-            refusal = marked(look.ERROR, line(str(problem), look.BAD))
+            refusal = error_line(problem)
     for evicted in change.evicted:
         gone = f"The signal is full, so the {evicted.part} “{clip(evicted.text, 60)}” left it."
         app.tell(gone, severity="warning")

@@ -20,9 +20,9 @@ from plateau_tui.widgets.handoff_lines import MARKS, HandoffLines, mark_of
 from plateau_tui.widgets.text import dotted, joined, line, marked, text
 
 
-class HandoffScreen(Page):
+class HandoffPage(Page):
     DEFAULT_CSS = """
-    HandoffScreen .note { height: auto; padding: 0 1; }
+    HandoffPage .note { height: auto; padding: 0 1; }
     """
     place = "handoff"
 

@@ -11,12 +11,11 @@ from plateau_bridge.memory.history import Injection
 from plateau_core.clock import ago
 from plateau_tui import look
 from plateau_tui.feed import Loaded
-from plateau_tui.screens.page import Page
+from plateau_tui.screens.page import DetailPage
 from plateau_tui.view.injections import InjectionsSection, InjectionsView
 from plateau_tui.widgets.lists import Row, RowList
-from plateau_tui.widgets.pane import problem_lines
 from plateau_tui.widgets.reader import Reader
-from plateau_tui.widgets.text import dotted, line, marked, text
+from plateau_tui.widgets.text import dotted, line, marked, problem_lines, text
 
 _PREVIEW = "preview"
 _MOST_ROWS = 5
@@ -29,26 +28,27 @@ _HIGHLIGHTS = (
 )
 
 
-class InjectionsPage(Page):
+class InjectionsPage(DetailPage):
     place = "injections"
+    _details: Reader
 
     def __init__(self) -> None:
         super().__init__("Injections")
         self.list = RowList(classes="frame")
         self.list.always_lit = True
-        self._block = Reader(classes="frame", hanging=True)
+        self._details = Reader(classes="frame", hanging=True)
         self._view = InjectionsView()
 
     def compose_body(self) -> ComposeResult:
         yield self.list
-        yield self._block
+        yield self._details
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, InjectionsSection, self._show)
 
     def _show(self, loaded: Loaded[InjectionsView]) -> None:
         if loaded.view is None:
-            self._block.show(problem_lines(loaded.problems))
+            self._details.show(problem_lines(loaded.problems))
             return
         view = self._view = loaded.view
         preview = marked(look.ASSERTED, ("If it compacted now", look.STRONG))
@@ -59,21 +59,21 @@ class InjectionsPage(Page):
 
     def on_cursor_list_moved(self) -> None:
         self._show_block()
-        self._block.scroll_home(animate=False)
+        self._details.scroll_home(animate=False)
 
     def on_cursor_list_opened(self) -> None:
-        self._block.focus()
+        self._details.focus()
 
     def _show_block(self) -> None:
         past = self._past()
         title = "What the model was sent" if past else "A preview, not sent"
-        self._block.border_title = line(title, look.STRONG)
+        self._details.border_title = line(title, look.STRONG)
         if block := self.text_to_copy():
-            self._block.show(_highlighted(block))
+            self._details.show(_highlighted(block))
         elif past and past.holdout:
-            self._block.show(text(("Withheld, as the holdout setting asks.", look.WARN)))
+            self._details.show(text(("Withheld, as the holdout setting asks.", look.WARN)))
         else:
-            self._block.show(text(("Nothing to carry yet. Reads and edits fill it.", look.MUTED)))
+            self._details.show(text(("Nothing to carry yet. Reads and edits fill it.", look.MUTED)))
 
     def _past(self) -> Injection | None:
         return self._view.past[self.list.cursor - 1] if self.list.cursor else None
@@ -81,12 +81,6 @@ class InjectionsPage(Page):
     def text_to_copy(self) -> str:
         past = self._past()
         return past.text if past else self._view.preview
-
-    def scroll_down_block(self) -> None:
-        self._block.scroll_relative(y=3, animate=False)
-
-    def scroll_up_block(self) -> None:
-        self._block.scroll_relative(y=-3, animate=False)
 
 
 def _size(chars: int, budget: int) -> Content:

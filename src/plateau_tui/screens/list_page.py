@@ -5,17 +5,18 @@ from __future__ import annotations
 from textual import events
 from textual.widgets import Input
 
-from plateau_tui.screens.page import Page
+from plateau_tui.screens.page import DetailPage
 from plateau_tui.widgets.labelled import Labelled
 from plateau_tui.widgets.lists import RowList
 from plateau_tui.widgets.text import Part
 
 
-class ListPage(Page):
+class ListPage(DetailPage):
     """A subclass lays out `_filter`, `_list` and `_details`, and fills the last two."""
 
     DEFAULT_CSS = "ListPage Input { display: none; padding: 0 1; }"
     AUTO_FOCUS = "RowList"
+    _details: Labelled
 
     def __init__(self, *crumbs: Part) -> None:
         super().__init__(*crumbs)
@@ -53,9 +54,3 @@ class ListPage(Page):
     def start_filter(self) -> None:
         self._filter.display = True
         self.set_focus(self._filter)
-
-    def details_down(self) -> None:
-        self._details.scroll_relative(y=3, animate=False)
-
-    def details_up(self) -> None:
-        self._details.scroll_relative(y=-3, animate=False)

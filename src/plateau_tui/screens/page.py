@@ -115,3 +115,15 @@ class Page(Screen[None]):
 
     def action_back(self) -> None:
         self.dismiss()
+
+
+class DetailPage(Page):
+    """`J` and `K` scroll its details while the focus stays on its list."""
+
+    _details: Widget
+
+    def details_down(self) -> None:
+        self._details.scroll_relative(y=3, animate=False)
+
+    def details_up(self) -> None:
+        self._details.scroll_relative(y=-3, animate=False)

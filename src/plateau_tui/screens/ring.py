@@ -25,13 +25,13 @@ _EMPTY = (
 )
 
 
-class RingScreen(ListPage):
+class RingPage(ListPage):
     DEFAULT_CSS = """
-    RingScreen .state { height: auto; max-height: 4; padding: 0 1; }
-    RingScreen .empty { height: 1fr; padding: 0 2; color: $muted; content-align: center middle; }
-    RingScreen.-wide .halves { layout: horizontal; }
-    RingScreen.-wide .listing { width: 3fr; }
-    RingScreen.-wide Labelled { width: 2fr; }
+    RingPage .state { height: auto; max-height: 4; padding: 0 1; }
+    RingPage .empty { height: 1fr; padding: 0 2; color: $muted; content-align: center middle; }
+    RingPage.-wide .halves { layout: horizontal; }
+    RingPage.-wide .listing { width: 3fr; }
+    RingPage.-wide Labelled { width: 2fr; }
     """
     place = RING
 

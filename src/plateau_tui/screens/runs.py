@@ -18,7 +18,7 @@ from plateau_tui.widgets import run_text
 from plateau_tui.widgets.lists import RowList
 from plateau_tui.widgets.plot import Plot
 from plateau_tui.widgets.reader import Reader
-from plateau_tui.widgets.text import key_hint, line, lines, marked, text
+from plateau_tui.widgets.text import key_hint, line, lines, problem_lines, text
 
 _ROOMY_COLUMNS = 76
 
@@ -139,7 +139,6 @@ class RunList(RunsPage):
         fresh: dict[object, Run] = {run.key: run for run in loaded.view or ()}
         known = {key: fresh.pop(key) for key in self._runs if key in fresh}
         self._runs = fresh | known
-        faults = [marked(look.ERROR, line(str(problem), look.BAD)) for problem in loaded.problems]
         advice = [
             text(("No runs yet.", look.STRONG)),
             text(
@@ -151,7 +150,7 @@ class RunList(RunsPage):
             text(),
             key_hint("n", "starts one, as do `plateau run` and `plateau-agency --repo .`"),
         ]
-        self._nothing.update(lines(faults or advice))
+        self._nothing.update(problem_lines(loaded.problems) or lines(advice))
         self._draw()
 
     def _draw(self) -> None:

@@ -16,8 +16,7 @@ from plateau_tui.feed import Loaded
 from plateau_tui.screens.list_page import ListPage
 from plateau_tui.view.tasks import TasksSection
 from plateau_tui.widgets.lists import Row
-from plateau_tui.widgets.pane import problem_lines
-from plateau_tui.widgets.text import fit, line, marked, text
+from plateau_tui.widgets.text import fit, line, marked, problem_lines, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -39,13 +38,13 @@ _EMPTY = text(
 
 
 def open_tasks(app: PlateauApp) -> None:
-    app.push_screen(TasksScreen())
+    app.push_screen(TasksPage())
 
 
-class TasksScreen(ListPage):
+class TasksPage(ListPage):
     DEFAULT_CSS = """
-    TasksScreen .columns { height: 1; padding: 0 1; text-wrap: nowrap; }
-    TasksScreen .nothing { display: none; padding: 0 1; content-align: center middle; }
+    TasksPage .columns { height: 1; padding: 0 1; text-wrap: nowrap; }
+    TasksPage .nothing { display: none; padding: 0 1; content-align: center middle; }
     """
     place = "tasks"
 

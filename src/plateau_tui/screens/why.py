@@ -10,17 +10,17 @@ from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.feed import Loaded
 from plateau_tui.panes.receipts import ReceiptsPane, show_receipt
-from plateau_tui.screens.page import Page
+from plateau_tui.screens.page import DetailPage
 from plateau_tui.view.why import MOST_RELATIVES, Detail, DetailSection, Lineage, LineageSection
 from plateau_tui.widgets.graph_list import GraphList
 from plateau_tui.widgets.node_text import detail_text
-from plateau_tui.widgets.pane import problem_lines
 from plateau_tui.widgets.reader import Reader
-from plateau_tui.widgets.text import dotted, text
+from plateau_tui.widgets.text import dotted, problem_lines, text
 
 
-class WhyPage(Page):
+class WhyPage(DetailPage):
     place = "why"
+    _details: Reader
 
     DEFAULT_CSS = """
     WhyPage.-wide > Container { layout: horizontal; }
@@ -34,11 +34,11 @@ class WhyPage(Page):
         self.list.always_lit = True
         self.list.border_subtitle = text(("── structural  ╌╌ inferred", look.MUTED))
         self.trail: list[int] = []
-        self._detail = Reader(classes="frame")
+        self._details = Reader(classes="frame")
         self._centre, self._shown = node, 0
 
     def compose_body(self) -> ComposeResult:
-        yield Container(self.list, self._detail)
+        yield Container(self.list, self._details)
 
     def on_mount(self) -> None:
         self._centre_on(self._centre)
@@ -60,7 +60,7 @@ class WhyPage(Page):
 
     def _show_lineage(self, loaded: Loaded[Lineage]) -> None:
         if (lineage := loaded.view) is None:
-            self._detail.show(problem_lines(loaded.problems))
+            self._details.show(problem_lines(loaded.problems))
         elif lineage.node == self._centre:
             self.list.show(lineage.graph)
             self.on_resize()
@@ -77,12 +77,12 @@ class WhyPage(Page):
         if self.list.selected:
             self.cockpit.feed.ask(DetailSection, self.list.selected.node.id)
         else:
-            self._detail.show(text(("It is no longer in the store.", look.MUTED)))
+            self._details.show(text(("It is no longer in the store.", look.MUTED)))
 
     def _show_detail(self, loaded: Loaded[Detail | None]) -> None:
         selected = self.list.selected
         if loaded.view and selected and loaded.view.entry.node.id == selected.node.id:
-            self._detail.show(detail_text(loaded.view))
+            self._details.show(detail_text(loaded.view))
 
     def on_cursor_list_opened(self) -> None:
         self.centre_here()
@@ -96,18 +96,12 @@ class WhyPage(Page):
             self.action_back()
             show_receipt(self.cockpit, self.list.selected.node.id)
 
-    def scroll_detail_down(self) -> None:
-        self._detail.scroll_relative(y=3, animate=False)
-
-    def scroll_detail_up(self) -> None:
-        self._detail.scroll_relative(y=-3, animate=False)
-
     def action_back(self) -> None:
         ReceiptsPane.of(self.cockpit).zoom_changed()
         super().action_back()
 
     def text_to_copy(self) -> str:
-        return self._detail.content.plain
+        return self._details.content.plain
 
 
 def _count(found: int, noun: str) -> str:

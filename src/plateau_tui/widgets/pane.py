@@ -199,10 +199,6 @@ def mount_once(
         neighbour.parent.mount(widget, before=before, after=after)
 
 
-def problem_lines(problems: Sequence[Problem]) -> Content:
-    return lines(marked(look.ERROR, line(str(problem), look.BAD)) for problem in problems)
-
-
 def _wrapped(problem: Problem, width: int) -> list[Content]:
     """The path gets one row at most, so that the cause is in sight. `!` has all of it."""
     short = Problem(

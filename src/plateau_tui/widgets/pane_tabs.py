@@ -32,8 +32,10 @@ class PaneTabs(Widget):
 
     def render(self) -> Content:
         lit = f"{look.KEY} on $cursor"
-        tones = [lit if index == self._current else look.MUTED for index in range(4)]
-        return text(*zip(self._labels, tones, strict=False))
+        tones = [
+            lit if index == self._current else look.MUTED for index in range(len(self._labels))
+        ]
+        return text(*zip(self._labels, tones, strict=True))
 
     def on_click(self, event: events.Click) -> None:
         edge = self.gutter.left

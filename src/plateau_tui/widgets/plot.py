@@ -25,10 +25,6 @@ class Plot(Widget):
     class Picked(Message):
         position: int
 
-    def __init__(self, chart: Chart | None = None, *, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self.set_reactive(Plot.chart, chart or Chart())
-
     def render(self) -> Content:
         return Content("\n").join(draw_chart(self.chart, *self.size))
 

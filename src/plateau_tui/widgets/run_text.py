@@ -18,7 +18,18 @@ from plateau_core.text import clip, compact_number, counted
 from plateau_tui import look
 from plateau_tui.drawing.chart import Chart, Series
 from plateau_tui.widgets.lists import Row
-from plateau_tui.widgets.text import Part, dotted, fit, heading, joined, line, lines, marked, text
+from plateau_tui.widgets.text import (
+    Part,
+    dotted,
+    error_line,
+    fit,
+    heading,
+    joined,
+    line,
+    lines,
+    marked,
+    text,
+)
 
 Entry = Finding | PullRequest | Quarantined | Point
 
@@ -86,7 +97,7 @@ def summary(run: Run) -> Content:
             line("Another program wrote this run, and nothing in it was checked.", look.MUTED)
         )
     for problem in run.problems[:2]:
-        parts.append(marked(look.ERROR, line(str(problem.relative_to(run.folder)), look.BAD)))
+        parts.append(error_line(problem.relative_to(run.folder)))
     return lines(filter(None, parts))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from textual.content import Content, Span
 
+from plateau_core.errors import Problem
 from plateau_core.text import one_line, plain, without_colour
 from plateau_tui import look
 
@@ -53,6 +54,14 @@ def dotted(*parts: Part) -> Content:
 
 def marked(mark: look.Mark, *parts: Part) -> Content:
     return text((mark.glyph, mark.tone), " ", *parts)
+
+
+def error_line(fault: Problem | str) -> Content:
+    return marked(look.ERROR, line(str(fault), look.BAD))
+
+
+def problem_lines(problems: Iterable[Problem]) -> Content:
+    return lines(map(error_line, problems))
 
 
 def heading(words: str) -> Content:
