@@ -41,7 +41,8 @@ def _row(name: str, command: Any) -> str:
     arguments = [each for each in command.params if not each.opts[0].startswith("-")]
     usage = " ".join([name, *map(_placeholder, arguments)])
     summary = " ".join(command.help.split("\n\n")[0].split())
-    flags = " ".join(f"`{flag}`" for flag in flags_of(command))
+    hidden = {each.opts[0] for each in command.params if each.hidden}
+    flags = " ".join(f"`{flag}`" for flag in flags_of(command) if flag not in hidden)
     return f"| `{usage}` | {summary} | {flags} |"
 
 

@@ -149,7 +149,7 @@ def test_a_detached_run_outlives_its_command_and_can_be_stopped(project, tmp_pat
         assert project.plateau_json("run", "--list")[0]["state"] == "running"
         assert "another driver" in project.plateau("run", "--resume", "night", env=env).stderr
     finally:
-        assert project.plateau("run", "--stop", "night").returncode == 0
+        assert project.plateau_json("run", "--stop", "night") == {"id": "night", "asked": "stop"}
     wait_for(lambda: not RunFolder.open(project.root, "night").alive)
     assert state(project) is State.STOPPED
     assert "is not running" in project.plateau("run", "--pause", "night").stderr

@@ -18,3 +18,8 @@ def test_bad_input_is_one_line_and_exit_2(project, arguments, message):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
     assert not (project.root / ".plateau").exists()
+
+
+def test_both_programs_give_the_same_version(project):
+    said = [project.run(program, "--version").stdout for program in ("plateau", "plateau-tui")]
+    assert said == [project.plateau("version").stdout] * 2 != ["", ""]

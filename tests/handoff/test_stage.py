@@ -110,6 +110,7 @@ def test_an_expired_or_withdrawn_one_reaches_nobody(work):
     assert GOAL not in clear(work).context
     staged(work)
     assert work.project.plateau("handoff", "--withdraw").returncode == 0
+    assert work.project.plateau_json("handoff", "--withdraw") == {"withdrawn": False}
     assert GOAL not in clear(work, "s2", "s3").context
 
 

@@ -37,7 +37,7 @@ def agency_command(
         int | None, typer.Option(min=1, max=MAX_JOBS, help="Workers side by side (default 1).")
     ] = None,
     resume: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Continue a run: its RESUME.json, or its id.")
+        str | None, typer.Option(metavar="RUN", help="Continue a run: its id, or its RESUME.json.")
     ] = None,
     stub: Annotated[bool, typer.Option("--stub", help="Call no model; try the plumbing.")] = False,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, as JSON.")] = None,

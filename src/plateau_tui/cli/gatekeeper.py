@@ -83,7 +83,7 @@ def unblock_command(root: RootOption = None, task: TaskOption = None) -> None:
 
 
 def close_command(root: RootOption = None, task: TaskOption = None) -> None:
-    """Archive the task's plan, goal and checkpoint, so that tomorrow starts clean."""
+    """Archive the task's plan, goal and checkpoint, to make room for the next."""
     presence = prove_presence()
     chosen = current_task(project_root(root), task)
     state = task_status(chosen).state

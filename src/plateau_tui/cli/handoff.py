@@ -69,7 +69,7 @@ def handoff_command(
     presence = prove_presence() if staging else None
     chosen, now = current_task(project_root(root), task), time.time()
     if withdrawing:
-        _withdraw(chosen.root)
+        _withdraw(chosen.root, as_json)
     if listing:
         _list(chosen.root, now, as_json)
         return
@@ -96,9 +96,12 @@ def handoff_command(
             say(f"\n{staged.describe(now)}. {staged.terms(now)}")
 
 
-def _withdraw(root: Path) -> None:
+def _withdraw(root: Path, as_json: bool) -> None:
     was_staged = withdraw(root)
-    say("Withdrawn." if was_staged else "No handoff is staged.")
+    if as_json:
+        say_json({"withdrawn": was_staged})
+    else:
+        say("Withdrawn." if was_staged else "No handoff is staged.")
     answer(was_staged)
 
 

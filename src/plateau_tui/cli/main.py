@@ -64,6 +64,8 @@ def build_app(only: str = "") -> typer.Typer:
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["--version"]:  # as `plateau-tui` spells it
+        sys.argv[1] = "version"
     verb = sys.argv[1] if len(sys.argv) > 1 else ""
     if verb == "hook" and "--help" not in sys.argv:
         # A usage error exits 2, which the host reads as "block": hooks never meet Typer.

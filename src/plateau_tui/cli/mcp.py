@@ -15,6 +15,6 @@ def mcp_command(root: RootOption = None) -> None:
         # By path: the packages under our names in registries are not ours.
         raise PlateauError(
             f"the server needs the optional extra [mcp] ({error})",
-            fix="install again from your clone of this project, with: pip install '.[mcp]'",
+            fix="in your clone, run pipx install --force '.[mcp]', or pip install '.[mcp]'",
         ) from error
     serve(project)

@@ -70,7 +70,7 @@ def run_command(
         _list(folder, as_json)
         return
     if pause is not None or stop is not None:
-        _ask(folder, pause or stop or "", "pause" if stop is None else "stop")
+        _ask(folder, pause or stop or "", "pause" if stop is None else "stop", as_json)
         return
     limits = {"steps": steps, "seconds": seconds, "usd": usd, "attempts": attempts}
     if resume is not None:
@@ -94,10 +94,13 @@ def run_command(
     answer(driving.went_well(seen))
 
 
-def _ask(root: Path, run_id: str, request: Request) -> None:
+def _ask(root: Path, run_id: str, request: Request, as_json: bool) -> None:
     run = RunFolder.open(root, run_id)
     run.ask(request)
-    say(f"asked {run.id} to {request}")
+    if as_json:
+        say_json({"id": run.id, "asked": request})
+    else:
+        say(f"Asked {run.id} to {request}.")
 
 
 def _list(root: Path, as_json: bool) -> None:
