@@ -11,8 +11,11 @@ from tests.support.ring import Team, point_at
 
 pytestmark = pytest.mark.host
 
-# CI is `make`, and installing needs a package index: tests/host/test_walk.py installs the wheel.
-SET_UP_ELSEWHERE = ("make ", "pipx ", "pip ", "cd ")
+# These need the clone or a package index. CI is `make`, tests/host/test_walk.py installs the wheel,
+# and tests/docs/test_manual.py runs the lab's script.
+RUN_ELSEWHERE = ("make ", "pipx ", "cd ", ".venv/bin/python -m scripts.measure_lab")
+# The project's task is not DONE, and these say so with exit 1. Any other failure is a fault.
+MAY_SAY_NO = ("plateau status", "plateau verify")
 # What stays open, and something that it shows once it is up.
 FULL_SCREEN = {"plateau-tui": "Gates", "claude --append-system-prompt": "❯"}
 
@@ -34,7 +37,7 @@ def prepare(page, project):
 def test_the_examples_run(page, project, host):
     prepare(page, project)
     for line in shell_lines(page):
-        if line.startswith(SET_UP_ELSEWHERE):
+        if line.startswith(RUN_ELSEWHERE):
             continue
         if sign := next((v for start, v in FULL_SCREEN.items() if line.startswith(start)), None):
             pane = host.pane("bash", "-c", line)
@@ -44,5 +47,5 @@ def test_the_examples_run(page, project, host):
         # The `exit` keeps bash as the parent, from which completion learns the person's shell.
         script = f"{line}; exit $?"
         done = as_person(project, "-c", script, script=shutil.which("bash"), env=host.env)
-        assert done.returncode in (0, 1), f"{line}\n{done.output}"
+        assert done.returncode in (0, line.startswith(MAY_SAY_NO)), f"{line}\n{done.output}"
         assert "Traceback" not in done.output, f"{line}\n{done.output}"

@@ -235,6 +235,18 @@ async def test_injections_show_a_preview_and_exactly_what_was_sent(project):
         assert pilot.app.screen.text_to_copy() == sent
 
 
+@pytest.mark.parametrize("opening", [("i",), ("3", "enter")])
+async def test_the_details_of_a_screen_scroll_while_its_list_has_the_focus(project, opening):
+    export_session(project)
+    async with running(project.root, (60, 10)) as pilot:
+        await press(pilot, *opening)
+        top = screen_text(pilot.app)
+        await press(pilot, "J")
+        assert screen_text(pilot.app) != top and toasts(pilot.app) == []
+        await press(pilot, "K")
+        assert screen_text(pilot.app) == top
+
+
 async def test_a_store_from_a_newer_version_is_a_problem_in_the_pane(project):
     export_session(project)
     async with running(project.root, WIDE) as pilot:
