@@ -33,8 +33,8 @@ def flags_of(command: Any) -> list[str]:
 
 
 def _placeholder(argument: Any) -> str:
-    word: str = argument.metavar or argument.name.upper()
-    return word if argument.required or word.startswith("[") else f"[{word}]"
+    word = argument.metavar if argument.required else f"[{argument.metavar}]"
+    return f"{word}{'' if argument.nargs == 1 else '...'}"
 
 
 def _row(name: str, command: Any) -> str:

@@ -23,3 +23,9 @@ def test_bad_input_is_one_line_and_exit_2(project, arguments, message):
 def test_both_programs_give_the_same_version(project):
     said = [project.run(program, "--version").stdout for program in ("plateau", "plateau-tui")]
     assert said == [project.plateau("version").stdout] * 2 != ["", ""]
+
+
+def test_help_shows_arguments_once_and_switches_with_no_value(project):
+    said = project.plateau("verify", "--help").stdout
+    assert "plateau verify [OPTIONS] [ID]... " in said
+    assert "--trust" in said and "<bool>" not in said

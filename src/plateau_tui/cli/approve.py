@@ -69,7 +69,8 @@ def approve_command(
 
 def accept_command(
     file: Annotated[
-        Path | None, typer.Argument(help="The protected file (default: each one in turn).")
+        Path | None,
+        typer.Argument(metavar="FILE", help="The protected file (default: each one in turn)."),
     ] = None,
     root: RootOption = None,
     task: TaskOption = None,

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -59,7 +59,9 @@ def run(app: typer.Typer, name: str) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale without our glyphs is no fault
     try:
-        code = app(prog_name=name, standalone_mode=False)
+        code = _with_bare_switches(typer.main.get_command(app))(
+            prog_name=name, standalone_mode=False
+        )
     except PlateauError as error:
         _fail(error.problem.relative_to(find_root()))
     except typer.Abort:
@@ -72,6 +74,16 @@ def run(app: typer.Typer, name: str) -> NoReturn:
     except OSError as error:
         _fail(from_os_error(error).problem)
     sys.exit(code if isinstance(code, int) else 0)
+
+
+def _with_bare_switches(command: Any) -> Any:
+    """Typer's help puts `<bool>` after each switch, as if it took a value."""
+    for option in command.get_params(typer.Context(command)):
+        if getattr(option, "is_flag", False):
+            option.metavar = ""
+    for verb in getattr(command, "commands", {}).values():
+        _with_bare_switches(verb)
+    return command
 
 
 def _fail(problem: Problem | str) -> NoReturn:

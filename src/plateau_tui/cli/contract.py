@@ -12,7 +12,9 @@ from plateau_core.text import clip
 from plateau_tui.cli.common import say
 
 
-def contract_command(role: Annotated[str, typer.Argument(help=f"{', '.join(ROLES)}.")]) -> None:
+def contract_command(
+    role: Annotated[str, typer.Argument(metavar="ROLE", help=f"{', '.join(ROLES)}.")],
+) -> None:
     """Print the rules of a parent, an orchestrator or a worker, ready to use as a prompt."""
     if role not in ROLES:
         raise PlateauError(f"there is no contract {clip(role, 40)}", fix=f"use {', '.join(ROLES)}")

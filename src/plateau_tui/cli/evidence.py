@@ -52,7 +52,9 @@ def _arm_json(arm: Arm) -> dict[str, object]:
 
 
 def seal_command(
-    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None,
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="FILE", help="The files to seal.")
+    ] = None,
     manifest: Annotated[
         Path | None, typer.Option(metavar="M", help="The manifest to add the files to.")
     ] = None,

@@ -56,8 +56,8 @@ def disarm_command(
 
 
 def block_command(
-    why: Annotated[str, typer.Argument(help="What is in the way.")],
-    kind: Annotated[str, typer.Option("--class", metavar="C", help=", ".join(CLASSES) + ".")],
+    why: Annotated[str, typer.Argument(metavar="WHY", help="What is in the way.")],
+    kind: Annotated[str, typer.Option("--class", metavar="CLASS", help=", ".join(CLASSES) + ".")],
     tried: Annotated[
         list[str] | None, typer.Option("--tried", metavar="TEXT", help="An attempt; may repeat.")
     ] = None,

@@ -81,7 +81,7 @@ def fit_command(
 def propose_command(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Transcripts to replay (default: the newest)."),
+        typer.Argument(metavar="FILE", help="Transcripts to replay (default: the newest)."),
     ] = None,
     root: RootOption = None,
     model: Annotated[

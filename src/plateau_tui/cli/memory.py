@@ -29,7 +29,7 @@ LimitOption = Annotated[int, typer.Option("--limit", min=1, max=1000, help="The 
 
 
 def lookup_command(
-    words: Annotated[list[str], typer.Argument(metavar="WORDS", help="Names, paths or words.")],
+    words: Annotated[list[str], typer.Argument(metavar="WORD", help="Names, paths or words.")],
     root: RootOption = None,
     session: SessionOption = None,
     limit: LimitOption = LIMIT,

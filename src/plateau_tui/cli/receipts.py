@@ -46,7 +46,7 @@ def import_command(
     files: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[FILE]...",
+            metavar="FILE",
             help="Transcripts, folders of them, or the original's index.sqlite "
             "(default: this project's own).",
         ),
@@ -84,7 +84,7 @@ def import_command(
 
 def receipts_command(
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[WORD]...", help="Only receipts that hold these.")
+        list[str] | None, typer.Argument(metavar="WORD", help="Only receipts that hold these.")
     ] = None,
     session: SessionOption = None,
     file: Annotated[str, typer.Option(metavar="PATH", help="Only calls on this file.")] = "",
@@ -118,7 +118,7 @@ def curve_command(
     file: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[FILE]",
+            metavar="FILE",
             help="A transcript, kpis.jsonl or meter.jsonl (default: the newest session).",
         ),
     ] = None,

@@ -27,9 +27,7 @@ from plateau_tui.cli.common import (
 def replay_command(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="[FILE]...", help="Transcripts or folders (default: this project's)."
-        ),
+        typer.Argument(metavar="FILE", help="Transcripts or folders (default: this project's)."),
     ] = None,
     root: RootOption = None,
     changes: Annotated[

@@ -38,9 +38,11 @@ _GLYPHS = {"ok": TICK, "note": UNSURE, "stop": CROSS}
 def resume_command(
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[SESSION]", help="Its id's start (default: the newest)."),
+        typer.Argument(metavar="SESSION", help="Its id's start (default: the newest)."),
     ] = None,
-    prompt: Annotated[str | None, typer.Argument(help="With a prompt, it runs headless.")] = None,
+    prompt: Annotated[
+        str | None, typer.Argument(metavar="PROMPT", help="With a prompt, it runs headless.")
+    ] = None,
     printing: Annotated[
         bool, typer.Option("--print", help="Print what the session would get; start nothing.")
     ] = False,

@@ -96,7 +96,9 @@ def _shown(settings: Settings, key: str) -> Value:
 
 
 def hook_command(
-    mode: Annotated[str, typer.Argument(help=f"One of: {', '.join(sorted(MODES))}.")],
+    mode: Annotated[
+        str, typer.Argument(metavar="MODE", help=f"One of: {', '.join(sorted(MODES))}.")
+    ],
 ) -> None:
     """Run one step of a hook on the JSON event on stdin, as the original's settings do."""
     run_mode([mode])

@@ -107,7 +107,7 @@ def pointer(text: Text, root: RootOption = None, as_json: JsonOption = False) ->
 
 @signal_command.command()
 def drop(
-    text: Annotated[str, typer.Argument(metavar="[TEXT]", show_default=False)] = "",
+    text: Annotated[str, typer.Argument(metavar="TEXT", show_default=False)] = "",
     stale: Annotated[bool, typer.Option("--stale", help="Drop every stale fact.")] = False,
     root: RootOption = None,
     as_json: JsonOption = False,

@@ -49,7 +49,7 @@ def status_command(
 
 def verify_command(
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Gates to run (default: all).")
+        list[str] | None, typer.Argument(metavar="ID", help="Gates to run (default: all).")
     ] = None,
     trust: Annotated[
         bool, typer.Option("--trust", help="For CI: run unapproved gates once; record nothing.")

@@ -165,7 +165,7 @@ def list_candidates(
 @sync_command.command()
 def promote(
     candidate_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A candidate; without one, give --text.")
+        str | None, typer.Argument(metavar="ID", help="A candidate; without one, give --text.")
     ] = None,
     text: Annotated[str, typer.Option("--text", help="The entry, in your words.")] = "",
     about: Annotated[
