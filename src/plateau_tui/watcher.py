@@ -27,7 +27,7 @@ _READY_SECONDS = 10.0
 def start_watchers(feed: Feed) -> list[threading.Thread]:
     """Two, so that listing a huge repository never delays news from `.plateau/`."""
     watchers = [
-        Watcher(feed.scope.root, state_folders, feed.wake, feed.stopping, step_ms=35),
+        Watcher(feed.scope.root, state_folders, feed.wake, feed.stopping, step_ms=50),
         Watcher(feed.scope.root, source_folders, feed.wake, feed.stopping, step_ms=150),
     ]
     for watcher in watchers:
