@@ -8,10 +8,8 @@ import io
 import os
 import sys
 import threading
-from functools import cache, partial
+from functools import partial
 from unittest import mock
-
-import typer
 
 from plateau_bridge.claude_code.payloads import HookEvent
 from plateau_bridge.hooks import log
@@ -83,6 +81,7 @@ TOOLS = {"status": (), "signal": (), "lookup": ("check",), "why": ("r4",), "hand
 
 def every_reader():
     """By name. Those that write come last."""
+    build_app()  # so that a forked child has every verb's imports already
     readers = {f"plateau {line}": partial(verb, line=line) for line in LOOKING_VERBS}
     readers |= {f"app {kind.__name__}": partial(_section, kind=kind) for kind in _sections()}
     readers |= {f"tool {name}": partial(_tool, name=name) for name in TOOLS}
@@ -103,7 +102,7 @@ def verb(root, line):
     os.chdir(root)
     try:
         with arguments, contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
-            run(_plateau(), "plateau")
+            run(build_app(line.split()[0]), "plateau")
     except SystemExit as ended:
         assert ended.code in (0, 1, 2)
     finally:
@@ -155,8 +154,3 @@ def _sections():
         waiting += (kinds := waiting.pop().__subclasses__())
         found += [kind for kind in kinds if kind.__module__.startswith("plateau_tui.view")]
     return sorted((kind for kind in found if kind.load is not Section.load), key=repr)
-
-
-@cache
-def _plateau():
-    return typer.main.get_command(build_app())
