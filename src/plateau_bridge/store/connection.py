@@ -192,7 +192,11 @@ def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Conn
         refuse_irregular(file)
     name = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     return sqlite3.connect(
-        f"file:{name}?{options}", wait, isolation_level=None, check_same_thread=False, uri=True
+        f"file:{name}?{options}",
+        timeout=wait,
+        isolation_level=None,
+        check_same_thread=False,
+        uri=True,
     )
 
 
