@@ -9,9 +9,7 @@ from plateau_bridge.claude_code import transcript_files as files
 from plateau_bridge.events import SPOOL
 from plateau_bridge.import_run import HOOK_SECONDS, ImportReport, ImportRun
 from plateau_bridge.store import original
-from plateau_bridge.store.connection import (
-    generation,
-)
+from plateau_bridge.store.connection import generation
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import file_stamp
 from plateau_core.root import is_inside, state_path

@@ -23,13 +23,14 @@ from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.hooks.table import SWITCH
 from plateau_bridge.install.entries import hook_command, hook_groups
 from plateau_bridge.install.register import hooks_installed
+from plateau_core.clock import DAY
 from plateau_core.errors import PlateauError
 from plateau_core.files import remove, write_json
 from plateau_core.processes import run_process
 from plateau_core.root import state_path, writable_state_path
 
 _TICKETS = "launch"
-_TICKET_SECONDS = 86400
+_TICKET_SECONDS = DAY
 # A new pane has the tmux server's environment. These decide what it runs and finds.
 _FOR_A_PANE = ("PATH", "CLAUDE_CONFIG_DIR", "XDG_STATE_HOME", RESUME_VARIABLE, TICKET_VARIABLE)
 

@@ -59,9 +59,8 @@ def _progress(limit: dict[str, Any]) -> tuple[int, int]:
 
 
 def _stored(root: StrPath) -> dict[str, Any]:
-    return object_or_empty(
-        state_path(root, _FILE), 64 * 1024
-    )  # the next report replaces a damaged one
+    """The next report replaces a damaged file."""
+    return object_or_empty(state_path(root, _FILE), 64 * 1024)
 
 
 def _record_window(root: str, gauges: Gauges) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from plateau_core.agency.model import Budget, Ending, State
+from plateau_core.clock import DAY
 from plateau_core.text import counted
 
 MAX_OUTAGES = 3
 _UNKNOWN_RESET_SECONDS = 600.0
-_MAX_RESET_SECONDS = 32 * 86400.0
+_MAX_RESET_SECONDS = 32.0 * DAY
 
 
 @dataclass(frozen=True)

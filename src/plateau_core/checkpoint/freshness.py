@@ -10,7 +10,7 @@ from typing import Literal
 from plateau_core.checkpoint.files import PENDING
 from plateau_core.checkpoint.situation import Situation
 from plateau_core.checkpoint.stamp import Stamp
-from plateau_core.clock import ago, parse_time
+from plateau_core.clock import DAY, ago, parse_time
 from plateau_core.errors import PlateauError
 from plateau_core.plangate.labels import Field
 from plateau_core.plangate.position import CURRENT_STATE, INDEX, Documents
@@ -18,7 +18,7 @@ from plateau_core.plangate.position import CURRENT_STATE, INDEX, Documents
 # PlanGate's own guard calls a position file old at this age.
 MAX_AGE_SECONDS = 120 * 60
 # A date has no time or zone, so it may be this old on the day that it was written.
-_DATE_SLACK_SECONDS = 2 * 86400
+_DATE_SLACK_SECONDS = 2 * DAY
 NO_NEXT_ACTION = "no next action is recorded"
 
 

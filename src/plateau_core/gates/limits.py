@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 
+from plateau_core.clock import DAY
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.settings.load import load_settings
 
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY}
 
 
 def gate_timeout(root: StrPath) -> float | None:

@@ -46,7 +46,7 @@ _CHECK_NAME = re.compile(
 )
 _CI_FOLDER = re.compile(r"\.?ci/")
 _EXPECTATION = re.compile(r"(?i)(?:^|[/_.-])(?:expected|golden|want|baseline|approved)(?:$|[/_.-])")
-_CARGO_CONFIGURATION = (".cargo/config", ".cargo/config.toml")
+CARGO_CONFIGURATION = (".cargo/config", ".cargo/config.toml")
 # A checker's configuration judges the work only when a gate runs that checker.
 CHECKERS = {
     "ruff": re.compile(r"\.?ruff\.toml"),
@@ -100,7 +100,7 @@ def is_configuration(path: str, checkers: Collection[str] = ()) -> bool:
     name = path.rpartition("/")[2]
     found = (
         _CONFIGURATION.fullmatch(name)
-        or path.endswith(_CARGO_CONFIGURATION)
+        or path.endswith(CARGO_CONFIGURATION)
         or (checkers and any(CHECKERS[checker].fullmatch(name) for checker in checkers))
     )
     return bool(found) and not is_under(path, VENDOR_FOLDERS)

@@ -8,8 +8,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from plateau_core.errors import PlateauError
-from plateau_core.files import read_json, text_or_empty
+from plateau_core.files import object_or_empty, text_or_empty
 from plateau_core.gates.shell import Stage
 from plateau_core.protected.names import is_check
 from plateau_core.protected.scripts import named_scripts, stages
@@ -74,9 +73,8 @@ def _called_by(folder: str, stage: Stage) -> list[str]:
 
 
 def _package_scripts(folder: str, names: list[str]) -> list[str]:
-    with suppress(PlateauError, KeyError, TypeError):
-        package = read_json(os.path.join(folder, "package.json"))
-        scripts = package["scripts"] if isinstance(package, dict) else {}
+    with suppress(KeyError, TypeError):
+        scripts = object_or_empty(os.path.join(folder, "package.json"))["scripts"]
         wanted = (when + name for name in names for when in ("pre", "", "post"))
         return [str(scripts[name]) for name in wanted if name in scripts]
     return []

@@ -8,12 +8,12 @@ from collections.abc import Set
 
 from plateau_core.content.kinds import folders_of
 from plateau_core.content.scanner import Content
-from plateau_core.protected.names import is_test
+from plateau_core.protected.names import CARGO_CONFIGURATION, is_test
 from plateau_core.protected.recipes import PACKAGE_MANAGERS, skippable_targets
 from plateau_core.protected.scripts import shadowing_paths, stages
 from plateau_core.root import relative
 
-_CARGO_FILES = (".cargo/config", ".cargo/config.toml", ".config/nextest.toml")
+_CARGO_FILES = (*CARGO_CONFIGURATION, ".config/nextest.toml")
 _NODE_TOOLS = "node_modules/.bin"
 _INTERPRETERS = ("node", "sh")
 

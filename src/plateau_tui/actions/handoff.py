@@ -2,18 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from plateau_tui.actions.table import Action
-
-if TYPE_CHECKING:
-    from plateau_tui.app import PlateauApp
+from plateau_tui.actions.table import Action, if_possible
 
 _FLOWS = "plateau_tui.flows"
-
-
-def _listed(app: PlateauApp) -> bool:
-    return getattr(app.page, "has_tasks", False)
+_listed = if_possible("pick")
 
 
 def _on_review(name: str, key: str, label: str, help_: str, footer: int = 0) -> Action:

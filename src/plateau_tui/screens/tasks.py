@@ -64,8 +64,8 @@ class TasksPage(ListPage):
         yield self._nothing
 
     @property
-    def has_tasks(self) -> bool:
-        return bool(self._overviews)
+    def possible(self) -> set[str]:
+        return {"pick"} if self._overviews else set()
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, TasksSection, self._show)
@@ -78,8 +78,8 @@ class TasksPage(ListPage):
         if is_first:
             self._list.select(next((i for i, o in self._overviews.items() if o.is_current), None))
             self.call_after_refresh(self._list.focus)
-        self._table.display = self._details.display = self.has_tasks
-        self._nothing.display = not self.has_tasks
+        self._table.display = self._details.display = bool(self._overviews)
+        self._nothing.display = not self._overviews
         self._nothing.update(problem_lines(loaded.problems) or _EMPTY)
         self.refresh_chrome()
 
