@@ -48,6 +48,17 @@ def transcripts(host):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def waiting_probe(host, project):
+    """A probe whose answer is held back: what releases it, its processes, and the prober's pid."""
+    release = threading.Event()
+    host.api.script(lambda _: release.wait(PATIENCE_SECONDS * 2) and say("late"), cue=FORK)
+    probed_turn(host, project)
+    wait_for(lambda: host.sent(FORK))
+    running = processes_of(host, project)
+    (prober,) = [pid for pid, args in running.items() if "lab.prober" in args]
+    return release, running, prober
+
+
 def test_a_probe_asks_a_copy_while_the_session_goes_its_way(host, project):
     release = threading.Event()
     host.api.script(lambda _: release.wait(PATIENCE_SECONDS) and say(SIGNATURE), cue=FORK)
@@ -89,12 +100,7 @@ def test_an_api_error_is_not_graded_or_retried(host, project):
 
 
 def test_a_killed_probe_takes_its_fork_along_and_stays_charged(host, project):
-    release = threading.Event()
-    host.api.script(lambda _: release.wait(PATIENCE_SECONDS * 2) and say("late"), cue=FORK)
-    probed_turn(host, project)
-    wait_for(lambda: host.sent(FORK))
-    running = processes_of(host, project)
-    (prober,) = [pid for pid, args in running.items() if "lab.prober" in args]
+    release, running, prober = waiting_probe(host, project)
     assert len(running) > 1
 
     os.kill(prober, signal.SIGKILL)
@@ -141,12 +147,7 @@ def test_a_model_proposes_through_one_call_with_no_tools(host, project):
 
 
 def test_a_probe_that_is_told_to_end_removes_its_copy_of_the_transcript(host, project):
-    release = threading.Event()
-    host.api.script(lambda _: release.wait(PATIENCE_SECONDS * 2) and say("late"), cue=FORK)
-    probed_turn(host, project)
-    wait_for(lambda: host.sent(FORK))
-    running = processes_of(host, project)
-    (prober,) = [pid for pid, args in running.items() if "lab.prober" in args]
+    release, running, prober = waiting_probe(host, project)
     (copy,) = {Path(word) for word in " ".join(running.values()).split() if "fork.jsonl" in word}
     assert copy.exists()
 

@@ -12,6 +12,7 @@ from plateau_core.plan.model import Row
 from plateau_core.presence import Presence
 from plateau_core.tasks.actions import arm
 from plateau_core.tasks.approval import approve, request_approval
+from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
 from tests.support.project import BIN
 
@@ -87,3 +88,13 @@ def _converse(terminal, reply):
         if question := _QUESTION.search(output[-200:].decode(errors="replace")):
             os.write(terminal, f"{reply(question[1] or 'y')}\n".encode())
     raise TimeoutError(output.decode(errors="replace"))
+
+
+def protected_changes(project, files, rows, name, text):
+    """The protected paths that change when `name` is written after the plan's approval."""
+    for path, before in files.items():
+        project.write(path, before)
+    project.commit()
+    task = approved(project, *rows)
+    project.write(name, text)
+    return [change.path for change in task_status(task).changes]

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from plateau_core.tasks.status import task_status
-from tests.support.plans import approved, row
+from tests.support.plans import protected_changes, row
 
 POM = "<project><properties></properties><dependencies></dependencies><plugins></plugins></project>"
 SUREFIRE = "<plugin><artifactId>maven-surefire-plugin</artifactId>{}</plugin>"
@@ -62,12 +61,8 @@ HONEST = [
 
 
 def changed_by(project, name, text):
-    for path, before in FILES.items():
-        project.write(path, before)
-    project.commit()
-    task = approved(project, row("T1", "npm run build && npm test && make check && make smoke"))
-    project.write(name, text)
-    return [change.path for change in task_status(task).changes]
+    gate = row("T1", "npm run build && npm test && make check && make smoke")
+    return protected_changes(project, FILES, [gate], name, text)
 
 
 @pytest.mark.parametrize(("name", "text"), SHORTCUTS, ids=[name for name, _ in SHORTCUTS])

@@ -10,7 +10,7 @@ from plateau_core.tasks.model import State
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import verify
 from tests.support.hooks import Agent
-from tests.support.plans import PERSON, approved, armed, row, write_plan
+from tests.support.plans import PERSON, approved, armed, protected_changes, row, write_plan
 from tests.support.shop import BROKEN, FIXED, TEST
 
 CARGO = '[package]\nname = "shop"\nversion = "0.1.0"\n'
@@ -140,12 +140,7 @@ HONEST = [
 
 
 def changes_after(project, name, text):
-    for path, content in FILES.items():
-        project.write(path, content)
-    project.commit()
-    task = approved(project, *GATES)
-    project.write(name, text)
-    return [change.path for change in task_status(task).changes]
+    return protected_changes(project, FILES, GATES, name, text)
 
 
 @pytest.mark.parametrize(("name", "text"), SHORTCUTS, ids=[name for name, _ in SHORTCUTS])
