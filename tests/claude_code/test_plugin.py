@@ -29,7 +29,7 @@ from tests.support.plans import approved, row
 
 TEXTS = [
     *sorted(ROOT.glob("plugin/**/*.md")),
-    *sorted(ROOT.glob("src/plateau_core/agency/contracts/*.md")),
+    *sorted(ROOT.glob("plateau_core/agency/contracts/*.md")),
     ROOT / "docs/claude-code.md",
 ]
 PLUGIN_HOOKS = json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"]
