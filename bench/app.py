@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.fixtures import fill_store, write_transcript
 from bench.harness import BIN, Figure, scratch
 from bench.terminal import Terminal
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_core.signal.store import set_goal
 from plateau_core.tasks.task import Task
 from plateau_core.tasks.verify import verify

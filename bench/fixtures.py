@@ -12,11 +12,20 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from plateau_bridge.claude_code.calls import call_events
-from plateau_bridge.claude_code.transcript_files import folder_name, projects_dir
-from plateau_bridge.events import TRANSCRIPT, Compaction, Event, Origin, Request, Step, Text, Usage
+from plateau_bridge.hosts.claude_code.calls import call_events
+from plateau_bridge.hosts.claude_code.transcript_files import folder_name, projects_dir
+from plateau_bridge.ingest.recorder import Recorder
 from plateau_bridge.memory.arrows import lift_arrows
-from plateau_bridge.recorder import Recorder
+from plateau_bridge.model.events import (
+    TRANSCRIPT,
+    Compaction,
+    Event,
+    ModelStep,
+    Origin,
+    Request,
+    Text,
+    Usage,
+)
 from plateau_bridge.store.connection import transaction, writing
 from plateau_bridge.store.trigrams import index_full_pages
 from plateau_core.clock import iso_time
@@ -97,7 +106,7 @@ def _events(root: Path, session: str, seed: int, calls: int, start: float) -> It
             yield Compaction(origin, now, step, "auto", _context(number - 1))
         if number % CALLS_A_TURN == 0:
             yield Request(origin, now, f"Fix the rates in batch {number}", line_id=step)
-        yield Step(origin, now, step, MODEL, Usage(10, 0, _context(number) - 10, 50))
+        yield ModelStep(origin, now, step, MODEL, Usage(10, 0, _context(number) - 10, 50))
         if number % CALLS_A_TURN == 10:
             yield Text(origin, now, f"DECISION: round batch {number} half up", step)
         call: Any = call_events(

@@ -12,7 +12,7 @@ from typing import Any
 
 from bench.fixtures import fill_store, module_text, write_transcript
 from bench.harness import BIN, Figure, against_python, peak_megabytes, scratch, seconds_of
-from plateau_bridge.curve import load_curve
+from plateau_bridge.sessions.curve import load_curve
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, count_receipts, page_before
 from plateau_bridge.store.sessions import get_session, list_sessions

@@ -32,7 +32,7 @@ from plateau_tui.screens.page import WIDE_COLUMNS, Page
 from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.view.branch import BranchSection
 from plateau_tui.view.following import Following, FollowingSection
-from plateau_tui.view.section import EVERYTHING, OUTDATED, Change, Scope, Section
+from plateau_tui.view.section import EVERYTHING, OUTDATED, Focus, Section, Trigger
 from plateau_tui.view.task import TaskSection
 
 Result = TypeVar("Result")
@@ -43,7 +43,7 @@ _RESCAN_SECONDS = 60.0
 _EARLY_DATA_SECONDS = 0.1
 _FIRST_DATA_SECONDS = 1.0
 _OPENING_SECONDS = 1.0
-_LOOK_AGAIN = EVERYTHING & ~Change.TICK
+_LOOK_AGAIN = EVERYTHING & ~Trigger.TICK
 
 
 class PlateauApp(App[None]):
@@ -67,7 +67,7 @@ class PlateauApp(App[None]):
         super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
         self.root, self.clock, self.presence = root, clock, presence
-        self.feed = Feed(Scope(root, task_id, clock=clock), self.post_message)
+        self.feed = Feed(Focus(root, task_id, clock=clock), self.post_message)
         self.started = False
         """Every section has been started, and the watcher is watching."""
         self.blocking_calls = 0
@@ -95,7 +95,7 @@ class PlateauApp(App[None]):
         return ()
 
     @property
-    def scope(self) -> Scope:
+    def scope(self) -> Focus:
         return self.feed.scope
 
     @property
@@ -161,7 +161,7 @@ class PlateauApp(App[None]):
             self.feed.look_at_session(loaded.view.newest, pinned=False)
 
     def _tick(self) -> None:
-        self.feed.wake(Change.TICK)
+        self.feed.wake(Trigger.TICK)
         for pane in self.main.panes:
             pane.tick()
 

@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.message_pump import MessagePump
 
 from plateau_core.errors import Problem, problem_of
-from plateau_tui.view.section import Alert, Badge, Change, Need, Scope, Section, View
+from plateau_tui.view.section import Alert, Badge, Focus, Need, Section, Trigger, View
 
 _JOIN_SECONDS = 2.0
 
@@ -37,7 +37,7 @@ class SectionLoaded(Message):
 class Feed:
     """`wake` may be called from any thread; everything else belongs to the UI thread."""
 
-    def __init__(self, scope: Scope, post: Callable[[Message], object]) -> None:
+    def __init__(self, scope: Focus, post: Callable[[Message], object]) -> None:
         self.scope = scope
         self.post = post
         self.stopping = threading.Event()
@@ -98,7 +98,7 @@ class Feed:
         for section in sections:
             self.deliver(section)
 
-    def wake(self, change: Change) -> None:
+    def wake(self, change: Trigger) -> None:
         for section, loader in list(self._loaders.items()):
             if loader.is_woken_by(change) and (not section.on_demand or self._is_followed(section)):
                 loader.wake()
@@ -108,12 +108,12 @@ class Feed:
 
     def look_at_task(self, task_id: str | None) -> None:
         self.scope = replace(self.scope, task_id=task_id)
-        self.wake(Change.TASK)
+        self.wake(Trigger.TASK)
 
     def look_at_session(self, session: str | None, *, pinned: bool) -> None:
         if (session, pinned) != (self.scope.session, self.scope.pinned):
             self.scope = replace(self.scope, session=session, pinned=pinned)
-            self.wake(Change.SESSION)
+            self.wake(Trigger.SESSION)
 
     @property
     def needs(self) -> list[Need]:
@@ -167,11 +167,11 @@ class _Loader(Generic[View]):
         with self._turn:
             return not (self._wanted or self._loading)
 
-    def is_woken_by(self, change: Change) -> bool:
+    def is_woken_by(self, change: Trigger) -> bool:
         # Failing to open a database touches its files, which would wake us to fail again.
         failed = self.last is not None and self.last.view is None
         return bool(self._section.wakes_on & change) and not (
-            failed and change == Change.DATABASE_FILES
+            failed and change == Trigger.DATABASE_FILES
         )
 
     def wake(self) -> None:

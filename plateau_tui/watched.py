@@ -7,38 +7,38 @@ from collections.abc import Iterator, Set
 from itertools import islice
 from pathlib import Path
 
-from plateau_bridge.claude_code.activity import status_folder
-from plateau_bridge.claude_code.transcript_files import project_folders, projects_dir
+from plateau_bridge.hosts.claude_code.activity import status_folder
+from plateau_bridge.hosts.claude_code.transcript_files import project_folders, projects_dir
 from plateau_core.git import GitError, git, git_value
 from plateau_core.root import STATE_DIR, authority_dir
-from plateau_tui.view.section import Change
+from plateau_tui.view.section import Trigger
 
-Folders = dict[str, Change]
+Folders = dict[str, Trigger]
 
 _HOST_DIR = ".claude"
 _HOOKS_DIR = "hooks"
 _RUNS_DIR = "qa-artifacts"
 _MOST_STATE_FOLDERS = 1_000
 _MOST_SOURCE_FOLDERS = 20_000
-_NOTHING = Change(0)
+_NOTHING = Trigger(0)
 
 
 def state_folders(root: Path) -> Folders:
     """Our own files and Claude Code's. For a folder that is missing, the nearest one above it."""
     trees = {
-        root / STATE_DIR: Change.STATE | Change.DATABASE_FILES,
-        Path(authority_dir(root)): Change.STATE,
-        root / _RUNS_DIR: Change.RUNS,
+        root / STATE_DIR: Trigger.STATE | Trigger.DATABASE_FILES,
+        Path(authority_dir(root)): Trigger.STATE,
+        root / _RUNS_DIR: Trigger.RUNS,
     }
-    trees |= {Path(folder): Change.TRANSCRIPTS for folder in project_folders(root)}
+    trees |= {Path(folder): Trigger.TRANSCRIPTS for folder in project_folders(root)}
     folders: Folders = {_nearest_folder(Path(projects_dir())): _NOTHING}
     for top, change in trees.items():
         folders.setdefault(_nearest_folder(top.parent), _NOTHING)
         folders |= dict.fromkeys(islice(_tree(str(top)), _MOST_STATE_FOLDERS), change)
     if os.path.isdir(host_status := status_folder()):
-        folders[host_status] = Change.TRANSCRIPTS
+        folders[host_status] = Trigger.TRANSCRIPTS
     if os.path.isdir(host_settings := root / _HOST_DIR):
-        folders[str(host_settings)] = Change.STATE
+        folders[str(host_settings)] = Trigger.STATE
     return folders
 
 
@@ -49,22 +49,22 @@ def source_folders(root: Path) -> Folders:
     if len(found) == _MOST_SOURCE_FOLDERS:
         raise OSError("too many folders to watch")
     git_folder = git_value(root, "rev-parse", "--absolute-git-dir")
-    folders = dict.fromkeys(found, Change.SOURCE) | ({git_folder: _NOTHING} if git_folder else {})
-    return folders or {_nearest_folder(root): Change.SOURCE}
+    folders = dict.fromkeys(found, Trigger.SOURCE) | ({git_folder: _NOTHING} if git_folder else {})
+    return folders or {_nearest_folder(root): Trigger.SOURCE}
 
 
-def classify(folders: Folders, path: str) -> Change:
+def classify(folders: Folders, path: str) -> Trigger:
     folder, name = os.path.split(path)
     change = folders.get(folder, _NOTHING)
     if name == "HEAD":
-        return change | Change.SOURCE
+        return change | Trigger.SOURCE
     # Taking a lock or saving by rename is not news; the file that follows is.
-    if name.endswith((".tmp", ".swp")) or (name.endswith(".lock") and Change.STATE in change):
+    if name.endswith((".tmp", ".swp")) or (name.endswith(".lock") and Trigger.STATE in change):
         return _NOTHING
-    if Change.DATABASE_FILES in change:
+    if Trigger.DATABASE_FILES in change:
         if os.path.basename(folder) == _HOOKS_DIR and not name.endswith(".jsonl"):
             return _NOTHING  # Each hook event leaves a stamp there; only its log is news.
-        return Change.DATABASE_FILES if ".sqlite" in name else Change.STATE
+        return Trigger.DATABASE_FILES if ".sqlite" in name else Trigger.STATE
     return change
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import watchfiles
 
 from plateau_tui.feed import Feed
-from plateau_tui.view.section import Change
+from plateau_tui.view.section import Trigger
 from plateau_tui.watched import Folders, classify, source_folders, state_folders
 
 _POLL_SECONDS = 1.5
@@ -42,7 +42,7 @@ class Watcher(threading.Thread):
         self,
         root: Path,
         list_folders: Callable[[Path], Folders],
-        wake: Callable[[Change], None],
+        wake: Callable[[Trigger], None],
         stopping: threading.Event,
         step_ms: int,
     ) -> None:
@@ -50,7 +50,7 @@ class Watcher(threading.Thread):
         self.ready = threading.Event()
         self._root, self._list_folders, self._wake = root, list_folders, wake
         self._stopping, self._step_ms = stopping, step_ms
-        self._covered = Change.SOURCE if list_folders is source_folders else Change(0)
+        self._covered = Trigger.SOURCE if list_folders is source_folders else Trigger(0)
         self._in_place = False
 
     def run(self) -> None:
@@ -97,8 +97,8 @@ class Watcher(threading.Thread):
         return self._stopping.is_set()
 
 
-def _everything_in(changes: Mapping[str, Change]) -> Change:
-    return reduce(or_, changes.values(), Change(0))
+def _everything_in(changes: Mapping[str, Trigger]) -> Trigger:
+    return reduce(or_, changes.values(), Trigger(0))
 
 
 def _moves_a_folder(event: watchfiles.Change, path: str, folders: Folders) -> bool:

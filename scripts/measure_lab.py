@@ -11,7 +11,7 @@ from collections.abc import Callable
 from plateau_bridge.lab.experiments import Experiments
 from plateau_bridge.lab.ledger import Ledger
 from plateau_bridge.lab.report import build_report
-from plateau_bridge.lab.row import Row
+from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.lab.rule import PROMOTE, Judgement, judge
 from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import HIGHER, LOWER, rate
@@ -19,7 +19,7 @@ from tests.support.ledgers import simulate
 
 SEEDS = range(10_000, 10_400)  # none that a test uses
 TRUE_TOKENS = 400_000
-HOLDOUTS: dict[str, Callable[[int], list[Row]]] = {
+HOLDOUTS: dict[str, Callable[[int], list[LedgerRow]]] = {
     "no effect": lambda seed: simulate(seed, 30, probes=0),
     "no effect, rare re-reads, 10% withheld, 60 sessions": lambda seed: simulate(
         seed, 60, probes=0, holdout=0.1, rereads=0.005, spread=1

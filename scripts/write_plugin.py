@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from plateau_bridge.claude_code.settings import PLUGIN
+from plateau_bridge.hosts.claude_code.settings import PLUGIN
 from plateau_bridge.install.entries import hook_groups
 from plateau_core.agency.contract import contract
 from plateau_core.version import VERSION

@@ -10,8 +10,8 @@ import threading
 import time
 from pathlib import Path
 
-from plateau_bridge.claude_code.cli import find_claude
-from plateau_bridge.claude_code.worker import POWERS, ClaudeWorker
+from plateau_bridge.hosts.claude_code.cli import find_claude
+from plateau_bridge.hosts.claude_code.worker import POWERS, ClaudeWorker
 from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.jobs import ACCESS, check_ready, commands_of, serve

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from plateau_bridge.handoff.header import header_lines
-from plateau_bridge.handoff.model import Handoff, Kind, Line, Part, clean
+from plateau_bridge.handoff.model import Handoff, HandoffLine, Kind, Part, clean
 from plateau_core.errors import NewerFormat, PlateauError, Problem, StrPath
 from plateau_core.files import hash_bytes, modified_at, read_json, remove, write_atomic, write_json
 from plateau_core.loose import as_text
@@ -68,7 +68,9 @@ def _ours(ours: Any, session: str, record: Mapping[str, object], path: StrPath) 
     if ours["version"] > _VERSION:
         raise NewerFormat(path, ours["version"])
     lines = tuple(
-        Line(Part(each["part"]), clean(each["text"]), clean(each["key"]), bool(each["essential"]))
+        HandoffLine(
+            Part(each["part"]), clean(each["text"]), clean(each["key"]), bool(each["essential"])
+        )
         for each in ours["lines"]
     )
     kind, task, row = Kind(ours["kind"]), clean(ours["task"]), clean(ours["row"])

@@ -10,10 +10,10 @@ from itertools import islice
 from plateau_bridge.handoff.changes import changes_to_review
 from plateau_bridge.handoff.header import Author, header_lines, header_record
 from plateau_bridge.handoff.measured import measured_lines
-from plateau_bridge.handoff.model import Handoff, Kind, Line, Part, fitted, line
+from plateau_bridge.handoff.model import Handoff, HandoffLine, Kind, Part, fitted, line
 from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import agent_notes, session_facts
-from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.sessions.registry import read_session
 from plateau_core.checkpoint.decisions import read_decision_log
 from plateau_core.checkpoint.draft import (
     Checkpoint,
@@ -23,7 +23,7 @@ from plateau_core.checkpoint.draft import (
     proving_gate,
 )
 from plateau_core.checkpoint.files import PENDING
-from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.errors import PlateauError
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.task import Task
@@ -44,45 +44,45 @@ def build_handoff(
 ) -> Handoff:
     """Measures, and writes nothing. `row` picks a worker's task: by default, the first open one."""
     now = time.time() if now is None else now
-    situation, facts = look_at(task), session_facts(task.root, session or "")
-    notes = agent_notes(task.root, facts.id, situation.saved_at or 0)
-    checkpoint = draft_checkpoint(situation, notes)
-    measured = measured_lines(situation, facts, now)
+    task_info, facts = look_at(task), session_facts(task.root, session or "")
+    notes = agent_notes(task.root, facts.id, task_info.saved_at or 0)
+    checkpoint = draft_checkpoint(task_info, notes)
+    measured = measured_lines(task_info, facts, now)
     if kind is Kind.RESUME:
-        body = [*measured, *_for_a_successor(situation, checkpoint)]
+        body = [*measured, *_for_a_successor(task_info, checkpoint)]
     elif kind is Kind.WORKER:
-        row, work = _piece_of_work(situation, row)
-        body = [*_a_workers_share(measured, row), *_for_a_worker(situation, checkpoint, work)]
+        row, work = _piece_of_work(task_info, row)
+        body = [*_a_workers_share(measured, row), *_for_a_worker(task_info, checkpoint, work)]
     else:
         body = [*_only(measured, "task", "binding", "protected", "worktree", "gates", "gate")]
-        body += _for_a_reviewer(situation)
+        body += _for_a_reviewer(task_info)
     tracked = read_session(task.root, facts.id)
     author = author or Author(parent=tracked.predecessor if tracked else "")
     record = header_record(task.root, facts, author, kind)
     goal = line(Part.AIM, f"goal: {checkpoint.goal or _UNKNOWN}", essential=True)
-    lines = (*header_lines(record), goal, *body, *reading_lines(situation, kind))
+    lines = (*header_lines(record), goal, *body, *reading_lines(task_info, kind))
     return fitted(Handoff(kind, task.id, facts.id, now, lines, record, row))
 
 
-def _said(label: str, items: Iterable[str]) -> list[Line]:
+def _said(label: str, items: Iterable[str]) -> list[HandoffLine]:
     return [line(Part.ASSERTED, f"{label}: {item}") for item in islice(items, _MOST) if item]
 
 
-def _only(lines: list[Line], *topics: str) -> list[Line]:
+def _only(lines: list[HandoffLine], *topics: str) -> list[HandoffLine]:
     return [each for each in lines if each.topic in topics]
 
 
-def _next_action(words: str) -> Line:
+def _next_action(words: str) -> HandoffLine:
     return line(Part.AIM, f"next action (asserted): {words}", essential=True)
 
 
-def _for_a_successor(situation: Situation, checkpoint: Checkpoint) -> Iterator[Line]:
-    task, survey = situation.task, situation.survey
+def _for_a_successor(task_info: TaskInfo, checkpoint: Checkpoint) -> Iterator[HandoffLine]:
+    task, survey = task_info.task, task_info.survey
     signal = inspect_signal(task.root).signal
     decisions = (*read_decision_log(task.folder).decisions, *checkpoint.decisions)
-    claims = [claim for claim in checkpoint.done if not proving_gate(claim, situation)]
+    claims = [claim for claim in checkpoint.done if not proving_gate(claim, task_info)]
     yield from map(_next_action, checkpoint.next_action or [_UNKNOWN])
-    yield from _said("phase", [marked_phase(checkpoint.phase, situation)])
+    yield from _said("phase", [marked_phase(checkpoint.phase, task_info)])
     yield from _said(
         "current work", [w for w in checkpoint.current if w not in checkpoint.next_action]
     )
@@ -90,35 +90,35 @@ def _for_a_successor(situation: Situation, checkpoint: Checkpoint) -> Iterator[L
     yield from _said("blocker", checkpoint.blockers)
     yield from _said("departure from the plan", checkpoint.departure)
     yield from _said("contradiction", survey.other_contradictions if survey else ())
-    yield from _said("constraint", (signal.stance, *situation.contents.constraints))
-    yield from _said("must not touch", situation.contents.forbidden_files)
-    yield from _said("may touch", situation.contents.target_files)
+    yield from _said("constraint", (signal.stance, *task_info.contents.constraints))
+    yield from _said("must not touch", task_info.contents.forbidden_files)
+    yield from _said("may touch", task_info.contents.target_files)
     yield from _said("decision", (decision.text for decision in reversed(decisions)))
     yield from _said("dead end", reversed(checkpoint.dead_ends))
     yield from _said("lesson", reversed(signal.lessons))
     yield from _said("pointer", reversed(signal.pointers))
 
 
-def _piece_of_work(situation: Situation, wanted: str) -> tuple[str, str]:
+def _piece_of_work(task_info: TaskInfo, wanted: str) -> tuple[str, str]:
     """The id and wording of a plan's row, or of an item in todo.md."""
-    work = situation.work if wanted else situation.open_work
+    work = task_info.work if wanted else task_info.open_work
     for piece in work:
         if not wanted or piece.id.casefold() == wanted.casefold():
             return piece.id, str(piece)
     cause = f"there is no row or to-do {wanted}" if wanted else "there is no open work to brief"
-    ids = ", ".join(piece.id for piece in situation.work[:20] if piece.id)
+    ids = ", ".join(piece.id for piece in task_info.work[:20] if piece.id)
     fix = f"name one of {ids} with --row" if ids else "write a plan first"
-    raise PlateauError(cause, file=situation.task.plan_path, fix=fix)
+    raise PlateauError(cause, file=task_info.task.plan_path, fix=fix)
 
 
-def _a_workers_share(measured: list[Line], row: str) -> list[Line]:
+def _a_workers_share(measured: list[HandoffLine], row: str) -> list[HandoffLine]:
     own_gate = [replace(each, essential=True) for each in measured if each.key == f"gate:{row}"]
     return [*_only(measured, "binding"), *own_gate, *_only(measured, "fact")]
 
 
-def _for_a_worker(situation: Situation, checkpoint: Checkpoint, work: str) -> Iterator[Line]:
-    contents, signal = situation.contents, inspect_signal(situation.task.root).signal
-    gate = gate_named_by(work, situation)
+def _for_a_worker(task_info: TaskInfo, checkpoint: Checkpoint, work: str) -> Iterator[HandoffLine]:
+    contents, signal = task_info.contents, inspect_signal(task_info.task.root).signal
+    gate = gate_named_by(work, task_info)
     yield _next_action(work)
     yield from _said("may touch", [gate.row.deliverable] if gate else contents.target_files)
     yield from _said("must not touch", contents.forbidden_files)
@@ -131,10 +131,10 @@ def _for_a_worker(situation: Situation, checkpoint: Checkpoint, work: str) -> It
     yield from _said("lesson", reversed(signal.lessons))
 
 
-def _for_a_reviewer(situation: Situation) -> Iterator[Line]:
-    contents = situation.contents
+def _for_a_reviewer(task_info: TaskInfo) -> Iterator[HandoffLine]:
+    contents = task_info.contents
     yield line(Part.AIM, f"next action: {_REVIEW}", essential=True)
-    yield from diff_lines(situation)
+    yield from diff_lines(task_info)
     yield from _said("acceptance", contents.criteria)
     yield from _said("constraint", contents.constraints)
     yield from _said("may touch", contents.target_files)
@@ -142,8 +142,8 @@ def _for_a_reviewer(situation: Situation) -> Iterator[Line]:
     yield from _said("out of scope", contents.out_of_scope)
 
 
-def diff_lines(situation: Situation) -> Iterator[Line]:
-    changes = changes_to_review(situation)
+def diff_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
+    changes = changes_to_review(task_info)
     words = f"`{changes.command}`" if changes else "none: there is no commit to compare with"
     yield line(Part.VERIFIED, f"diff: {words}", "diff", essential=True)
     for file in changes.files if changes else ():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from dataclasses import dataclass
 
-from plateau_core.checkpoint.situation import Situation
+from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.clock import parse_time
 from plateau_core.git import git_value
 from plateau_core.plangate.folders import WORKING
@@ -21,10 +21,10 @@ class Changes:
     files: tuple[str, ...]
 
 
-def changes_to_review(situation: Situation) -> Changes | None:
+def changes_to_review(task_info: TaskInfo) -> Changes | None:
     """Since the plan was approved, else since the main branch. None where there is no commit."""
-    root = situation.task.root
-    base = _base(situation)
+    root = task_info.task.root
+    base = _base(task_info)
     if base is None:
         return None
     counts = git_value(root, "diff", "--numstat", "--no-renames", base, *_WORK_ONLY) or ""
@@ -39,8 +39,8 @@ def changes_to_review(situation: Situation) -> Changes | None:
     )
 
 
-def _base(situation: Situation) -> str | None:
-    root, approval, survey = situation.task.root, situation.status.approval, situation.survey
+def _base(task_info: TaskInfo) -> str | None:
+    root, approval, survey = task_info.task.root, task_info.status.approval, task_info.survey
     approved_at = parse_time(survey.approval.at) if survey else approval and approval.approved_at
     # A second earlier: commit times are whole seconds, and too wide a diff hides nothing.
     before = f"--before=@{int(approved_at) - 1}" if approved_at else ""

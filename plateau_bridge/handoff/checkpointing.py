@@ -9,7 +9,7 @@ from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint
 from plateau_core.checkpoint.files import unmarked
 from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.save import Originals, Update, prepare_update, read_originals
-from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.tasks.task import Task
 
 _SHORTEST_REQUEST = 16  # "yes, go ahead" says nothing to a session that was not there
@@ -17,30 +17,30 @@ _SHORTEST_REQUEST = 16  # "yes, go ahead" says nothing to a session that was not
 
 @dataclass(frozen=True)
 class Draft:
-    situation: Situation
+    task_info: TaskInfo
     checkpoint: Checkpoint
     originals: Originals
 
     @property
     def goal_is_the_plans(self) -> bool:
-        return self.situation.task.is_plangate and bool(self.situation.contents.goal)
+        return self.task_info.task.is_plangate and bool(self.task_info.contents.goal)
 
     def update(self, checkpoint: Checkpoint, now: float) -> Update:
         """What saving `checkpoint` would write. Gates are looked at again: a form can stay open."""
-        return prepare_update(look_at(self.situation.task), checkpoint, self.originals, now)
+        return prepare_update(look_at(self.task_info.task), checkpoint, self.originals, now)
 
 
 def begin_checkpoint(task: Task, session: str | None) -> Draft:
     originals = read_originals(task)
-    situation = look_at(task)
-    notes = agent_notes(task.root, session or "", situation.saved_at or 0)
-    return Draft(situation, draft_checkpoint(situation, notes), originals)
+    task_info = look_at(task)
+    notes = agent_notes(task.root, session or "", task_info.saved_at or 0)
+    return Draft(task_info, draft_checkpoint(task_info, notes), originals)
 
 
 def for_the_form(draft: Draft, session: str, now: float) -> tuple[Checkpoint, list[str]]:
     """The draft with its blanks guessed from the person's requests, and what they should check."""
-    values, situation, cautions = draft.checkpoint, draft.situation, []
-    first, last = first_and_last_request(situation.task.root, session)
+    values, task_info, cautions = draft.checkpoint, draft.task_info, []
+    first, last = first_and_last_request(task_info.task.root, session)
     if first and not values.goal:
         values = replace(values, goal=first)
         cautions.append("The goal is the session's first request: correct it, or clear it.")
@@ -50,8 +50,8 @@ def for_the_form(draft: Draft, session: str, now: float) -> tuple[Checkpoint, li
     elif not values.next_action:
         cautions.append("Type the next action: without one, the task is not resumable.")
     elif (
-        values.next_action == unmarked(situation.position.next_action)
-        and freshness_of(situation, now).state == "stale"
+        values.next_action == unmarked(task_info.position.next_action)
+        and freshness_of(task_info, now).state == "stale"
     ):
         cautions.append("The next action is from a stale checkpoint: is it still next?")
     return values, cautions

@@ -6,14 +6,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import MAX_OUTPUT_CHARS, Reply
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.launch import redeem_ticket
 from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import taking
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import MAX_OUTPUT_CHARS, HookReply
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
 from plateau_bridge.store.connection import reading, writing
@@ -25,7 +25,7 @@ from plateau_core.tasks.task import current_task
 _NOTICE_CHARS = 200
 
 
-def deliver(event: HookEvent) -> Reply | None:
+def deliver(event: HookEvent) -> HookReply | None:
     root, now = Path(event.root), time.time()
     own, cleared = _launched_with(event), event.source == "clear"
     # The reply is made inside the block, so that a handoff which cannot be sent is not used up.
@@ -45,13 +45,13 @@ def _launched_with(event: HookEvent) -> Handoff | None:
     return None
 
 
-def _reply(event: HookEvent, handoff: Handoff) -> Reply:
+def _reply(event: HookEvent, handoff: Handoff) -> HookReply:
     text = handoff.text
     room = event.room - len(text) - _NOTICE_CHARS
     index = _index(event, handoff.session, room) if handoff.kind is Kind.RESUME else ""
     source = f" from session {handoff.session[:8]}" if handoff.session else ""
     notice = f"Plateau: this session has the {handoff.kind.value} handoff{source}."
-    return Reply(context=f"{text}\n{index}".rstrip(), message=notice)
+    return HookReply(context=f"{text}\n{index}".rstrip(), message=notice)
 
 
 def with_index(root: Path, handoff: Handoff) -> str:

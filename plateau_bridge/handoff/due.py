@@ -11,15 +11,15 @@ from itertools import takewhile
 from sqlite3 import Connection
 from typing import Literal
 
-from plateau_bridge.claude_code.runtime import version_at
-from plateau_bridge.curve import Curve
 from plateau_bridge.handoff.model import Kind
-from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.hosts.claude_code.runtime import version_at
+from plateau_bridge.sessions.curve import Curve
+from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.store.bookmarks import main_transcript
 from plateau_bridge.store.receipts import Filter, Receipt, page_before
 from plateau_bridge.store.sessions import Session, get_session, list_sessions, model_changes
 from plateau_core.checkpoint.freshness import Freshness, freshness_of
-from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.errors import PlateauError
 from plateau_core.files import modified_at
 from plateau_core.plangate.phases import LIGHT_MODES, REVIEW_PHASES, Phase
@@ -39,52 +39,52 @@ class Due:
 
 
 def checkpoint_due(
-    db: Connection, situation: Situation, freshness: Freshness, curve: Curve
+    db: Connection, task_info: TaskInfo, freshness: Freshness, curve: Curve
 ) -> list[Due]:
     """The most pressing first. `curve` is the session's."""
     session = get_session(db, curve.session)
-    if situation.status.state is State.DONE or (session is None and situation.stamp is None):
+    if task_info.status.state is State.DONE or (session is None and task_info.stamp is None):
         return []
-    since = _watched_since(situation)
+    since = _watched_since(task_info)
     outdated = freshness.state != "fresh"
     recent = page_before(db, Filter(curve.session)) if session else []
     recent = [receipt for receipt in recent if receipt.time > since]
     pressing = list(_near_compaction(curve)) if outdated else []
-    if not situation.has_plan:
+    if not task_info.has_plan:
         return [Due("advised", reason) for reason in pressing]
-    boundaries = [*_pauses(situation, session, since), *_reviews(situation, outdated, recent)]
-    boundaries += _changes_of_hands(db, situation, session, since) if session else ()
-    advice = [*pressing, *_new_phase(situation), *_repairs(recent), *_exploring(situation, recent)]
+    boundaries = [*_pauses(task_info, session, since), *_reviews(task_info, outdated, recent)]
+    boundaries += _changes_of_hands(db, task_info, session, since) if session else ()
+    advice = [*pressing, *_new_phase(task_info), *_repairs(recent), *_exploring(task_info, recent)]
     advised = [Due("advised", reason) for reason in advice]
-    if situation.mode in LIGHT_MODES:
+    if task_info.mode in LIGHT_MODES:
         return [*advised, *(Due("optional", reason) for reason in boundaries)]
     return [*(Due("required", reason) for reason in boundaries), *advised]
 
 
 def due_before(kind: Kind, task: Task, now: float) -> str:
     """A warning if the task is about to go to a worker or a reviewer with no checkpoint of it."""
-    situation = look_at(task)
-    state = freshness_of(situation, now).state
+    task_info = look_at(task)
+    state = freshness_of(task_info, now).state
     is_required = (
-        kind is not Kind.RESUME and situation.has_plan and situation.mode not in LIGHT_MODES
+        kind is not Kind.RESUME and task_info.has_plan and task_info.mode not in LIGHT_MODES
     )
     if is_required and state in ("missing", "stale"):
         return f"a checkpoint is required before a {kind.value} starts, and it is {state}"
     return ""
 
 
-def _watched_since(situation: Situation) -> float:
+def _watched_since(task_info: TaskInfo) -> float:
     """Before a task's first checkpoint, only what happened under its plan counts."""
-    approval = situation.status.approval
-    if situation.saved_at is not None:
-        return situation.saved_at
+    approval = task_info.status.approval
+    if task_info.saved_at is not None:
+        return task_info.saved_at
     if approval is not None:
         return approval.approved_at
-    return modified_at(situation.task.plan_path) or 0.0
+    return modified_at(task_info.task.plan_path) or 0.0
 
 
 def _changes_of_hands(
-    db: Connection, situation: Situation, session: Session, since: float
+    db: Connection, task_info: TaskInfo, session: Session, since: float
 ) -> Iterator[str]:
     for change in model_changes(db, session.id)[-1:]:
         if change.time > since:
@@ -96,24 +96,24 @@ def _changes_of_hands(
             yield f"the runtime changed from Claude Code {before} to {now}"
     for earlier in list_sessions(db, 5):
         if earlier.receipts and since < earlier.updated < session.started:
-            tracked = read_session(situation.task.root, earlier.id)
+            tracked = read_session(task_info.task.root, earlier.id)
             if tracked is None or not tracked.live:
                 yield f"the work passed from session {earlier.id[:8]} to {session.id[:8]}"
                 return
 
 
-def _pauses(situation: Situation, session: Session | None, since: float) -> Iterator[str]:
-    if situation.status.state is State.BLOCKED and situation.position.phase is not Phase.BLOCKED:
+def _pauses(task_info: TaskInfo, session: Session | None, since: float) -> Iterator[str]:
+    if task_info.status.state is State.BLOCKED and task_info.position.phase is not Phase.BLOCKED:
         yield "the work is blocked, and waits on something outside"
     if session:
-        tracked = read_session(situation.task.root, session.id)
+        tracked = read_session(task_info.task.root, session.id)
         stopped_at = tracked.seen_at if tracked and tracked.failure == "rate_limit" else 0
         if max(session.limited or 0, stopped_at) > since:
             yield "the session stopped at a usage limit"
 
 
-def _reviews(situation: Situation, outdated: bool, recent: list[Receipt]) -> Iterator[str]:
-    in_review = situation.status.state is State.REVIEW or situation.phase in REVIEW_PHASES
+def _reviews(task_info: TaskInfo, outdated: bool, recent: list[Receipt]) -> Iterator[str]:
+    in_review = task_info.status.state is State.REVIEW or task_info.phase in REVIEW_PHASES
     if any("review" in receipt.agent.casefold() for receipt in recent):
         yield "a reviewing subagent has started"
     elif in_review and outdated:
@@ -126,8 +126,8 @@ def _near_compaction(curve: Curve) -> Iterator[str]:
         yield f"about {counted(steps, 'step')} to {curve.limit.describe()}"
 
 
-def _new_phase(situation: Situation) -> Iterator[str]:
-    recorded, phase = situation.position.phase, situation.phase
+def _new_phase(task_info: TaskInfo) -> Iterator[str]:
+    recorded, phase = task_info.position.phase, task_info.phase
     if recorded and recorded.is_before(phase):
         yield f"the phase moved from {recorded.english} to {phase.english}"
 
@@ -147,9 +147,9 @@ def _repairs(recent: list[Receipt]) -> Iterator[str]:
             yield f"{count} rounds of repair on `{clip(command, 60)}`"
 
 
-def _exploring(situation: Situation, recent: list[Receipt]) -> Iterator[str]:
-    rows = (gate.row for gate in situation.status.gates)
-    planned = " ".join((*situation.contents.target_files, *(row.deliverable for row in rows)))
+def _exploring(task_info: TaskInfo, recent: list[Receipt]) -> Iterator[str]:
+    rows = (gate.row for gate in task_info.status.gates)
+    planned = " ".join((*task_info.contents.target_files, *(row.deliverable for row in rows)))
     own = [receipt for receipt in reversed(recent) if receipt.agent == "main"]
     elsewhere = [
         receipt

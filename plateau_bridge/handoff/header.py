@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plateau_bridge.handoff.model import Kind, Line, Part, clean, line
+from plateau_bridge.handoff.model import HandoffLine, Kind, Part, clean, line
 from plateau_bridge.handoff.session import SessionFacts
 from plateau_bridge.store.connection import VERSION, store_path
 from plateau_core.git import current_branch, git_value
@@ -70,7 +70,7 @@ def header_record(root: Path, facts: SessionFacts, author: Author, kind: Kind) -
     }
 
 
-def header_lines(record: Mapping[str, object]) -> list[Line]:
+def header_lines(record: Mapping[str, object]) -> list[HandoffLine]:
     """Any value may be missing or of the wrong type: the file may be anyone's."""
 
     def fields(*names: str) -> str:

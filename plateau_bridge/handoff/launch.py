@@ -15,12 +15,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.claude_code.cli import SESSION_IDENTITY, child_environment, find_claude
-from plateau_bridge.claude_code.settings import hooks_disabled_by
 from plateau_bridge.handoff.archive import as_json, load, save_copy
 from plateau_bridge.handoff.model import Handoff
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.hooks.table import SWITCH
+from plateau_bridge.hosts.claude_code.cli import SESSION_IDENTITY, child_environment, find_claude
+from plateau_bridge.hosts.claude_code.settings import hooks_disabled_by
 from plateau_bridge.install.entries import hook_command, hook_groups
 from plateau_bridge.install.register import hooks_installed
 from plateau_core.clock import DAY

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from plateau_bridge.handoff.model import Line, Part, line
+from plateau_bridge.handoff.model import HandoffLine, Part, line
 from plateau_bridge.handoff.session import SessionFacts
 from plateau_core.checkpoint.freshness import freshness_of, gaps_of
 from plateau_core.checkpoint.save import evidence_path
-from plateau_core.checkpoint.situation import Situation
+from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.git import current_branch, git_value
 from plateau_core.root import relative
 from plateau_core.signal.store import inspect_signal
@@ -25,13 +25,13 @@ _BINDINGS = {
 }
 
 
-def measured_lines(situation: Situation, facts: SessionFacts, now: float) -> list[Line]:
-    root = situation.task.root
+def measured_lines(task_info: TaskInfo, facts: SessionFacts, now: float) -> list[HandoffLine]:
+    root = task_info.task.root
     return [
-        *_task_lines(situation),
-        _checkpoint_line(situation, now),
+        *_task_lines(task_info),
+        _checkpoint_line(task_info, now),
         *_worktree_lines(root),
-        *_gate_lines(situation),
+        *_gate_lines(task_info),
         *_fact_lines(root),
         *(
             line(Part.VERIFIED, f"open error: {error}", f"error:{error.text}")
@@ -40,14 +40,14 @@ def measured_lines(situation: Situation, facts: SessionFacts, now: float) -> lis
     ]
 
 
-def _task_lines(situation: Situation) -> Iterator[Line]:
-    status, task = situation.status, situation.task
-    mode = f", mode {situation.mode}" if situation.mode else ""
+def _task_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
+    status, task = task_info.status, task_info.task
+    mode = f", mode {task_info.mode}" if task_info.mode else ""
     yield line(
         Part.VERIFIED, f"task: {task.id}, state {status.state.value}{mode}", "task", essential=True
     )
     binding = _BINDINGS[status.binding].format(plan=relative(task.root, task.plan_path))
-    words = binding if situation.has_plan else "none: there is no plan"
+    words = binding if task_info.has_plan else "none: there is no plan"
     yield line(Part.VERIFIED, f"binding: {words}", "binding", essential=True)
     if status.runnable and status.gates:
         words = "done means: every gate passes on the present files; `plateau verify` runs them"
@@ -57,11 +57,11 @@ def _task_lines(situation: Situation) -> Iterator[Line]:
         yield line(Part.VERIFIED, words, f"protected:{change.path}")
 
 
-def _checkpoint_line(situation: Situation, now: float) -> Line:
-    freshness = freshness_of(situation, now)
-    if gaps := gaps_of(situation, freshness):
+def _checkpoint_line(task_info: TaskInfo, now: float) -> HandoffLine:
+    freshness = freshness_of(task_info, now)
+    if gaps := gaps_of(task_info, freshness):
         words = f"checkpoint: not resumable until repaired: {clip('; '.join(gaps), 500)}"
-        if freshness.state == "missing" and not situation.task.is_plangate:
+        if freshness.state == "missing" and not task_info.task.is_plangate:
             words = "checkpoint: none was saved"
         return line(Part.STALE, words, "checkpoint", essential=True)
     if freshness.state == "fresh":
@@ -71,7 +71,7 @@ def _checkpoint_line(situation: Situation, now: float) -> Line:
     return line(Part.STALE, words, "checkpoint", essential=True)
 
 
-def _worktree_lines(root: Path) -> Iterator[Line]:
+def _worktree_lines(root: Path) -> Iterator[HandoffLine]:
     commit = git_value(root, "rev-parse", "-q", "--verify", "--short", "HEAD")
     if commit is None:
         return
@@ -83,8 +83,8 @@ def _worktree_lines(root: Path) -> Iterator[Line]:
     yield line(Part.VERIFIED, words, "worktree")
 
 
-def _gate_lines(situation: Situation) -> Iterator[Line]:
-    gates = situation.status.gates
+def _gate_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
+    gates = task_info.status.gates
     if len(gates) > _GATES_AT_A_GLANCE:
         # Their own lines may not all fit, so every state is also given here, and open ones lead.
         for state in GateState:
@@ -94,15 +94,15 @@ def _gate_lines(situation: Situation) -> Iterator[Line]:
                 yield line(part, words, f"gates:{state.value}", essential=True)
         gates = tuple(sorted(gates, key=lambda gate: gate.state is GateState.PASS))
     for gate in gates:
-        yield _gate_line(gate, situation)
+        yield _gate_line(gate, task_info)
 
 
-def _gate_line(gate: GateStatus, situation: Situation) -> Line:
+def _gate_line(gate: GateStatus, task_info: TaskInfo) -> HandoffLine:
     row, state = gate.row, gate.state.value
     evidence = ""
     if gate.state is GateState.FAIL and gate.result:
         state += f" ({gate.result.summary})"
-        evidence = f" | output: {evidence_path(situation.task, row.id)}"
+        evidence = f" | output: {evidence_path(task_info.task, row.id)}"
     elif gate.state is GateState.STALE and gate.result:
         state += f" ({'passed' if gate.result.passed else 'failed'} before the files changed)"
     elif not gate.approved:
@@ -112,7 +112,7 @@ def _gate_line(gate: GateStatus, situation: Situation) -> Line:
     return line(part, words, f"gate:{row.id}")
 
 
-def _fact_lines(root: Path) -> Iterator[Line]:
+def _fact_lines(root: Path) -> Iterator[HandoffLine]:
     report = inspect_signal(root)
     for fact in reversed(report.signal.verified_facts):
         words = f"fact: {fact.claim} ({fact.source} is unchanged)"

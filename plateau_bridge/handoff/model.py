@@ -47,7 +47,7 @@ _INTRODUCTIONS = {
 
 
 @dataclass(frozen=True)
-class Line:
+class HandoffLine:
     """`key` names the measurement behind the line. `note` is for the person, and is never sent."""
 
     part: Part
@@ -76,12 +76,12 @@ def clean(text: str) -> str:
     return inert(mask_personal(redact(text))).replace("\n", " ").replace("\t", " ").strip()
 
 
-def line(part: Part, text: str, key: str = "", *, essential: bool = False) -> Line:
+def line(part: Part, text: str, key: str = "", *, essential: bool = False) -> HandoffLine:
     """A line from anyone's words. An essential one is never cut, or left out for room."""
     words = clean(text)
     if not essential and len(words) > LINE_CHARS:
         words = words[: LINE_CHARS - 1] + "…"
-    return Line(part, words, clean(key), essential)
+    return HandoffLine(part, words, clean(key), essential)
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,12 @@ class Handoff:
     task: str
     session: str
     created: float
-    lines: tuple[Line, ...]
+    lines: tuple[HandoffLine, ...]
     record: Mapping[str, object] = field(default_factory=dict)
     row: str = ""  # the piece of work that a worker's brief is for
     left_out: int = 0
 
-    def rows(self) -> Iterator[Line | str]:
+    def rows(self) -> Iterator[HandoffLine | str]:
         """Every line of the text: a `Line`, or a tag or heading between them."""
         yield "<plateau_handoff v=1>"
         yield from self._of(Part.HEADER)
@@ -119,14 +119,14 @@ class Handoff:
     def subject(self) -> tuple[Kind, str, str]:
         return self.kind, self.task, self.session
 
-    def _of(self, part: Part) -> list[Line]:
+    def _of(self, part: Part) -> list[HandoffLine]:
         return [each for each in self.lines if each.part is part]
 
     @property
     def text(self) -> str:
         return "\n".join(row if isinstance(row, str) else row.text for row in self.rows())
 
-    def without(self, dropped: Line) -> Handoff:
+    def without(self, dropped: HandoffLine) -> Handoff:
         return replace(self, lines=tuple(each for each in self.lines if each is not dropped))
 
 
@@ -146,7 +146,7 @@ def fitted(handoff: Handoff) -> Handoff:
         lines.remove(_least_needed(lines))
 
 
-def _least_needed(lines: list[Line]) -> Line:
+def _least_needed(lines: list[HandoffLine]) -> HandoffLine:
     sizes: Counter[str] = Counter()
     for each in lines:
         if not each.essential:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from plateau_bridge.handoff.build import diff_lines
 from plateau_bridge.handoff.measured import measured_lines
-from plateau_bridge.handoff.model import Handoff, Kind, Line, Part, clean, fitted, line
+from plateau_bridge.handoff.model import Handoff, HandoffLine, Kind, Part, clean, fitted, line
 from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import SessionFacts, session_facts
-from plateau_core.checkpoint.situation import look_at
+from plateau_core.checkpoint.task_info import look_at
 from plateau_core.errors import PlateauError
 from plateau_core.files import MAX_FILE_BYTES, hash_file
 from plateau_core.git import current_branch, head_commit
@@ -33,9 +33,9 @@ def task_of(root: Path, handoff: Handoff) -> Task:
 
 def rechecked(root: Path, handoff: Handoff, now: float) -> Handoff:
     """Each measured line as it would read now. Nothing stays verified on a saved file's word."""
-    situation, facts = look_at(task_of(root, handoff)), _facts_if_readable(root, handoff)
-    present = [*measured_lines(situation, facts, now), *reading_lines(situation, handoff.kind)]
-    present += diff_lines(situation) if handoff.kind is Kind.REVIEW else ()
+    task_info, facts = look_at(task_of(root, handoff)), _facts_if_readable(root, handoff)
+    present = [*measured_lines(task_info, facts, now), *reading_lines(task_info, handoff.kind)]
+    present += diff_lines(task_info) if handoff.kind is Kind.REVIEW else ()
     by_key = {each.key: each for each in present}
     drift = dict(_header_drift(root, handoff.record, facts))
     lines = [
@@ -55,11 +55,11 @@ def _facts_if_readable(root: Path, handoff: Handoff) -> SessionFacts:
         return SessionFacts(handoff.session)
 
 
-def _as_it_is_now(old: Line, new: Line | None) -> Line:
+def _as_it_is_now(old: HandoffLine, new: HandoffLine | None) -> HandoffLine:
     if new is not None:
         return replace(new, note=old.note if new.text == old.text else f"was: {old.text}")
     if old.key:
-        return Line(Part.STALE, _GONE + old.text.removeprefix(_GONE), old.key)
+        return HandoffLine(Part.STALE, _GONE + old.text.removeprefix(_GONE), old.key)
     return replace(old, part=Part.ASSERTED) if old.part is Part.VERIFIED else old
 
 
@@ -87,7 +87,7 @@ def _header_drift(
 def edited(handoff: Handoff, text: str) -> Handoff:
     """The handoff that `text` describes. A line that is new or changed is only asserted."""
     rows = list(handoff.rows())
-    known = {row.text: row for row in rows if isinstance(row, Line)}
+    known = {row.text: row for row in rows if isinstance(row, HandoffLine)}
     frame = {row for row in rows if isinstance(row, str)}
     lines, part = [], Part.HEADER
     # A private key spans lines, so the whole text is scanned before it is split.

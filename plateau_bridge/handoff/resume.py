@@ -12,7 +12,7 @@ from plateau_bridge.handoff.reading import Level, load_order
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import read_staging
 from plateau_core.checkpoint.freshness import freshness_of, gaps_of
-from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.git import current_branch, head_commit
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import Binding, GateState
@@ -22,7 +22,7 @@ _GATE_ORDER = (GateState.PASS, GateState.FAIL, GateState.STALE, GateState.RUNNIN
 
 
 @dataclass(frozen=True)
-class Finding:
+class ResumeCheck:
     """`stop` needs a person's word. A `note` is passed on to the new session."""
 
     subject: str
@@ -34,7 +34,7 @@ class Finding:
 class Resumption:
     handoff: Handoff
     load_order: tuple[Level, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[ResumeCheck, ...]
 
     @property
     def objections(self) -> list[str]:
@@ -45,16 +45,16 @@ class Resumption:
 
 def prepare_resume(task: Task, session: str, now: float) -> Resumption:
     """Measures, and writes nothing."""
-    situation = look_at(task)
+    task_info = look_at(task)
     findings = (
-        _binding(situation),
-        *_checkpoint(situation, session, now),
-        *_gates(situation),
+        _binding(task_info),
+        *_checkpoint(task_info, session, now),
+        *_gates(task_info),
         *_facts(task),
-        *_commit(situation),
-        *_arming(situation),
+        *_commit(task_info),
+        *_arming(task_info),
     )
-    return Resumption(_handoff(task, session, now), tuple(load_order(situation)), findings)
+    return Resumption(_handoff(task, session, now), tuple(load_order(task_info)), findings)
 
 
 def _handoff(task: Task, session: str, now: float) -> Handoff:
@@ -66,62 +66,66 @@ def _handoff(task: Task, session: str, now: float) -> Handoff:
     return build_handoff(task, session, now=now)
 
 
-def _binding(situation: Situation) -> Finding:
-    binding = situation.status.binding
-    if fault := situation.binding_fault:
-        return Finding("binding", "stop", fault)
-    if not situation.has_plan:
-        return Finding("binding", "ok", "there is no plan")
-    return Finding("binding", "ok" if binding is Binding.BOUND else "note", binding.value)
+def _binding(task_info: TaskInfo) -> ResumeCheck:
+    binding = task_info.status.binding
+    if fault := task_info.binding_fault:
+        return ResumeCheck("binding", "stop", fault)
+    if not task_info.has_plan:
+        return ResumeCheck("binding", "ok", "there is no plan")
+    return ResumeCheck("binding", "ok" if binding is Binding.BOUND else "note", binding.value)
 
 
-def _checkpoint(situation: Situation, session: str, now: float) -> list[Finding]:
+def _checkpoint(task_info: TaskInfo, session: str, now: float) -> list[ResumeCheck]:
     """Outside PlanGate, a session can be carried on from its receipts alone."""
-    freshness = freshness_of(situation, now)
-    if freshness.state == "missing" and not situation.task.is_plangate:
-        if session or situation.has_plan:
-            return [Finding("checkpoint", "note", "none was saved")]
-        return [Finding("checkpoint", "stop", "none was saved, and there is no session or plan")]
+    freshness = freshness_of(task_info, now)
+    if freshness.state == "missing" and not task_info.task.is_plangate:
+        if session or task_info.has_plan:
+            return [ResumeCheck("checkpoint", "note", "none was saved")]
+        return [
+            ResumeCheck("checkpoint", "stop", "none was saved, and there is no session or plan")
+        ]
     gaps = [f"{freshness.state}: {reason}" for reason in freshness.reasons] or [
-        gap for gap in gaps_of(situation, freshness) if gap != situation.binding_fault
+        gap for gap in gaps_of(task_info, freshness) if gap != task_info.binding_fault
     ]
     if gaps:
-        return [Finding("checkpoint", "stop", gap) for gap in gaps]
+        return [ResumeCheck("checkpoint", "stop", gap) for gap in gaps]
     if freshness.state == "unmeasured":
-        return [Finding("checkpoint", "note", "written by hand, so it cannot be measured")]
-    return [Finding("checkpoint", "ok", "fresh")]
+        return [ResumeCheck("checkpoint", "note", "written by hand, so it cannot be measured")]
+    return [ResumeCheck("checkpoint", "ok", "fresh")]
 
 
-def _gates(situation: Situation) -> Iterator[Finding]:
-    gates = situation.status.gates
+def _gates(task_info: TaskInfo) -> Iterator[ResumeCheck]:
+    gates = task_info.status.gates
     by_state = {state: [g.row.id for g in gates if g.state is state] for state in _GATE_ORDER}
     if gates:
         words = "; ".join(
             f"{state.value} {' '.join(ids)}" for state, ids in by_state.items() if ids
         )
-        yield Finding("gates", "note" if situation.open_gates else "ok", words)
+        yield ResumeCheck("gates", "note" if task_info.open_gates else "ok", words)
 
 
-def _facts(task: Task) -> Iterator[Finding]:
+def _facts(task: Task) -> Iterator[ResumeCheck]:
     report = inspect_signal(task.root)
     if live := len(report.signal.verified_facts):
-        yield Finding("facts", "ok", f"{live} live")
+        yield ResumeCheck("facts", "ok", f"{live} live")
     for stale in report.stale:
-        yield Finding("facts", "note", f"stale: {stale.fact.claim} ({stale.reason})")
+        yield ResumeCheck("facts", "note", f"stale: {stale.fact.claim} ({stale.reason})")
 
 
-def _commit(situation: Situation) -> Iterator[Finding]:
-    root, stamp = situation.task.root, situation.stamp
+def _commit(task_info: TaskInfo) -> Iterator[ResumeCheck]:
+    root, stamp = task_info.task.root, task_info.stamp
     if commit := head_commit(root):
         place = f"{current_branch(root) or 'no branch'} at {commit[:7]}"
         if stamp and not commit.startswith(stamp.commit):
-            yield Finding("commit", "note", f"{place}; the checkpoint was at {stamp.commit[:7]}")
+            yield ResumeCheck(
+                "commit", "note", f"{place}; the checkpoint was at {stamp.commit[:7]}"
+            )
         else:
-            yield Finding("commit", "ok", place)
+            yield ResumeCheck("commit", "ok", place)
 
 
-def _arming(situation: Situation) -> Iterator[Finding]:
-    arming = situation.status.arming
-    if situation.status.armed and arming and arming.session:
+def _arming(task_info: TaskInfo) -> Iterator[ResumeCheck]:
+    arming = task_info.status.arming
+    if task_info.status.armed and arming and arming.session:
         words = f"holds session {arming.session[:8]}; only a staged handoff moves it"
-        yield Finding("gatekeeper", "note", words)
+        yield ResumeCheck("gatekeeper", "note", words)

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 
-from plateau_bridge.hooks.sessions import tracked_sessions
-from plateau_bridge.importer import catch_up
-from plateau_bridge.memory import history, notes, tables
+from plateau_bridge.ingest.importer import catch_up
+from plateau_bridge.memory import history, notes
+from plateau_bridge.sessions.registry import tracked_sessions
+from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import StoreBusy, StoreUnwritable, reading
 from plateau_bridge.store.sessions import find_session, get_session, list_turns
 from plateau_core.checkpoint.draft import AgentNotes
@@ -92,7 +93,7 @@ def session_facts(root: Path, session: str) -> SessionFacts:
                 for failure in sorted(notes.open_errors(db, session), key=lambda f: not f.is_test)
             ),
             failing_tests=tuple(notes.failing_tests(db, session)),
-            decision_count=notes.count_nodes(db, session, tables.DECISION),
+            decision_count=notes.count_nodes(db, session, memory_tables.DECISION),
             lookup_words=tuple(dict.fromkeys(filter(None, words))),
         )
 
@@ -129,17 +130,18 @@ def agent_notes(root: Path, session: str, since: float) -> AgentNotes:
 
         listed_at = _todos_changed_at(db, session)
         todos = notes.todos(db, session) if listed_at > since else []
-        decisions = notes.statements(db, session, tables.DECISION, _MOST_DECISIONS)
+        decisions = notes.statements(db, session, memory_tables.DECISION, _MOST_DECISIONS)
 
         def listed(status: str) -> tuple[str, ...]:
             return tuple(todo.text for todo in todos if todo.status == status)
 
         open_todos = (*listed("in_progress"), *listed("pending"))[:3]
         return AgentNotes(
-            next_action=said(tables.NEXT, listed_at if open_todos else since)[-1:] or open_todos,
+            next_action=said(memory_tables.NEXT, listed_at if open_todos else since)[-1:]
+            or open_todos,
             doing=listed("in_progress"),
             finished=listed("completed"),
-            dead_ends=said(tables.DEAD_END),
+            dead_ends=said(memory_tables.DEAD_END),
             decisions=tuple(node.text for node in decisions),
             failing_tests=tuple(notes.failing_tests(db, session)),
         )

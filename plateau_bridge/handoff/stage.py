@@ -15,7 +15,7 @@ from typing import Any
 from plateau_bridge.handoff.archive import as_json, from_json, save_copy
 from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.waiting import STAGED_FILE
-from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.sessions.registry import read_session
 from plateau_core.authority.arming import edit_arming, is_armed
 from plateau_core.authority.storage import read_record, record_lock, record_path, write_record
 from plateau_core.clock import ago, duration

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from plateau_bridge.hooks.shell import Command, simple_commands
+from plateau_core.shell.parser import Command, simple_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

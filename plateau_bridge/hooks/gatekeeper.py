@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Reply
-from plateau_bridge.claude_code.settings import registrations
-from plateau_bridge.hooks import log
-from plateau_bridge.hooks.sessions import read_session
 from plateau_bridge.hooks.table import HOOKS
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import HookReply
+from plateau_bridge.hosts.claude_code.settings import registrations
+from plateau_bridge.sessions import hook_log
+from plateau_bridge.sessions.registry import read_session
 from plateau_core.authority.arming import edit_arming, read_arming
 from plateau_core.root import find_root, is_inside, is_linked_worktree
 
@@ -17,7 +17,7 @@ _ORIGINAL_TIMEOUT = 150.0  # what the original's settings give `plateau hook gat
 _CLOSING_SECONDS = 20.0  # to end the gates, record the verdict and run the steps after this one
 
 
-def gatekeeper(event: HookEvent) -> Reply | None:
+def gatekeeper(event: HookEvent) -> HookReply | None:
     arming = read_arming(event.root) if event.session else None
     if arming is None:
         return None
@@ -36,7 +36,7 @@ def gatekeeper(event: HookEvent) -> Reply | None:
     return None
 
 
-def _take_over(event: HookEvent) -> Reply | None:
+def _take_over(event: HookEvent) -> HookReply | None:
     """A starting session takes an arming that waits for it, or that its `/clear` left behind."""
     session = read_session(event.root, event.session)
     predecessor = session.predecessor if session and event.source == "clear" else ""
@@ -44,10 +44,10 @@ def _take_over(event: HookEvent) -> Reply | None:
         if arming is None or event.source == "compact" or arming.session not in ("", predecessor):
             return None
         arming.session = event.session
-    return Reply(message="Plateau: the gatekeeper holds this session to the approved plan.")
+    return HookReply(message="Plateau: the gatekeeper holds this session to the approved plan.")
 
 
-def _judge(event: HookEvent) -> Reply | None:
+def _judge(event: HookEvent) -> HookReply | None:
     from pathlib import Path
 
     from plateau_bridge.install.on_path import plateau_command
@@ -62,12 +62,14 @@ def _judge(event: HookEvent) -> Reply | None:
         other_worktree=_other_worktree(event),
         command=plateau_command(),
     )
-    decision = judge(Path(event.root), stop, lambda error: log.failure(event, "gatekeeper", error))
+    decision = judge(
+        Path(event.root), stop, lambda error: hook_log.failure(event, "gatekeeper", error)
+    )
     if decision is None:
         return None
     if decision.blocks:
-        return Reply(refusal=decision.instructions)
-    return Reply(message=notice(decision))
+        return HookReply(refusal=decision.instructions)
+    return HookReply(message=notice(decision))
 
 
 def _time_limit(event: HookEvent) -> float:

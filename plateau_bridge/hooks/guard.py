@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Reply
-from plateau_bridge.claude_code.settings import local_settings, settings_files
-from plateau_bridge.hooks import log
 from plateau_bridge.hooks.effects import Effects, effects_of
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import HookReply
+from plateau_bridge.hosts.claude_code.settings import local_settings, settings_files
+from plateau_bridge.sessions import hook_log
 from plateau_core.gates.agent_calls import note_call
 from plateau_core.root import authority_home, is_inside, relative
 
@@ -17,7 +17,7 @@ _PERSON_ONLY_WITH = {"handoff": ("--stage",), "sync": ("promote", "withdraw", "s
 _ASK = "Ask the person to do it, in plateau-tui or in a terminal of their own."
 
 
-def guard(event: HookEvent) -> Reply | None:
+def guard(event: HookEvent) -> HookReply | None:
     effects = _effects(event)
     matters = any(vars(effects).values())
     reason = (_always(event.root, effects) or _while_armed(event, effects)) if matters else ""
@@ -28,8 +28,8 @@ def guard(event: HookEvent) -> Reply | None:
 
     # Every registration denies the call, and one of them logs it.
     if claim(event.root, f"{event.session} {event.tool_use_id}".encode(), ["denial"]):
-        log.write(event, log.DENIED, "guard", reason)
-    return Reply(refusal=f"Plateau: {reason}")
+        hook_log.write(event, hook_log.DENIED, "guard", reason)
+    return HookReply(refusal=f"Plateau: {reason}")
 
 
 def _effects(event: HookEvent) -> Effects:

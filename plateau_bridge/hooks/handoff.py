@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Reply
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import HookReply
 from plateau_core.text import counted
 
 _TOLD = "handoff notices"
@@ -18,7 +18,7 @@ _NOTICE_QUERY = """SELECT
         WHERE session = :session AND state != 'resolved' AND state = 'open')"""
 
 
-def deliver(event: HookEvent) -> Reply | None:
+def deliver(event: HookEvent) -> HookReply | None:
     from plateau_bridge.handoff.waiting import may_be_waiting
 
     is_fresh = event.session and event.source in ("startup", "clear") and not event.agent_id
@@ -29,7 +29,7 @@ def deliver(event: HookEvent) -> Reply | None:
     return delivery.deliver(event)
 
 
-def notice(event: HookEvent) -> Reply | None:
+def notice(event: HookEvent) -> HookReply | None:
     """One line, and only if the session has done or decided something since the last."""
     from plateau_bridge.store import bookmarks
     from plateau_bridge.store.connection import store_path, writing
@@ -44,7 +44,7 @@ def notice(event: HookEvent) -> Reply | None:
             return None
         bookmarks.put(db, _TOLD, "", "\n".join([*told[-_REMEMBERED:], news]))
     held = f"r{cursor}, {counted(decisions, 'decision')}, {counted(errors, 'open error')}"
-    return Reply(
+    return HookReply(
         message=f"Plateau: handoff ready ({held}): h in plateau-tui, or `plateau handoff`."
     )
 
@@ -58,7 +58,7 @@ def save(event: HookEvent) -> None:
     from plateau_bridge.handoff.build import build_handoff
     from plateau_bridge.handoff.header import Author
     from plateau_bridge.handoff.waiting import RESUME_VARIABLE
-    from plateau_bridge.hooks.sessions import read_session
+    from plateau_bridge.sessions.registry import read_session
     from plateau_core.tasks.task import current_task
 
     root, tracked = Path(event.root), read_session(event.root, event.session)
@@ -73,16 +73,16 @@ def save(event: HookEvent) -> None:
     save_at_exit(root, handoff, author.agent_id)
 
 
-def warn_stale(event: HookEvent) -> Reply | None:
+def warn_stale(event: HookEvent) -> HookReply | None:
     from pathlib import Path
 
     from plateau_core.checkpoint.freshness import compaction_warnings
-    from plateau_core.checkpoint.situation import look_at
+    from plateau_core.checkpoint.task_info import look_at
     from plateau_core.tasks.task import current_task
 
     task = current_task(Path(event.root))
     if warnings := compaction_warnings(look_at(task), time.time()):
         fix = "Press c in plateau-tui, or run `plateau checkpoint`."
         checkpoint = task.titled("the checkpoint")
-        return Reply(message=f"Plateau: {checkpoint} {'; '.join(warnings)}. {fix}")
+        return HookReply(message=f"Plateau: {checkpoint} {'; '.join(warnings)}. {fix}")
     return None

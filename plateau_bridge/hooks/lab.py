@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from plateau_bridge.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
 from plateau_bridge.lab import notes
 from plateau_core.authority.arming import last_arming
 from plateau_core.settings.load import load_settings

@@ -6,10 +6,10 @@ import gc
 import os
 import sys
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Output, Reply
-from plateau_bridge.hooks import log
 from plateau_bridge.hooks.table import ALWAYS_ON, HOOKS, MODES, REPEATABLE, STEPS, SWITCH
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import HookReply, Output
+from plateau_bridge.sessions import hook_log
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, parse_json
 
@@ -52,9 +52,9 @@ def run_steps(event: HookEvent, steps: Sequence[str] | None = None) -> Output:
             if reply := getattr(loaded, function)(event):
                 output.add(reply)
         except (Exception, SystemExit) as error:
-            unlogged = log.failure(event, step, error) or unlogged
+            unlogged = hook_log.failure(event, step, error) or unlogged
     if unlogged and event.name == "Stop":  # once a turn, and not at every call
-        output.add(Reply(message=f"Plateau: a hook could not do its work: {unlogged}"))
+        output.add(HookReply(message=f"Plateau: a hook could not do its work: {unlogged}"))
     return output
 
 
@@ -69,7 +69,7 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
         event.mode, event.arguments = mode or "", tuple(arguments)
         _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
     except (Exception, KeyboardInterrupt) as error:
-        log.failure(event, mode or "", error)
+        hook_log.failure(event, mode or "", error)
 
 
 def _serve_status_line(arguments: Sequence[str]) -> None:
@@ -100,7 +100,7 @@ def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
         return []  # A worktree is removed before its session ends; writing would bring it back.
     if event.environ.get(SWITCH) == "off":
         return [step for step in steps if step in ALWAYS_ON and event.name != "SessionStart"]
-    log.note_firing(event)
+    hook_log.note_firing(event)
     if all(step in REPEATABLE for step in steps):
         return steps
     from plateau_bridge.hooks.claims import claim

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Reply
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import HookReply
 from plateau_core.settings.load import Settings, load_settings
 
 TYPE_CHECKING = False
@@ -44,15 +44,15 @@ def lift(event: HookEvent) -> None:
 
 def _note_summary(event: HookEvent) -> None:
     """This is the one sight of the summary before the index is built: the transcript lags."""
-    from plateau_bridge.events import HOOK, Origin, Summary
-    from plateau_bridge.recorder import record_live
+    from plateau_bridge.ingest.recorder import record_live
+    from plateau_bridge.model.events import HOOK, Origin, Summary
 
     if event.summary:
         origin = Origin(event.session, HOOK, "")  # it is the main agent's, whoever wrote it
         record_live(event.root, [Summary(origin, time.time(), event.summary)])
 
 
-def snapshot(event: HookEvent) -> Reply | None:
+def snapshot(event: HookEvent) -> HookReply | None:
     settings = _settings(event)
     if settings is None or event.agent_id:
         return None
@@ -62,16 +62,16 @@ def snapshot(event: HookEvent) -> Reply | None:
     with writing(event.root) as db:
         _catch_up(db, event, settings, _COMPACTION_ROUNDS)
         take_snapshot(db, event.root, event.session, settings, event.trigger)
-    return Reply(context=STEERING) if settings.flag("compaction.steer_summary") else None
+    return HookReply(context=STEERING) if settings.flag("compaction.steer_summary") else None
 
 
-def inject(event: HookEvent) -> Reply | None:
+def inject(event: HookEvent) -> HookReply | None:
     """A resumed or forked session still has its context, and so gets nothing."""
     settings = _settings(event)
     if settings is None or event.agent_id or event.source in ("resume", "fork"):
         return None
     text = _index(event, settings) if event.source == "compact" else _welcome(event, settings)
-    return Reply(context=text) if text else None
+    return HookReply(context=text) if text else None
 
 
 def _settings(event: HookEvent) -> Settings | None:
@@ -80,11 +80,11 @@ def _settings(event: HookEvent) -> Settings | None:
 
 
 def _catch_up(db: Connection, event: HookEvent, settings: Settings, rounds: int = 1) -> None:
-    from plateau_bridge.events import Text
     from plateau_bridge.hooks.receipt import origin_of
-    from plateau_bridge.import_run import catch_up_session
+    from plateau_bridge.ingest.import_run import catch_up_session
+    from plateau_bridge.ingest.recorder import Recorder
     from plateau_bridge.memory.arrows import lift_arrows
-    from plateau_bridge.recorder import Recorder
+    from plateau_bridge.model.events import Text
 
     for _ in range(rounds):
         if not catch_up_session(db, event.root, settings, event.session, event.transcript).receipts:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Reply
-from plateau_bridge.claude_code.settings import registrations
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import HookReply
+from plateau_bridge.hosts.claude_code.settings import registrations
 from plateau_core.agency.contract import contract
 
 _POINTER = "Plateau: you are a parent agent. Run `plateau contract parent` for your rules."
 
 
-def give_rules(event: HookEvent) -> Reply | None:
+def give_rules(event: HookEvent) -> HookReply | None:
     """The settings decide, not our arguments: the plugin's hook may be the one that runs this."""
     if event.agent_id or event.source in ("resume", "fork"):
         return None
@@ -18,4 +18,4 @@ def give_rules(event: HookEvent) -> Reply | None:
     if event.mode != "parent" and not any(asked):
         return None
     rules = contract("parent")
-    return Reply(context=rules if len(rules) <= event.room else _POINTER)
+    return HookReply(context=rules if len(rules) <= event.room else _POINTER)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.claude_code.calls import call_events
-from plateau_bridge.claude_code.fields import name_of, text_of
-from plateau_bridge.events import HOOK, Origin, Request, Window
-from plateau_bridge.recorder import record_live
+from plateau_bridge.hosts.claude_code.calls import call_events
+from plateau_bridge.hosts.claude_code.fields import name_of, text_of
+from plateau_bridge.ingest.recorder import record_live
+from plateau_bridge.model.events import HOOK, Origin, Request, Window
 from plateau_core.text import encodable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from plateau_bridge.claude_code.payloads import HookEvent
+    from plateau_bridge.hosts.claude_code.payloads import HookEvent
 
 
 def receipt(event: HookEvent) -> None:
@@ -38,7 +38,7 @@ def request(event: HookEvent) -> None:
 
 def finish(event: HookEvent) -> None:
     """No Stop follows an interrupt or an API error, so the last lines are read here."""
-    from plateau_bridge.import_run import catch_up_session
+    from plateau_bridge.ingest.import_run import catch_up_session
     from plateau_bridge.store.connection import writing
     from plateau_bridge.store.prune import apply_retention
     from plateau_bridge.store.trigrams import index_full_pages

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import Reply
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import HookReply
 from plateau_core.authority.storage import record_path
 from plateau_core.root import state_path
 from plateau_core.text import counted
 
 
-def carry_signal(event: HookEvent) -> Reply | None:
+def carry_signal(event: HookEvent) -> HookReply | None:
     """Give the model the signal, with every fact and gate checked again just now."""
     has_approvals = os.path.isdir(record_path(event.root, "tasks"))
     if not (has_approvals or os.path.lexists(state_path(event.root, "signal.json"))):
@@ -25,12 +25,12 @@ def carry_signal(event: HookEvent) -> Reply | None:
 
     grounded = inspect_signal(event.root).grounded
     if not has_approvals:
-        return Reply(context=render_signal(grounded))
+        return HookReply(context=render_signal(grounded))
     status = task_status(current_task(Path(event.root)))
-    return Reply(context=render_signal(grounded, status.done, status.passed_earlier))
+    return HookReply(context=render_signal(grounded, status.done, status.passed_earlier))
 
 
-def gate_proposals(event: HookEvent) -> Reply | None:
+def gate_proposals(event: HookEvent) -> HookReply | None:
     """Put the facts and lessons that the agent queued to the gate."""
     if not _anything_waits(event.root):
         return None
@@ -45,7 +45,7 @@ def gate_proposals(event: HookEvent) -> Reply | None:
         (change.problems, "damaged queue", "set aside"),
     ]
     parts = [f"{counted(len(items), noun)} {fate}" for items, noun, fate in outcomes if items]
-    return Reply(message=f"Plateau signal: {', '.join(parts)}.") if parts else None
+    return HookReply(message=f"Plateau signal: {', '.join(parts)}.") if parts else None
 
 
 def _anything_waits(root: str) -> bool:

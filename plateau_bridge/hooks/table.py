@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from plateau_bridge.claude_code.payloads import ACTING_TOOLS
+from plateau_bridge.hosts.claude_code.payloads import ACTING_TOOLS
 
 # Step -> (module in this package, function). A module is imported only when its step runs.
 STEPS = {

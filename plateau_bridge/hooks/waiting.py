@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from plateau_bridge.claude_code.activity import IDLE, awaited
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.hooks.sessions import save_session, seen_session
+from plateau_bridge.hosts.claude_code.activity import IDLE, awaited
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.sessions.registry import save_session, seen_session
 from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.text import clip

@@ -8,19 +8,19 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from plateau_bridge.claude_code.settings import (
+from plateau_bridge.hooks.table import HOOKS, SWITCH
+from plateau_bridge.hosts.claude_code.settings import (
     hooks_disabled_by,
     read_settings,
     registrations,
     settings_files,
 )
-from plateau_bridge.hooks.log import hook_problems, last_fired
-from plateau_bridge.hooks.table import HOOKS, SWITCH
 from plateau_bridge.install.check import Check, Status
 from plateau_bridge.install.entries import hook_program
 from plateau_bridge.install.on_path import path_warning
 from plateau_bridge.install.silence import check_silence
 from plateau_bridge.install.trial import check_hooks_answer
+from plateau_bridge.sessions.hook_log import hook_problems, last_fired
 from plateau_bridge.store.connection import reading
 from plateau_core.authority.arming import read_arming
 from plateau_core.clock import ago

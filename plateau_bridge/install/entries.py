@@ -9,8 +9,8 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
-from plateau_bridge.claude_code.settings import HOOK_SCRIPT, PARENT_FLAG, entries_of, our_call
 from plateau_bridge.hooks.table import HOOKS
+from plateau_bridge.hosts.claude_code.settings import HOOK_SCRIPT, PARENT_FLAG, entries_of, our_call
 from plateau_core.errors import PlateauError
 
 Settings = dict[str, Any]

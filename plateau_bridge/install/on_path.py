@@ -7,7 +7,7 @@ import shlex
 import shutil
 from contextlib import suppress
 
-from plateau_bridge.claude_code.settings import HOOK_SCRIPT
+from plateau_bridge.hosts.claude_code.settings import HOOK_SCRIPT
 from plateau_bridge.install.entries import hook_program
 from plateau_core.errors import PlateauError
 

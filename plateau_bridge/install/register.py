@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.claude_code.settings import (
+from plateau_bridge.hosts.claude_code.settings import (
     hooks_disabled_by,
     local_settings,
     read_settings,
@@ -38,7 +38,7 @@ BACKUP_SUFFIX = ".plateau.bak"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class InstallResult:
     path: Path
     changed: bool  # or would be, in a dry run
     diff: str
@@ -97,9 +97,9 @@ class _SettingsFile:
                 writable_path(self.root, self.name)
             write_atomic(self.backup, self.data, 0o600)
 
-    def outcome(self, new: bytes | None, summary: str, *warnings: str) -> Outcome:
+    def outcome(self, new: bytes | None, summary: str, *warnings: str) -> InstallResult:
         diff = unified_diff(decode(self.data or b""), decode(new or b""), self.name, context=1)
-        return Outcome(self.path, new != self.data, redact(diff), summary, warnings)
+        return InstallResult(self.path, new != self.data, redact(diff), summary, warnings)
 
 
 def hooks_installed(root: Path) -> bool:
@@ -122,7 +122,7 @@ def install_hooks(
     dry_run: bool = False,
     parent: bool | None = None,
     status_line: bool | None = None,
-) -> Outcome:
+) -> InstallResult:
     """An extra that is None stays as the file has it."""
     file = _SettingsFile.read(root, user_wide)
     if parent is None:
@@ -151,7 +151,7 @@ def install_hooks(
 
 def uninstall_hooks(
     root: Path, *, user_wide: bool = False, dry_run: bool = False, presence: Presence | None = None
-) -> Outcome:
+) -> InstallResult:
     """While `holds_a_session`, this frees an agent, so it takes a person."""
     file = _SettingsFile.read(root, user_wide)
     wanted = without_our_status_line(without_our_hooks(file.settings))

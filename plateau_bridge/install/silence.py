@@ -7,14 +7,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from plateau_bridge.claude_code import transcript_files as files
-from plateau_bridge.claude_code.settings import registrations
-from plateau_bridge.claude_code.transcript_lines import read_lines
-from plateau_bridge.claude_code.transcript_rows import Conversation
-from plateau_bridge.events import Step
-from plateau_bridge.hooks.log import last_fired
-from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.hosts.claude_code import transcript_files as files
+from plateau_bridge.hosts.claude_code.settings import registrations
+from plateau_bridge.hosts.claude_code.transcript_lines import read_lines
+from plateau_bridge.hosts.claude_code.transcript_rows import Conversation
 from plateau_bridge.install.check import Check
+from plateau_bridge.model.events import ModelStep
+from plateau_bridge.sessions.hook_log import last_fired
+from plateau_bridge.sessions.registry import read_session
 from plateau_core.clock import ago
 
 _TAIL_BYTES = 4 * 1024 * 1024
@@ -52,5 +52,7 @@ def _silent_session(root: Path, path: str, since: float) -> str:
     conversation = Conversation(heading.session, "", "", os.path.getmtime(path))
     lines = read_lines(path, max(os.path.getsize(path) - _TAIL_BYTES, 0))
     events = (event for line in lines for event in conversation.read(line.row or {}, line.start))
-    replies = {event.step for event in events if isinstance(event, Step) and event.time > since}
+    replies = {
+        event.step for event in events if isinstance(event, ModelStep) and event.time > since
+    }
     return heading.session if len(replies) > _REPLIES_WITHOUT_A_HOOK else ""

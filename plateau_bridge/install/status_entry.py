@@ -7,8 +7,8 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from plateau_bridge.claude_code.fields import count_of, object_of
-from plateau_bridge.claude_code.settings import read_settings, shared_settings
+from plateau_bridge.hosts.claude_code.fields import count_of, object_of
+from plateau_bridge.hosts.claude_code.settings import read_settings, shared_settings
 from plateau_bridge.install.entries import Settings, hook_program
 from plateau_bridge.statusline.theirs import BESIDE, FLAG, KEEP, carried, our_arguments, users_entry
 from plateau_core.errors import PlateauError

@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from plateau_bridge.hooks.log import hook_problems, last_fired
 from plateau_bridge.hooks.table import HOOKS, SWITCH
 from plateau_bridge.install.check import Check
 from plateau_bridge.install.entries import hook_command
+from plateau_bridge.sessions.hook_log import hook_problems, last_fired
 from plateau_bridge.store.connection import reading
 from plateau_core.processes import run_process
 

@@ -7,9 +7,9 @@ import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 
-from plateau_bridge.claude_code.cli import Call, call_claude
+from plateau_bridge.hosts.claude_code.cli import HeadlessCall, call_claude
 from plateau_bridge.lab.propose import MOST_PROPOSALS, TUNABLE, Advice, Proposal
-from plateau_bridge.lab.report import Report
+from plateau_bridge.lab.report import LabReport
 from plateau_core.errors import PlateauError
 from plateau_core.files import parse_json
 from plateau_core.loose import as_list, as_mapping, as_text
@@ -28,7 +28,7 @@ _ROLE = (
 )
 
 
-def propose_by_model(report: Report, settings: Settings) -> Advice:
+def propose_by_model(report: LabReport, settings: Settings) -> Advice:
     if not report.totals.sessions:
         return Advice("model", "Not enough data: there are no sessions, so no model was asked.")
     figures = asdict(report)
@@ -38,7 +38,7 @@ def propose_by_model(report: Report, settings: Settings) -> Advice:
     # Away from the project, so that the host adds nothing of it to the request.
     with tempfile.TemporaryDirectory(prefix="plateau-") as folder:
         result = call_claude(
-            Call(
+            HeadlessCall(
                 prompt,
                 folder,
                 system_prompt=_ROLE,

@@ -11,7 +11,7 @@ from typing import Any
 import tomli
 
 from plateau_bridge.lab.recall import fit_forgetting, mean_grade
-from plateau_bridge.lab.row import GIVEN, Row
+from plateau_bridge.lab.row import GIVEN, LedgerRow
 from plateau_bridge.lab.sessions import by_model_and_version, per_turn, sessions_of, tokens_per_turn
 from plateau_bridge.lab.stats import rate
 from plateau_core.errors import PlateauError, StrPath
@@ -41,7 +41,7 @@ class Fit:
         return f"Not enough data to fit anything new; {MODEL_FILE} was left as it was."
 
 
-def fit_model(root: StrPath, rows: Sequence[Row], date: str) -> Fit:
+def fit_model(root: StrPath, rows: Sequence[LedgerRow], date: str) -> Fit:
     """Other cells, and the comments around them, stay as they were written."""
     path = writable_path(root, MODEL_FILE)
     head, blocks = _read_cells(path)
@@ -61,7 +61,7 @@ def fit_model(root: StrPath, rows: Sequence[Row], date: str) -> Fit:
     return Fit(tuple(written), tuple(skipped))
 
 
-def fit_cell(sessions: Sequence[Row], date: str) -> Cell:
+def fit_cell(sessions: Sequence[LedgerRow], date: str) -> Cell:
     forgetting = fit_forgetting(sessions)
     crossings = sorted({probe.crossed for session in sessions for probe in session.probes})
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from plateau_bridge.memory.tables import FACT, SYMBOL
 from plateau_bridge.store.connection import reading
+from plateau_bridge.store.memory_tables import FACT, SYMBOL
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.redact import mask_personal, redact
 from plateau_core.text import clip, holds_word

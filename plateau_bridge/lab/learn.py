@@ -13,7 +13,7 @@ import tomli
 
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.leaks import refuse_secrets, refuse_session_data
-from plateau_bridge.lab.row import Row
+from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.lab.rule import PROMOTE, Judgement, arms_of, judge
 from plateau_bridge.lab.sessions import sessions_of
 from plateau_bridge.lab.wording import judgement_lines
@@ -31,7 +31,7 @@ _VERSION_LINE = re.compile(r"""(?mi)^[ \t]*["']?version["']?[ \t]*=.*$""")
 
 
 @dataclass(frozen=True)
-class Promotion:
+class CanaryPromotion:
     """What promoting would write."""
 
     version: str
@@ -57,7 +57,7 @@ class Promotion:
         return unified_diff(self.incumbent_text, self.new_text, TEAM_FILE)
 
 
-def learn(root: Path, rows: Sequence[Row]) -> tuple[Judgement | None, Promotion | None]:
+def learn(root: Path, rows: Sequence[LedgerRow]) -> tuple[Judgement | None, CanaryPromotion | None]:
     """The verdict, if there is a canary, and its promotion if it earned one. It writes nothing."""
     for problem in load_settings(root).problems:
         if problem.file in (TEAM_FILE, CANARY_FILE):
@@ -80,7 +80,7 @@ def learn(root: Path, rows: Sequence[Row]) -> tuple[Judgement | None, Promotion 
     return judgement, _promotion(root, judgement, [row for row in rows if row.session in used])
 
 
-def promote(root: Path, promotion: Promotion, presence: Presence) -> None:
+def promote(root: Path, promotion: CanaryPromotion, presence: Presence) -> None:
     """The canary goes last, so that a promotion cut short has lost nothing."""
     shown = (promotion.incumbent_text, promotion.canary_text)
     if shown != (read_text(root / TEAM_FILE) or "", read_text(root / CANARY_FILE)):
@@ -93,7 +93,7 @@ def promote(root: Path, promotion: Promotion, presence: Presence) -> None:
     (root / CANARY_FILE).unlink()
 
 
-def check_can_open_pull_request(root: Path, promotion: Promotion) -> None:
+def check_can_open_pull_request(root: Path, promotion: CanaryPromotion) -> None:
     publish.check_can_publish(root, "or leave out --open-pr")
     base = current_branch(root)
     if not base or not git_value(root, "rev-parse", "-q", "--verify", _upstream(base)):
@@ -102,7 +102,7 @@ def check_can_open_pull_request(root: Path, promotion: Promotion) -> None:
         raise PlateauError(f"the branch {promotion.branch} exists", fix="delete or push it")
 
 
-def open_pull_request(root: Path, promotion: Promotion) -> str:
+def open_pull_request(root: Path, promotion: CanaryPromotion) -> str:
     """One commit on what the remote has already, so that no unpushed work leaves with it."""
     base = current_branch(root) or ""
     with tempfile.TemporaryDirectory(prefix="plateau-") as folder:
@@ -122,7 +122,7 @@ def _upstream(branch: str) -> str:
     return f"refs/remotes/{publish.REMOTE}/{branch}"
 
 
-def _promotion(root: Path, judgement: Judgement, rows: list[Row]) -> Promotion:
+def _promotion(root: Path, judgement: Judgement, rows: list[LedgerRow]) -> CanaryPromotion:
     version, canary = _next_version(judgement.incumbent), read_text(root / CANARY_FILE) or ""
     body = _body(judgement, version, rows)
     boilerplate = _body(replace(judgement, incumbent="", canary=""), "", rows)
@@ -130,7 +130,7 @@ def _promotion(root: Path, judgement: Judgement, rows: list[Row]) -> Promotion:
     refuse_secrets(body, "the pull request's body")
     refuse_session_data(root, body, boilerplate, CANARY_FILE)
     incumbent = read_text(root / TEAM_FILE) or ""
-    return Promotion(version, incumbent, canary, _with_version(canary, version), body)
+    return CanaryPromotion(version, incumbent, canary, _with_version(canary, version), body)
 
 
 def _next_version(incumbent: str) -> str:
@@ -149,7 +149,7 @@ def _with_version(text: str, version: str) -> str:
     return changed
 
 
-def _body(judgement: Judgement, version: str, rows: list[Row]) -> str:
+def _body(judgement: Judgement, version: str, rows: list[LedgerRow]) -> str:
     ordered = [row.as_json() for row in sorted(rows, key=lambda row: row.id)]
     seal = hash_bytes(json.dumps(ordered, sort_keys=True).encode())
     table = "\n".join(

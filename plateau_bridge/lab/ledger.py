@@ -11,7 +11,7 @@ from typing import Any
 
 from plateau_bridge.lab import notes
 from plateau_bridge.lab.measure import measure_session
-from plateau_bridge.lab.row import NO_INDEX, UNHOOKED, VERSION, Row, check_version, parse_row
+from plateau_bridge.lab.row import NO_INDEX, UNHOOKED, VERSION, LedgerRow, check_version, parse_row
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import NewerFormat, PlateauError, Problem, StrPath
 from plateau_core.files import read_json, write_json
@@ -24,13 +24,13 @@ _UNREPEATABLE = ("injections", "injection_chars", "lookups", "lookup_hits", "com
 
 @dataclass(frozen=True)
 class Ledger:
-    own: tuple[Row, ...] = ()
-    team: tuple[Row, ...] = ()  # from other checkouts
+    own: tuple[LedgerRow, ...] = ()
+    team: tuple[LedgerRow, ...] = ()  # from other checkouts
     session_ids: dict[str, str] = field(default_factory=dict)  # of our own, by their digests
     problems: tuple[Problem, ...] = ()
 
     @property
-    def rows(self) -> tuple[Row, ...]:
+    def rows(self) -> tuple[LedgerRow, ...]:
         return self.own + self.team
 
     def mine(self) -> Ledger:
@@ -43,11 +43,13 @@ class _Entry:
 
     session: str
     stamp: str = ""  # of what it was measured from
-    parts: dict[float, list[Row]] = field(default_factory=dict)  # by the time that each begins
+    parts: dict[float, list[LedgerRow]] = field(
+        default_factory=dict
+    )  # by the time that each begins
 
     @property
-    def rows(self) -> list[Row]:
-        whole: dict[str, Row] = {}
+    def rows(self) -> list[LedgerRow]:
+        whole: dict[str, LedgerRow] = {}
         for _, part in sorted(self.parts.items()):
             for row in part:
                 whole[row.id] = _joined(whole[row.id], row) if row.id in whole else row
@@ -94,7 +96,7 @@ def record_session(db: Connection, root: StrPath, session: str) -> None:
         _write(root, new)
 
 
-def save_team_rows(root: StrPath, rows: Iterable[Row]) -> None:
+def save_team_rows(root: StrPath, rows: Iterable[LedgerRow]) -> None:
     content = {"version": VERSION, "rows": [row.as_json() for row in rows]}
     write_json(writable_state_path(root, _team_path(root)), content)
 
@@ -125,7 +127,7 @@ def _measured(db: Connection, root: StrPath, old: _Entry) -> _Entry:
     return _Entry(old.session, stamp, {**closed, pruned: [*rows, *before.values()]})
 
 
-def _remembering(old: Row, new: Row) -> Row:
+def _remembering(old: LedgerRow, new: LedgerRow) -> LedgerRow:
     """`new`, with what only hooks saw, if the store has since been rebuilt from transcripts."""
     if new.receipts < old.receipts:
         return old
@@ -139,11 +141,11 @@ def _remembering(old: Row, new: Row) -> Row:
     return replace(new, compactions=tuple(compactions), **kept)
 
 
-def _hooked_compactions(row: Row) -> int:
+def _hooked_compactions(row: LedgerRow) -> int:
     return sum(each.index != NO_INDEX for each in row.compactions)
 
 
-def _joined(earlier: Row, later: Row) -> Row:
+def _joined(earlier: LedgerRow, later: LedgerRow) -> LedgerRow:
     sums: dict[str, Any] = {
         name: vars(earlier)[name] + value
         for name, value in vars(later).items()
@@ -156,7 +158,7 @@ def _joined(earlier: Row, later: Row) -> Row:
 def _ledger(root: StrPath, entries: dict[str, _Entry], faults: dict[str, PlateauError]) -> Ledger:
     own = {row.id: row for entry in entries.values() for row in entry.rows}
     problems = [error.problem for error in faults.values()]
-    team: dict[str, Row] = {}
+    team: dict[str, LedgerRow] = {}
     try:
         team = {row.id: row for row in _read_team(_team_path(root)) if row.id not in own}
     except PlateauError as error:
@@ -191,7 +193,7 @@ def _read_entry(path: str) -> _Entry | None:
         raise PlateauError("not part of a ledger", file=path, fix="delete it") from error
 
 
-def _read_team(path: str) -> list[Row]:
+def _read_team(path: str) -> list[LedgerRow]:
     if (data := read_json(path, _MAX_TEAM_BYTES)) is None:
         return []
     check_version(data, path)

@@ -6,24 +6,24 @@ from collections import Counter
 from dataclasses import replace
 from sqlite3 import Connection
 
-from plateau_bridge.claude_code.summary_calls import summary_tokens
-from plateau_bridge.claude_code.transcript_files import SUFFIX, agent_of
-from plateau_bridge.events import HOOK, ORIGINAL, SPOOL, TEST
-from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.hosts.claude_code.summary_calls import summary_tokens
+from plateau_bridge.hosts.claude_code.transcript_files import SUFFIX, agent_of
 from plateau_bridge.lab import notes
-from plateau_bridge.lab.aftermath import measure_rereading
+from plateau_bridge.lab.rereads import measure_rereading
 from plateau_bridge.lab.row import (
     CANARY,
     INCUMBENT,
     MAIN,
     SUBAGENT,
     UNHOOKED,
+    LedgerRow,
     Probe,
-    Row,
     model_label,
     parse_record,
     version_label,
 )
+from plateau_bridge.model.events import HOOK, ORIGINAL, SPOOL, TEST
+from plateau_bridge.sessions.registry import read_session
 from plateau_core.authority import arming
 from plateau_core.errors import StrPath
 
@@ -35,12 +35,14 @@ _UNFINISHED = (
 )
 
 
-def measure_session(db: Connection, root: StrPath, session: str, pruned: float = 0) -> list[Row]:
+def measure_session(
+    db: Connection, root: StrPath, session: str, pruned: float = 0
+) -> list[LedgerRow]:
     """The main agent's row, then each subagent's. What came before `pruned` is counted already."""
     query = "SELECT started, updated, settings_version, settings_role FROM sessions WHERE id = ?"
     started, ended, *configured = db.execute(query, (session,)).fetchone()
     version, role = _arm(db, root, session, *configured)
-    shared = Row("", notes.digest(session), bridge_version=version, role=role)
+    shared = LedgerRow("", notes.digest(session), bridge_version=version, role=role)
     shared = replace(shared, started=int(started), ended=int(ended))
     since = max(pruned, _inherited_until(db, session))
     work = _work(db, session, since, shared)
@@ -77,11 +79,11 @@ def _inherited_until(db: Connection, session: str) -> float:
     return float(time)
 
 
-def _work(db: Connection, session: str, since: float, shared: Row) -> dict[str, Row]:
+def _work(db: Connection, session: str, since: float, shared: LedgerRow) -> dict[str, LedgerRow]:
     """Each agent's steps and calls, by its id."""
-    rows: dict[str, Row] = {}
+    rows: dict[str, LedgerRow] = {}
 
-    def row_of(agent: str) -> Row:
+    def row_of(agent: str) -> LedgerRow:
         kind = SUBAGENT if agent else MAIN
         return rows.get(agent) or replace(shared, id=notes.digest(session, agent), agent=kind)
 
@@ -102,7 +104,9 @@ def _work(db: Connection, session: str, since: float, shared: Row) -> dict[str, 
     return rows
 
 
-def _with_memory(db: Connection, root: StrPath, session: str, since: float, row: Row) -> Row:
+def _with_memory(
+    db: Connection, root: StrPath, session: str, since: float, row: LedgerRow
+) -> LedgerRow:
     """What only the main agent has: turns, compactions, the index and the gatekeeper."""
     turns, injections, chars, lookups, hits = db.execute(
         """SELECT * FROM (SELECT count(*) FROM requests WHERE session = :id AND time > :since),

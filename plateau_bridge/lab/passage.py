@@ -13,7 +13,7 @@ GLYPHS = {GOOD: TICK, BAD: CROSS, UNKNOWN: UNSURE}
 
 
 @dataclass(frozen=True)
-class Line:
+class PassageLine:
     label: str
     text: str
     aside: str = ""
@@ -23,7 +23,7 @@ class Line:
 @dataclass(frozen=True)
 class Passage:
     title: str
-    lines: tuple[Line, ...]
+    lines: tuple[PassageLine, ...]
     aside: str = ""
 
 
@@ -39,19 +39,26 @@ def percent(value: float) -> str:
 
 def estimate_line(
     label: str, estimate: Estimate, unit: str = "", show: Callable[[float], str] = number
-) -> Line:
+) -> PassageLine:
     if estimate.value is None:
-        return Line(label, "", NOT_ENOUGH)
+        return PassageLine(label, "", NOT_ENOUGH)
     spread = " to ".join(map(show, estimate.interval)) if estimate.interval else NOT_ENOUGH
-    return Line(label, f"{show(estimate.value)} {unit}".strip(), f"({spread}, n={estimate.n})")
+    return PassageLine(
+        label, f"{show(estimate.value)} {unit}".strip(), f"({spread}, n={estimate.n})"
+    )
 
 
-def contrast_lines(label: str, arms: Contrast, show: Callable[[float], str] = number) -> list[Line]:
+def contrast_lines(
+    label: str, arms: Contrast, show: Callable[[float], str] = number
+) -> list[PassageLine]:
     """The two arms, then their difference."""
     new, old = arms.treated.value, arms.control.value
     counts = f"(n={arms.treated.n} and {arms.control.n})"
     if new is None or old is None:
-        return [Line(label, "", f"{NOT_ENOUGH} {counts}")]
+        return [PassageLine(label, "", f"{NOT_ENOUGH} {counts}")]
     interval = arms.difference.interval
     spread = f"(difference {' to '.join(map(show, interval))})" if interval else ""
-    return [Line(label, f"{show(new)} against {show(old)}", counts), Line("", arms.verdict, spread)]
+    return [
+        PassageLine(label, f"{show(new)} against {show(old)}", counts),
+        PassageLine("", arms.verdict, spread),
+    ]

@@ -8,13 +8,13 @@ import threading
 import time
 from dataclasses import asdict
 
-from plateau_bridge.claude_code.cli import find_claude
-from plateau_bridge.claude_code.fork import answer_of, ask_fork, most_usd
-from plateau_bridge.hooks.sessions import read_session
+from plateau_bridge.hosts.claude_code.cli import find_claude
+from plateau_bridge.hosts.claude_code.fork import answer_of, ask_fork, most_usd
 from plateau_bridge.lab import notes, spending
-from plateau_bridge.lab.aftermath import measure_rereading
 from plateau_bridge.lab.questions import grade, next_question
+from plateau_bridge.lab.rereads import measure_rereading
 from plateau_bridge.lab.row import NO_INDEX, Probe
+from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import PlateauError
 from plateau_core.settings.load import load_settings

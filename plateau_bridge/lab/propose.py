@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from plateau_bridge.lab.measure import transcript_of
-from plateau_bridge.lab.passage import UNKNOWN, Line, Passage
+from plateau_bridge.lab.passage import UNKNOWN, Passage, PassageLine
+from plateau_bridge.lab.replay import Replay, replay
 from plateau_bridge.lab.stats import UNITS_FOR_DIFFERENCE
 from plateau_bridge.memory.index import MAX_CHARS
-from plateau_bridge.memory.replay import Replay, replay
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import StrPath
 from plateau_core.files import read_text, write_atomic
@@ -53,18 +53,18 @@ class Advice:
     caveat: str = ""
 
     def passages(self) -> Iterator[Passage]:
-        caveat = [Line("", self.caveat, tone=UNKNOWN)] if self.caveat else []
-        yield Passage("Proposals", (Line("", self.basis), *caveat), f"by {self.source}")
+        caveat = [PassageLine("", self.caveat, tone=UNKNOWN)] if self.caveat else []
+        yield Passage("Proposals", (PassageLine("", self.basis), *caveat), f"by {self.source}")
         for each in self.proposals:
             facts = {"seen": each.observation, "change": each.change, "bet": each.bet}
-            lines = [Line(label, text) for label, text in facts.items()]
-            yield Passage(each.name, (*lines, Line("cost", each.cost)))
+            lines = [PassageLine(label, text) for label, text in facts.items()]
+            yield Passage(each.name, (*lines, PassageLine("cost", each.cost)))
         if self.proposals:
             steps = (
                 f"Copy bridge.toml, if you have one, to {CANARY_FILE}. Give the copy its own"
                 " `version` and one change. `plateau learn` then judges it on real sessions."
             )
-            yield Passage("To try one", (Line("", steps),))
+            yield Passage("To try one", (PassageLine("", steps),))
 
 
 def compacted_transcripts(root: StrPath) -> list[str]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from plateau_bridge.lab.row import AGE_LIMITS, GIVEN, Probe, Row
+from plateau_bridge.lab.row import AGE_LIMITS, GIVEN, LedgerRow, Probe
 from plateau_bridge.lab.sessions import recall
 from plateau_bridge.lab.stats import rate
 
@@ -31,7 +31,7 @@ class Forgetting:
         return _share(1 - (1 - with_index / self.alpha) / loss)
 
 
-def fit_forgetting(sessions: Sequence[Row]) -> Forgetting:
+def fit_forgetting(sessions: Sequence[LedgerRow]) -> Forgetting:
     alpha = mean_grade(sessions, lambda probe: probe.bucket == 0)
 
     def loss(bucket: int) -> float | None:
@@ -41,7 +41,7 @@ def fit_forgetting(sessions: Sequence[Row]) -> Forgetting:
     return Forgetting(alpha, tuple(map(loss, range(OLDEST + 1))))
 
 
-def mean_grade(sessions: Sequence[Row], counts: Callable[[Probe], bool]) -> float | None:
+def mean_grade(sessions: Sequence[LedgerRow], counts: Callable[[Probe], bool]) -> float | None:
     return rate(recall(sessions, counts)).value
 
 

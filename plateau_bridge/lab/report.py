@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from plateau_bridge.lab.experiments import Experiments
 from plateau_bridge.lab.ledger import Ledger
 from plateau_bridge.lab.recall import OLDEST
-from plateau_bridge.lab.row import EXACT, FUZZY, GIVEN, UNHOOKED, WITHHELD, WRONG, Row
+from plateau_bridge.lab.row import EXACT, FUZZY, GIVEN, UNHOOKED, WITHHELD, WRONG, LedgerRow
 from plateau_bridge.lab.rule import Judgement, judge
 from plateau_bridge.lab.sessions import (
     by_model_and_version,
@@ -76,7 +76,7 @@ class Grades:
 
 
 @dataclass(frozen=True)
-class Report:
+class LabReport:
     totals: Totals
     team_sessions: int
     groups: tuple[Group, ...]
@@ -88,15 +88,15 @@ class Report:
     probes_by_index: Contrast  # recall across a compaction, with the index against without
 
 
-def build_report(ledger: Ledger, experiments: Experiments) -> Report:
+def build_report(ledger: Ledger, experiments: Experiments) -> LabReport:
     sessions = sessions_of(ledger.rows)
-    agents: dict[str, list[Row]] = {}
+    agents: dict[str, list[LedgerRow]] = {}
     for row in ledger.rows:
         agents.setdefault(row.session, []).append(row)
     groups = by_model_and_version(sessions)
     canary = experiments.canary
     levels = range(OLDEST + 1)
-    return Report(
+    return LabReport(
         totals=_totals(sessions, agents),
         team_sessions=len(sessions_of(ledger.team)),
         groups=tuple(_group(*key, members, agents) for key, members in groups.items()),
@@ -109,7 +109,7 @@ def build_report(ledger: Ledger, experiments: Experiments) -> Report:
     )
 
 
-def _drawn(sessions: Sequence[Row], index: str) -> list[Unit]:
+def _drawn(sessions: Sequence[LedgerRow], index: str) -> list[Unit]:
     """Each compaction was drawn by itself, so each is a unit, whatever its session's others got."""
     return weighted(
         ((each.rederivations, each.calls / PER_CALLS), each.chance_of(index))
@@ -119,7 +119,7 @@ def _drawn(sessions: Sequence[Row], index: str) -> list[Unit]:
     )
 
 
-def _probed(sessions: Sequence[Row], index: str) -> list[Unit]:
+def _probed(sessions: Sequence[LedgerRow], index: str) -> list[Unit]:
     """Only sessions in the holdout throughout: in any other, chance did not decide the index."""
     drawn = [row for row in sessions if {each.drawn for each in row.compactions} == {True}]
     grades = recall(drawn, lambda probe: probe.index == index)
@@ -127,7 +127,9 @@ def _probed(sessions: Sequence[Row], index: str) -> list[Unit]:
     return weighted(zip(grades, chances, strict=True))
 
 
-def _group(model: str, version: str, sessions: list[Row], agents: dict[str, list[Row]]) -> Group:
+def _group(
+    model: str, version: str, sessions: list[LedgerRow], agents: dict[str, list[LedgerRow]]
+) -> Group:
     return Group(
         model,
         version,
@@ -139,11 +141,11 @@ def _group(model: str, version: str, sessions: list[Row], agents: dict[str, list
     )
 
 
-def _totals(sessions: Sequence[Row], agents: dict[str, list[Row]]) -> Totals:
+def _totals(sessions: Sequence[LedgerRow], agents: dict[str, list[LedgerRow]]) -> Totals:
     rows = [row for session in sessions for row in agents[session.session]]
     indexes = Counter(each.index for row in rows for each in row.compactions)
     refused = [row for row in rows if row.stops_refused]
-    summed = {name for name in Totals.__annotations__ if hasattr(Row, name)} - {"compactions"}
+    summed = {name for name in Totals.__annotations__ if hasattr(LedgerRow, name)} - {"compactions"}
     return Totals(
         sessions=len(sessions),
         hooked_sessions=sum(session.role != UNHOOKED for session in sessions),
@@ -157,7 +159,7 @@ def _totals(sessions: Sequence[Row], agents: dict[str, list[Row]]) -> Totals:
     )
 
 
-def _grades(sessions: Sequence[Row], scale: str, level: int) -> Grades:
+def _grades(sessions: Sequence[LedgerRow], scale: str, level: int) -> Grades:
     def counts(probe: object) -> bool:
         return bool(min(getattr(probe, scale), OLDEST) == level)
 

@@ -35,7 +35,7 @@ _LARGEST = 10**15
 
 
 @dataclass(frozen=True)
-class Aftermath:
+class AfterCompaction:
     """One compaction, and the calls that followed it."""
 
     index: str = NO_INDEX
@@ -72,7 +72,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Row:
+class LedgerRow:
     id: str  # a digest of the session and the agent
     session: str  # a digest of the session
     agent: str = MAIN
@@ -97,7 +97,7 @@ class Row:
     stops_refused: int = 0
     stops_done: int = 0  # every gate passed
     stops_unfinished: int = 0  # let go as blocked, stalled, for review or unverified
-    compactions: tuple[Aftermath, ...] = ()
+    compactions: tuple[AfterCompaction, ...] = ()
     probes: tuple[Probe, ...] = ()
 
     @property
@@ -109,7 +109,7 @@ class Row:
         return {"version": VERSION, **vars(self), **lists}
 
 
-_LISTS = {"compactions": Aftermath, "probes": Probe}
+_LISTS = {"compactions": AfterCompaction, "probes": Probe}
 Record = TypeVar("Record")
 
 
@@ -130,10 +130,10 @@ def model_label(model: str) -> str:
     return f"other-{digest(model)[:8]}" if model else "unknown"
 
 
-def parse_row(data: object, file: StrPath = "") -> Row:
+def parse_row(data: object, file: StrPath = "") -> LedgerRow:
     """The row in `data`, from anyone. Unknown keys are dropped, and free text is refused."""
     check_version(data, file)
-    return parse_record(Row, data, file)
+    return parse_record(LedgerRow, data, file)
 
 
 def check_version(data: object, file: StrPath) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plateau_bridge.lab.recall import OLDEST, fit_forgetting
-from plateau_bridge.lab.row import CANARY, GIVEN, INCUMBENT, Probe, Row
+from plateau_bridge.lab.row import CANARY, GIVEN, INCUMBENT, LedgerRow, Probe
 from plateau_bridge.lab.sessions import recall, rederivations_per_turn, tokens_per_turn
 from plateau_bridge.lab.stats import HIGHER, UNCLEAR, Contrast, contrast
 
@@ -40,13 +40,15 @@ class Judgement:
     caution: str = ""  # where chance may have decided: the rule reads estimates, not intervals
 
 
-def arms_of(sessions: Sequence[Row], incumbent: str, canary: str) -> tuple[list[Row], list[Row]]:
+def arms_of(
+    sessions: Sequence[LedgerRow], incumbent: str, canary: str
+) -> tuple[list[LedgerRow], list[LedgerRow]]:
     old = [row for row in sessions if (row.role, row.bridge_version) == (INCUMBENT, incumbent)]
     new = [row for row in sessions if (row.role, row.bridge_version) == (CANARY, canary)]
     return old, new
 
 
-def judge(sessions: Sequence[Row], incumbent: str, canary: str) -> Judgement:
+def judge(sessions: Sequence[LedgerRow], incumbent: str, canary: str) -> Judgement:
     old, new = arms_of(sessions, incumbent, canary)
     recalled = contrast(recall(new, _is_deep), recall(old, _is_deep), ceiling=1)
     rederivations = contrast(rederivations_per_turn(new), rederivations_per_turn(old))
@@ -88,7 +90,7 @@ def _is_deep(probe: Probe) -> bool:
     return probe.crossed >= OLDEST and probe.index == GIVEN
 
 
-def _restores_more(both_arms: Sequence[Row], recalled: Contrast) -> Condition:
+def _restores_more(both_arms: Sequence[LedgerRow], recalled: Contrast) -> Condition:
     """How a model forgets does not depend on the settings, so both arms measure that together."""
     forgetting = fit_forgetting(both_arms)
     new = forgetting.restored(recalled.treated.value, OLDEST)

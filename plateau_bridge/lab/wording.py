@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from plateau_bridge.lab.passage import (
     GOOD,
     UNKNOWN,
-    Line,
     Passage,
+    PassageLine,
     contrast_lines,
     estimate_line,
     percent,
 )
-from plateau_bridge.lab.report import PER_CALLS, Grades, Group, Report
+from plateau_bridge.lab.report import PER_CALLS, Grades, Group, LabReport
 from plateau_bridge.lab.row import AGE_LIMITS, GRADES
 from plateau_bridge.lab.rule import KEEP, PROMOTE, RETIRE, Judgement
 from plateau_bridge.lab.spending import CAP_KEY
@@ -37,21 +37,21 @@ _VERDICTS = {
 }
 
 
-def group_passages(report: Report) -> list[Passage]:
+def group_passages(report: LabReport) -> list[Passage]:
     return [_group(group) for group in report.groups]
 
 
-def experiment_passages(report: Report) -> list[Passage]:
+def experiment_passages(report: LabReport) -> list[Passage]:
     return [_holdout(report), _canary(report), _probes(report)]
 
 
-def judgement_lines(judgement: Judgement) -> Iterator[Line]:
+def judgement_lines(judgement: Judgement) -> Iterator[PassageLine]:
     tone = GOOD if judgement.verdict == PROMOTE else ""
-    yield Line("verdict", _VERDICTS[judgement.verdict], tone=tone)
+    yield PassageLine("verdict", _VERDICTS[judgement.verdict], tone=tone)
     if judgement.caution:
-        yield Line("caution", judgement.caution, tone=UNKNOWN)
+        yield PassageLine("caution", judgement.caution, tone=UNKNOWN)
     for condition in judgement.conditions:
-        yield Line(condition.name, condition.detail, tone=GOOD if condition.met else UNKNOWN)
+        yield PassageLine(condition.name, condition.detail, tone=GOOD if condition.met else UNKNOWN)
     yield from contrast_lines("recall", judgement.recall, percent)
     yield from contrast_lines("re-reads a turn", judgement.rederivations)
     yield from contrast_lines("tokens a turn", judgement.tokens)
@@ -67,9 +67,11 @@ def _group(group: Group) -> Passage:
         work = [*work, "tokens unknown"] if totals.turns else ["unknown without a transcript"]
     summaries = f"({compact_number(totals.compaction_tokens)} tokens to summarise)"
     lines = [
-        Line("work", ", ".join(work)),
+        PassageLine("work", ", ".join(work)),
         estimate_line("tokens", group.tokens_per_turn, "a turn"),
-        Line("compactions", f"{totals.compactions:,}", summaries * bool(totals.compaction_tokens)),
+        PassageLine(
+            "compactions", f"{totals.compactions:,}", summaries * bool(totals.compaction_tokens)
+        ),
     ]
     if totals.compactions:
         lines += [
@@ -80,20 +82,24 @@ def _group(group: Group) -> Passage:
     if totals.hooked_sessions:
         stops = f"{totals.stops_done:,} done, {totals.stops_refused:,} refused"
         lines += [
-            Line("injections", f"{totals.injections:,} given, {totals.withheld:,} withheld"),
-            Line("lookups", f"{totals.lookups:,}, of which {totals.lookup_hits:,} found something"),
-            Line("gated stops", f"{stops}, {totals.stops_unfinished:,} let go unfinished"),
+            PassageLine("injections", f"{totals.injections:,} given, {totals.withheld:,} withheld"),
+            PassageLine(
+                "lookups", f"{totals.lookups:,}, of which {totals.lookup_hits:,} found something"
+            ),
+            PassageLine("gated stops", f"{stops}, {totals.stops_unfinished:,} let go unfinished"),
         ]
-    lines.append(Line("test runs", f"{totals.tests_passed:,} ok, {totals.tests_failed:,} failed"))
+    lines.append(
+        PassageLine("test runs", f"{totals.tests_passed:,} ok, {totals.tests_failed:,} failed")
+    )
     return Passage(f"{group.model}, {settings}", tuple(lines), counted(totals.sessions, "session"))
 
 
-def _holdout(report: Report) -> Passage:
+def _holdout(report: LabReport) -> Passage:
     share, holdout = report.experiments.holdout_rate, report.holdout
     state = f"on: {share:.0%} of compactions get no index" if share else "off"
     if not share and not holdout.difference.n:
         hint = "Set lab.holdout_rate to withhold the index at random, and see what it changes."
-        return Passage("Holdout", (Line("", "", hint),), state)
+        return Passage("Holdout", (PassageLine("", "", hint),), state)
     unit = f"re-reads in {PER_CALLS} calls"
     lines = (
         estimate_line("with the index", holdout.treated, unit),
@@ -103,38 +109,38 @@ def _holdout(report: Report) -> Passage:
     return Passage("Holdout", lines, state)
 
 
-def _canary(report: Report) -> Passage:
+def _canary(report: LabReport) -> Passage:
     if (judgement := report.canary) is None:
         hint = f"Put other settings in {CANARY_FILE} to try them on a share of sessions."
-        return Passage("Canary", (Line("", "", hint),), "off")
+        return Passage("Canary", (PassageLine("", "", hint),), "off")
     share = report.experiments.canary_share
     state = f"on: {share:.0%} of sessions try" if share else "off: no session tries"
     aside = f"{state} version {judgement.canary} against {judgement.incumbent}"
     return Passage("Canary", tuple(judgement_lines(judgement)), aside)
 
 
-def _probes(report: Report) -> Passage:
+def _probes(report: LabReport) -> Passage:
     setup = report.experiments
     spent = f"${setup.probe_spent_usd:.2f} of ${setup.probe_budget_usd:.2f} spent"
     lines = []
     if setup.probes and setup.probe_trouble:
-        lines.append(Line("held up", setup.probe_trouble, tone=UNKNOWN))
+        lines.append(PassageLine("held up", setup.probe_trouble, tone=UNKNOWN))
     if any(grades.count for grades in report.probes_by_age):
         counts = (f"{sum(vars(g)[name] for g in report.probes_by_age):,} {name}" for name in GRADES)
-        lines.append(Line("answers", ", ".join(counts)))
+        lines.append(PassageLine("answers", ", ".join(counts)))
         lines += map(_grades, _AGES + _CROSSED, report.probes_by_age + report.probes_by_compactions)
         lines += contrast_lines("index or none", report.probes_by_index, percent)
     elif setup.probes:
-        lines.append(Line("", "", "None has been answered yet."))
+        lines.append(PassageLine("", "", "None has been answered yet."))
     else:
         hint = (
             "Set lab.shadow_probes to ask a copy of the session what it recalls."
             f" It costs money: at most ${setup.probe_budget_usd:.2f}, by {CAP_KEY}."
         )
-        lines.append(Line("", "", hint))
+        lines.append(PassageLine("", "", hint))
     return Passage("Shadow probes", tuple(lines), f"on: {spent}" if setup.probes else "off")
 
 
-def _grades(label: str, grades: Grades) -> Line:
+def _grades(label: str, grades: Grades) -> PassageLine:
     counts = f"of {grades.count:,} recalled"
     return estimate_line(label, grades.recall, counts, percent)

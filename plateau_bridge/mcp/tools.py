@@ -12,17 +12,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from plateau_bridge.claude_code.caller import calling_session
-from plateau_bridge.events import HOOK, Origin, Text
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.model import Kind
 from plateau_bridge.handoff.session import catch_up_on
-from plateau_bridge.hooks.sessions import live_sessions
-from plateau_bridge.importer import catch_up_briefly
+from plateau_bridge.hosts.claude_code.caller import calling_session
+from plateau_bridge.ingest.importer import catch_up_briefly
+from plateau_bridge.ingest.recorder import Recorder
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.markers import marked_lines
-from plateau_bridge.recorder import Recorder
+from plateau_bridge.model.events import HOOK, Origin, Text
 from plateau_bridge.ring.search import search
+from plateau_bridge.sessions.registry import live_sessions
 from plateau_bridge.store.connection import writing
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative

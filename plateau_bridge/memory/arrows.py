@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from plateau_bridge.events import AGENT, COMMAND, EDIT, READ, TEST
-from plateau_bridge.memory import tables
 from plateau_bridge.memory.definitions import is_prose
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.knowledge import add_arrow, find_node
 from plateau_bridge.memory.naming import matches, named
 from plateau_bridge.memory.terms import Terms
+from plateau_bridge.model.events import AGENT, COMMAND, EDIT, READ, TEST
+from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import transaction
 
 TYPE_CHECKING = False
@@ -80,9 +80,9 @@ def _calls_up_to(db: Connection, session: str, receipt: int, known: list[_Call])
 
 def _link_origin(db: Connection, session: str, call: _Call) -> None:
     """The request, or the spawning call. That one may be recorded before its calls or after."""
-    request = find_node(db, session, tables.REQUEST, "", str(call.request))
+    request = find_node(db, session, memory_tables.REQUEST, "", str(call.request))
     if request and not call.agent_id:
-        add_arrow(db, -request, call.id, tables.ASKED, inferred=False)
+        add_arrow(db, -request, call.id, memory_tables.ASKED, inferred=False)
     spawns = (
         "SELECT parent.id, child.id FROM subagents"
         " JOIN receipts parent ON parent.call_id = subagents.call_id"
@@ -93,7 +93,7 @@ def _link_origin(db: Connection, session: str, call: _Call) -> None:
     sides = ["child.id = ?"] * bool(call.agent_id) + ["parent.id = ?"] * (call.kind == AGENT)
     for side in sides:
         for parent, child in db.execute(spawns + side, (session, call.id)).fetchall():
-            add_arrow(db, parent, child, tables.SPAWNED, inferred=False)
+            add_arrow(db, parent, child, memory_tables.SPAWNED, inferred=False)
 
 
 def _link_edits(db: Connection, test: _Call, before: list[_Call]) -> None:
@@ -109,7 +109,7 @@ def _link_edits(db: Connection, test: _Call, before: list[_Call]) -> None:
         if call.kind == EDIT and not call.failed and (not is_prose(file) or file.endswith(".json")):
             edits.setdefault(file, call.id)
     for edit in edits.values():
-        add_arrow(db, edit, test.id, tables.CHECKED, inferred=True)
+        add_arrow(db, edit, test.id, memory_tables.CHECKED, inferred=True)
 
 
 def _link_knowledge(
@@ -124,7 +124,7 @@ def _link_knowledge(
         shared = {match.node: match.shared for match in candidates}
         _link_decisions(db, session, call, before, shared)
     for match in named(candidates):
-        add_arrow(db, -match.node, call.id, tables.NAMED, inferred=True, shared=match.shared)
+        add_arrow(db, -match.node, call.id, memory_tables.NAMED, inferred=True, shared=match.shared)
     if call.kind == READ and call.file and before:
         _link_blame(db, session, call, since=before[-5:][0].id, first=first)
 
@@ -137,13 +137,18 @@ def _link_decisions(
     decisions = db.execute(
         "SELECT id, receipt, request, agent FROM knowledge INDEXED BY knowledge_by_kind"
         " WHERE session = ? AND kind = ? AND last_receipt < ? ORDER BY last_receipt DESC LIMIT ?",
-        (session, tables.DECISION, call.id, MAX_APPLIED),
+        (session, memory_tables.DECISION, call.id, MAX_APPLIED),
     ).fetchall()
     for node, receipt, request, agent in decisions:
         is_next_edit = call.kind == EDIT and receipt >= max(edits, default=0)
         if (request, agent) == (call.request, call.agent) and (is_next_edit or node in shared):
             add_arrow(
-                db, -node, call.id, tables.APPLIED, inferred=True, shared=shared.get(node, "")
+                db,
+                -node,
+                call.id,
+                memory_tables.APPLIED,
+                inferred=True,
+                shared=shared.get(node, ""),
             )
 
 
@@ -156,10 +161,10 @@ def _link_blame(db: Connection, session: str, read: _Call, since: int, first: in
         " WHERE sightings.session = ? AND sightings.receipt BETWEEN ? AND ?"
         " AND sightings.path = ? AND how = ?"
         " ORDER BY knowledge.path = sightings.path DESC, id DESC",
-        (tables.ERROR, session, since, first - 1, read.file, tables.BLAMED),
+        (memory_tables.ERROR, session, since, first - 1, read.file, memory_tables.BLAMED),
     ).fetchone()
     if row:
-        add_arrow(db, -row[0], read.id, tables.NAMED, inferred=True, shared=read.file)
+        add_arrow(db, -row[0], read.id, memory_tables.NAMED, inferred=True, shared=read.file)
 
 
 def _lift_statements(db: Connection, session: str) -> None:
@@ -170,19 +175,21 @@ def _lift_statements(db: Connection, session: str) -> None:
     ).fetchall()
     for node, kind, text, receipt, request in rows:
         terms = Terms(text)
-        if kind == tables.DECISION:
+        if kind == memory_tables.DECISION:
             receipt = _move_before_its_edit(db, session, node, terms, receipt, request)
         elif db.execute(
             "SELECT 1 FROM receipts WHERE id = ? AND request IS ?", (receipt, request)
         ).fetchone():
-            add_arrow(db, receipt, -node, tables.REVEALED, inferred=True)
+            add_arrow(db, receipt, -node, memory_tables.REVEALED, inferred=True)
         earlier = [
             match
             for match in matches(db, session, terms, receipt + 1)
-            if match.node < node or match.kind not in tables.STATED
+            if match.node < node or match.kind not in memory_tables.STATED
         ]
         for match in named(earlier):
-            add_arrow(db, -match.node, -node, tables.NAMED, inferred=True, shared=match.shared)
+            add_arrow(
+                db, -match.node, -node, memory_tables.NAMED, inferred=True, shared=match.shared
+            )
         db.execute("UPDATE knowledge SET pending = 0 WHERE id = ?", (node,))
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from plateau_bridge.memory import tables
 from plateau_bridge.memory.ancestry import Relative, ancestors, descendants
 from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Node, get_nodes, key_of, parse_key
+from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.text import clip
@@ -76,7 +76,7 @@ class Explanation:
         return "\n".join(lines)
 
     def _line(self, node: Node) -> str:
-        is_whole = node.is_stated and node.kind != tables.REQUEST
+        is_whole = node.is_stated and node.kind != memory_tables.REQUEST
         notes = "".join(f" [{note}]" for note in (node.state, self.freshness[node.id]) if note)
         return f"{node.key} {node.kind} {node.label if is_whole else clip(node.label, 160)}{notes}"
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from plateau_bridge.events import EDIT, READ, SEARCH, TEST, Call
 from plateau_bridge.memory.knowledge import add_terms, reveal
-from plateau_bridge.memory.observe import Finding, Observation
-from plateau_bridge.memory.tables import BLAMED, ERROR, OPEN, RESOLVED, SUPERSEDED
+from plateau_bridge.memory.observe import Observation, Observed
 from plateau_bridge.memory.terms import is_common, term_of
+from plateau_bridge.model.events import EDIT, READ, SEARCH, TEST, Call
+from plateau_bridge.store.memory_tables import BLAMED, ERROR, OPEN, RESOLVED, SUPERSEDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -
         command = _SLIP * _is_slip(call) + command
         for line in _error_lines(call, seen.output):
             _open_error(
-                db, receipt, call, Finding(ERROR, _blamed(call, seen, line), line, line), command
+                db, receipt, call, Observed(ERROR, _blamed(call, seen, line), line, line), command
             )
 
 
@@ -113,7 +113,7 @@ def _blamed(call: Call, seen: Observation, line: str) -> str:
     return next(named, paths[0] if paths else "")
 
 
-def _open_error(db: Connection, receipt: int, call: Call, error: Finding, command: str) -> None:
+def _open_error(db: Connection, receipt: int, call: Call, error: Observed, command: str) -> None:
     if not error.path:  # `Exit code 1` from two commands is two errors
         error.name = f"{command}\n{error.name}"
     node = reveal(db, call, receipt, error, call.hashes.get(error.path))

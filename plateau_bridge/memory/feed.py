@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from plateau_bridge.events import HOOK, Call, Request, Text
 from plateau_bridge.memory.failures import learn_outcome
 from plateau_bridge.memory.knowledge import add_node, add_terms, find_node, reveal
 from plateau_bridge.memory.observe import Observation
-from plateau_bridge.memory.tables import NEXT, REQUEST
 from plateau_bridge.memory.terms import Terms
+from plateau_bridge.model.events import HOOK, Call, Request, Text
+from plateau_bridge.store.memory_tables import NEXT, REQUEST
 from plateau_core.redact import redact
 from plateau_core.text import clip
 

@@ -7,17 +7,20 @@ from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from plateau_bridge.memory import tables
+from plateau_bridge.store import memory_tables
 from plateau_core.errors import PlateauError
 
 ACTION = "action"
-_SHOWN_KINDS = {tables.CLAIM: tables.FACT, tables.DEAD_END: tables.DECISION}
+_SHOWN_KINDS = {
+    memory_tables.CLAIM: memory_tables.FACT,
+    memory_tables.DEAD_END: memory_tables.DECISION,
+}
 _PLAIN_REASONS = {
-    tables.ASKED: "made for this request",
-    tables.SPAWNED: "made by the subagent that it started",
-    tables.REVEALED: "revealed by this call",
-    tables.CHECKED: "checks this edit",
-    tables.APPLIED: "applies this decision",
+    memory_tables.ASKED: "made for this request",
+    memory_tables.SPAWNED: "made by the subagent that it started",
+    memory_tables.REVEALED: "revealed by this call",
+    memory_tables.CHECKED: "checks this edit",
+    memory_tables.APPLIED: "applies this decision",
 }
 KNOWLEDGE_COLUMNS = (
     "-id, kind, text, session, agent, time, receipt, last_receipt, path, file_hash,"
@@ -56,14 +59,14 @@ class Node(NamedTuple):
     @property
     def is_stated(self) -> bool:
         """Somebody said it; no call measured it."""
-        return self.stored_kind in tables.STATED
+        return self.stored_kind in memory_tables.STATED
 
     @property
     def label(self) -> str:
         """One line that stands by itself."""
-        if self.stored_kind in (tables.SYMBOL, tables.FACT):
+        if self.stored_kind in (memory_tables.SYMBOL, memory_tables.FACT):
             return f"{self.file}: {self.text}"
-        return f"dead end: {self.text}" if self.stored_kind == tables.DEAD_END else self.text
+        return f"dead end: {self.text}" if self.stored_kind == memory_tables.DEAD_END else self.text
 
 
 class Arrow(NamedTuple):
@@ -77,7 +80,11 @@ class Arrow(NamedTuple):
     @property
     def basis(self) -> str:
         """Why we drew it."""
-        return f"names {self.shared}" if self.kind == tables.NAMED else _PLAIN_REASONS[self.kind]
+        return (
+            f"names {self.shared}"
+            if self.kind == memory_tables.NAMED
+            else _PLAIN_REASONS[self.kind]
+        )
 
     @property
     def reason(self) -> str:
@@ -146,13 +153,13 @@ def knowledge_between(
         f"SELECT {KNOWLEDGE_COLUMNS}, EXISTS (SELECT 1 FROM arrows WHERE parent = -id)"
         " FROM knowledge INDEXED BY knowledge_by_place"
         " WHERE session = ? AND receipt BETWEEN ? AND ? AND kind != ? ORDER BY receipt, id",
-        (session, first, last, tables.NEXT),
+        (session, first, last, memory_tables.NEXT),
     )
     nodes: list[Node] = []
     spare: dict[int, int] = {}
     for *columns, has_children in rows:
         kind, receipt = columns[1], columns[6]
-        if kind in (tables.SYMBOL, tables.FACT) and not has_children:
+        if kind in (memory_tables.SYMBOL, memory_tables.FACT) and not has_children:
             spare[receipt] = spare.get(receipt, 0) + 1
             if spare[receipt] > unused:
                 continue

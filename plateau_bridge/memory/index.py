@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from plateau_bridge.memory import history, notes
 from plateau_bridge.memory.freshness import Disk
-from plateau_bridge.memory.sections import Knowledge, Section
-from plateau_bridge.memory.selection import Choice, select
+from plateau_bridge.memory.sections import IndexSection, Knowledge
+from plateau_bridge.memory.selection import Selected, select
 from plateau_bridge.memory.task_lines import task_section
 from plateau_bridge.memory.terms import Terms
-from plateau_bridge.memory.working_set import Entry, WorkingSet
+from plateau_bridge.memory.working_set import WorkingItem, WorkingSet
 from plateau_core.errors import StrPath
 from plateau_core.settings.load import Settings
 from plateau_core.text import counted
@@ -105,7 +105,7 @@ def _last_index(db: Connection, session: str, settings: Settings) -> tuple[int, 
     return 0, frozenset()
 
 
-def _fit(sections: list[Section], room: int, spare: int) -> list[list[str]]:
+def _fit(sections: list[IndexSection], room: int, spare: int) -> list[list[str]]:
     """Each section's whole lines: first within its share, then while the total is under `spare`."""
     taken: list[set[int]] = [set() for _ in sections]
     used = 0
@@ -124,7 +124,7 @@ def _fit(sections: list[Section], room: int, spare: int) -> list[list[str]]:
     ]
 
 
-def _names_left(entries: list[Entry], chosen: list[Choice]) -> int:
+def _names_left(entries: list[WorkingItem], chosen: list[Selected]) -> int:
     known = {name for entry in entries for name in entry.names}
     return len(known - {name for choice in chosen for name in choice.names})
 

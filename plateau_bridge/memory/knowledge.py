@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from plateau_bridge.events import Event
-from plateau_bridge.memory.tables import REVEALED, SYMBOL
 from plateau_bridge.memory.terms import Terms, is_common, term_of
+from plateau_bridge.model.events import Event
+from plateau_bridge.store.memory_tables import REVEALED, SYMBOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from sqlite3 import Connection
 
-    from plateau_bridge.memory.observe import Finding
+    from plateau_bridge.memory.observe import Observed
 
 _MAX_TERMS = 48
 
@@ -53,7 +53,7 @@ def add_arrow(
 
 
 def reveal(
-    db: Connection, event: Event, receipt: int, finding: Finding, file_hash: str | None
+    db: Connection, event: Event, receipt: int, finding: Observed, file_hash: str | None
 ) -> int:
     """Record what a call revealed. Seen again, it keeps its place and takes the new text."""
     node = find_node(db, event.session, finding.kind, finding.path, finding.name)
@@ -72,7 +72,7 @@ def reveal(
     return node
 
 
-def _terms_of(finding: Finding) -> list[str]:
+def _terms_of(finding: Observed) -> list[str]:
     if not finding.name.isidentifier():  # an error or a search hit
         return list(Terms(finding.text).spelling)
     names = [finding.name]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from sqlite3 import Connection
 
-from plateau_bridge.memory import tables
 from plateau_bridge.memory.ancestry import arrows_above
 from plateau_bridge.memory.carry import Placed, carry
 from plateau_bridge.memory.graph import ACTION, Node, get_nodes
 from plateau_bridge.memory.naming import matches, named
 from plateau_bridge.memory.notes import open_request
 from plateau_bridge.memory.terms import Terms
+from plateau_bridge.store import memory_tables
 
 _STARTS = 40  # the newest calls of the open request
 _ANCESTORS = 300
@@ -31,7 +31,9 @@ def carried_knowledge(db: Connection, session: str) -> list[Node]:
     nodes = get_nodes(db, {end for arrow in arrows for end in arrow})
     current = set(starts)
     placed = {
-        key: Placed(_NOW if key in current else _EARLIER, node.kind not in (ACTION, tables.REQUEST))
+        key: Placed(
+            _NOW if key in current else _EARLIER, node.kind not in (ACTION, memory_tables.REQUEST)
+        )
         for key, node in nodes.items()
     }
     return [nodes[key] for key in carry(placed, arrows, _NOW, window=0).carried]

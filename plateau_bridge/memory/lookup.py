@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from itertools import islice
 from sqlite3 import Connection
 
-from plateau_bridge.memory import history, tables
+from plateau_bridge.memory import history
 from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import ACTION_COLUMNS, KNOWLEDGE_COLUMNS, Node
 from plateau_bridge.memory.terms import is_common
+from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading, store_path, transaction, writing
 from plateau_bridge.store.trigrams import containing, spans
 from plateau_core.errors import PlateauError, StrPath
@@ -23,7 +24,14 @@ LIMIT = 20
 _MAX_WORDS = 12
 _CANDIDATES = 300
 _SIGHTING = "file"
-_KIND_ORDER = (tables.DECISION, tables.ERROR, tables.SYMBOL, tables.FACT, _SIGHTING, tables.REQUEST)
+_KIND_ORDER = (
+    memory_tables.DECISION,
+    memory_tables.ERROR,
+    memory_tables.SYMBOL,
+    memory_tables.FACT,
+    _SIGHTING,
+    memory_tables.REQUEST,
+)
 
 # (table, the columns of a Node, the text that is searched, which rows count)
 _SOURCES = (
@@ -159,7 +167,7 @@ def _rank(node: Node) -> int:
 
 def _shown(node: Node, stems: dict[str, str]) -> str:
     if node.kind != _SIGHTING:
-        is_whole = node.is_stated and node.kind != tables.REQUEST
+        is_whole = node.is_stated and node.kind != memory_tables.REQUEST
         return node.label if is_whole else clip(node.label, 240)
     names = node.text.split()
     wanted = [

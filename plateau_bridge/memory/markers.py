@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from plateau_bridge.memory.tables import CLAIM, DEAD_END, DECISION, NEXT
+from plateau_bridge.store.memory_tables import CLAIM, DEAD_END, DECISION, NEXT
 
 _KINDS = {"DECISION": DECISION, "FACT": CLAIM, "DEAD END": DEAD_END, "NEXT": NEXT}
 _MARKER = (

@@ -6,8 +6,8 @@ that many nodes hold names none of them, and a file alone names nothing.
 
 from __future__ import annotations
 
-from plateau_bridge.memory.tables import FACT, STATED, SYMBOL
 from plateau_bridge.memory.terms import Terms, term_of
+from plateau_bridge.store.memory_tables import FACT, STATED, SYMBOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from plateau_bridge.memory import tables
 from plateau_bridge.memory.graph import KNOWLEDGE_COLUMNS, Node
+from plateau_bridge.store import memory_tables
 
 
 class Failure(NamedTuple):
@@ -21,7 +21,7 @@ class Todo(NamedTuple):
 
 
 def statements(db: Connection, session: str, kind: str, limit: int = 50) -> list[Node]:
-    """The newest of one kind (`tables.DECISION`, `CLAIM`, `DEAD_END`, `NEXT`), oldest first."""
+    """The newest of one kind (`DECISION`, `CLAIM`, `DEAD_END`, `NEXT`), oldest first."""
     rows = db.execute(
         f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge WHERE session = ? AND kind = ?"
         " ORDER BY last_receipt DESC, time DESC, id DESC LIMIT ?",
@@ -52,7 +52,7 @@ def open_errors(db: Connection, session: str, limit: int = 20) -> list[Failure]:
         f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge INDEXED BY knowledge_unresolved"
         " WHERE session = ? AND state != 'resolved' AND state = ?"
         " ORDER BY last_receipt DESC LIMIT ?",
-        (session, tables.OPEN, limit),
+        (session, memory_tables.OPEN, limit),
     ).fetchall()
     return [failure_of(db, Node(*row)) for row in rows]
 
@@ -83,6 +83,6 @@ def busiest_files(db: Connection, session: str, limit: int = 3) -> list[str]:
         "SELECT path FROM (SELECT path, receipt, how FROM sightings WHERE session = ?"
         " ORDER BY receipt DESC LIMIT 500) WHERE how IN (?, ?)"
         " GROUP BY path ORDER BY count(*) DESC, max(receipt) DESC LIMIT ?",
-        (session, tables.EDITED, tables.OPENED, limit),
+        (session, memory_tables.EDITED, memory_tables.OPENED, limit),
     )
     return [path for (path,) in rows]

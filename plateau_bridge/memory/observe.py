@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import re
 
-from plateau_bridge.events import EDIT, READ, SEARCH, Call
 from plateau_bridge.memory.names import (
     code_names,
     file_names,
@@ -18,8 +17,18 @@ from plateau_bridge.memory.names import (
     searched_names,
     without_paths,
 )
-from plateau_bridge.memory.tables import BLAMED, EDITED, FACT, LISTED, MATCHED, OPENED, SYMBOL, USED
 from plateau_bridge.memory.terms import is_common
+from plateau_bridge.model.events import EDIT, READ, SEARCH, Call
+from plateau_bridge.store.memory_tables import (
+    BLAMED,
+    EDITED,
+    FACT,
+    LISTED,
+    MATCHED,
+    OPENED,
+    SYMBOL,
+    USED,
+)
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes
 from plateau_core.redact import redact
@@ -53,7 +62,7 @@ class Sighting:
         self.defined = defined
 
 
-class Finding:
+class Observed:
     __slots__ = ("kind", "name", "path", "text")
 
     def __init__(self, kind: str, path: str, name: str, text: str) -> None:
@@ -73,7 +82,7 @@ def readable(text: str) -> str:
 class Observation:
     def __init__(self, root: str, call: Call, *, learn_from_reads: bool = True) -> None:
         self.sightings: list[Sighting] = []
-        self.findings: list[Finding] = []
+        self.findings: list[Observed] = []
         self.asked: list[str] = []  # the identifiers in the call's own input
         self.output = ""  # redacted; kept for a command only
         # A session that was recorded elsewhere names its files from its own folder.
@@ -150,7 +159,7 @@ class Observation:
                 found.append(Definition(known, readable(text), is_setting=known.isupper()))
         for each in found:
             self.findings.append(
-                Finding(FACT if each.is_setting else SYMBOL, path, each.name, each.line)
+                Observed(FACT if each.is_setting else SYMBOL, path, each.name, each.line)
             )
         names = code_names(f"{replaced}\n{source}", _MAX_NAMES) if source or replaced else []
         self.sightings.append(Sighting(path, how, names, [each.name for each in found]))
@@ -237,8 +246,8 @@ def _is_own_source(path: str) -> bool:
     return not path.startswith("/") and _GENERATED.isdisjoint(path.split("/")[:-1])
 
 
-def _hit_fact(path: str, matched: list[str], found: list[tuple[str, str]]) -> Finding:
+def _hit_fact(path: str, matched: list[str], found: list[tuple[str, str]]) -> Observed:
     name = matched[0].lower()
     best = [hit for hit in found if name in hit[1].lower()][:2]
     text = " · ".join(f"{number}: {text.strip()}".removeprefix(": ") for number, text in best)
-    return Finding(FACT, path, "found " + " ".join(matched[:3]), text)
+    return Observed(FACT, path, "found " + " ".join(matched[:3]), text)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from plateau_bridge.memory import notes, tables
+from plateau_bridge.memory import notes
 from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Node
 from plateau_bridge.memory.lineage import carried_knowledge
 from plateau_bridge.memory.lines import ASKED_FOR, CARRIED, index_line
 from plateau_bridge.memory.names import words
 from plateau_bridge.memory.terms import Terms, term_of
+from plateau_bridge.store import memory_tables
 from plateau_core.settings.load import Settings
 from plateau_core.text import clip
 
@@ -19,17 +20,17 @@ _STATEMENTS = 60
 _ERRORS = 20
 # Kind of node -> (its word in a line, the setting that weighs it).
 _KINDS = {
-    tables.DECISION: ("decided", "decided"),
-    tables.CLAIM: ("stated", "decided"),
-    tables.DEAD_END: ("dead end", "decided"),
-    tables.NEXT: ("next", "decided"),
-    tables.ERROR: ("error", "error"),
-    tables.SYMBOL: ("symbol", "symbol"),
-    tables.FACT: ("read", "read"),
+    memory_tables.DECISION: ("decided", "decided"),
+    memory_tables.CLAIM: ("stated", "decided"),
+    memory_tables.DEAD_END: ("dead end", "decided"),
+    memory_tables.NEXT: ("next", "decided"),
+    memory_tables.ERROR: ("error", "error"),
+    memory_tables.SYMBOL: ("symbol", "symbol"),
+    memory_tables.FACT: ("read", "read"),
 }
 
 
-class Section(NamedTuple):
+class IndexSection(NamedTuple):
     noun: str  # what to call the lines that are left out
     share: float  # of the budget, before the working set has had its part
     lines: list[str]  # most important first
@@ -48,18 +49,20 @@ class Knowledge:
         lineage = carried_knowledge(db, session) if settings.flag("continuum.carry") else []
         self._carried = {node.id: node for node in lineage}
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[IndexSection]:
         failures = notes.open_errors(self._db, self._session, _ERRORS)
         errors = [each.error for each in sorted(failures, key=lambda each: not each.is_test)]
         stated, total = self._statements()
         listed = {node.id for node in errors + stated}
         lineage = [node for node in self._carried.values() if node.id not in listed]
         # A definition can be read again; why something failed or was chosen cannot.
-        lineage.sort(key=lambda node: node.stored_kind in (tables.SYMBOL, tables.FACT))
+        lineage.sort(
+            key=lambda node: node.stored_kind in (memory_tables.SYMBOL, memory_tables.FACT)
+        )
         return [
-            Section("ancestor", 0.06, self._lines(lineage)),
-            Section("open error", 0.07, self._lines(errors)),
-            Section("statement", 0.17, self._lines(stated), total - len(stated)),
+            IndexSection("ancestor", 0.06, self._lines(lineage)),
+            IndexSection("open error", 0.07, self._lines(errors)),
+            IndexSection("statement", 0.17, self._lines(stated), total - len(stated)),
         ]
 
     def _statements(self) -> tuple[list[Node], int]:
@@ -67,7 +70,7 @@ class Knowledge:
         db, session = self._db, self._session
         if not self._settings.flag("nodes.decided_facts"):
             return [], 0
-        kinds = (tables.DECISION, tables.DEAD_END, tables.CLAIM)
+        kinds = (memory_tables.DECISION, memory_tables.DEAD_END, memory_tables.CLAIM)
         found = {node.id: node for node in self._carried.values() if node.is_stated}
         for kind in kinds:
             found |= {node.id: node for node in notes.statements(db, session, kind, _STATEMENTS)}
@@ -75,7 +78,7 @@ class Knowledge:
             found.values(),
             key=lambda node: (node.id not in self._carried, not self._is_asked_for(node), node.id),
         )
-        step = notes.statements(db, session, tables.NEXT, 1)
+        step = notes.statements(db, session, memory_tables.NEXT, 1)
         return step + ranked, len(step) + sum(
             notes.count_nodes(db, session, each) for each in kinds
         )
@@ -94,20 +97,20 @@ class Knowledge:
         # A settled error that several commands gave is several nodes, but worth one line.
         lines: dict[str, str] = {}
         for node in wanted:
-            is_settled = node.state in (tables.RESOLVED, tables.SUPERSEDED)
+            is_settled = node.state in (memory_tables.RESOLVED, memory_tables.SUPERSEDED)
             lines.setdefault(node.text if is_settled else node.key, self._line(node))
         return list(lines.values())
 
     def _line(self, node: Node) -> str:
         word = _KINDS[node.stored_kind][0]
         subject, outcome, detail = f"{word} {node.text}", "", ""
-        if node.state == tables.OPEN:
+        if node.state == memory_tables.OPEN:
             outcome, detail = node.state, clip(notes.failure_of(self._db, node).target, 80)
-        elif node.stored_kind == tables.ERROR:  # it only explains later work, so it is brief
+        elif node.stored_kind == memory_tables.ERROR:  # it only explains later work, so it is brief
             subject, outcome = f"{word} {clip(node.text, 100)}", node.state
         elif not node.is_stated:
             subject, detail = f"{word} {node.file}", clip(node.text, 140)
-            outcome = "defined" if node.stored_kind == tables.SYMBOL else "found"
+            outcome = "defined" if node.stored_kind == memory_tables.SYMBOL else "found"
         return index_line(
             node.last_receipt,
             subject,

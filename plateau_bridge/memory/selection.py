@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from plateau_bridge.memory.lines import ASKED_FOR, index_line
-from plateau_bridge.memory.working_set import Entry
+from plateau_bridge.memory.working_set import WorkingItem
 
 NAMES_A_LINE = 24  # more than this go on another line with the file, so that each can be read
 
 
 @dataclass
-class Choice:
-    entry: Entry
+class Selected:
+    entry: WorkingItem
     names: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
@@ -52,8 +52,8 @@ class Choice:
 
 
 def select(
-    entries: list[Entry], budget: int, older_than: int = 0, quota: float = 0
-) -> list[Choice]:
+    entries: list[WorkingItem], budget: int, older_than: int = 0, quota: float = 0
+) -> list[Selected]:
     """What fits, in order. Of the opened files in it, `quota` were last met by `older_than`."""
     offers = sorted(
         (offer for position, entry in enumerate(entries) for offer in _offers(position, entry)),
@@ -68,10 +68,10 @@ def select(
     return [chosen[position] for position in sorted(chosen)]
 
 
-def _offers(position: int, entry: Entry) -> list[tuple[float, int, str]]:
+def _offers(position: int, entry: WorkingItem) -> list[tuple[float, int, str]]:
     """(chance a character, entry, name) for its first line and for each name, best first."""
     worth = sorted(((p / (len(name) + 2), name) for name, p in entry.names.items()), reverse=True)
-    bare = Choice(entry).size
+    bare = Selected(entry).size
     ceiling = _best_density(entry.chance, bare, worth[:NAMES_A_LINE])
     offers = [(ceiling, position, "")]
     for rank, (density, name) in enumerate(worth):
@@ -91,9 +91,9 @@ def _best_density(chance: float, size: int, worth: list[tuple[float, str]]) -> f
 
 
 def _fill(
-    entries: list[Entry], offers: list[tuple[float, int, str]], budget: int
-) -> dict[int, Choice]:
-    chosen: dict[int, Choice] = {}
+    entries: list[WorkingItem], offers: list[tuple[float, int, str]], budget: int
+) -> dict[int, Selected]:
+    chosen: dict[int, Selected] = {}
     sizes: dict[int, int] = {}
     for _, position, name in offers:
         choice = chosen.get(position)
@@ -102,7 +102,7 @@ def _fill(
             or budget < len(name or entries[position].subject) + 2
         ):
             continue
-        grown = Choice(entries[position], [*choice.names, name] if choice else [])
+        grown = Selected(entries[position], [*choice.names, name] if choice else [])
         cost = grown.size - sizes.get(position, 0)
         if cost <= budget:
             chosen[position], sizes[position] = grown, sizes.get(position, 0) + cost

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from sqlite3 import Connection
 
-from plateau_bridge.events import Summary
 from plateau_bridge.memory.names import words
-from plateau_bridge.memory.tables import RECENT_SIGHTINGS
+from plateau_bridge.model.events import Summary
+from plateau_bridge.store.memory_tables import RECENT_SIGHTINGS
 
 _LONGEST = 200_000
 

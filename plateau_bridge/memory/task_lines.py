@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from plateau_bridge.memory.lines import safe
-from plateau_bridge.memory.sections import Section
+from plateau_bridge.memory.sections import IndexSection
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import read_text
 from plateau_core.redact import redact
@@ -17,8 +17,8 @@ _GOALS = 3
 _PLAN_PLACES = (".plateau/control", "docs/working")
 
 
-def task_section(root: StrPath) -> Section:
-    return Section("gate", 0.10, [safe(line) for line in _goals(root) + _open_gates(root)])
+def task_section(root: StrPath) -> IndexSection:
+    return IndexSection("gate", 0.10, [safe(line) for line in _goals(root) + _open_gates(root)])
 
 
 def _brief(text: str, limit: int) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from plateau_bridge.events import Call
+from plateau_bridge.model.events import Call
 from plateau_core.redact import redact
 from plateau_core.text import clip
 

@@ -12,13 +12,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
-from plateau_bridge import events
-from plateau_bridge.memory import tables
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.freshness import GONE, STALE, Disk
 from plateau_bridge.memory.names import is_compound
 from plateau_bridge.memory.summary import kept_by_summary
 from plateau_bridge.memory.terms import Terms, term_of
+from plateau_bridge.model import events
+from plateau_bridge.store import memory_tables
 from plateau_core.settings.load import Settings
 from plateau_core.settings.schema import KEYS
 from plateau_core.text import clip
@@ -32,12 +32,12 @@ _RECENT_CALLS = 200
 
 # How a call met a file -> (the weight that scales it, evidence for the file, and for a name in it).
 _EVIDENCE = {
-    tables.EDITED: ("symbol", 0.50, 0.07),
-    tables.OPENED: ("read", 0.50, 0.025),
-    tables.MATCHED: ("search", 0.30, 0.03),
-    tables.BLAMED: ("error", 0.20, 0.02),
-    tables.USED: ("command", 0.20, 0.05),
-    tables.LISTED: ("search", 0.20, 0.01),
+    memory_tables.EDITED: ("symbol", 0.50, 0.07),
+    memory_tables.OPENED: ("read", 0.50, 0.025),
+    memory_tables.MATCHED: ("search", 0.30, 0.03),
+    memory_tables.BLAMED: ("error", 0.20, 0.02),
+    memory_tables.USED: ("command", 0.20, 0.05),
+    memory_tables.LISTED: ("search", 0.20, 0.01),
 }
 _DISTANCE = {how: rank for rank, how in enumerate(_EVIDENCE)}
 _CALL_EVIDENCE = {events.TEST: 0.20, events.COMMAND: 0.04, events.SEARCH: 0.03, events.TOOL: 0.05}
@@ -54,7 +54,7 @@ _STICKY = 1.2
 
 
 @dataclass
-class Entry:
+class WorkingItem:
     """A file or a repeated call that may get a line."""
 
     kind: str
@@ -75,7 +75,7 @@ class Entry:
 class _Trail:
     """One file's sightings, newest first, as (how, strength, defined, names, searched for)."""
 
-    entry: Entry
+    entry: WorkingItem
     sightings: list[tuple[str, float, str, str, str]] = field(default_factory=list)
 
 
@@ -93,7 +93,7 @@ class WorkingSet:
         self._most_uses = max(settings.integer("selector.degree_cap"), 1)
         self.files_seen = 0
 
-    def entries(self, sticky: frozenset[str]) -> list[Entry]:
+    def entries(self, sticky: frozenset[str]) -> list[WorkingItem]:
         """Likeliest first."""
         files = self._files(sticky) if self._weight("file") else []
         entries = sorted(files + self._calls(), key=lambda entry: -entry.chance)
@@ -124,7 +124,7 @@ class WorkingSet:
             " coalesce(motives.names, '') FROM sightings s JOIN receipts ON id = s.receipt"
             " LEFT JOIN motives USING (receipt) WHERE s.session = ?"
             " ORDER BY s.receipt DESC LIMIT ?",
-            (self._session, tables.RECENT_SIGHTINGS),
+            (self._session, memory_tables.RECENT_SIGHTINGS),
         ).fetchall()
         crowd: dict[int, int] = defaultdict(int)
         for row in rows:
@@ -135,14 +135,18 @@ class WorkingSet:
             share = _DELEGATED if delegated else 1.0
             age, previous = age + share * (receipt != previous), receipt
             if path not in trails:
-                trails[path] = _Trail(Entry("file", path, how, receipt))
+                trails[path] = _Trail(WorkingItem("file", path, how, receipt))
             _update(trails[path].entry, how, receipt, file_hash)
             strength = share * self._fade(age) / math.sqrt(crowd[receipt])
-            sought = asked if how in (tables.MATCHED, tables.OPENED, tables.USED) else ""
+            sought = (
+                asked
+                if how in (memory_tables.MATCHED, memory_tables.OPENED, memory_tables.USED)
+                else ""
+            )
             trails[path].sightings.append((how, strength, defined, names, sought))
         return trails
 
-    def _files(self, sticky: frozenset[str]) -> list[Entry]:
+    def _files(self, sticky: frozenset[str]) -> list[WorkingItem]:
         trails = list(_without_fragments(self._trails()).values())
         self.files_seen = len(trails)
         cap, weight = self._most_uses, self._weight("file")
@@ -161,9 +165,13 @@ class WorkingSet:
         self._weigh_names(entries)
         return entries
 
-    def _may_exist(self, entry: Entry) -> bool:
+    def _may_exist(self, entry: WorkingItem) -> bool:
         """Something that only looked like a file name in some output gets no line."""
-        is_sure = entry.outcome not in (tables.BLAMED, tables.USED, tables.LISTED)
+        is_sure = entry.outcome not in (
+            memory_tables.BLAMED,
+            memory_tables.USED,
+            memory_tables.LISTED,
+        )
         return is_sure or not self._disk.is_missing(entry.subject)
 
     def _weigh_request(self, trail: _Trail) -> None:
@@ -186,7 +194,10 @@ class WorkingSet:
         heat = max(strength for _, strength, *_ in trail.sightings)
         for how, strength, defined, names, sought in trail.sightings[:_SIGHTINGS_A_FILE]:
             kind, _, base = _EVIDENCE[how]
-            if how in (tables.EDITED, tables.OPENED):  # what was read long ago is near a new edit
+            if how in (
+                memory_tables.EDITED,
+                memory_tables.OPENED,
+            ):  # what was read long ago is near a new edit
                 strength = math.sqrt(strength * heat)
             strength *= self._weights[kind]
             if not strength:
@@ -210,7 +221,7 @@ class WorkingSet:
         entry.names = dict(likeliest)
         self._refresh(entry)
 
-    def _refresh(self, entry: Entry) -> None:
+    def _refresh(self, entry: WorkingItem) -> None:
         """Keep only the names that the file still holds, and note whether it has changed."""
         content = self._disk.content(entry.subject) if entry.file_hash and entry.names else None
         entry.freshness = self._disk.freshness(entry.subject, entry.file_hash)
@@ -220,7 +231,7 @@ class WorkingSet:
         elif entry.freshness == GONE:
             entry.names, entry.chance = {}, entry.chance / 2
 
-    def _weigh_names(self, entries: list[Entry]) -> None:
+    def _weigh_names(self, entries: list[WorkingItem]) -> None:
         """Turn evidence into chances. A name is worth most beside the file that has most of it."""
         total: dict[str, float] = defaultdict(float)
         home: dict[str, tuple[float, str]] = {}
@@ -239,17 +250,17 @@ class WorkingSet:
                     repeats[name] += 1
                     entry.names[name] = _REPEATED * _chance(evidence) / repeats[name]
 
-    def _calls(self) -> list[Entry]:
+    def _calls(self) -> list[WorkingItem]:
         rows = self._db.execute(
             "SELECT id, kind, target, outcome FROM receipts WHERE session = ?"
             " ORDER BY id DESC LIMIT ?",
             (self._session, _RECENT_CALLS),
         )
-        entries: dict[str, Entry] = {}
+        entries: dict[str, WorkingItem] = {}
         for age, (receipt, kind, target, outcome) in enumerate(rows):
             if kind in _CALL_EVIDENCE and (weight := self._weight(kind)):
                 result = "pass" if (kind, outcome) == (events.TEST, "ok") else outcome
-                newest = Entry(kind, clip(target, 120), result, receipt)
+                newest = WorkingItem(kind, clip(target, 120), result, receipt)
                 entry = entries.setdefault(command_of(kind, target), newest)
                 entry.uses += 1
                 if entry.uses <= self._most_uses:
@@ -257,7 +268,7 @@ class WorkingSet:
         return sorted(entries.values(), key=lambda entry: -entry.chance)[:_CALLS]
 
 
-def _discount(entries: list[Entry], summarised: frozenset[str]) -> None:
+def _discount(entries: list[WorkingItem], summarised: frozenset[str]) -> None:
     for entry in entries:
         for name in summarised.intersection(entry.names):
             entry.names[name] *= _SUMMARISED
@@ -269,13 +280,13 @@ def _chance(evidence: float) -> float:
     return 1 - math.exp(-evidence)
 
 
-def _update(entry: Entry, how: str, receipt: int, file_hash: str | None) -> None:
+def _update(entry: WorkingItem, how: str, receipt: int, file_hash: str | None) -> None:
     """Take in an older sighting. A line names the closest contact that the agent had."""
     if _DISTANCE[how] < _DISTANCE[entry.outcome]:
-        if entry.outcome not in (tables.EDITED, tables.OPENED):
+        if entry.outcome not in (memory_tables.EDITED, memory_tables.OPENED):
             entry.receipt = receipt
         entry.outcome = how
-    if how in (tables.EDITED, tables.OPENED):
+    if how in (memory_tables.EDITED, memory_tables.OPENED):
         # Only the newest counts: an older hash would call the agent's own later edit a change.
         entry.file_hash = entry.file_hash if entry.uses else file_hash
         entry.uses += 1

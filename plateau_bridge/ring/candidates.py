@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from sqlite3 import Connection
 
-from plateau_bridge.memory import tables
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.ring.entry import COMPLETION, DECISION, FIX, PROCEDURE, digest, shareable
 from plateau_bridge.ring.records import read_promotions, read_received
 from plateau_bridge.ring.uses import Ageing
+from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, Receipt, page_after
 from plateau_core.errors import PlateauError
@@ -105,7 +105,7 @@ def _fixes(db: Connection) -> Iterator[Candidate]:
     errors = db.execute(
         "SELECT session, last_receipt, text, command FROM knowledge WHERE kind = ? AND state = ?"
         " ORDER BY id DESC LIMIT ?",
-        (tables.ERROR, tables.RESOLVED, 4 * _MOST_OF_A_KIND),
+        (memory_tables.ERROR, memory_tables.RESOLVED, 4 * _MOST_OF_A_KIND),
     ).fetchall()
     for session, failed, error, command in errors:
         later = page_after(db, Filter(session), failed, _LONGEST_FIX)
@@ -144,17 +144,17 @@ def _decisions(db: Connection) -> Iterator[Candidate]:
     stated = db.execute(
         "SELECT id, session, kind, text FROM knowledge WHERE kind IN (?, ?)"
         " ORDER BY id DESC LIMIT ?",
-        (tables.DECISION, tables.DEAD_END, _MOST_OF_A_KIND),
+        (memory_tables.DECISION, memory_tables.DEAD_END, _MOST_OF_A_KIND),
     ).fetchall()
     for node, session, kind, text in stated:
         edits = db.execute(
             "SELECT DISTINCT file FROM arrows JOIN receipts ON id = child"
             " WHERE parent = ? AND arrows.kind = ? AND file IS NOT NULL",
-            (-node, tables.APPLIED),
+            (-node, memory_tables.APPLIED),
         )
         yield Candidate(
             DECISION,
-            f"dead end: {text}" if kind == tables.DEAD_END else text,
+            f"dead end: {text}" if kind == memory_tables.DEAD_END else text,
             (_cited(session, f"k{node}", "stated by the agent"),),
             files=tuple(file for (file,) in edits),
         )

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from plateau_bridge.memory.terms import term_of
-from plateau_bridge.ring.entry import COMPLETION, DECISION, Entry
+from plateau_bridge.ring.entry import COMPLETION, DECISION, SharedEntry
 
 Pair = tuple[str, str]
 """Two ids, the smaller first."""
@@ -33,7 +33,7 @@ class _Stance:
     denied: frozenset[str]
 
 
-def contradictions(entries: Sequence[Entry]) -> set[Pair]:
+def contradictions(entries: Sequence[SharedEntry]) -> set[Pair]:
     stances = {entry.id: _stance(entry.text) for entry in entries}
     decisions = {entry.id: stances[entry.id] for entry in entries if entry.kind == DECISION}
     answers: dict[Hashable, list[str]] = defaultdict(list)
@@ -65,7 +65,7 @@ def _stance(text: str) -> _Stance:
     return _Stance(_terms(_DENIAL.sub(" ", claim)), denied)
 
 
-def _questions(entry: Entry, stance: _Stance) -> Iterator[Hashable]:
+def _questions(entry: SharedEntry, stance: _Stance) -> Iterator[Hashable]:
     """What the entry answers: its subject, what a choice is for, its sentence less one word."""
     if entry.subject and entry.kind != COMPLETION:
         yield entry.kind, entry.subject.casefold()

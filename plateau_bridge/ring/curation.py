@@ -13,7 +13,7 @@ from plateau_bridge.ring.entry import (
     DECISION,
     MOST_FILES,
     TEAM,
-    Entry,
+    SharedEntry,
     checked,
     is_project_path,
 )
@@ -42,10 +42,10 @@ WRITTEN = Candidate(DECISION, "", ("written by its owner",))
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProposedEntry:
     """The very entry that a person is shown, and then promotes."""
 
-    entry: Entry
+    entry: SharedEntry
     candidate: str
     destination: Destination | None
 
@@ -80,7 +80,7 @@ def amended(
 
 def propose(
     root: Path, candidate: Candidate, visibility: str, now: float, task_id: str | None = None
-) -> Proposal:
+) -> ProposedEntry:
     """It changes nothing, and refuses what could not be promoted."""
     destination = find_destination(root) if visibility == TEAM else None
     if visibility == TEAM and destination is None:
@@ -91,7 +91,7 @@ def propose(
     if not tidy.text:
         raise PlateauError("an entry needs some text", fix="name a candidate, or give --text")
     files = _citable(root, tidy.files)[:MOST_FILES]
-    entry = Entry(
+    entry = SharedEntry(
         tidy.kind,
         tidy.text,
         tidy.subject,
@@ -109,7 +109,7 @@ def propose(
             "this says that work is complete, which needs a passed gate first",
             fix="run `plateau verify` and name the gate, or reword it",
         )
-    return Proposal(checked(entry.as_line()), candidate.id or tidy.id, destination)
+    return ProposedEntry(checked(entry.as_line()), candidate.id or tidy.id, destination)
 
 
 def _citable(root: Path, paths: Sequence[str]) -> list[str]:
@@ -144,7 +144,7 @@ def _commit(root: Path) -> str:
     raise PlateauError("an entry cites a commit, and this project has none", fix="commit first")
 
 
-def promote(root: Path, proposal: Proposal, presence: Presence) -> None:
+def promote(root: Path, proposal: ProposedEntry, presence: Presence) -> None:
     """Promoting a candidate again replaces its entry, which is how a visibility changes."""
     entry, destination = proposal.entry, proposal.destination
     with record_lock(root):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from plateau_bridge.ring.candidates import Candidate
-from plateau_bridge.ring.entry import FIX, Entry
+from plateau_bridge.ring.entry import FIX, SharedEntry
 from plateau_core.clock import iso_time
 
 Details = list[tuple[str, str]]
@@ -13,7 +13,7 @@ def candidate_details(candidate: Candidate) -> Details:
     return _filled([*_claim(candidate), ("files", ", ".join(candidate.files))])
 
 
-def entry_details(entry: Entry) -> Details:
+def entry_details(entry: SharedEntry) -> Details:
     """Every field that leaves the machine with it."""
     return _filled(
         [
@@ -26,7 +26,7 @@ def entry_details(entry: Entry) -> Details:
     )
 
 
-def _claim(claim: Candidate | Entry) -> Details:
+def _claim(claim: Candidate | SharedEntry) -> Details:
     return [
         ("error" if claim.kind == FIX else "about", claim.subject),
         (claim.kind, claim.text),

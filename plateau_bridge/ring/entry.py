@@ -36,7 +36,7 @@ _CONDITION = re.compile(r"(?i)\b(?:if|when|once|after|until|unless|before|must|s
 
 
 @dataclass(frozen=True)
-class Entry:
+class SharedEntry:
     kind: str
     text: str
     subject: str = ""  # the error that a fix cures, or what a decision is about
@@ -98,10 +98,10 @@ def is_project_path(path: str) -> bool:
     return is_plain and not {"", ".", "..", ".git", ".plateau"} & set(parts)
 
 
-def entry_of(fields: Mapping[str, Any]) -> Entry:
+def entry_of(fields: Mapping[str, Any]) -> SharedEntry:
     """From one of our own records, which hold only entries that `checked` gave."""
     names = ("id", "kind", "subject", "text", "command", "gate", "owner", "visibility", "commit")
-    return Entry(
+    return SharedEntry(
         **{name: fields[name] for name in names},
         evidence=tuple(fields["evidence"]),
         files=tuple(sorted(fields["files"].items())),
@@ -109,9 +109,9 @@ def entry_of(fields: Mapping[str, Any]) -> Entry:
     )
 
 
-def checked(line: Mapping[str, Any]) -> Entry:
+def checked(line: Mapping[str, Any]) -> SharedEntry:
     """The entry that an untrusted line holds, made safe to store and to show."""
-    entry = Entry(
+    entry = SharedEntry(
         kind=_one_of(line, "kind", KINDS),
         text=shareable(_text(line, "text", required=True)),
         subject=shareable(_text(line, "subject")),

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from plateau_bridge.lab.row import Row, parse_row
+from plateau_bridge.lab.row import LedgerRow, parse_row
 from plateau_bridge.ring.destination import Destination
-from plateau_bridge.ring.entry import TEAM, Entry, checked
-from plateau_bridge.ring.remote import FILE_MODE, MOST_BYTES, Item, Remote
+from plateau_bridge.ring.entry import TEAM, SharedEntry, checked
+from plateau_bridge.ring.remote import FILE_MODE, MOST_BYTES, Remote, TreeEntry
 from plateau_bridge.ring.uses import checked_uses, latest
 from plateau_core.clock import DAY
 from plateau_core.errors import NewerFormat, PlateauError, Problem
@@ -32,13 +32,13 @@ _HARMLESS = r"(?i)(readme|licen[cs]e)(\.\w+)?|\.git(ignore|attributes|keep)|[0-9
 class Share:
     """One member's folder."""
 
-    rows: list[Row] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    rows: list[LedgerRow] = field(default_factory=list)
+    entries: list[SharedEntry] = field(default_factory=list)
     uses: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
-class Contents:
+class RingContents:
     """One project's part of the ring, by member."""
 
     shares: dict[str, Share] = field(default_factory=dict)
@@ -70,8 +70,8 @@ def _lines(values: Iterable[Mapping[str, object]]) -> str:
 
 def read_contents(
     remote: Remote, commit: str | None, destination: Destination, member: str, now: float
-) -> Contents:
-    contents = Contents()
+) -> RingContents:
+    contents = RingContents()
     if commit is None:
         return contents
     _check_marker(remote, remote.items(commit), destination.address)
@@ -88,7 +88,7 @@ def read_contents(
     return contents
 
 
-def _check_marker(remote: Remote, top: list[Item], address: str) -> None:
+def _check_marker(remote: Remote, top: list[TreeEntry], address: str) -> None:
     marker = next((item for item in top if item.name == MARKER), None)
     if marker is None:
         if other := next((item for item in top if not re.fullmatch(_HARMLESS, item.name)), None):
@@ -107,7 +107,9 @@ def _check_marker(remote: Remote, top: list[Item], address: str) -> None:
         raise NewerFormat(address, version)
 
 
-def _readable(items: list[Item], folder: str, contents: Contents) -> Iterator[tuple[str, Item]]:
+def _readable(
+    items: list[TreeEntry], folder: str, contents: RingContents
+) -> Iterator[tuple[str, TreeEntry]]:
     for item in items:
         name = item.name.removeprefix(f"{folder}/")
         member, _, file = name.partition("/")
@@ -120,7 +122,7 @@ def _readable(items: list[Item], folder: str, contents: Contents) -> Iterator[tu
                 yield name, item
 
 
-def _read_file(contents: Contents, name: str, text: str, now: float, is_ours: bool) -> None:
+def _read_file(contents: RingContents, name: str, text: str, now: float, is_ours: bool) -> None:
     member, _, file = name.partition("/")
     share = contents.shares.setdefault(member, Share())
     for number, line in enumerate(text.split("\n"), 1):

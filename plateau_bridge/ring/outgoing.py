@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.lab.row import Row
+from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.ring.destination import Destination
-from plateau_bridge.ring.entry import TEAM, Entry, digest
+from plateau_bridge.ring.entry import TEAM, SharedEntry, digest
 from plateau_bridge.ring.layout import Share
 from plateau_bridge.ring.records import Held, Received, read_promotions
 from plateau_bridge.ring.uses import Ageing, latest
@@ -21,8 +21,8 @@ _MOST_ROWS = 10_000
 class Outgoing:
     """The difference between our share and what the ring holds of ours."""
 
-    rows: tuple[Row, ...]
-    entries: tuple[Entry, ...]
+    rows: tuple[LedgerRow, ...]
+    entries: tuple[SharedEntry, ...]
     removed: Mapping[str, str]  # withdrawn or aged out: each label, by id
     uses: Mapping[str, str]
 
@@ -46,7 +46,7 @@ class Outgoing:
 
 
 def own_share(
-    root: Path, destination: Destination, rows: Iterable[Row], ring: Received, now: float
+    root: Path, destination: Destination, rows: Iterable[LedgerRow], ring: Received, now: float
 ) -> Share:
     """Our whole folder. Only what was promoted for this very audience is in it."""
     ageing = Ageing(root, ring.uses, now)
@@ -62,7 +62,7 @@ def own_share(
     return Share(_newest(rows), entries, {key: day for key, day in uses.items() if key in in_ring})
 
 
-def _newest(rows: Iterable[Row]) -> list[Row]:
+def _newest(rows: Iterable[LedgerRow]) -> list[LedgerRow]:
     """One copy of each: the one that ended later, and on a tie the later in `rows`."""
     by_id = {row.id: row for row in sorted(rows, key=lambda row: row.ended)}
     return sorted(by_id.values(), key=lambda row: (row.started, row.id))[-_MOST_ROWS:]
@@ -83,5 +83,5 @@ def difference(share: Share, held: Held) -> Outgoing:
     )
 
 
-def _digest_of(row: Row) -> str:
+def _digest_of(row: LedgerRow) -> str:
     return digest(row.as_json(), 12)

@@ -10,7 +10,7 @@ from pathlib import Path
 from plateau_bridge.memory.lookup import stems_of
 from plateau_bridge.memory.terms import is_common
 from plateau_bridge.ring.contradictions import contradictions
-from plateau_bridge.ring.entry import PRIVATE, Entry
+from plateau_bridge.ring.entry import PRIVATE, SharedEntry
 from plateau_bridge.ring.recheck import Recheck, recheck
 from plateau_bridge.ring.records import (
     Promotion,
@@ -31,7 +31,7 @@ _LIMIT = 5
 
 @dataclass(frozen=True)
 class Remembered:
-    entry: Entry
+    entry: SharedEntry
     source: str  # the ring that it came from, or where an entry of ours has got to
     is_own: bool
     ends: float  # when it ages out, unless it is used
@@ -147,7 +147,7 @@ def recall(root: Path, words: str, now: float, limit: int = _LIMIT) -> list[Reme
     return _rechecked(root, [each for each in everything if each.entry.id in ids])
 
 
-def _holds(entry: Entry, stems: list[str]) -> bool:
+def _holds(entry: SharedEntry, stems: list[str]) -> bool:
     searched = " ".join([entry.label, entry.command, *dict(entry.files)]).casefold()
     return all(stem in searched or stem == entry.id for stem in stems)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plateau_bridge.memory import freshness
-from plateau_bridge.ring.entry import Entry
+from plateau_bridge.ring.entry import SharedEntry
 from plateau_core.git import GitError, git
 from plateau_core.root import is_inside
 from plateau_core.text import counted
@@ -24,7 +24,7 @@ class Recheck:
     detail: str
 
 
-def recheck(root: Path, entries: list[Entry]) -> dict[str, Recheck]:
+def recheck(root: Path, entries: list[SharedEntry]) -> dict[str, Recheck]:
     disk = freshness.Disk(root)
     commits = _present(root, {entry.commit for entry in entries})
     return {entry.id: _recheck(root, disk, entry, entry.commit in commits) for entry in entries}
@@ -39,7 +39,7 @@ def _present(root: Path, commits: Iterable[str]) -> set[str]:
     return {line.split()[0] for line in lines.splitlines() if " commit " in line}
 
 
-def _recheck(root: Path, disk: freshness.Disk, entry: Entry, has_commit: bool) -> Recheck:
+def _recheck(root: Path, disk: freshness.Disk, entry: SharedEntry, has_commit: bool) -> Recheck:
     states = {path: _file_state(root, disk, path, recorded) for path, recorded in entry.files}
 
     def those(state: str) -> str:

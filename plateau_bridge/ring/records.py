@@ -10,7 +10,7 @@ from typing import Any
 
 from plateau_bridge.ring.contradictions import Pair
 from plateau_bridge.ring.destination import Destination
-from plateau_bridge.ring.entry import Entry, entry_of
+from plateau_bridge.ring.entry import SharedEntry, entry_of
 from plateau_core.authority.storage import (
     read_record,
     record_lock,
@@ -32,7 +32,7 @@ class Membership:
 
 @dataclass(frozen=True)
 class Promotion:
-    entry: Entry
+    entry: SharedEntry
     candidate: str  # the id of the candidate that it came from
     audience: str  # of the destination that the person saw; empty for a private entry
 
@@ -53,7 +53,7 @@ class Received:
     address: str = ""
     audience: str = ""
     time: float = 0.0
-    entries: tuple[Entry, ...] = ()  # other members'
+    entries: tuple[SharedEntry, ...] = ()  # other members'
     uses: Mapping[str, str] = field(default_factory=dict)  # the day that anyone last used each
     held: Held = field(default_factory=Held)
     problems: tuple[Problem, ...] = ()

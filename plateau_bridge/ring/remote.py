@@ -40,7 +40,7 @@ class SyncFailed(PlateauError):
 
 
 @dataclass(frozen=True)
-class Item:
+class TreeEntry:
     """One line of `git ls-tree`."""
 
     mode: str
@@ -83,17 +83,17 @@ class Remote:
         self._git("fetch", "--quiet", "--no-tags", "--depth=1", "ring", f"+{BRANCH}:refs/tip")
         return self._git("rev-parse", "refs/tip").strip()
 
-    def items(self, commit: str, folder: str = "") -> list[Item]:
+    def items(self, commit: str, folder: str = "") -> list[TreeEntry]:
         """The top level, or everything under `folder`."""
         under = ("-r", commit, "--", f"{folder}/") if folder else (commit,)
         listing = self._git("ls-tree", "-l", *under)
         found = re.findall(r"(?m)^(\d+) \w+ (\w+) +(\S+)\t(.*)$", listing)
         return [
-            Item(mode, object_id, int(size) if size.isdigit() else 0, name)
+            TreeEntry(mode, object_id, int(size) if size.isdigit() else 0, name)
             for mode, object_id, size, name in found
         ]
 
-    def read(self, items: Sequence[Item]) -> list[str]:
+    def read(self, items: Sequence[TreeEntry]) -> list[str]:
         boundary, ids = os.urandom(16).hex(), "".join(f"{item.id}\n" for item in items)
         output = self._git("cat-file", f"--batch={boundary}", stdin=ids)
         return [text.removesuffix("\n") for text in output.split(f"{boundary}\n")[1:]]

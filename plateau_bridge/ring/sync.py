@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plateau_bridge.lab.ledger import current_ledger, save_team_rows
-from plateau_bridge.lab.row import Row
+from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.ring.destination import Destination
-from plateau_bridge.ring.layout import Contents, Share, files_of, read_contents
+from plateau_bridge.ring.layout import RingContents, Share, files_of, read_contents
 from plateau_bridge.ring.outgoing import Outgoing, difference, held_of, own_share
 from plateau_bridge.ring.records import (
     Received,
@@ -125,7 +125,7 @@ class _Exchange:
         return Synced(sent, len(others), len(their_rows), len(ring.entries), problems)
 
     def _keep(
-        self, contents: Contents, others: list[Share], ours: Share, their_rows: list[Row]
+        self, contents: RingContents, others: list[Share], ours: Share, their_rows: list[LedgerRow]
     ) -> Received:
         """Store what arrived, which is of use even if the push then fails."""
         entries = {entry.id: entry for share in others for entry in share.entries}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from plateau_bridge.ring.entry import Entry
+from plateau_bridge.ring.entry import SharedEntry
 from plateau_core.clock import DAY, iso_time, parse_time
 from plateau_core.errors import NewerFormat, PlateauError
 from plateau_core.files import FileLock, read_json, write_json
@@ -70,8 +70,8 @@ class Ageing:
         self._life = load_settings(root).integer("private_ring.keep_days") * DAY
         self._now = now
 
-    def end_of(self, entry: Entry) -> float:
+    def end_of(self, entry: SharedEntry) -> float:
         return max(entry.time, parse_time(self._uses.get(entry.id)) or 0) + self._life
 
-    def keeps(self, entry: Entry) -> bool:
+    def keeps(self, entry: SharedEntry) -> bool:
         return self._now < self.end_of(entry)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.claude_code.gauges import Gauges
 from plateau_bridge.hooks.table import SWITCH
+from plateau_bridge.hosts.claude_code.gauges import Gauges
 from plateau_bridge.statusline.theirs import their_line
 from plateau_bridge.statusline.usage import note_gauges
 from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, parse_json
 from plateau_core.root import find_root
-from plateau_core.tasks.glance import Glance, glance
+from plateau_core.tasks.quick_status import QuickStatus, quick_status
 from plateau_core.text import clip, compact_number
 
 TYPE_CHECKING = False
@@ -43,7 +43,7 @@ def _our_line(raw: bytes) -> str:
         note_gauges(root, gauges)
     arming = read_arming(root)
     parts = [
-        *_task_words(glance(root)),
+        *_task_words(quick_status(root)),
         "armed" if arming and arming.session == gauges.session else "",
         _context_words(gauges),
         *(limit.words for limit in gauges.limits if limit.is_near),
@@ -51,7 +51,7 @@ def _our_line(raw: bytes) -> str:
     return "plateau " + " · ".join(filter(None, parts))
 
 
-def _task_words(seen: Glance) -> list[str]:
+def _task_words(seen: QuickStatus) -> list[str]:
     if seen.state == "NO_PLAN":
         return ["no plan"]
     name = "" if seen.task == "control" else f"{clip(seen.task, 20)} "

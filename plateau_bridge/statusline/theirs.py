@@ -10,8 +10,8 @@ from __future__ import annotations
 import json
 import os
 
-from plateau_bridge.claude_code.fields import object_of, text_of
-from plateau_bridge.claude_code.settings import HOOK_SCRIPT, read_settings, user_settings
+from plateau_bridge.hosts.claude_code.fields import object_of, text_of
+from plateau_bridge.hosts.claude_code.settings import HOOK_SCRIPT, read_settings, user_settings
 from plateau_core.errors import PlateauError
 
 TYPE_CHECKING = False

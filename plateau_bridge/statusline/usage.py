@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from plateau_bridge.claude_code.fields import count_of, name_of, object_of
-from plateau_bridge.claude_code.gauges import Allowance, Gauges
+from plateau_bridge.hosts.claude_code.fields import count_of, name_of, object_of
+from plateau_bridge.hosts.claude_code.gauges import Gauges, LimitUsage
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import object_or_empty, write_json
 from plateau_core.root import state_path, writable_state_path
@@ -42,13 +42,13 @@ def note_gauges(root: str, gauges: Gauges) -> None:
         return  # a read-only checkout still gets its line
 
 
-def allowances(root: StrPath, now: float) -> tuple[Allowance, ...]:
+def allowances(root: StrPath, now: float) -> tuple[LimitUsage, ...]:
     """The usage limits as last reported, less those whose period has ended since."""
     stored = _stored(root)
     limits = object_of(stored, "limits") if stored.get("version") == _VERSION else {}
     known = ((period, *_progress(object_of(limits, period))) for period in limits)
     return tuple(
-        Allowance(period[:8], percent, resets_at)
+        LimitUsage(period[:8], percent, resets_at)
         for period, resets_at, percent in known
         if not 0 < resets_at <= now
     )
@@ -64,8 +64,8 @@ def _stored(root: StrPath) -> dict[str, Any]:
 
 
 def _record_window(root: str, gauges: Gauges) -> None:
-    from plateau_bridge.events import HOOK, Origin, Window
-    from plateau_bridge.recorder import record_live
+    from plateau_bridge.ingest.recorder import record_live
+    from plateau_bridge.model.events import HOOK, Origin, Window
 
     origin = Origin(gauges.session, HOOK, gauges.folder)
     record_live(root, [Window(origin, time.time(), gauges.window, gauges.model)])

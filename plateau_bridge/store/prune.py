@@ -6,8 +6,8 @@ import os
 import time
 from sqlite3 import Connection
 
-from plateau_bridge.memory.tables import forget_session
 from plateau_bridge.store.connection import make_way, transaction
+from plateau_bridge.store.memory_tables import forget_session
 from plateau_bridge.store.trigrams import drop_emptied_pages
 from plateau_core.clock import DAY
 from plateau_core.errors import StrPath

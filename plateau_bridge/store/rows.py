@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from plateau_bridge.events import ORIGINAL, UNKNOWN_SUBAGENT
+from plateau_bridge.model.events import ORIGINAL, UNKNOWN_SUBAGENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from plateau_bridge.events import Call, Compaction, Event, Request, Spawn, Step
+    from plateau_bridge.model.events import Call, Compaction, Event, ModelStep, Request, Spawn
 
 
 def request_at(db: Connection, event: Event) -> int | None:
@@ -86,7 +86,7 @@ def credit_step(db: Connection, receipt: int, call: Call) -> None:
     )
 
 
-def put_step(db: Connection, step: Step) -> None:
+def put_step(db: Connection, step: ModelStep) -> None:
     """A reply's later lines carry its final usage."""
     values = {**vars(step), **vars(step.usage), "request": request_at(db, step)}
     db.execute(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from plateau_bridge.memory import tables as memory_tables
+from plateau_bridge.store import memory_tables as memory_tables
 from plateau_bridge.store import trigrams
 
 _RECORD = (

@@ -12,7 +12,7 @@ from plateau_core.agency.allowance import run_allowed
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.job import Step
 from plateau_core.agency.loop import POLL_SECONDS, REQUESTED, Controls, Report, serve_forever
-from plateau_core.agency.model import Ending, State, Verdict
+from plateau_core.agency.model import Ending, RunState, Verdict
 from plateau_core.agency.plan import PlanJob
 from plateau_core.agency.progress import Record
 from plateau_core.agency.runs import ARMS, read_run
@@ -21,7 +21,7 @@ from plateau_core.agency.worktrees import add_worktree, remove_worktree, snapsho
 from plateau_core.arms import read_arm, seal_fault
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text, write_atomic, write_json
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.git import unhooked_git
 from plateau_core.loose import as_text
 from plateau_core.metrics import Comparison, compare_arms
@@ -67,13 +67,13 @@ class Experiment:
             try:
                 ending = self._both_arms()
             except PlateauError as error:
-                ending = Ending(State.FAILED, str(error))
+                ending = Ending(RunState.FAILED, str(error))
             run = read_run(self._run.path)
             self._run.write_state(ending.state, ending.reason, run.cost_usd or 0)
         return Report(ending, len(run.points), run.covered, run.total, run.cost_usd or 0)
 
     def _both_arms(self) -> Ending:
-        self._run.write_state(State.RUNNING, "preparing a worktree", 0)
+        self._run.write_state(RunState.RUNNING, "preparing a worktree", 0)
         for arm in ARMS:
             if not (self._run.path / arm / _COMPLETION).exists() and (ending := self._arm(arm)):
                 return replace(ending, reason=f"{arm} arm: {ending.reason}")
@@ -87,7 +87,7 @@ class Experiment:
         shutil.rmtree(self._workspace, ignore_errors=True)
         result = score(self._run.path)
         slopes = f"{result.control.slope:+,.1f} against {result.plateau.slope:+,.1f} tokens a step"
-        return Ending(State.FINISHED, f"{result.verdict}: {result.reason} ({slopes})")
+        return Ending(RunState.FINISHED, f"{result.verdict}: {result.reason} ({slopes})")
 
     def _arm(self, name: str) -> Ending | None:
         """Run one arm to its end and write its record, or say why it stopped short."""
@@ -133,7 +133,7 @@ class Experiment:
         write_atomic(ready, "")
         return task
 
-    def _set_up(self, command: str, worktree: Path) -> GateResult | None:
+    def _set_up(self, command: str, worktree: Path) -> GateRun | None:
         cancel = threading.Event()
         with ThreadPoolExecutor(1) as pool:
             future = pool.submit(run_allowed, self._task.root, command, worktree, cancel)

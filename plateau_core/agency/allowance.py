@@ -17,7 +17,7 @@ from plateau_core.authority.storage import (
 )
 from plateau_core.errors import PlateauError
 from plateau_core.gates.environment import gate_environment, moved_environment, pin_environment
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.gates.runner import run_gates
 from plateau_core.plan.model import Row
 from plateau_core.presence import Presence
@@ -61,7 +61,7 @@ def require_allowed(root: Path, *commands: str) -> None:
 
 def run_allowed(
     root: Path, command: str, worktree: Path, cancel: threading.Event
-) -> GateResult | None:
+) -> GateRun | None:
     """Run it as a gate is run, in the root's pinned environment. None if it was cancelled."""
     require_allowed(root, command)
     pinned = moved_environment(

@@ -11,10 +11,10 @@ from typing import Any
 
 from plateau_core.agency.backlog import list_backlog, tracked_files
 from plateau_core.agency.config import AuditOptions
-from plateau_core.agency.findings import Evidence, Finding, why_unfounded
+from plateau_core.agency.findings import AuditFinding, Evidence, why_unfounded
 from plateau_core.agency.job import Job, Step
 from plateau_core.agency.model import TIERS, Item, Outcome, Verdict
-from plateau_core.agency.progress import Entry, Progress
+from plateau_core.agency.progress import ItemProgress, Progress
 from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.files import hash_file
 from plateau_core.loose import as_list, as_mapping, as_text
@@ -71,7 +71,7 @@ class AuditJob(Job):
         self.options = options
         self.sources = root  # the files that quotes are checked against
         self.tracked = frozenset(tracked_files(root, options.commit))
-        self._entries: Collection[Entry] = ()
+        self._entries: Collection[ItemProgress] = ()
 
     def items(self) -> Sequence[Item]:
         files = (name for name in self.tracked if name.startswith(self.options.within))
@@ -126,7 +126,7 @@ class AuditJob(Job):
             outcome=Outcome.FOUND,
             lessons=lessons,
             facts=(Fact(claim, Measurement(file, hash_file(self.sources / file) or "")),),
-            finding=Finding(text, evidence, as_text(answer.get("recommendation"))),
+            finding=AuditFinding(text, evidence, as_text(answer.get("recommendation"))),
         )
 
     def _cite(self, row: Mapping[str, Any], folder: Path) -> tuple[str, Evidence]:

@@ -18,7 +18,7 @@ _JUDGING_ENDS = (".config.js", ".config.ts", ".config.mjs", ".config.cjs")
 
 
 @dataclass(frozen=True)
-class Change:
+class WorkerChange:
     tree: str
     patch: str
 
@@ -55,14 +55,16 @@ def judges_among(
     return list(filter(judges, paths))
 
 
-def stage(worktree: Path, commit: str, paths: Collection[str]) -> Change:
+def stage(worktree: Path, commit: str, paths: Collection[str]) -> WorkerChange:
     """Exactly these paths on top of `commit`, in the worktree's own index."""
     unhooked_git(worktree, "read-tree", commit)
     unhooked_git(
         worktree, "update-index", "--add", "--remove", "-z", "--stdin", stdin="\0".join(paths)
     )
     tree = unhooked_git(worktree, "write-tree").strip()
-    return Change(tree, unhooked_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree))
+    return WorkerChange(
+        tree, unhooked_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree)
+    )
 
 
 def size_of(worktree: Path, commit: str, tree: str) -> tuple[int, int]:

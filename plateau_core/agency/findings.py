@@ -25,7 +25,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     text: str
     evidence: tuple[Evidence, ...] = ()
     recommendation: str = ""
@@ -69,7 +69,7 @@ def readings(folder: Path, file: str) -> list[list[str]]:
     return [text.removesuffix("\n").split("\n") for text in dict.fromkeys(texts)]
 
 
-def render_finding(finding: Finding, kind: str, stub: bool) -> str:
+def render_finding(finding: AuditFinding, kind: str, stub: bool) -> str:
     """A section in the original's layout. Each field is one line, so none can forge a heading."""
     bullets = [
         f"- `{clip(row.location, 300).replace('`', '')}` — {clip(row.observed, 400)}"
@@ -85,11 +85,11 @@ def render_finding(finding: Finding, kind: str, stub: bool) -> str:
     return "\n" + "\n\n".join(filter(None, parts)) + "\n"
 
 
-def parse_findings(text: str) -> tuple[Finding, ...]:
+def parse_findings(text: str) -> tuple[AuditFinding, ...]:
     return tuple(_parse_section(section) for section in f"\n{text}".split("\n## ")[1:])
 
 
-def _parse_section(section: str) -> Finding:
+def _parse_section(section: str) -> AuditFinding:
     title, *lines = (" ".join(line.split()) for line in section.split("\n"))
     heading, tier = _HEADING.match(title), _TIER.search(title[-100:])
 
@@ -99,7 +99,7 @@ def _parse_section(section: str) -> Finding:
             (line[len(mark) :].strip() for line in lines if line.lower().startswith(mark)), ""
         )
 
-    return Finding(
+    return AuditFinding(
         text=labelled("finding") or title,
         evidence=tuple(Evidence(m[1], m[2] or "") for m in map(_BULLET.fullmatch, lines) if m),
         recommendation=labelled("recommendation"),

@@ -14,7 +14,7 @@ from plateau_core.agency.allowance import run_allowed
 from plateau_core.agency.audit import ANSWER, AuditJob, audit_task
 from plateau_core.agency.change import changed_paths, check_out, judges_among, size_of, stage
 from plateau_core.agency.config import AuditOptions
-from plateau_core.agency.findings import Finding
+from plateau_core.agency.findings import AuditFinding
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.job import Step
 from plateau_core.agency.log import StepLog
@@ -119,7 +119,7 @@ class FixJob(AuditJob):
             shutil.rmtree(self._workspace, ignore_errors=True)
         return ending
 
-    def _commit(self, step: Step, reply: Reply, finding: Finding) -> _Note:
+    def _commit(self, step: Step, reply: Reply, finding: AuditFinding) -> _Note:
         path = str(self._note_path(step.number))
         note = read_record(path, lambda stored: _Note(**stored)) or _Note()
         if not note.tree:
@@ -188,7 +188,7 @@ class FixJob(AuditJob):
                 Verdict(Outcome.REJECTED, f"{reason}; the edit was undone", result.output)
             )
 
-    def _publish(self, step: Step, note: _Note, finding: Finding) -> dict[str, Any]:
+    def _publish(self, step: Step, note: _Note, finding: AuditFinding) -> dict[str, Any]:
         options, title = self.options, _title(step, finding)
         body = self._step_file(step, "pr_body.md")
         write_atomic(body, _body(finding, options.config.test_command))
@@ -235,11 +235,11 @@ def _public(text: str) -> str:
     return clip(mask_personal(redact(text)), 1000)
 
 
-def _title(step: Step, finding: Finding) -> str:
+def _title(step: Step, finding: AuditFinding) -> str:
     return f"fix({TIERS[step.item.tier]}): {clip(_public(finding.text), 60)}"
 
 
-def _body(finding: Finding, test: str) -> str:
+def _body(finding: AuditFinding, test: str) -> str:
     evidence = [f"    {row.location}: {_public(row.observed)}" for row in finding.evidence]
     parts = [
         _public(finding.text),

@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
-from plateau_core.agency.model import Budget, RunSpec, State
+from plateau_core.agency.model import Budget, RunSpec, RunState
 from plateau_core.clock import iso_time
 from plateau_core.errors import NewerFormat, PlateauError, from_os_error
 from plateau_core.files import (
@@ -115,7 +115,7 @@ class RunFolder:
     def write_spec(self, spec: RunSpec) -> None:
         write_json(self.writable("run.json"), {"plateau_run": FORMAT, **asdict(spec)})
 
-    def write_state(self, state: State, detail: str, cost_usd: float) -> None:
+    def write_state(self, state: RunState, detail: str, cost_usd: float) -> None:
         stored = {"state": state.value, "detail": detail, "cost_usd": round(cost_usd, 6)}
         write_json(self.writable("state.json"), stored | {"pid": os.getpid(), "ts": iso_time()})
 

@@ -8,13 +8,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from plateau_core.agency.books import Books
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.job import Job, Step
 from plateau_core.agency.log import OpenStep
-from plateau_core.agency.model import Ending, Outcome, State, Verdict
+from plateau_core.agency.model import Ending, Outcome, RunState, Verdict
 from plateau_core.agency.policy import Standing, backoff, should_continue, usage_wait
-from plateau_core.agency.progress import Entry, Record
+from plateau_core.agency.progress import ItemProgress, Record
+from plateau_core.agency.run_store import RunStore
 from plateau_core.agency.worker import Fault, Reply, Worker
 from plateau_core.errors import PlateauError
 from plateau_core.signal.gate import ground
@@ -23,8 +23,8 @@ from plateau_core.text import counted, estimate_tokens
 
 POLL_SECONDS = 0.1
 REQUESTED = {
-    "pause": Ending(State.PAUSED, "paused on request"),
-    "stop": Ending(State.STOPPED, "stopped on request"),
+    "pause": Ending(RunState.PAUSED, "paused on request"),
+    "stop": Ending(RunState.STOPPED, "stopped on request"),
 }
 
 
@@ -66,8 +66,8 @@ class _Driver:
         self._job, self._worker, self._run, self._controls = job, worker, run, controls
         self._spec = run.spec()
         self._budget = self._spec.budget
-        self._books = Books(run, self._spec, job)
-        self._progress = self._books.progress
+        self._store = RunStore(run, self._spec, job)
+        self._progress = self._store.progress
         self._earlier_steps, self._earlier_seconds = self._progress.steps, self._progress.elapsed
         self._pool = ThreadPoolExecutor(self._spec.jobs, "plateau-step")
         self._flying: dict[Future[Reply | Verdict], OpenStep] = {}
@@ -79,14 +79,14 @@ class _Driver:
         self._ending: Ending | None = None
         self._started, self._excused = time.monotonic(), 0.0
         self._wait_until, self._wait_reason, self._waiting_is_free = 0.0, "", False
-        self._shown: tuple[State, str, float] | None = None
+        self._shown: tuple[RunState, str, float] | None = None
 
     def serve(self) -> Report:
-        ending = Ending(State.STOPPED, "interrupted")
+        ending = Ending(RunState.STOPPED, "interrupted")
         try:
             ending = self._job.finish(self._progress, self._work())
         except Exception as error:
-            ending = Ending(State.FAILED, str(error) or repr(error))
+            ending = Ending(RunState.FAILED, str(error) or repr(error))
             if not isinstance(error, PlateauError):
                 raise
         finally:
@@ -101,7 +101,7 @@ class _Driver:
     def _work(self) -> Ending:
         self._job.start(self._progress)
         self._survey()
-        for step in list(self._books.open.values()):
+        for step in list(self._store.open.values()):
             self._judge(step)
         while True:
             self._obey()
@@ -127,12 +127,12 @@ class _Driver:
         self._ending = self._ending or ending
 
     def _survey(self) -> None:
-        self._show(State.RUNNING, "checking the work")
+        self._show(RunState.RUNNING, "checking the work")
         future = self._pool.submit(self._job.survey, self._progress, self._cancel)
         while not wait([future], POLL_SECONDS).done:
             self._obey()
         if not self._cancel.is_set():
-            self._books.surveyed(future.result())
+            self._store.surveyed(future.result())
 
     def _start_steps(self) -> None:
         while len(self._flying) < self._width and self._ending is None:
@@ -153,10 +153,10 @@ class _Driver:
             if self._to_retry:
                 self._ask(self._to_retry.pop(0))
             elif entry:
-                self._ask(self._books.begin(entry.item.id))
+                self._ask(self._store.begin(entry.item.id))
 
-    def _pick(self) -> Entry | None:
-        taken = {step.item.id for step in self._books.open.values()}
+    def _pick(self) -> ItemProgress | None:
+        taken = {step.item.id for step in self._store.open.values()}
         pending = (
             entry for entry in self._progress.having("pending") if entry.item.id not in taken
         )
@@ -167,7 +167,7 @@ class _Driver:
         if self._pick() is None:
             held = sum(1 for _ in self._progress.having("quarantined"))
             reason = f"backlog drained, {held} quarantined" if held else "backlog drained"
-            self._end(Ending(State.FINISHED, reason))
+            self._end(Ending(RunState.FINISHED, reason))
 
     def _standing(self) -> Standing:
         progress = self._progress
@@ -218,14 +218,14 @@ class _Driver:
 
     def _collect(self) -> None:
         items = ", ".join(step.item.id for step in self._flying.values())
-        self._show(State.RUNNING, f"{'finishing' if self._ending else 'working on'} {items}")
+        self._show(RunState.RUNNING, f"{'finishing' if self._ending else 'working on'} {items}")
         for future in wait(self._flying, POLL_SECONDS, FIRST_COMPLETED).done:
             opened = self._flying.pop(future)
             self._granted.pop(opened.number, None)
             try:
                 result = future.result()
             except PlateauError as error:
-                self._end(Ending(State.FAILED, str(error)))
+                self._end(Ending(RunState.FAILED, str(error)))
                 continue
             if isinstance(result, Reply):
                 self._receive(opened, result)
@@ -233,7 +233,7 @@ class _Driver:
                 self._record(opened, result)
 
     def _receive(self, opened: OpenStep, reply: Reply) -> None:
-        self._books.charge(reply.cost_usd)
+        self._store.charge(reply.cost_usd)
         opened.retries += reply.fault is Fault.UNAVAILABLE
         rationed = opened.number in self._rationed
         self._rationed.discard(opened.number)
@@ -241,9 +241,9 @@ class _Driver:
             case Fault.CANCELLED:
                 self._end(REQUESTED["stop"])
             case Fault.LOGIN:
-                self._end(Ending(State.FAILED, f"authentication failed: {reply.detail}"))
+                self._end(Ending(RunState.FAILED, f"authentication failed: {reply.detail}"))
             case Fault.BROKEN:
-                self._end(Ending(State.FAILED, reply.detail))
+                self._end(Ending(RunState.FAILED, reply.detail))
             case Fault.USAGE_LIMIT:
                 seconds = usage_wait(reply.resets_at, time.time(), self._budget)
                 self._retry(opened, seconds, "usage limit", free=True)
@@ -255,7 +255,7 @@ class _Driver:
                 self._width = 1
                 self._to_retry.append(opened)
             case _:
-                self._books.keep_reply(opened, reply)
+                self._store.keep_reply(opened, reply)
                 self._judge(opened)
 
     def _retry(self, opened: OpenStep, seconds: float, why: str, free: bool = False) -> None:
@@ -272,16 +272,16 @@ class _Driver:
     def _idle(self) -> None:
         began = time.monotonic()
         if time.time() < self._wait_until:
-            self._show(State.WAITING, self._wait_reason)
+            self._show(RunState.WAITING, self._wait_reason)
             time.sleep(min(POLL_SECONDS, max(self._wait_until - time.time(), 0)))
         self._excused += (time.monotonic() - began) * self._waiting_is_free
 
     def _record(self, opened: OpenStep, verdict: Verdict) -> None:
-        record = self._books.record(opened, verdict, self._earlier_seconds + self._seconds())
+        record = self._store.record(opened, verdict, self._earlier_seconds + self._seconds())
         self._job.recorded(record)
         self._controls.on_step(record)
 
-    def _show(self, state: State, detail: str) -> None:
+    def _show(self, state: RunState, detail: str) -> None:
         if self._shown != (state, detail, self._progress.usd):
             self._shown = (state, detail, self._progress.usd)
             self._run.write_state(*self._shown)

@@ -7,7 +7,7 @@ from typing import Any
 
 from plateau_core.agency.audit import text_field
 from plateau_core.agency.job import Job, Step
-from plateau_core.agency.model import Ending, Item, Outcome, State, Verdict
+from plateau_core.agency.model import Ending, Item, Outcome, RunState, Verdict
 from plateau_core.agency.progress import Progress
 from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.errors import PlateauError
@@ -92,14 +92,14 @@ class MissionJob(Job):
         return Verdict(Outcome.GATED, f"drafted {counted(len(rows), 'row')}")
 
     def finish(self, progress: Progress, ending: Ending) -> Ending:
-        if ending.state is not State.FINISHED:
+        if ending.state is not RunState.FINISHED:
             return ending
         entry = progress.entries["draft"]
         if entry.status != "covered":
-            return Ending(State.BLOCKED, f"no plan was drafted: {entry.failures[-1]}")
+            return Ending(RunState.BLOCKED, f"no plan was drafted: {entry.failures[-1]}")
         journal(self._task, "PLAN", "a worker drafted the plan", next_step="a person approves it")
         path = relative(self.root, self._task.plan_path)
-        return Ending(State.FINISHED, f"drafted {path}; read it, then `plateau approve`")
+        return Ending(RunState.FINISHED, f"drafted {path}; read it, then `plateau approve`")
 
 
 def _row(number: int, draft: Mapping[str, Any]) -> Row:

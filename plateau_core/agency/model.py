@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from plateau_core.agency.findings import Finding
+from plateau_core.agency.findings import AuditFinding
 from plateau_core.errors import PlateauError
 from plateau_core.signal.model import Fact
 
@@ -16,7 +16,7 @@ MAX_JOBS = 32
 _UNITS = (("h", 3600), ("m", 60))
 
 
-class State(Enum):
+class RunState(Enum):
     RUNNING = "running"
     WAITING = "waiting"  # for a rate limit or a usage limit to lift
     PAUSED = "paused"  # by a person or by a budget
@@ -30,11 +30,17 @@ class State(Enum):
 
     @property
     def live(self) -> bool:
-        return self in (State.RUNNING, State.WAITING)
+        return self in (RunState.RUNNING, RunState.WAITING)
 
     @property
     def resumable(self) -> bool:
-        return self in (State.PAUSED, State.STOPPED, State.STALLED, State.FAILED, State.DIED)
+        return self in (
+            RunState.PAUSED,
+            RunState.STOPPED,
+            RunState.STALLED,
+            RunState.FAILED,
+            RunState.DIED,
+        )
 
 
 class Outcome(Enum):
@@ -112,11 +118,11 @@ class Verdict:
     facts: tuple[Fact, ...] = ()  # each must still pass the signal's gate
     lessons: tuple[str, ...] = ()
     pattern_key: str = ""
-    finding: Finding | None = None
+    finding: AuditFinding | None = None
     pull_request: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class Ending:
-    state: State
+    state: RunState
     reason: str

@@ -11,11 +11,11 @@ from typing import Any
 
 from plateau_core.agency.audit import CARRY, text_field
 from plateau_core.agency.job import Job, Step
-from plateau_core.agency.model import Ending, Item, Outcome, State, Verdict
-from plateau_core.agency.progress import Entry, Progress, Record
+from plateau_core.agency.model import Ending, Item, Outcome, RunState, Verdict
+from plateau_core.agency.progress import ItemProgress, Progress, Record
 from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.errors import PlateauError
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.plan.model import EXIT_ZERO, Row
 from plateau_core.root import is_inside, relative
@@ -119,7 +119,7 @@ class PlanJob(Job):
                 add_lesson(self.root, lesson)
 
     def finish(self, progress: Progress, ending: Ending) -> Ending:
-        drained = ending.state is State.FINISHED
+        drained = ending.state is RunState.FINISHED
         # A resume tries an outage again, so until the end it blocks nothing.
         if given_up := [e for e in progress.having("quarantined") if drained or not e.outage]:
             self._report(given_up)
@@ -128,10 +128,10 @@ class PlanJob(Job):
             return ending
         status = task_status(self.task)
         journal(self.task, "VERIFY", "run ended", f"{status.state.value}: {status.reason}")
-        state = State.FINISHED if status.state is TaskState.DONE else State.BLOCKED
+        state = RunState.FINISHED if status.state is TaskState.DONE else RunState.BLOCKED
         return Ending(state, f"the task is {status.state.value}: {status.reason}")
 
-    def _report(self, given_up: list[Entry]) -> None:
+    def _report(self, given_up: list[ItemProgress]) -> None:
         first, names = given_up[0], ", ".join(entry.item.id for entry in given_up)
         tried = [f"{entry.item.id} -> {why}" for entry in given_up for why in entry.failures]
         kind = (
@@ -163,7 +163,7 @@ def _task(row: Row, task: Task) -> str:
     )
 
 
-def _verdict(result: GateResult, *notes: str) -> Verdict:
+def _verdict(result: GateRun, *notes: str) -> Verdict:
     if result.passed:
         return _PASSED
     reason = "; ".join([f"the gate failed ({result.summary})", *notes])

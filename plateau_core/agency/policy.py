@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from plateau_core.agency.model import Budget, Ending, State
+from plateau_core.agency.model import Budget, Ending, RunState
 from plateau_core.clock import DAY
 from plateau_core.text import counted
 
@@ -26,7 +26,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Decision:
+class RunDecision:
     """True when another step may start now. Otherwise the run ends, or waits this many seconds."""
 
     ending: Ending | None = None
@@ -36,18 +36,18 @@ class Decision:
         return self.ending is None and not self.wait
 
 
-def should_continue(standing: Standing, budget: Budget, now: float = 0.0) -> Decision:
+def should_continue(standing: Standing, budget: Budget, now: float = 0.0) -> RunDecision:
     if standing.usd >= budget.usd:
-        return _end(State.PAUSED, f"${standing.usd:.2f} spent of a budget of ${budget.usd:.2f}")
+        return _end(RunState.PAUSED, f"${standing.usd:.2f} spent of a budget of ${budget.usd:.2f}")
     if standing.outages >= MAX_OUTAGES:
-        return _end(State.STALLED, f"no worker could be reached for {standing.outages} items")
+        return _end(RunState.STALLED, f"no worker could be reached for {standing.outages} items")
     if budget.stall_steps and standing.stalled_steps >= budget.stall_steps:
-        return _end(State.STALLED, f"nothing passed the gate in {standing.stalled_steps} steps")
+        return _end(RunState.STALLED, f"nothing passed the gate in {standing.stalled_steps} steps")
     if standing.steps >= budget.steps:
-        return _end(State.PAUSED, f"its budget of {counted(budget.steps, 'step')} is spent")
+        return _end(RunState.PAUSED, f"its budget of {counted(budget.steps, 'step')} is spent")
     if standing.seconds >= budget.seconds:
-        return _end(State.PAUSED, f"its budget of {budget.time} is spent")
-    return Decision(wait=max(standing.wait_until - now, 0.0))
+        return _end(RunState.PAUSED, f"its budget of {budget.time} is spent")
+    return RunDecision(wait=max(standing.wait_until - now, 0.0))
 
 
 def backoff(retry: int, budget: Budget) -> float:
@@ -64,5 +64,5 @@ def usage_wait(resets_at: float | None, now: float, budget: Budget) -> float:
     return min(resets_at - now, _MAX_RESET_SECONDS) + backoff(2, budget)
 
 
-def _end(state: State, reason: str) -> Decision:
-    return Decision(Ending(state, reason))
+def _end(state: RunState, reason: str) -> RunDecision:
+    return RunDecision(Ending(state, reason))

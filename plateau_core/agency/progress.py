@@ -52,7 +52,7 @@ Event = Record | Surveyed | Spent | Started
 
 
 @dataclass
-class Entry:
+class ItemProgress:
     """An item and what has become of it."""
 
     item: Item
@@ -66,7 +66,7 @@ class Entry:
 
 @dataclass
 class Progress:
-    entries: dict[str, Entry]
+    entries: dict[str, ItemProgress]
     signal: Signal = field(default_factory=Signal)
     last_step: int = 0
     steps: int = 0
@@ -84,11 +84,11 @@ class Progress:
 
     @classmethod
     def of(cls, items: Iterable[Item], signal: Signal) -> Progress:
-        entries = {item.id: Entry(item) for item in items}
+        entries = {item.id: ItemProgress(item) for item in items}
         totals = Counter(entry.item.tier for entry in entries.values())
         return cls(entries, carry(signal, max_chars=MAX_SIGNAL_CHARS).signal, totals=totals)
 
-    def having(self, status: str) -> Iterator[Entry]:
+    def having(self, status: str) -> Iterator[ItemProgress]:
         return (entry for entry in self.entries.values() if entry.status == status)
 
     def apply(self, event: Event) -> None:
@@ -131,7 +131,7 @@ class Progress:
             entry.outage = record.outage
             entry.covered_at = record.step if verdict.outcome.covers else None
 
-    def _settle(self, entry: Entry, verdict: Verdict, failed: bool) -> None:
+    def _settle(self, entry: ItemProgress, verdict: Verdict, failed: bool) -> None:
         covers = verdict.outcome.covers
         self.covered[entry.item.tier] += covers - (entry.status == "covered")
         if covers:

@@ -10,7 +10,7 @@ from typing import Any
 from plateau_core.agency.findings import render_finding
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.model import TIERS, Outcome, RunSpec
-from plateau_core.agency.progress import Entry, Progress, Record
+from plateau_core.agency.progress import ItemProgress, Progress, Record
 from plateau_core.files import append_line, write_atomic, write_json
 from plateau_core.loose import as_number
 from plateau_core.signal.gate import Grounded
@@ -134,7 +134,7 @@ class Reports:
         }
 
 
-def _coverage_row(entry: Entry) -> dict[str, Any]:
+def _coverage_row(entry: ItemProgress) -> dict[str, Any]:
     return {
         "id": entry.item.id,
         "kind": entry.item.kind,

@@ -13,9 +13,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from plateau_core.agency.findings import Finding, parse_findings
+from plateau_core.agency.findings import AuditFinding, parse_findings
 from plateau_core.agency.folder import DRIVER_LOCK, RUNS, RunFolder, is_locked
-from plateau_core.agency.model import RunSpec, State
+from plateau_core.agency.model import RunSpec, RunState
 from plateau_core.agency.places import MISSIONS, installed_run_folders
 from plateau_core.agency.rows import (
     Coverage,
@@ -43,7 +43,7 @@ class Run:
     id: str
     folder: Path
     kind: str
-    state: State
+    state: RunState
     detail: str = ""
     spec: RunSpec | None = None  # None when another program, or a model, wrote the run
     stub: bool = False
@@ -51,7 +51,7 @@ class Run:
     cost_usd: float | None = None
     points: tuple[Point, ...] = ()
     coverage: tuple[Coverage, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[AuditFinding, ...] = ()
     quarantined: tuple[Quarantined, ...] = ()
     pull_requests: tuple[PullRequest, ...] = ()
     arms: tuple[Run, ...] = ()  # of an A/B run
@@ -98,7 +98,9 @@ def read_run(folder: Path) -> Run:
     alive = is_locked(folder / DRIVER_LOCK)  # first: a driver writes its end before it lets go
     run = _read_folder(folder, _stamps(folder))
     if run.state.live and not alive:
-        run = replace(run, state=State.DIED, detail="its driver is gone; nothing finished is lost")
+        run = replace(
+            run, state=RunState.DIED, detail="its driver is gone; nothing finished is lost"
+        )
     if run.kind != "ab":
         return run
     arms = tuple(read_run(folder / arm) for arm in ARMS if (folder / arm).is_dir())
@@ -184,7 +186,7 @@ def _read_mission(meter: Path) -> Run:
         id=meter.stem,
         folder=meter.parent,
         kind="agency",
-        state=State.UNKNOWN,
+        state=RunState.UNKNOWN,
         detail=files.text(f"{meter.stem}.status").strip()[:2000],
         updated=updated,
         points=points,
@@ -192,20 +194,22 @@ def _read_mission(meter: Path) -> Run:
     )
 
 
-def _own_state(status: Mapping[str, Any]) -> tuple[State, str]:
-    state = next((state for state in State if state.value == status.get("state")), State.PAUSED)
+def _own_state(status: Mapping[str, Any]) -> tuple[RunState, str]:
+    state = next(
+        (state for state in RunState if state.value == status.get("state")), RunState.PAUSED
+    )
     return state, as_text(status.get("detail")) if status else "not started"
 
 
-def _foreign_state(files: _Files, items: list[Mapping[str, Any]]) -> tuple[State, str]:
+def _foreign_state(files: _Files, items: list[Mapping[str, Any]]) -> tuple[RunState, str]:
     """Such a run holds no lock, so we never say that it is running."""
     if failure := files.text("PREFLIGHT-FAIL.txt").strip():
-        return State.FAILED, failure[:2000]
+        return RunState.FAILED, failure[:2000]
     if items and all(item.get("status") in ("covered", "quarantined") for item in items):
-        return State.FINISHED, "backlog drained"
+        return RunState.FINISHED, "backlog drained"
     if files.value("RESUME.json"):
-        return State.PAUSED, "it left a checkpoint"
-    return State.UNKNOWN, "it does not record whether it is still going"
+        return RunState.PAUSED, "it left a checkpoint"
+    return RunState.UNKNOWN, "it does not record whether it is still going"
 
 
 class _Files:

@@ -19,7 +19,7 @@ _BECAUSE = re.compile(r"(?i),? because | — |、?理由[:：] ?")
 
 
 @dataclass(frozen=True)
-class Decision:
+class LoggedDecision:
     """`text` is the decision with its reason, as one sentence."""
 
     text: str
@@ -47,7 +47,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class DecisionLog:
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[LoggedDecision, ...] = ()
     lines: int = 0
     problems: tuple[Problem, ...] = ()
 
@@ -55,7 +55,7 @@ class DecisionLog:
     def _settled(self) -> frozenset[str]:
         return frozenset(decision.parts[0] for decision in self.decisions)
 
-    def holds(self, decision: Decision) -> bool:
+    def holds(self, decision: LoggedDecision) -> bool:
         return decision.parts[0] in self._settled
 
 
@@ -97,8 +97,8 @@ def _is_wide(data: bytes) -> bool:
     return b"\0" in data[:4] and any(data[:4])
 
 
-def _decision_of(record: dict[str, object]) -> Decision:
+def _decision_of(record: dict[str, object]) -> LoggedDecision:
     reason = record.get("reason")
     text = f"{record['decision']} — {reason}" if reason else str(record["decision"])
     by_a_person = record.get("chosen_by", record.get("by")) == "human"
-    return Decision(one_line(text), "human" if by_a_person else "agent")
+    return LoggedDecision(one_line(text), "human" if by_a_person else "agent")

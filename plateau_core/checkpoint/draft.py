@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from plateau_core.checkpoint.decisions import Decision, read_decision_log
+from plateau_core.checkpoint.decisions import LoggedDecision, read_decision_log
 from plateau_core.checkpoint.files import FROM_BLOCKED_FILE, PENDING, unmarked
-from plateau_core.checkpoint.situation import Situation, work_of
-from plateau_core.plangate.labels import Field
+from plateau_core.checkpoint.task_info import TaskInfo, work_of
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.position import CURRENT_STATE, Position
 from plateau_core.redact import mask_personal
@@ -43,7 +43,7 @@ class Checkpoint:
     blockers: tuple[str, ...] = ()
     departure: tuple[str, ...] = ()
     dead_ends: tuple[str, ...] = ()
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[LoggedDecision, ...] = ()
 
 
 _PROTECTED = "protected file changed: "
@@ -51,68 +51,68 @@ _GET_APPROVAL = "have a person approve the plan, and start none of its work befo
 _DRIFTED = "the plan has drifted from the one approved"
 
 
-def draft_checkpoint(situation: Situation, notes: AgentNotes) -> Checkpoint:
+def draft_checkpoint(task_info: TaskInfo, notes: AgentNotes) -> Checkpoint:
     """Newer words win: the agent's notes, then the last checkpoint, then open or failing work."""
-    trusted = trusted_position(situation)
+    trusted = trusted_position(task_info)
     recorded_next = unmarked(trusted.next_action)
-    recorded_current = unmarked(trusted.items(Field.CURRENT))
-    open_work = tuple(map(str, situation.open_work[:1]))
-    if _awaits_approval(situation):
+    recorded_current = unmarked(trusted.items(PositionField.CURRENT))
+    open_work = tuple(map(str, task_info.open_work[:1]))
+    if _awaits_approval(task_info):
         open_work = (_GET_APPROVAL,)
     to_do = open_work or tuple(f"make `{test}` pass" for test in notes.failing_tests[:1])
-    log = read_decision_log(situation.task.folder)
-    decisions = map(Decision, _distinct(map(mask_personal, notes.decisions)))
+    log = read_decision_log(task_info.task.folder)
+    decisions = map(LoggedDecision, _distinct(map(mask_personal, notes.decisions)))
     return Checkpoint(
-        goal=goal_of(situation),
-        phase=_phase_words(situation),
-        next_action=notes.next_action or _unfinished(recorded_next, situation) or to_do,
-        done=_done(situation, notes),
-        current=notes.doing or _unfinished(recorded_current, situation) or open_work,
-        blockers=_blockers(situation),
-        departure=_departure(situation),
-        dead_ends=_distinct((*_recorded(situation, Field.DEAD_ENDS), *notes.dead_ends)),
+        goal=goal_of(task_info),
+        phase=_phase_words(task_info),
+        next_action=notes.next_action or _unfinished(recorded_next, task_info) or to_do,
+        done=_done(task_info, notes),
+        current=notes.doing or _unfinished(recorded_current, task_info) or open_work,
+        blockers=_blockers(task_info),
+        departure=_departure(task_info),
+        dead_ends=_distinct((*_recorded(task_info, PositionField.DEAD_ENDS), *notes.dead_ends)),
         decisions=tuple(decision for decision in decisions if not log.holds(decision)),
     )
 
 
-def goal_of(situation: Situation) -> str:
+def goal_of(task_info: TaskInfo) -> str:
     """A PlanGate task's goal is in its plan. Otherwise its home is the signal."""
-    contents = situation.contents
-    carried = "; ".join(inspect_signal(situation.task.root).signal.open_goals)
-    stated = (contents.goal, carried) if situation.task.is_plangate else (carried, contents.goal)
+    contents = task_info.contents
+    carried = "; ".join(inspect_signal(task_info.task.root).signal.open_goals)
+    stated = (contents.goal, carried) if task_info.task.is_plangate else (carried, contents.goal)
     title = re.sub(r"(?i)^plan\b[\s:：—-]*", "", contents.title)
-    return next(filter(None, (*stated, situation.position.text(Field.SUMMARY), title)), "")
+    return next(filter(None, (*stated, task_info.position.text(PositionField.SUMMARY), title)), "")
 
 
-def gate_named_by(claim: str, situation: Situation) -> GateStatus | None:
+def gate_named_by(claim: str, task_info: TaskInfo) -> GateStatus | None:
     """The gate whose id starts the claim, as in `T1: parse the config`."""
     first_word = re.split(r"[\s:：]", claim, maxsplit=1)[0]
-    return next((gate for gate in situation.status.gates if gate.row.id == first_word), None)
+    return next((gate for gate in task_info.status.gates if gate.row.id == first_word), None)
 
 
-def proving_gate(claim: str, situation: Situation) -> str:
+def proving_gate(claim: str, task_info: TaskInfo) -> str:
     """The id of the gate that the claim names, if that gate passes now."""
-    gate = gate_named_by(claim, situation)
-    return gate.row.id if gate and gate.row.id in situation.status.done else ""
+    gate = gate_named_by(claim, task_info)
+    return gate.row.id if gate and gate.row.id in task_info.status.done else ""
 
 
-def marked_phase(words: str, situation: Situation) -> str:
+def marked_phase(words: str, task_info: TaskInfo) -> str:
     """`done` is a claim like any other."""
-    unproved = phase_of(words) is Phase.DONE and situation.status.state is not State.DONE
+    unproved = phase_of(words) is Phase.DONE and task_info.status.state is not State.DONE
     return f"{words} ({PENDING})" if unproved else words
 
 
-def trusted_position(situation: Situation) -> Position:
+def trusted_position(task_info: TaskInfo) -> Position:
     """A file that has the phase wrong cannot be trusted on what is under way or comes next."""
-    position = situation.position
-    if not (situation.survey and situation.survey.wrong_phases):
+    position = task_info.position
+    if not (task_info.survey and task_info.survey.wrong_phases):
         return position
     own = Position(tuple(each for each in position.statements if each.file == CURRENT_STATE))
-    return own if own.phase is situation.phase else Position()
+    return own if own.phase is task_info.phase else Position()
 
 
-def _recorded(situation: Situation, field: Field) -> tuple[str, ...]:
-    return unmarked(situation.position.items(field))
+def _recorded(task_info: TaskInfo, field: PositionField) -> tuple[str, ...]:
+    return unmarked(task_info.position.items(field))
 
 
 def _distinct(items: Iterable[str]) -> tuple[str, ...]:
@@ -123,54 +123,54 @@ def _work(gate: GateStatus) -> str:
     return str(work_of(gate))
 
 
-def _unfinished(items: tuple[str, ...], situation: Situation) -> tuple[str, ...]:
+def _unfinished(items: tuple[str, ...], task_info: TaskInfo) -> tuple[str, ...]:
     """Less what was drafted last time and has happened since."""
-    settled = {_work(gate) for gate in situation.status.gates if gate.state is GateState.PASS}
-    if not _awaits_approval(situation):
+    settled = {_work(gate) for gate in task_info.status.gates if gate.state is GateState.PASS}
+    if not _awaits_approval(task_info):
         settled.add(_GET_APPROVAL)
     return tuple(item for item in items if item not in settled)
 
 
-def _awaits_approval(situation: Situation) -> bool:
-    is_early = situation.phase.is_before(Phase.EXEC) and situation.mode != "ultra-light"
-    return situation.status.state is State.PLAN and is_early
+def _awaits_approval(task_info: TaskInfo) -> bool:
+    is_early = task_info.phase.is_before(Phase.EXEC) and task_info.mode != "ultra-light"
+    return task_info.status.state is State.PLAN and is_early
 
 
-def _phase_words(situation: Situation) -> str:
+def _phase_words(task_info: TaskInfo) -> str:
     """The file's own wording is kept for as long as it is right."""
-    phase, position = situation.phase, situation.position
-    for stated in position.all_of(Field.PHASE):
+    phase, position = task_info.phase, task_info.position
+    for stated in position.all_of(PositionField.PHASE):
         if position.files and phase_of(stated.text) is phase:
             return unmarked([stated.text])[0]
-    return phase.japanese if situation.task.is_plangate else phase.english
+    return phase.japanese if task_info.task.is_plangate else phase.english
 
 
-def _done(situation: Situation, notes: AgentNotes) -> tuple[str, ...]:
-    status = situation.status
+def _done(task_info: TaskInfo, notes: AgentNotes) -> tuple[str, ...]:
+    status = task_info.status
     claimed = [
         _work(gate)
         for gate in status.gates
         if gate.state is GateState.PASS or gate.row.ticked or gate.passed_earlier
     ]
-    ticked = [str(todo) for todo in situation.contents.todos if todo.ticked][-_RECENT_TODOS:]
-    said = (*_recorded(situation, Field.DONE), *ticked, *notes.finished[-_RECENT_TODOS:])
+    ticked = [str(todo) for todo in task_info.contents.todos if todo.ticked][-_RECENT_TODOS:]
+    said = (*_recorded(task_info, PositionField.DONE), *ticked, *notes.finished[-_RECENT_TODOS:])
     rows = set(map(_work, status.gates))
     return _distinct((*claimed, *(claim for claim in said if claim not in rows)))
 
 
-def _blockers(situation: Situation) -> tuple[str, ...]:
-    blocker = situation.status.blocker
+def _blockers(task_info: TaskInfo) -> tuple[str, ...]:
+    blocker = task_info.status.blocker
     kept = [
         item
-        for item in _recorded(situation, Field.BLOCKERS)
+        for item in _recorded(task_info, PositionField.BLOCKERS)
         if not item.startswith(FROM_BLOCKED_FILE)
     ]
     return (*([f"{FROM_BLOCKED_FILE}{blocker.kind}, {blocker.why}"] if blocker else []), *kept)
 
 
-def _departure(situation: Situation) -> tuple[str, ...]:
-    status = situation.status
-    recorded = _recorded(situation, Field.DEPARTURE)
+def _departure(task_info: TaskInfo) -> tuple[str, ...]:
+    status = task_info.status
+    recorded = _recorded(task_info, PositionField.DEPARTURE)
     return (
         *([_DRIFTED] if status.binding is Binding.DRIFTED else []),
         *(_PROTECTED + change.path for change in status.changes),

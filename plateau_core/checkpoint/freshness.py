@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from plateau_core.checkpoint.files import PENDING
-from plateau_core.checkpoint.situation import Situation
 from plateau_core.checkpoint.stamp import Stamp
+from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.clock import DAY, ago, parse_time
 from plateau_core.errors import PlateauError
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.position import CURRENT_STATE, INDEX, Documents
 
 # PlanGate's own guard calls a position file old at this age.
@@ -33,57 +33,57 @@ class Freshness:
         return f"{self.state}: {'; '.join(self.reasons)}" if self.reasons else self.state
 
 
-def freshness_of(situation: Situation, now: float) -> Freshness:
-    if situation.saved_at is None:
+def freshness_of(task_info: TaskInfo, now: float) -> Freshness:
+    if task_info.saved_at is None:
         return Freshness("missing", (f"there is no {CURRENT_STATE}",))
-    stamp = situation.stamp
+    stamp = task_info.stamp
     reasons = (
-        *(situation.survey.wrong_phases if situation.survey else ()),
-        *(_changes_since(stamp, situation) if stamp else _signs_of_age(situation, now)),
+        *(task_info.survey.wrong_phases if task_info.survey else ()),
+        *(_changes_since(stamp, task_info) if stamp else _signs_of_age(task_info, now)),
     )
     if reasons:
         return Freshness("stale", reasons)
     return Freshness("fresh" if stamp else "unmeasured")
 
 
-def _changes_since(stamp: Stamp, situation: Situation) -> Iterator[str]:
-    if stamp.plan != situation.plan_hash:
+def _changes_since(stamp: Stamp, task_info: TaskInfo) -> Iterator[str]:
+    if stamp.plan != task_info.plan_hash:
         yield "the plan has changed since it was written"
     try:
-        if stamp.content != situation.content():
+        if stamp.content != task_info.content():
             yield "files have changed since it was written"
     except PlateauError as error:
         yield f"the files could not be measured ({error})"
 
 
-def _signs_of_age(situation: Situation, now: float) -> Iterator[str]:
+def _signs_of_age(task_info: TaskInfo, now: float) -> Iterator[str]:
     """A clone resets modification times, so the date written inside counts too."""
-    date = re.search(r"\d{4}-\d\d-\d\d", situation.position.text(Field.UPDATED))
+    date = re.search(r"\d{4}-\d\d-\d\d", task_info.position.text(PositionField.UPDATED))
     if date and now - (parse_time(date[0]) or now) > _DATE_SLACK_SECONDS:
         yield f"it is dated {date[0]}"
-    elif situation.saved_at and now - situation.saved_at >= MAX_AGE_SECONDS:
-        yield f"it was last written {ago(situation.saved_at, now)}"
+    elif task_info.saved_at and now - task_info.saved_at >= MAX_AGE_SECONDS:
+        yield f"it was last written {ago(task_info.saved_at, now)}"
 
 
-def gaps_of(situation: Situation, freshness: Freshness) -> tuple[str, ...]:
+def gaps_of(task_info: TaskInfo, freshness: Freshness) -> tuple[str, ...]:
     """What must be repaired before the task is called resumable."""
-    gaps = [situation.binding_fault]
+    gaps = [task_info.binding_fault]
     if freshness.state in ("missing", "stale"):
         gaps.append(f"the checkpoint is {freshness}")
     else:
-        gaps.append("" if INDEX in situation.position.files else f"there is no {INDEX}")
-        gaps.append("" if situation.position.next_action else NO_NEXT_ACTION)
+        gaps.append("" if INDEX in task_info.position.files else f"there is no {INDEX}")
+        gaps.append("" if task_info.position.next_action else NO_NEXT_ACTION)
     return tuple(filter(None, gaps))
 
 
-def compaction_warnings(situation: Situation, now: float) -> list[str]:
+def compaction_warnings(task_info: TaskInfo, now: float) -> list[str]:
     """Ours, and those of PlanGate's own guard. Work with no plan or checkpoint is not nagged."""
-    freshness = freshness_of(situation, now)
-    if situation.saved_at is None:
-        return ["is missing"] if situation.has_plan or situation.task.is_plangate else []
+    freshness = freshness_of(task_info, now)
+    if task_info.saved_at is None:
+        return ["is missing"] if task_info.has_plan or task_info.task.is_plangate else []
     warnings = [f"is {freshness}"] if freshness.state == "stale" else []
-    if not warnings and now - situation.saved_at >= MAX_AGE_SECONDS:
-        warnings.append(f"may be stale: it was written {ago(situation.saved_at, now)}")
-    if PENDING in Documents(situation.task.folder).text(CURRENT_STATE):
+    if not warnings and now - task_info.saved_at >= MAX_AGE_SECONDS:
+        warnings.append(f"may be stale: it was written {ago(task_info.saved_at, now)}")
+    if PENDING in Documents(task_info.task.folder).text(CURRENT_STATE):
         warnings.append(f"holds {PENDING} claims")
     return warnings

@@ -8,16 +8,16 @@ from pathlib import Path
 from plateau_core.checkpoint.decisions import DecisionLog, read_decision_log
 from plateau_core.checkpoint.draft import goal_of
 from plateau_core.checkpoint.freshness import Freshness, freshness_of, gaps_of
-from plateau_core.checkpoint.situation import Situation, look_at
+from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.errors import Problem
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.tasks.task import Task, current_task, list_tasks
 from plateau_core.text import counted
 
 
 @dataclass(frozen=True)
 class Overview:
-    situation: Situation
+    task_info: TaskInfo
     freshness: Freshness
     log: DecisionLog
     summary: str
@@ -25,35 +25,35 @@ class Overview:
 
     @property
     def task(self) -> Task:
-        return self.situation.task
+        return self.task_info.task
 
     @property
     def stated_phase(self) -> str:
         """As the files word it, right or wrong."""
-        return self.situation.position.text(Field.PHASE)
+        return self.task_info.position.text(PositionField.PHASE)
 
     @property
     def phase(self) -> str:
         """The stated phase in the workflow's own word."""
-        phase = self.situation.position.phase
+        phase = self.task_info.position.phase
         return phase.short if phase else "other" if self.stated_phase else ""
 
     @property
     def contradictions(self) -> tuple[str, ...]:
-        return self.situation.survey.contradictions if self.situation.survey else ()
+        return self.task_info.survey.contradictions if self.task_info.survey else ()
 
     @property
     def gaps(self) -> tuple[str, ...]:
-        return gaps_of(self.situation, self.freshness)
+        return gaps_of(self.task_info, self.freshness)
 
     @property
     def problems(self) -> tuple[Problem, ...]:
         in_log = (problem.relative_to(self.task.root) for problem in self.log.problems)
-        return (*self.situation.problems, *in_log)
+        return (*self.task_info.problems, *in_log)
 
     def details(self) -> list[tuple[str, str]]:
         """Labels and values, for a person."""
-        status, survey = self.situation.status, self.situation.survey
+        status, survey = self.task_info.status, self.task_info.survey
         rows = [
             ("state", f"{status.state.value}, {'not ' if self.gaps else ''}resumable"),
             ("phase", self.stated_phase or "not stated"),
@@ -62,9 +62,9 @@ class Overview:
             ("binding", status.binding.value),
             ("C-3", survey.approval.describe() if survey else ""),
             ("C-4", (survey.c4 or "no record; it is given on the pull request") if survey else ""),
-            ("mode", self.situation.mode),
+            ("mode", self.task_info.mode),
             ("goal", self.summary),
-            *(("next action", words) for words in self.situation.position.next_action[:3]),
+            *(("next action", words) for words in self.task_info.position.next_action[:3]),
             ("decision log", counted(self.log.lines, "line") if self.log.lines else ""),
         ]
         return [(label, value) for label, value in rows if value]
@@ -74,13 +74,13 @@ class Overview:
         return str(replace(self.freshness, reasons=tuple(reasons)))
 
     def as_json(self) -> dict[str, object]:
-        status, survey = self.situation.status, self.situation.survey
+        status, survey = self.task_info.status, self.task_info.survey
         return {
             **status.summary_json(),
             "current": self.is_current,
             "phase": self.phase or None,
             "stated_phase": self.stated_phase or None,
-            "mode": self.situation.mode or None,
+            "mode": self.task_info.mode or None,
             "freshness": self.freshness.state,
             "resumable": not self.gaps,
             "gaps": list(self.gaps),
@@ -93,13 +93,13 @@ class Overview:
 
 
 def overview_of(task: Task, now: float, is_current: bool = False) -> Overview:
-    situation = look_at(task)
+    task_info = look_at(task)
     log = read_decision_log(task.folder)
-    contents = situation.contents
-    stated = contents.goal or situation.position.text(Field.SUMMARY) or contents.title
+    contents = task_info.contents
+    stated = contents.goal or task_info.position.text(PositionField.SUMMARY) or contents.title
     # The signal's goal is the project's one task's, not that of every PlanGate task.
-    summary = stated if task.is_plangate else goal_of(situation)
-    return Overview(situation, freshness_of(situation, now), log, summary, is_current)
+    summary = stated if task.is_plangate else goal_of(task_info)
+    return Overview(task_info, freshness_of(task_info, now), log, summary, is_current)
 
 
 def all_overviews(root: Path, now: float, task_id: str | None = None) -> list[Overview]:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Mapping
 
 from plateau_core.checkpoint.files import unmarked
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.markdown import (
-    Row,
+    MarkdownLine,
     is_table_row,
     item_rows,
     items_of,
@@ -19,13 +19,18 @@ from plateau_core.plangate.markdown import (
 from plateau_core.plangate.slots import ONE_LINE, Slot, find_slots
 from plateau_core.text import one_line
 
-Values = Mapping[Field, tuple[str, ...]]
+Values = Mapping[PositionField, tuple[str, ...]]
 Kept = Callable[[Slot], tuple[str, ...]]
 
 _FRONT_MATTER = re.compile(r"(?s)--- *\n(?:.*?\n)??---[^\n]*\n")
-_IN_THE_PREAMBLE = (Field.UPDATED, Field.MEASURED)
-_ON_THE_HEADING = (Field.PHASE, Field.PROGRESS)
-_ONLY_IF_FILLED = (Field.PROGRESS, Field.DEAD_ENDS, Field.GAPS, Field.SUMMARY)
+_IN_THE_PREAMBLE = (PositionField.UPDATED, PositionField.MEASURED)
+_ON_THE_HEADING = (PositionField.PHASE, PositionField.PROGRESS)
+_ONLY_IF_FILLED = (
+    PositionField.PROGRESS,
+    PositionField.DEAD_ENDS,
+    PositionField.GAPS,
+    PositionField.SUMMARY,
+)
 
 
 def rewrite(
@@ -78,14 +83,18 @@ def _words_in(slots: list[Slot]) -> set[str]:
     return set(unmarked(one_line(item) for slot in slots for item in slot.items))
 
 
-def _label(field: Field, japanese: bool, is_index: bool) -> str:
+def _label(field: PositionField, japanese: bool, is_index: bool) -> str:
     if not japanese:
         return field.english
-    in_index = {Field.UPDATED: "最終更新", Field.PHASE: "現在のフェーズ"} if is_index else {}
+    in_index = (
+        {PositionField.UPDATED: "最終更新", PositionField.PHASE: "現在のフェーズ"}
+        if is_index
+        else {}
+    )
     return in_index.get(field, field.japanese)
 
 
-def _lines(field: Field, items: tuple[str, ...], indent: str = "") -> str:
+def _lines(field: PositionField, items: tuple[str, ...], indent: str = "") -> str:
     if field in (*_ON_THE_HEADING, *_IN_THE_PREAMBLE):
         return " ".join(items)
     return "\n".join(f"{indent}- {item}" for item in items)
@@ -132,7 +141,7 @@ def _edited(old: str, items: tuple[str, ...]) -> str:
     return "\n".join([*lines, *(f"- {wanted[new]}" for new in waiting)])
 
 
-def _remarked(row: Row, mark: str) -> str:
+def _remarked(row: MarkdownLine, mark: str) -> str:
     """A mark inside a fence would become part of a command; after a table's bar, it is hidden."""
     if row.fenced:
         return row.text

@@ -26,12 +26,12 @@ from plateau_core.checkpoint.draft import (
 from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, unmarked
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
 from plateau_core.checkpoint.rewrite import Kept, Values, rewrite
-from plateau_core.checkpoint.situation import Situation
 from plateau_core.checkpoint.stamp import Stamp, short
+from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.errors import PlateauError
 from plateau_core.files import FileLock, append_line, decode, read_bytes, write_atomic
 from plateau_core.git import head_commit
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.position import CURRENT_STATE, INDEX, MAX_DOCUMENT_BYTES, OUTDATED
 from plateau_core.plangate.slots import Slot
@@ -94,19 +94,22 @@ def read_originals(task: Task) -> Originals:
 
 
 def prepare_update(
-    situation: Situation, checkpoint: Checkpoint, originals: Originals, now: float
+    task_info: TaskInfo, checkpoint: Checkpoint, originals: Originals, now: float
 ) -> Update:
-    task = situation.task
+    task = task_info.task
     if sum(map(len, checkpoint.next_action)) > MAX_NEXT_ACTION_CHARS:
         cause = f"the next action is over {MAX_NEXT_ACTION_CHARS:,} characters"
         raise PlateauError(cause, fix="put the detail in a file and name it")
-    values = _values(situation, checkpoint, now)
-    in_index = {field: values[field] for field in (Field.UPDATED, Field.PHASE, Field.NEXT)}
+    values = _values(task_info, checkpoint, now)
+    in_index = {
+        field: values[field]
+        for field in (PositionField.UPDATED, PositionField.PHASE, PositionField.NEXT)
+    }
     phase = phase_of(checkpoint.phase)
     log = read_decision_log(task.folder)
     decisions = [replace(each, text=_safe(each.text)) for each in checkpoint.decisions]
     phase_word = phase.english if phase else _safe(checkpoint.phase)
-    kept = _kept_lines(situation, values)
+    kept = _kept_lines(task_info, values)
     return Update(
         task,
         originals,
@@ -119,8 +122,8 @@ def prepare_update(
             for decision in dict.fromkeys(decisions)
             if decision.text and not log.holds(decision)
         ),
-        new_goal=checkpoint.goal if checkpoint.goal != goal_of(situation) else None,
-        gaps=values[Field.GAPS],
+        new_goal=checkpoint.goal if checkpoint.goal != goal_of(task_info) else None,
+        gaps=values[PositionField.GAPS],
         copies=written_by_others(task, originals),
     )
 
@@ -152,24 +155,26 @@ def save_update(update: Update) -> None:
             write_atomic(paths[name], new[name])
 
 
-def _values(situation: Situation, checkpoint: Checkpoint, now: float) -> Values:
-    root = situation.task.root
-    stamp = Stamp(short(head_commit(root)), situation.content(), situation.plan_hash)
-    next_action = _asserted(checkpoint.next_action, situation.position.items(Field.NEXT))
-    phase = _safe(checkpoint.phase).lstrip("#`~ ") or situation.phase.english
-    gaps = (situation.binding_fault, "" if next_action else NO_NEXT_ACTION)
+def _values(task_info: TaskInfo, checkpoint: Checkpoint, now: float) -> Values:
+    root = task_info.task.root
+    stamp = Stamp(short(head_commit(root)), task_info.content(), task_info.plan_hash)
+    next_action = _asserted(checkpoint.next_action, task_info.position.items(PositionField.NEXT))
+    phase = _safe(checkpoint.phase).lstrip("#`~ ") or task_info.phase.english
+    gaps = (task_info.binding_fault, "" if next_action else NO_NEXT_ACTION)
     return {
-        Field.UPDATED: (time.strftime("%Y-%m-%d %H:%M", time.localtime(now)),),
-        Field.MEASURED: (str(stamp),),
-        Field.PHASE: (marked_phase(phase, situation),),
-        Field.PROGRESS: _progress(situation),
-        Field.DONE: tuple(_marked_claim(claim, situation) for claim in _all_safe(checkpoint.done)),
-        Field.CURRENT: _all_safe(checkpoint.current),
-        Field.BLOCKERS: _all_safe(checkpoint.blockers),
-        Field.NEXT: next_action,
-        Field.DEPARTURE: _all_safe(checkpoint.departure),
-        Field.DEAD_ENDS: _asserted(checkpoint.dead_ends, ()),
-        Field.GAPS: tuple(filter(None, gaps)),
+        PositionField.UPDATED: (time.strftime("%Y-%m-%d %H:%M", time.localtime(now)),),
+        PositionField.MEASURED: (str(stamp),),
+        PositionField.PHASE: (marked_phase(phase, task_info),),
+        PositionField.PROGRESS: _progress(task_info),
+        PositionField.DONE: tuple(
+            _marked_claim(claim, task_info) for claim in _all_safe(checkpoint.done)
+        ),
+        PositionField.CURRENT: _all_safe(checkpoint.current),
+        PositionField.BLOCKERS: _all_safe(checkpoint.blockers),
+        PositionField.NEXT: next_action,
+        PositionField.DEPARTURE: _all_safe(checkpoint.departure),
+        PositionField.DEAD_ENDS: _asserted(checkpoint.dead_ends, ()),
+        PositionField.GAPS: tuple(filter(None, gaps)),
     }
 
 
@@ -187,14 +192,16 @@ def _asserted(items: Iterable[str], as_written: tuple[str, ...]) -> tuple[str, .
     return safe if safe == as_written else tuple(f"{item} ({ASSERTED})" for item in safe)
 
 
-def _kept_lines(situation: Situation, values: Values) -> Kept:
+def _kept_lines(task_info: TaskInfo, values: Values) -> Kept:
     """Lines that the form did not offer are never replaced by `none`: they are marked outdated."""
-    trusted = trusted_position(situation)
+    trusted = trusted_position(task_info)
 
     def kept(slot: Slot) -> tuple[str, ...]:
-        if slot.field is Field.PHASE:
-            return slot.items if _phase_stands(slot, values[Field.PHASE][0], situation) else ()
-        if slot.field not in (Field.NEXT, Field.CURRENT) or values[slot.field]:
+        if slot.field is PositionField.PHASE:
+            return (
+                slot.items if _phase_stands(slot, values[PositionField.PHASE][0], task_info) else ()
+            )
+        if slot.field not in (PositionField.NEXT, PositionField.CURRENT) or values[slot.field]:
             return ()
         offered = unmarked(trusted.items(slot.field))
         return tuple(f"{item} ({OUTDATED})" for item in unmarked(slot.items) if item not in offered)
@@ -202,17 +209,20 @@ def _kept_lines(situation: Situation, values: Values) -> Kept:
     return kept
 
 
-def _phase_stands(slot: Slot, words: str, situation: Situation) -> bool:
+def _phase_stands(slot: Slot, words: str, task_info: TaskInfo) -> bool:
     """A statement that has the phase right keeps its own remarks, unless new words were typed."""
     phase = phase_of(words)
     if phase is None or phase is Phase.DONE or phase_of(" ".join(slot.items)) is not phase:
         return False
-    return words in (*phase.value, *(each.text for each in situation.position.all_of(Field.PHASE)))
+    return words in (
+        *phase.value,
+        *(each.text for each in task_info.position.all_of(PositionField.PHASE)),
+    )
 
 
-def _marked_claim(claim: str, situation: Situation) -> str:
-    if gate_id := proving_gate(claim, situation):
-        return f"{claim} (gate passed: {evidence_path(situation.task, gate_id)})"
+def _marked_claim(claim: str, task_info: TaskInfo) -> str:
+    if gate_id := proving_gate(claim, task_info):
+        return f"{claim} (gate passed: {evidence_path(task_info.task, gate_id)})"
     return f"{claim} ({PENDING})"
 
 
@@ -221,10 +231,10 @@ def evidence_path(task: Task, gate_id: str) -> str:
     return f".plateau/{folder}/gates/{gate_id}.gate.json"
 
 
-def _progress(situation: Situation) -> tuple[str, ...]:
-    gates = situation.status.gates
+def _progress(task_info: TaskInfo) -> tuple[str, ...]:
+    gates = task_info.status.gates
     measured = " / ".join(f"{gate.row.id} {gate.state.value}" for gate in gates)
-    return (measured,) if gates else situation.position.items(Field.PROGRESS)
+    return (measured,) if gates else task_info.position.items(PositionField.PROGRESS)
 
 
 def _rewritten(task: Task, name: str, original: bytes | None, values: Values, kept: Kept) -> str:

@@ -8,8 +8,8 @@ from plateau_core.authority import arming as verdicts
 from plateau_core.clock import duration
 from plateau_core.files import hex_digest
 from plateau_core.gatekeeper import wording
-from plateau_core.gatekeeper.model import Counters, Decision, Stop
-from plateau_core.gates.result import GateResult
+from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
+from plateau_core.gates.result import GateRun
 from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import FRESH_SECONDS, verify
@@ -22,7 +22,7 @@ _RELEASES = {
 }
 
 
-def situation(status: TaskStatus) -> str:
+def task_info(status: TaskStatus) -> str:
     """Changes whenever there is something new to judge. Ticks and journal lines are not."""
     parts = (status.content, status.binding.value, repr(status.changes), report_of(status))
     return hex_digest(*parts)
@@ -32,12 +32,12 @@ def report_of(status: TaskStatus) -> str:
     return hex_digest(status.blocker.text, str(status.blocker.at)) if status.blocker else ""
 
 
-def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[Decision, TaskStatus]:
+def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[StopDecision, TaskStatus]:
     """The verdict that the work deserves, and the status once its gates have run."""
     if status.blocker and report_of(status) != counters.report and (release := _release(status)):
         return release, status
     if status.approval is None:
-        return Decision(verdicts.ALLOW_REVIEW, "the plan's approval is gone"), status
+        return StopDecision(verdicts.ALLOW_REVIEW, "the plan's approval is gone"), status
     if status.binding is not Binding.BOUND:
         return _drifted(status, counters), status
 
@@ -57,30 +57,30 @@ def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[Decision
         if run.interrupted:
             allowed = duration(stop.time_limit)
             reason = f"the gates outlasted the hook's {allowed}; run `plateau verify`"
-            return Decision(verdicts.ALLOW_UNVERIFIED, reason), status
+            return StopDecision(verdicts.ALLOW_UNVERIFIED, reason), status
         if decision := _release(status):
             return decision, status
     changing = sorted({path for gate in status.gates for path in gate.stale_files})
     reason = f"files keep changing while the gates run: {', '.join(changing[:3])}"
-    return Decision(verdicts.ALLOW_UNVERIFIED, reason.removesuffix(": ")), status
+    return StopDecision(verdicts.ALLOW_UNVERIFIED, reason.removesuffix(": ")), status
 
 
-def _release(status: TaskStatus) -> Decision | None:
+def _release(status: TaskStatus) -> StopDecision | None:
     """Follows the task's own state, so the hook and `plateau status` cannot disagree on DONE."""
     verdict = _RELEASES.get(status.state)
-    return Decision(verdict, status.reason) if verdict else None
+    return StopDecision(verdict, status.reason) if verdict else None
 
 
-def _failed(status: TaskStatus, result: GateResult, command: str) -> Decision:
+def _failed(status: TaskStatus, result: GateRun, command: str) -> StopDecision:
     if status.blocker and status.blocker.by_person:
-        return Decision(verdicts.ALLOW_BLOCKED, status.reason)
+        return StopDecision(verdicts.ALLOW_BLOCKED, status.reason)
     # Not the output: its timings and temporary names differ on every run.
     cause = hex_digest(status.content, result.id, str(result.exit_code), *status.done)
     reason = f"{result.id} fails ({result.summary})"
-    return Decision(verdicts.BLOCK, reason, wording.failed_gate(status, result, command), cause)
+    return StopDecision(verdicts.BLOCK, reason, wording.failed_gate(status, result, command), cause)
 
 
-def _drifted(status: TaskStatus, counters: Counters) -> Decision:
+def _drifted(status: TaskStatus, counters: Counters) -> StopDecision:
     if counters.drift_was_blocked:
-        return Decision(verdicts.ALLOW_REVIEW, status.reason)
-    return Decision(verdicts.BLOCK, status.reason, wording.drifted_plan(status), DRIFT)
+        return StopDecision(verdicts.ALLOW_REVIEW, status.reason)
+    return StopDecision(verdicts.BLOCK, status.reason, wording.drifted_plan(status), DRIFT)

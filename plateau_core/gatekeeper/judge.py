@@ -14,8 +14,8 @@ from plateau_core.authority.arming import Arming, edit_arming, end_arming
 from plateau_core.authority.storage import writable_record_path
 from plateau_core.errors import PlateauError
 from plateau_core.files import FileLock, LockBusy
-from plateau_core.gatekeeper.assess import DRIFT, assess, report_of, situation
-from plateau_core.gatekeeper.model import Counters, Decision, Stop
+from plateau_core.gatekeeper.assess import DRIFT, assess, report_of, task_info
+from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
 from plateau_core.gatekeeper.state_file import publish
 from plateau_core.redact import redact
 from plateau_core.tasks.model import Binding, State, TaskStatus
@@ -32,23 +32,23 @@ _RESTING = (
     verdicts.ALLOW_UNVERIFIED,
 )
 # Keys of the arming's memo that outlive a reset of the counters.
-_TURN = "turn"  # the situation when the person last spoke, until the next Stop
+_TURN = "turn"  # the task_info when the person last spoke, until the next Stop
 _JUDGED = "judged"
 
-_LET_PASS = Decision(verdicts.ALLOW_ONCE, "a person let this stop pass")
+_LET_PASS = StopDecision(verdicts.ALLOW_ONCE, "a person let this stop pass")
 
 
 def note_persons_turn(root: Path, session: str) -> None:
     """Remember how things stand as the person speaks: what they edited is not the turn's doing."""
     arming = verdicts.read_arming(root)
     if arming and arming.memo.get(_JUDGED):
-        before = situation(task_status(find_task(root, arming.task)))
+        before = task_info(task_status(find_task(root, arming.task)))
         with edit_arming(root) as current:
             if current and current.session == session:
                 current.memo[_TURN] = before
 
 
-def judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> Decision | None:
+def judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> StopDecision | None:
     """None lets the agent stop with nothing said. `report` hears of faults that change nothing.
 
     A block is returned only once it has been counted, so a record that cannot be written raises
@@ -62,7 +62,7 @@ def judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> D
         return _judge(root, stop, report)
 
 
-def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> Decision | None:
+def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> StopDecision | None:
     started = time.time()
     with edit_arming(root) as arming:
         if arming is None or not stop.session or arming.session != stop.session:
@@ -92,40 +92,42 @@ def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> 
     return decision
 
 
-def _excuse(stop: Stop, arming: Arming, status: TaskStatus, turn: str) -> Decision | None:
+def _excuse(stop: Stop, arming: Arming, status: TaskStatus, turn: str) -> StopDecision | None:
     """A reason to let this Stop pass without running anything."""
     if arming.pass_once:
         return _LET_PASS
     if stop.other_worktree:
         reason = f"the session moved to another worktree, {stop.other_worktree}"
-        return Decision(verdicts.ALLOW_UNVERIFIED, reason)
+        return StopDecision(verdicts.ALLOW_UNVERIFIED, reason)
     if stop.subagent_running:
-        return Decision(verdicts.ALLOW_WAITING, "a subagent is still running")
-    if turn == situation(status) and status.state is not State.DONE:
-        return Decision(verdicts.ALLOW_WAITING, "the person's turn changed nothing")
+        return StopDecision(verdicts.ALLOW_WAITING, "a subagent is still running")
+    if turn == task_info(status) and status.state is not State.DONE:
+        return StopDecision(verdicts.ALLOW_WAITING, "the person's turn changed nothing")
     return None
 
 
 def _is_resting(arming: Arming, status: TaskStatus) -> bool:
-    unchanged = Counters.of(arming).situation == situation(status)
+    unchanged = Counters.of(arming).task_info == task_info(status)
     return arming.verdict in _RESTING and unchanged and status.state is not State.DONE
 
 
-def _measure(status: TaskStatus, arming: Arming, stop: Stop) -> tuple[Decision, TaskStatus]:
+def _measure(status: TaskStatus, arming: Arming, stop: Stop) -> tuple[StopDecision, TaskStatus]:
     try:
         decision, status = assess(status, Counters.of(arming), stop)
     except PlateauError as error:
         cause = error.problem.relative_to(status.task.root)
-        return Decision(verdicts.ALLOW_UNVERIFIED, f"the gates could not run: {cause}"), status
+        return StopDecision(verdicts.ALLOW_UNVERIFIED, f"the gates could not run: {cause}"), status
     if decision.blocks and not os.access(status.task.root, os.W_OK):
         reason = f"{decision.reason}, but the checkout is read-only"
-        return Decision(verdicts.ALLOW_UNVERIFIED, reason), status
+        return StopDecision(verdicts.ALLOW_UNVERIFIED, reason), status
     return decision, status
 
 
-def _record(arming: Arming, decision: Decision, status: TaskStatus, *, measured: bool) -> Decision:
+def _record(
+    arming: Arming, decision: StopDecision, status: TaskStatus, *, measured: bool
+) -> StopDecision:
     """Count the decision, which may turn a block into a release, and make it the verdict."""
-    counters = replace(Counters.of(arming), situation=situation(status) if measured else "")
+    counters = replace(Counters.of(arming), task_info=task_info(status) if measured else "")
     if status.binding is Binding.BOUND:
         counters = replace(counters, drift_was_blocked=False)
     if decision.blocks and arming.pass_once:
@@ -145,17 +147,19 @@ def _record(arming: Arming, decision: Decision, status: TaskStatus, *, measured:
     return decision
 
 
-def _count_block(block: Decision, counters: Counters, cap: int) -> tuple[Decision, Counters]:
+def _count_block(
+    block: StopDecision, counters: Counters, cap: int
+) -> tuple[StopDecision, Counters]:
     streak = counters.streak if block.cause == counters.cause else 0
     is_capped = 0 < cap <= counters.blocks
     if block.cause == DRIFT:
         counters = replace(counters, drift_was_blocked=True)
         if is_capped:
-            return Decision(verdicts.ALLOW_REVIEW, block.reason), counters
+            return StopDecision(verdicts.ALLOW_REVIEW, block.reason), counters
     elif is_capped or streak >= STALL_AFTER:
         count = counted(counters.blocks if is_capped else streak, "refused stop")
         count += "" if is_capped else " with no change"
-        return Decision(verdicts.ALLOW_STALLED, f"{block.reason} after {count}"), counters
+        return StopDecision(verdicts.ALLOW_STALLED, f"{block.reason} after {count}"), counters
     return block, replace(
         counters, blocks=counters.blocks + 1, streak=streak + 1, cause=block.cause
     )

@@ -19,7 +19,7 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Decision:
+class StopDecision:
     verdict: str
     reason: str  # one line, for the person
     instructions: str = ""  # for the agent, when it is sent back
@@ -40,7 +40,7 @@ class Counters:
     cause: str = ""
     drift_was_blocked: bool = False
     report: str = ""  # the report of a blocker that has had its release
-    situation: str = ""  # at the last verdict
+    task_info: str = ""  # at the last verdict
 
     @classmethod
     def of(cls, arming: Arming) -> Counters:

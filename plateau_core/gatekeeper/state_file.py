@@ -5,7 +5,7 @@ from __future__ import annotations
 from plateau_core.authority.arming import ALLOW_WAITING, BLOCK, Arming
 from plateau_core.clock import iso_time
 from plateau_core.files import write_json
-from plateau_core.gatekeeper.assess import situation
+from plateau_core.gatekeeper.assess import task_info
 from plateau_core.gatekeeper.model import Counters
 from plateau_core.tasks.journal import journal, output_path
 from plateau_core.tasks.model import TaskStatus
@@ -21,7 +21,7 @@ def publish(status: TaskStatus, arming: Arming, started: float) -> None:
         "verdict": arming.verdict,
         "strict": 1,
         "blocks": counters.streak if arming.verdict == BLOCK else 0,
-        "fingerprint": situation(status),
+        "fingerprint": task_info(status),
         "started": round(started, 2),
     }
     ours = {

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from plateau_core.authority import arming as verdicts
 from plateau_core.errors import PlateauError
-from plateau_core.gatekeeper.model import Decision
-from plateau_core.gates.result import GateResult
+from plateau_core.gatekeeper.model import StopDecision
+from plateau_core.gates.result import GateRun
 from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.tasks.approval import plan_diff
@@ -25,13 +25,13 @@ _HEADLINES = {
 }
 
 
-def notice(decision: Decision) -> str:
+def notice(decision: StopDecision) -> str:
     """Empty while the gatekeeper is only waiting."""
     headline = _HEADLINES.get(decision.verdict)
     return f"Plateau: {headline}: {decision.reason}" if headline else ""
 
 
-def failed_gate(status: TaskStatus, result: GateResult, command: str) -> str:
+def failed_gate(status: TaskStatus, result: GateRun, command: str) -> str:
     row = next((gate.row for gate in status.gates if gate.row.id == result.id), None)
     action = f" ({clip(row.action, 120)})" if row and row.action else ""
     ticked = " Its box is ticked, but only the gate counts." if row and row.ticked else ""

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 
-from plateau_core.gates.shell import Stage, pipelines
+from plateau_core.shell.pipelines import Stage, pipelines
 
 _EARLY_READERS = frozenset({"grep", "egrep", "fgrep", "rg", "head", "sed", "awk", "read", "cmp"})
 _ENDLESS = re.compile(

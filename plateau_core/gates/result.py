@@ -11,7 +11,7 @@ _ARTIFACT_TAIL = 800
 
 
 @dataclass(frozen=True)
-class GateResult:
+class GateRun:
     id: str
     command: str
     expect: str

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from plateau_core.errors import StrPath
 from plateau_core.gates.pipes import tolerate_early_readers
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.plan.model import EXIT_ZERO, Row
 from plateau_core.processes import Finished, run_process
 from plateau_core.redact import redact
@@ -30,7 +30,7 @@ def run_gates(
     *,
     cancel: threading.Event | None = None,
     on_output: Callable[[str], None] | None = None,
-) -> list[GateResult]:
+) -> list[GateRun]:
     """Run the command that `rows` share, once, and judge each. Empty if it was cancelled."""
     searches = {row.expect: _Search(row.expect) for row in rows if row.expect != EXIT_ZERO}
 
@@ -57,7 +57,7 @@ def run_gates(
     code = _exit_code(finished)
     output = redact(without_colour(finished.stdout))[-KEPT_OUTPUT:]
     return [
-        GateResult(
+        GateRun(
             id=row.id,
             command=row.command,
             expect=row.expect,

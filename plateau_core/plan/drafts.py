@@ -10,7 +10,7 @@ from pathlib import Path
 
 from plateau_core.errors import PlateauError
 from plateau_core.files import text_or_empty
-from plateau_core.plan.markdown import Line, Place, read_lines
+from plateau_core.plan.markdown import Place, PlanLine, read_lines
 from plateau_core.plan.model import Row
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
 from plateau_core.plan.steps import steps_of
@@ -105,9 +105,9 @@ def _by_lock_file(root: Path, commands: dict[str, str]) -> str | None:
     return next((command for name, command in commands.items() if (root / name).exists()), None)
 
 
-def _prose(text: str) -> list[Line]:
+def _prose(text: str) -> list[PlanLine]:
     """The lines that hold text, with a wrapped list item as one."""
-    lines: list[Line] = []
+    lines: list[PlanLine] = []
     for line in read_lines(text):
         if line.place is not Place.TEXT or not line.text:
             continue
@@ -119,11 +119,11 @@ def _prose(text: str) -> list[Line]:
     return lines
 
 
-def _checks(step: Line) -> list[str]:
+def _checks(step: PlanLine) -> list[str]:
     return [span for span in _CODE_SPAN.findall(step.text) if _CHECK_COMMAND.fullmatch(span)]
 
 
-def _row(row_id: str, step: Line, command: str) -> Row:
+def _row(row_id: str, step: PlanLine, command: str) -> Row:
     # Naming a test as the deliverable would exempt it, which only a person should choose to do.
     files = [
         span

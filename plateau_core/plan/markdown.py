@@ -24,7 +24,7 @@ class Place(Enum):
 
 
 @dataclass(frozen=True)
-class Line:
+class PlanLine:
     """One line, less its indentation, bullet and box."""
 
     number: int
@@ -41,7 +41,7 @@ class Line:
         return self.bulleted or self.boxed
 
 
-def read_lines(text: str) -> Iterator[Line]:
+def read_lines(text: str) -> Iterator[PlanLine]:
     lines = re.split(r"\r\n|\r|\n", text.translate(_INVISIBLE))
     for number, (raw, place) in enumerate(zip(lines, _places(lines), strict=True), 1):
         rest = raw.strip()
@@ -52,7 +52,7 @@ def read_lines(text: str) -> Iterator[Line]:
         ticked = bool(box and box[1] and box[1] in TICKS)
         indent = len(raw) - len(raw.lstrip())
         numbered = bool(bullet and bullet[0][0].isdigit())
-        yield Line(number, place, indent, bool(bullet), numbered, bool(box), ticked, rest)
+        yield PlanLine(number, place, indent, bool(bullet), numbered, bool(box), ticked, rest)
 
 
 def _places(lines: list[str]) -> list[Place]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from plateau_core.errors import Problem
-from plateau_core.plan.markdown import Line, Place, read_lines
+from plateau_core.plan.markdown import Place, PlanLine, read_lines
 from plateau_core.plan.model import EXIT_ZERO, Plan, Row
 from plateau_core.text import clip
 
@@ -63,7 +63,7 @@ def parse_plan(text: str, file: str = "", *, allow_todos: bool = False) -> Plan:
     return Plan(tuple(rows.values()), tuple(problems if rows else problems + examples))
 
 
-def _meant_as_row(line: Line, allow_todos: bool) -> bool:
+def _meant_as_row(line: PlanLine, allow_todos: bool) -> bool:
     if _GATE.search(line.text) or _EXPECT.search(line.text):
         return line.is_item or not allow_todos or bool(_EXPECT.search(line.text))
     if allow_todos:
@@ -72,9 +72,9 @@ def _meant_as_row(line: Line, allow_todos: bool) -> bool:
     return line.boxed or (line.bulleted and mentions > (0 if "|" in line.text else 1))
 
 
-def _unwrapped(lines: list[Line]) -> Iterator[Line]:
+def _unwrapped(lines: list[PlanLine]) -> Iterator[PlanLine]:
     """Each list item with the lines that continue it joined on."""
-    item: Line | None = None
+    item: PlanLine | None = None
     for line in lines:
         if item and _continues(item, line):
             item = replace(item, text=_joined(item.text, line.text))
@@ -88,7 +88,7 @@ def _unwrapped(lines: list[Line]) -> Iterator[Line]:
         yield item
 
 
-def _continues(item: Line, line: Line) -> bool:
+def _continues(item: PlanLine, line: PlanLine) -> bool:
     if line.place is not Place.TEXT or not line.text or line.boxed:
         return False
     indented = line.indent > item.indent
@@ -111,7 +111,7 @@ def _joined(head: str, tail: str) -> str:
     return f"{head} | {tail}" if needs_pipe else f"{head} {tail}"
 
 
-def _read_row(line: Line) -> Row:
+def _read_row(line: PlanLine) -> Row:
     text = line.text
     if len(text) > MAX_ROW_CHARS:
         raise _NearMiss(f"this row is longer than {MAX_ROW_CHARS:,} characters; use a script")

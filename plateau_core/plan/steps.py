@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from plateau_core.plan.markdown import Line
+from plateau_core.plan.markdown import PlanLine
 
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _NUMBERED_HEADING = re.compile(r"(?i)(#{2,6} +|\*\*)(?:(?:step|phase|part|task) +\d|\d+[.):])")
@@ -17,7 +17,7 @@ _BACKGROUND = re.compile(
 _VERIFICATION = re.compile(r"(?i)verif(?:y|ication)(?: steps| plan)?|validation|test(?:ing| plan)")
 
 
-def steps_of(lines: list[Line], names_a_check: Callable[[Line], bool]) -> list[Line]:
+def steps_of(lines: list[PlanLine], names_a_check: Callable[[PlanLine], bool]) -> list[PlanLine]:
     """The checkboxes; else the steps of the work, then the checks that verify it."""
     checking = _under(lines, _VERIFICATION)
     if any(line.boxed and line.number not in checking for line in lines):
@@ -29,7 +29,7 @@ def steps_of(lines: list[Line], names_a_check: Callable[[Line], bool]) -> list[L
     return [line for line in lines if line.boxed] or _outline(lines) or lines[:1]
 
 
-def _under(lines: list[Line], titles: re.Pattern[str]) -> set[int]:
+def _under(lines: list[PlanLine], titles: re.Pattern[str]) -> set[int]:
     """The numbers of the lines in sections with such a title, subsections included."""
     numbers, depth = set(), 0
     for line in lines:
@@ -41,7 +41,7 @@ def _under(lines: list[Line], titles: re.Pattern[str]) -> set[int]:
     return numbers
 
 
-def _outline(lines: list[Line]) -> list[Line]:
+def _outline(lines: list[PlanLine]) -> list[PlanLine]:
     """Numbered headings, else the outermost numbered items, else any, else the sections."""
     marks = [
         (found[1].strip(), line)

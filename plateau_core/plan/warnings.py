@@ -6,8 +6,8 @@ import re
 import shutil
 from collections.abc import Iterator
 
-from plateau_core.gates.shell import Stage, commands
 from plateau_core.plan.model import EXIT_ZERO, Plan, Row
+from plateau_core.shell.pipelines import Stage, commands
 from plateau_core.text import clip, plain
 
 _CANNOT_FAIL = frozenset({"true", ":", "echo", "printf", "sleep", "pwd", "date", "cd", "touch"})

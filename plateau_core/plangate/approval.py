@@ -32,7 +32,7 @@ _SCHEMA_TASK_ID = re.compile(r"TASK-[0-9]{4}")
 
 
 @dataclass(frozen=True)
-class Approval:
+class ApprovalFile:
     """One reading of `c3.json`. A machine's record is shown, and never binds."""
 
     kind: Literal["none", "human", "machine", "unreadable"] = "none"
@@ -65,28 +65,28 @@ class Approval:
         return f"{words}: {clip(self.detail, 300)}" if self.detail else words
 
 
-def read_approval(folder: Path) -> Approval:
+def read_approval(folder: Path) -> ApprovalFile:
     """Never raises: a broken record is an unapproved one, with its problem."""
     path = folder / C3_FILE
     if not os.path.lexists(path):
-        return Approval()
+        return ApprovalFile()
     try:
         record = read_json(path)
     except PlateauError as error:
-        return Approval("unreadable", problems=(error.problem,))
+        return ApprovalFile("unreadable", problems=(error.problem,))
     if not isinstance(record, dict):
-        return Approval("unreadable", problems=(Problem(path, "not a JSON object"),))
+        return ApprovalFile("unreadable", problems=(Problem(path, "not a JSON object"),))
     fields = {key: value for key, value in record.items() if isinstance(value, str)}
     if "approval_kind" in record:
         return _machine_record(fields)
     if fields.get("c3_status") not in _VERDICTS:
         problem = Problem(path, "c3_status is not exactly APPROVED, CONDITIONAL or REJECTED")
-        return Approval("unreadable", problems=(problem,))
+        return ApprovalFile("unreadable", problems=(problem,))
     return _human_record(path, folder.name, fields)
 
 
-def _machine_record(fields: dict[str, str]) -> Approval:
-    return Approval(
+def _machine_record(fields: dict[str, str]) -> ApprovalFile:
+    return ApprovalFile(
         "machine",
         status=fields.get("decision", ""),
         plan_hash=fields.get("plan_hash", ""),
@@ -95,14 +95,14 @@ def _machine_record(fields: dict[str, str]) -> Approval:
     )
 
 
-def _human_record(path: Path, task_id: str, fields: dict[str, str]) -> Approval:
+def _human_record(path: Path, task_id: str, fields: dict[str, str]) -> ApprovalFile:
     status, plan_hash = fields["c3_status"], fields.get("plan_hash", "")
     faults = []
     if not _HASH.fullmatch(plan_hash):
         faults.append("plan_hash is not sha256: and 64 lower-case hex digits; approve again")
     if fields.get("task_id") != task_id:
         faults.append(f"task_id is not {task_id}")
-    return Approval(
+    return ApprovalFile(
         "human",
         status=status,
         plan_hash=plan_hash,
@@ -121,7 +121,7 @@ def write_approval(
     presence: Presence,
     verdict: Verdict = "APPROVED",
     detail: str = "",
-) -> Approval:
+) -> ApprovalFile:
     """Record a person's verdict on `shown`, the bytes of plan.md that they were looking at.
 
     `detail` is the conditions, or the reason for rejecting.

@@ -21,7 +21,7 @@ _CONSTRAINTS = ("Constraints", "Global Constraints", "Non-goals", "制約")
 
 
 @dataclass(frozen=True)
-class Todo:
+class TodoItem:
     id: str
     text: str
     ticked: bool
@@ -42,10 +42,10 @@ class Contents:
     criteria: tuple[str, ...] = ()
     out_of_scope: tuple[str, ...] = ()
     test_cases: tuple[str, ...] = ()
-    todos: tuple[Todo, ...] = ()
+    todos: tuple[TodoItem, ...] = ()
 
     @property
-    def open_todos(self) -> list[Todo]:
+    def open_todos(self) -> list[TodoItem]:
         return [todo for todo in self.todos if not (todo.ticked or todo.for_a_person)]
 
 
@@ -87,7 +87,7 @@ def declared_mode(plan: str) -> str:
     return next((mode for item in (*named, *items[:1]) if (mode := mode_of(item))), "")
 
 
-def read_todos(text: str) -> tuple[Todo, ...]:
+def read_todos(text: str) -> tuple[TodoItem, ...]:
     todos, under_human_heading = [], False
     for rows in unwrapped(rows_of(text)):
         row = rows[0]
@@ -98,5 +98,7 @@ def read_todos(text: str) -> tuple[Todo, ...]:
             for_a_person = under_human_heading or "[owner: human" in item.casefold()
             todo_id = _TODO_ID.match(item)
             words = _TAG.sub("", item[todo_id.end() if todo_id else 0 :])
-            todos.append(Todo(todo_id[1] if todo_id else "", words, box[1] != " ", for_a_person))
+            todos.append(
+                TodoItem(todo_id[1] if todo_id else "", words, box[1] != " ", for_a_person)
+            )
     return tuple(todos)

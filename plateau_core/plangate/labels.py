@@ -7,7 +7,7 @@ from enum import Enum
 from plateau_core.plangate.markdown import label_key
 
 
-class Field(Enum):
+class PositionField(Enum):
     """The value is the English label, PlanGate's own, then other spellings that are read."""
 
     UPDATED = ("Updated", "更新", "更新日", "更新日時", "最終更新", "updated_at", "Last updated")
@@ -40,14 +40,14 @@ class Field(Enum):
         return str(self.value[1])
 
 
-_BY_KEY = {label_key(label): field for field in Field for label in field.value}
+_BY_KEY = {label_key(label): field for field in PositionField for label in field.value}
 # Sections whose lines and table rows describe the task itself.
 _ABOUT_THE_TASK = frozenset(
     map(label_key, ("基本情報", "チケット概要", "チケット情報", "メタ情報", "概要", "全体構成"))
 )
 
 
-def field_named(label: str) -> Field | None:
+def field_named(label: str) -> PositionField | None:
     return _BY_KEY.get(label_key(label))
 
 

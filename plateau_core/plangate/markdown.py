@@ -20,7 +20,7 @@ _NOTHING = re.compile(r"(?i)(?:なし|特になし|none|n/a|-)[.。]?(?:\s?[（(
 
 
 @dataclass(frozen=True)
-class Row:
+class MarkdownLine:
     """One line of a file. `level` is a heading's depth, and 0 for any other line."""
 
     text: str
@@ -38,18 +38,18 @@ class Row:
         return self.text.strip().lstrip("#").strip()
 
 
-def rows_of(text: str) -> list[Row]:
+def rows_of(text: str) -> list[MarkdownLine]:
     """Every line. Front matter counts as fenced, and so do the fences themselves."""
     rows, start, fence = [], 0, ""
     for number, line in enumerate(_lines(text), 1):
         if fence:
-            rows.append(Row(line, start, number, fenced=True))
+            rows.append(MarkdownLine(line, start, number, fenced=True))
             fence = "" if line.strip().startswith(fence) else fence
         elif fence := _opens_fence(line, number, text):
-            rows.append(Row(line, start, number, fenced=True))
+            rows.append(MarkdownLine(line, start, number, fenced=True))
         else:
             heading = _HEADING.match(line)
-            rows.append(Row(line, start, number, level=len(heading[1]) if heading else 0))
+            rows.append(MarkdownLine(line, start, number, level=len(heading[1]) if heading else 0))
         start += len(line) + 1
     return rows
 
@@ -93,7 +93,7 @@ def items_of(text: str) -> tuple[str, ...]:
     return tuple(item for _, item in item_rows(text) if not says_nothing(item))
 
 
-def item_rows(text: str) -> list[tuple[list[Row], str]]:
+def item_rows(text: str) -> list[tuple[list[MarkdownLine], str]]:
     """Each item's lines, with its words. A bullet that is wrapped has several lines."""
     shown = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     items = [
@@ -109,9 +109,9 @@ def item_rows(text: str) -> list[tuple[list[Row], str]]:
     ]
 
 
-def unwrapped(rows: list[Row]) -> list[list[Row]]:
+def unwrapped(rows: list[MarkdownLine]) -> list[list[MarkdownLine]]:
     """Each line on its own, except that a bullet takes the indented prose right under it."""
-    groups: list[list[Row]] = []
+    groups: list[list[MarkdownLine]] = []
     for row in rows:
         is_prose = _INDENTED_PROSE.match(row.text) and not (row.fenced or row.level)
         if is_prose and groups and _BULLET.match(groups[-1][0].text):
@@ -121,7 +121,7 @@ def unwrapped(rows: list[Row]) -> list[list[Row]]:
     return groups
 
 
-def words_of(rows: list[Row]) -> str:
+def words_of(rows: list[MarkdownLine]) -> str:
     return _bare_item(" ".join(row.text.strip() for row in rows))
 
 
@@ -154,7 +154,7 @@ def section_items(text: str, *titles: str) -> tuple[str, ...]:
     return ()
 
 
-def _subsections(rows: list[Row], level: int) -> list[tuple[str, list[str]]]:
+def _subsections(rows: list[MarkdownLine], level: int) -> list[tuple[str, list[str]]]:
     parts: list[tuple[str, list[str]]] = [("", [])]
     for row in takewhile(lambda row: not 0 < row.level <= level, rows):
         if row.level:

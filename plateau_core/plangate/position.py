@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import read_text
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.slots import find_slots
 
@@ -19,7 +19,7 @@ OUTDATED = "outdated"
 
 @dataclass(frozen=True)
 class Statement:
-    field: Field
+    field: PositionField
     file: str
     line: int
     items: tuple[str, ...]
@@ -37,33 +37,37 @@ class Position:
     files: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
 
-    def all_of(self, field: Field) -> list[Statement]:
+    def all_of(self, field: PositionField) -> list[Statement]:
         return [each for each in self.statements if each.field is field and each.items]
 
-    def items(self, field: Field) -> tuple[str, ...]:
+    def items(self, field: PositionField) -> tuple[str, ...]:
         """All that the most trusted file says, even if it says `none`, less outdated lines."""
         stated = [each for each in self.statements if each.field is field]
         trusted = (each for each in stated if each.file == stated[0].file)
         said = dict.fromkeys(item for each in trusted for item in each.items)
         return tuple(item for item in said if not item.endswith(f"({OUTDATED})"))
 
-    def text(self, field: Field) -> str:
+    def text(self, field: PositionField) -> str:
         return next((each.text for each in self.all_of(field)), "")
 
     @property
     def phase(self) -> Phase | None:
-        return phase_of(self.text(Field.PHASE))
+        return phase_of(self.text(PositionField.PHASE))
 
     @property
     def phases(self) -> list[Phase]:
         """Every phase that the files state. They often state more than one."""
-        return [phase for each in self.all_of(Field.PHASE) if (phase := phase_of(each.text))]
+        return [
+            phase for each in self.all_of(PositionField.PHASE) if (phase := phase_of(each.text))
+        ]
 
     @property
     def next_action(self) -> tuple[str, ...]:
         """A list of what remains stands in, until a checkpoint has weighed it."""
-        remaining = () if self.all_of(Field.MEASURED) else self.items(Field.REMAINING)
-        return self.items(Field.NEXT) or remaining
+        remaining = (
+            () if self.all_of(PositionField.MEASURED) else self.items(PositionField.REMAINING)
+        )
+        return self.items(PositionField.NEXT) or remaining
 
 
 class Documents:

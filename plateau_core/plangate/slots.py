@@ -9,8 +9,14 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise, takewhile
 from typing import Literal
 
-from plateau_core.plangate.labels import Field, field_named, is_about_the_task
-from plateau_core.plangate.markdown import Row, is_table_rule, item_rows, rows_of, says_nothing
+from plateau_core.plangate.labels import PositionField, field_named, is_about_the_task
+from plateau_core.plangate.markdown import (
+    MarkdownLine,
+    is_table_rule,
+    item_rows,
+    rows_of,
+    says_nothing,
+)
 
 # section: under a heading. list: the lines under `**Label**:`. The others are part of one line.
 Form = Literal["section", "list", "line", "cell", "yaml"]
@@ -28,14 +34,14 @@ _LIST_LINE = re.compile(r"\s+\S|[-*+]\s|\d{1,3}[.)]\s")
 _YAML_LINE = re.compile(r"(?P<label>phase|status|mode|updated_at): *")
 _NOTE = re.compile(r"(?i)>|※|<!--|\**(?:重要|注意?|補足|備考|note|important|warning)\**[:：]")
 # Under their heading, these take one line; what follows is commentary, and is left alone.
-ONE_LINE = (Field.PHASE, Field.MODE, Field.UPDATED, Field.MEASURED)
+ONE_LINE = (PositionField.PHASE, PositionField.MODE, PositionField.UPDATED, PositionField.MEASURED)
 
 
 @dataclass(frozen=True)
 class Slot:
     """`text[start:end]` is the value. An `aside` is a label met in a section on something else."""
 
-    field: Field
+    field: PositionField
     form: Form
     start: int
     end: int
@@ -69,9 +75,9 @@ def find_slots(text: str) -> list[Slot]:
     return [slot for slot in slots if not (slot.aside and slot.field in placed)][:_MOST_SLOTS]
 
 
-def _sections(rows: list[Row]) -> list[tuple[Row | None, list[Row]]]:
+def _sections(rows: list[MarkdownLine]) -> list[tuple[MarkdownLine | None, list[MarkdownLine]]]:
     """Each heading with its lines. What lies under the file's title has no heading."""
-    sections: list[tuple[Row | None, list[Row]]] = [(None, [])]
+    sections: list[tuple[MarkdownLine | None, list[MarkdownLine]]] = [(None, [])]
     for row in rows:
         if row.level and not _groups_items(row, sections[-1][0]):
             sections.append((row if row.level > 1 else None, []))
@@ -82,7 +88,7 @@ def _sections(rows: list[Row]) -> list[tuple[Row | None, list[Row]]]:
     return sections
 
 
-def _starts_another_field(row: Row, heading: Row | None) -> bool:
+def _starts_another_field(row: MarkdownLine, heading: MarkdownLine | None) -> bool:
     """As `**Blockers**:` does after the list under `## Next action`."""
     if heading is None or row.fenced or not row.text.startswith("**"):
         return False
@@ -90,24 +96,24 @@ def _starts_another_field(row: Row, heading: Row | None) -> bool:
     return bool(own and label and field_named(label["label"]) not in (None, own))
 
 
-def _field_of(heading: Row) -> Field | None:
+def _field_of(heading: MarkdownLine) -> PositionField | None:
     return field_named(re.split("[:：]", heading.title)[0])
 
 
-def _groups_items(subheading: Row, heading: Row | None) -> bool:
+def _groups_items(subheading: MarkdownLine, heading: MarkdownLine | None) -> bool:
     """As `### Human` does under `## Next action`."""
     field = field_named(heading.title) if heading and subheading.level > heading.level else None
-    return field not in (None, Field.SUMMARY, *ONE_LINE) and not _field_of(subheading)
+    return field not in (None, PositionField.SUMMARY, *ONE_LINE) and not _field_of(subheading)
 
 
-def _holds_its_own_label(heading: Row, body: list[Row]) -> bool:
+def _holds_its_own_label(heading: MarkdownLine, body: list[MarkdownLine]) -> bool:
     """A table or YAML under `## Phase` is not itself the value: one of its rows is."""
     first = next((row for row in body if row.text.strip()), None)
     is_block = first is not None and (first.fenced or first.text.lstrip().startswith("|"))
     return is_block and field_named(heading.title) in ONE_LINE
 
 
-def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
+def _heading_slots(text: str, heading: MarkdownLine, body: list[MarkdownLine]) -> Iterator[Slot]:
     labelled = _FIRST_LABEL.match(heading.text)
     if labelled and heading.text[labelled.end() :].strip():
         yield from _line_slots(text, heading, [])
@@ -120,7 +126,7 @@ def _heading_slots(text: str, heading: Row, body: list[Row]) -> Iterator[Slot]:
             yield _slot(text, field, "section", heading.end, end, heading)
 
 
-def _before_notes(body: list[Row]) -> list[Row]:
+def _before_notes(body: list[MarkdownLine]) -> list[MarkdownLine]:
     """A closing remark, such as `**Note**: …`, is not part of the value, and outlives it."""
     end = len(body)
     for index, (above, row) in reversed(list(enumerate(pairwise(body), 1))):
@@ -131,11 +137,11 @@ def _before_notes(body: list[Row]) -> list[Row]:
     return body[:end]
 
 
-def _has_words(rows: list[Row]) -> bool:
+def _has_words(rows: list[MarkdownLine]) -> bool:
     return any(row.text.strip() for row in rows)
 
 
-def _body_slots(text: str, body: list[Row]) -> Iterator[Slot]:
+def _body_slots(text: str, body: list[MarkdownLine]) -> Iterator[Slot]:
     covered = 0
     for index, row in enumerate(body):
         if row.start < covered or not _MAY_HOLD_A_LABEL.search(row.text):
@@ -152,13 +158,13 @@ def _body_slots(text: str, body: list[Row]) -> Iterator[Slot]:
             yield slot
 
 
-def _yaml_slots(text: str, row: Row) -> Iterator[Slot]:
+def _yaml_slots(text: str, row: MarkdownLine) -> Iterator[Slot]:
     if match := _YAML_LINE.match(row.text):
-        field = field_named(match["label"]) or Field.PHASE
+        field = field_named(match["label"]) or PositionField.PHASE
         yield _slot(text, field, "yaml", row.start + match.end(), row.end, row)
 
 
-def _cell_slots(text: str, row: Row, following: list[Row]) -> Iterator[Slot]:
+def _cell_slots(text: str, row: MarkdownLine, following: list[MarkdownLine]) -> Iterator[Slot]:
     match = _CELL.match(row.text)
     is_header = bool(following) and is_table_rule(following[0].text)
     if match and not is_header and (field := field_named(match["label"])):
@@ -166,7 +172,7 @@ def _cell_slots(text: str, row: Row, following: list[Row]) -> Iterator[Slot]:
         yield _slot(text, field, "cell", row.start + start, row.start + end, row)
 
 
-def _line_slots(text: str, row: Row, following: list[Row]) -> Iterator[Slot]:
+def _line_slots(text: str, row: MarkdownLine, following: list[MarkdownLine]) -> Iterator[Slot]:
     """`label: value`, several times over in `> 更新: 2026-01-02 / フェーズ: exec`."""
     first = _FIRST_LABEL.match(row.text)
     if first is None:
@@ -185,7 +191,7 @@ def _line_slots(text: str, row: Row, following: list[Row]) -> Iterator[Slot]:
             yield _slot(text, field, "line", row.start + match.end(), row.start + end, row)
 
 
-def _list_under(label: Row, following: list[Row]) -> list[Row]:
+def _list_under(label: MarkdownLine, following: list[MarkdownLine]) -> list[MarkdownLine]:
     """A label that is itself a bullet owns only the lines indented beneath it."""
     if _LIST_LINE.match(label.text):
         return list(takewhile(lambda row: row.text[:1].isspace(), following))
@@ -193,7 +199,9 @@ def _list_under(label: Row, following: list[Row]) -> list[Row]:
     return list(takewhile(lambda row: _LIST_LINE.match(row.text), below))
 
 
-def _slot(text: str, field: Field, form: Form, start: int, end: int, row: Row) -> Slot:
+def _slot(
+    text: str, field: PositionField, form: Form, start: int, end: int, row: MarkdownLine
+) -> Slot:
     value = text[start:end]
     if form == "yaml":
         value = value.strip().strip("\"'")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes, read_json
-from plateau_core.plangate.approval import Approval, BindingName, read_approval
+from plateau_core.plangate.approval import ApprovalFile, BindingName, read_approval
 from plateau_core.plangate.contents import declared_mode
 from plateau_core.plangate.folders import looks_finished
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.phases import Phase, mode_of, phase_of
 from plateau_core.plangate.position import Documents, Position, Statement
 from plateau_core.text import clip
@@ -26,7 +26,7 @@ class Survey:
     """`earliest` is the phase that the folder's files show to have been reached."""
 
     mode: str
-    approval: Approval
+    approval: ApprovalFile
     binding: BindingName
     c4: str
     earliest: Phase
@@ -60,12 +60,12 @@ def _plan_bytes(folder: Path) -> bytes | None:
 
 def _stated_modes(documents: Documents, position: Position) -> dict[str, str]:
     modes = {"plan.md": declared_mode(documents.text("plan.md"))}
-    for statement in position.all_of(Field.MODE):
+    for statement in position.all_of(PositionField.MODE):
         modes.setdefault(statement.file, mode_of(statement.text))
     return {file: mode for file, mode in modes.items() if mode}
 
 
-def _earliest_phase(folder: Path, approval: Approval) -> tuple[Phase, str]:
+def _earliest_phase(folder: Path, approval: ApprovalFile) -> tuple[Phase, str]:
     if looks_finished(folder):
         return Phase.VERIFY, "handoff.md exists"
     if approval.binding(_plan_bytes(folder)) == "bound":
@@ -78,7 +78,7 @@ def _earliest_phase(folder: Path, approval: Approval) -> tuple[Phase, str]:
 def _phase_contradictions(position: Position, earliest: Phase, evidence: str) -> Iterator[str]:
     stated = [
         (statement, phase)
-        for statement in position.all_of(Field.PHASE)
+        for statement in position.all_of(PositionField.PHASE)
         if (phase := phase_of(statement.text))
     ]
     for statement, phase in stated:
@@ -94,7 +94,7 @@ def _quote(statement: Statement) -> str:
 
 
 def _approval_contradictions(
-    documents: Documents, approval: Approval, binding: BindingName, mode: str
+    documents: Documents, approval: ApprovalFile, binding: BindingName, mode: str
 ) -> Iterator[str]:
     prose = _PROSE_APPROVAL.search(documents.text("status.md"))
     if prose and binding == "unapproved":

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from plateau_core.files import object_or_empty, text_or_empty
-from plateau_core.gates.shell import Stage
 from plateau_core.protected.names import is_check
 from plateau_core.protected.scripts import named_scripts, stages
+from plateau_core.shell.pipelines import Stage
 
 PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")

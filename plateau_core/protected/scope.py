@@ -33,7 +33,7 @@ from plateau_core.protected.names import (
 from plateau_core.protected.recipes import commands_behind, sole_scripts
 from plateau_core.protected.rust import holds_tests
 from plateau_core.protected.scripts import checkers_in, named_scripts
-from plateau_core.protected.stand_ins import beside_tests, installed_runners, stand_ins
+from plateau_core.protected.shadowing import beside_tests, installed_runners, stand_ins
 
 _SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
 _INSTALLED = VENDOR_FOLDERS | {"venv", "env", "vendor"}

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from plateau_core.content.kinds import is_source
-from plateau_core.gates.shell import Stage, commands
 from plateau_core.protected.names import CHECKERS, is_expectation, is_test
 from plateau_core.root import relative
+from plateau_core.shell.pipelines import Stage, commands
 
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "source", "."})

@@ -53,7 +53,7 @@ class SignalReport:
 
 
 @dataclass(frozen=True)
-class Change:
+class SignalChange:
     """What one write did."""
 
     admitted: tuple[Fact, ...] = ()

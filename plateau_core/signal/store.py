@@ -17,7 +17,7 @@ from plateau_core.signal.gate import claims_a_task, gate, ground
 from plateau_core.signal.history import Departure, read_history, record
 from plateau_core.signal.measure import measure
 from plateau_core.signal.model import Fact, Signal, emit, parse_signal
-from plateau_core.signal.reports import Change as Change
+from plateau_core.signal.reports import SignalChange as SignalChange
 from plateau_core.signal.reports import SignalReport as SignalReport
 from plateau_core.text import clip, one_line, without_colour
 
@@ -53,14 +53,14 @@ def inspect_signal(root: StrPath) -> SignalReport:
     return SignalReport(grounded, stored.size, max_chars, read_history(root), tuple(problems))
 
 
-def add_fact(root: StrPath, claim: str, source: StrPath, kind: str = "file_hash") -> Change:
+def add_fact(root: StrPath, claim: str, source: StrPath, kind: str = "file_hash") -> SignalChange:
     """Measure `source` now and put the claim to the gate."""
     fact = Fact(claim, measure(source, root, kind))
     with _lock(root):
         return _update(root, proposals=[fact])
 
 
-def add_lesson(root: StrPath, text: str, replacing: str = "") -> Change:
+def add_lesson(root: StrPath, text: str, replacing: str = "") -> SignalChange:
     if not text.strip():
         raise PlateauError("the lesson is empty")
     with _lock(root):
@@ -69,28 +69,28 @@ def add_lesson(root: StrPath, text: str, replacing: str = "") -> Change:
         )
 
 
-def add_pointer(root: StrPath, text: str, replacing: str = "") -> Change:
+def add_pointer(root: StrPath, text: str, replacing: str = "") -> SignalChange:
     pointer = _entry(text, "pointer")
     return _edit(root, lambda old: replace(old, pointers=_put(old.pointers, pointer, replacing)))
 
 
-def add_goal(root: StrPath, text: str, replacing: str = "") -> Change:
+def add_goal(root: StrPath, text: str, replacing: str = "") -> SignalChange:
     goal = _entry(text, "goal")
     return _edit(root, lambda old: replace(old, open_goals=_put(old.open_goals, goal, replacing)))
 
 
-def set_goal(root: StrPath, text: str) -> Change:
+def set_goal(root: StrPath, text: str) -> SignalChange:
     """Make `text` the only open goal; with no text, leave none."""
     goals = (_entry(text, "goal"),) if text.strip() else ()
     return _edit(root, lambda old: replace(old, open_goals=goals))
 
 
-def set_stance(root: StrPath, text: str) -> Change:
+def set_stance(root: StrPath, text: str) -> SignalChange:
     stance = _entry(text, "stance") if text.strip() else ""
     return _edit(root, lambda old: replace(old, stance=stance))
 
 
-def drop(root: StrPath, text: str) -> Change:
+def drop(root: StrPath, text: str) -> SignalChange:
     """Remove the entry that reads `text`, or the only one that contains it."""
 
     def edit(old: Signal) -> Signal:
@@ -105,14 +105,14 @@ def drop(root: StrPath, text: str) -> Change:
     return _edit(root, edit)
 
 
-def drop_stale(root: StrPath) -> Change:
+def drop_stale(root: StrPath) -> SignalChange:
     return _edit(root, lambda old: ground(old, root).signal)
 
 
-def gate_queues(root: StrPath) -> Change:
+def gate_queues(root: StrPath) -> SignalChange:
     """Put both queues to the gate. With nothing queued it writes nothing."""
     if not queues.anything_queued(root):
-        return Change()
+        return SignalChange()
     with _lock(root):
         load_signal(root)  # a damaged signal leaves the queues where they are
         batch = queues.take(root)
@@ -125,7 +125,7 @@ def _lock(root: StrPath) -> FileLock:
     return FileLock(writable_state_path(root, "signal.lock"))
 
 
-def _edit(root: StrPath, edit: Callable[[Signal], Signal]) -> Change:
+def _edit(root: StrPath, edit: Callable[[Signal], Signal]) -> SignalChange:
     with _lock(root):
         return _update(root, edit)
 
@@ -136,7 +136,7 @@ def _update(
     *,
     proposals: Sequence[Fact] = (),
     lessons: Sequence[str] = (),
-) -> Change:
+) -> SignalChange:
     old = load_signal(root)
     edited = edit(old)
     facts = tuple(fact for fact in edited.verified_facts if not claims_a_task(fact.claim))
@@ -161,7 +161,7 @@ def _update(
     if carried.signal != old:
         write_atomic(writable_state_path(root, SIGNAL_FILE), emit(carried.signal))
     learned = tuple(lesson for lesson in carried.signal.lessons if lesson not in old.lessons)
-    return Change(verdict.admitted, verdict.refused, learned, tuple(removed), carried.evicted)
+    return SignalChange(verdict.admitted, verdict.refused, learned, tuple(removed), carried.evicted)
 
 
 def _entry(text: str, part: str) -> str:

@@ -24,7 +24,7 @@ from plateau_core.presence import Presence
 from plateau_core.protected.baseline import pin_own_hooks
 from plateau_core.signal.store import inspect_signal, set_goal
 from plateau_core.tasks.journal import archive_path, record_action
-from plateau_core.tasks.standing import require_approval
+from plateau_core.tasks.plan_status import require_approval
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CLOSED_MARK, Task, control_task, find_task, unpick_task
 

@@ -35,7 +35,7 @@ from plateau_core.protected.scope import plan_scope
 from plateau_core.root import authority_dir, relative
 from plateau_core.tasks.blocker import PERSONS_BLOCK, REPORT
 from plateau_core.tasks.journal import record_action
-from plateau_core.tasks.standing import read_standing, require_approval
+from plateau_core.tasks.plan_status import read_plan_status, require_approval
 from plateau_core.tasks.status import protected_changes
 from plateau_core.tasks.task import CLOSED_MARK, Task, write_plan
 from plateau_core.text import counted
@@ -69,11 +69,11 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
         raise PlateauError("there is no plan", file=task.plan_path, fix="write one first")
     text = decode(data, task.plan_path)
     plan = task.parse(text)
-    earlier = read_standing(task).approval
+    earlier = read_plan_status(task).approval
     content = _measure(task, earlier)
     search_path = os.environ.get("PATH", "")
     scope = plan_scope(str(task.root), plan.rows, content, search_path)
-    record = c3.read_approval(task.folder) if task.is_plangate else c3.Approval()
+    record = c3.read_approval(task.folder) if task.is_plangate else c3.ApprovalFile()
     return ApprovalRequest(
         task=task,
         data=data,
@@ -93,7 +93,7 @@ def approve(request: ApprovalRequest, presence: Presence) -> Approval:
     """Bind the plan and pin what judges it. Arming and unchanged results carry over."""
     task = request.task
     with record_lock(task.root):
-        earlier = read_standing(task).approval
+        earlier = read_plan_status(task).approval
         content = _measure(task, earlier)
         approval = _new_approval(request, earlier, content)
         _refuse_unseen_exemptions(request, content)
@@ -138,7 +138,7 @@ def decline(
 def plan_diff(task: Task) -> str:
     """How the plan differs from the approved one. Empty if it does not."""
     text = decode(task.read_plan() or b"", task.plan_path)
-    return _drift(task, read_standing(task).approval, text)
+    return _drift(task, read_plan_status(task).approval, text)
 
 
 def change_diff(task: Task, change: ProtectedChange) -> str:
@@ -150,7 +150,7 @@ def accept(task: Task, change: ProtectedChange, presence: Presence) -> None:
     """Pin a protected file's new content, provided that it is still the content that was shown."""
     with record_lock(task.root):
         baseline = read_baseline(task.record_path())
-        content = _measure(task, read_standing(task).approval)
+        content = _measure(task, read_plan_status(task).approval)
         if baseline is None or change not in baseline.changes(str(task.root), content):
             raise PlateauError("changed since it was shown", file=change.path, fix="look again")
         pin_change(str(task.root), task.record_path(), baseline, change)

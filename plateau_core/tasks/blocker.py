@@ -15,8 +15,8 @@ from plateau_core.errors import PlateauError
 from plateau_core.files import decode, hash_bytes, read_bytes, remove, write_atomic
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
-from plateau_core.tasks.glance import leave_glance
 from plateau_core.tasks.journal import archive_path, journal, record_action
+from plateau_core.tasks.quick_status import save_quick_status
 from plateau_core.tasks.task import Task
 from plateau_core.text import clip, one_line
 
@@ -65,7 +65,7 @@ def report_blocker(task: Task, kind: str, why: str, tried: str = "", action: str
     text = _report_text(kind, why, tried, action)
     _replace_report(task, text)
     journal(task, "BLOCKED", "reported a blocker", f"{_class_of(kind)}: {why}", next_step=action)
-    leave_glance(task.root)
+    save_quick_status(task.root)
 
 
 def block(

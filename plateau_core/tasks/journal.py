@@ -14,7 +14,7 @@ from plateau_core.files import append_line
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
 from plateau_core.root import state_path, writable_path, writable_state_path
-from plateau_core.tasks.glance import leave_glance
+from plateau_core.tasks.quick_status import save_quick_status
 from plateau_core.tasks.task import Task
 from plateau_core.text import clip
 
@@ -51,7 +51,7 @@ def record_action(task: Task, presence: Presence, state: str, action: str, detai
     }
     append_line(writable_record_path(task.root, "actions.jsonl"), json.dumps(entry))
     journal(task, state, f"{action} (by a person)", detail)
-    leave_glance(task.root)
+    save_quick_status(task.root)
 
 
 def archive_path(task: Task, name: str) -> str:

@@ -9,7 +9,7 @@ from plateau_core.authority.approval import Approval
 from plateau_core.authority.arming import Arming
 from plateau_core.clock import iso_time
 from plateau_core.errors import Problem
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.plan.model import Row
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.blocker import Blocker
@@ -64,7 +64,7 @@ GLYPHS = {
 class GateStatus:
     row: Row
     state: GateState
-    result: GateResult | None = None
+    result: GateRun | None = None
     stale_files: tuple[str, ...] = ()
     approved: bool = False
     # An approved row that the plan no longer has is still shown.

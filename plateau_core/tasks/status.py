@@ -11,13 +11,13 @@ from plateau_core.authority.approval import Approval
 from plateau_core.authority.arming import ALLOW_STALLED, is_armed, last_arming
 from plateau_core.content.scanner import Content, measure
 from plateau_core.errors import PlateauError, Problem, from_os_error
-from plateau_core.gates.ledger import Ledger, read_ledger
+from plateau_core.gates.history import GateHistory, read_ledger
 from plateau_core.gates.running import running_command
 from plateau_core.plan.model import Row
 from plateau_core.protected.baseline import ProtectedChange, read_baseline
 from plateau_core.tasks.blocker import read_blocker
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
-from plateau_core.tasks.standing import Standing, read_standing
+from plateau_core.tasks.plan_status import PlanStatus, read_plan_status
 from plateau_core.tasks.task import Task
 from plateau_core.text import counted
 
@@ -27,7 +27,7 @@ def task_status(task: Task, content: Content | None = None) -> TaskStatus:
 
     With `content`, it is how the task would stand on that content.
     """
-    standing = read_standing(task)
+    standing = read_plan_status(task)
     problems = list(standing.problems)
     unrun = tuple(GateStatus(row, GateState.UNRUN) for row in standing.plan.rows)
     status = TaskStatus(task, State.PLAN, standing.binding, gates=unrun, approval=standing.approval)
@@ -68,7 +68,7 @@ def _noting(problems: list[Problem]) -> Iterator[None]:
 
 
 def _measured(
-    status: TaskStatus, standing: Standing, approval: Approval, supposed: Content | None
+    status: TaskStatus, standing: PlanStatus, approval: Approval, supposed: Content | None
 ) -> TaskStatus:
     task = status.task
     # In this order, a run that ends meanwhile shows as running or as its result, never as neither.
@@ -92,7 +92,7 @@ def _measured(
     return replace(status, gates=tuple(gates), changes=changes, content=ledger.fingerprint(content))
 
 
-def _shown_rows(standing: Standing, approval: Approval) -> list[Row]:
+def _shown_rows(standing: PlanStatus, approval: Approval) -> list[Row]:
     """The approved rows with today's ticks; on drift, today's rows and then the missing ones."""
     present = {row.id: row for row in standing.plan.rows}
     if standing.binding is Binding.DRIFTED:
@@ -100,7 +100,7 @@ def _shown_rows(standing: Standing, approval: Approval) -> list[Row]:
     return [replace(row, ticked=present.get(row.id, row).ticked) for row in approval.rows]
 
 
-def _gate_status(row: Row, ledger: Ledger, content: Content, approved: bool) -> GateStatus:
+def _gate_status(row: Row, ledger: GateHistory, content: Content, approved: bool) -> GateStatus:
     result = ledger.result_for(row)
     if result is None:
         return GateStatus(row, GateState.UNRUN, approved=approved)
@@ -113,7 +113,7 @@ def _gate_status(row: Row, ledger: Ledger, content: Content, approved: bool) -> 
     )
 
 
-def _decide(status: TaskStatus, standing: Standing) -> tuple[State, str]:
+def _decide(status: TaskStatus, standing: PlanStatus) -> tuple[State, str]:
     if status.binding is Binding.DRIFTED:
         change = "changed after approval" if standing.has_plan else "is gone"
         return State.REVIEW, f"the approved plan {change}"

@@ -18,16 +18,16 @@ from plateau_core.files import write_json
 from plateau_core.gates.agent_calls import last_call, start_noting, written_since
 from plateau_core.gates.bytecode import drop_outdated_bytecode
 from plateau_core.gates.environment import gate_environment
-from plateau_core.gates.ledger import Ledger, read_ledger, save_ledger
+from plateau_core.gates.history import GateHistory, read_ledger, save_ledger
 from plateau_core.gates.limits import gate_timeout
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.gates.runner import run_gates
 from plateau_core.gates.running import shown_as_running, turn_to_run
 from plateau_core.plan.model import Row
 from plateau_core.presence import agent_variable
-from plateau_core.tasks.glance import leave_glance
 from plateau_core.tasks.journal import journal, output_path
-from plateau_core.tasks.standing import require_approval
+from plateau_core.tasks.plan_status import require_approval
+from plateau_core.tasks.quick_status import save_quick_status
 from plateau_core.tasks.task import Task
 
 FRESH_SECONDS = 600.0
@@ -35,12 +35,12 @@ FRESH_SECONDS = 600.0
 
 @dataclass(frozen=True)
 class Verification:
-    results: tuple[GateResult, ...]
+    results: tuple[GateRun, ...]
     # Cancelled or out of time. The gate that was running then has no new result.
     interrupted: bool = False
 
     @property
-    def failure(self) -> GateResult | None:
+    def failure(self) -> GateRun | None:
         return next((result for result in self.results if not result.passed), None)
 
     @property
@@ -61,7 +61,7 @@ def verify(
     cancel: threading.Event | None = None,
     on_start: Callable[[Sequence[Row]], None] | None = None,
     on_output: Callable[[str], None] | None = None,
-    on_result: Callable[[GateResult], None] | None = None,
+    on_result: Callable[[GateRun], None] | None = None,
 ) -> Verification:
     """Run the gates with these ids, or all. Rows with the same command share one run.
 
@@ -71,7 +71,7 @@ def verify(
     chosen = choose_rows(approval.rows, ids, task.plan_path)
     chosen_ids = {row.id for row in chosen}
     run = _Run(task, approval, time_limit, cancel, on_start, on_output)
-    results: list[GateResult] = []
+    results: list[GateRun] = []
     with run.turn() as our_turn:
         if not our_turn:
             return Verification((), interrupted=True)
@@ -93,7 +93,7 @@ def verify(
 
 
 def verify_on_trust(
-    root: Path, rows: Sequence[Row], on_result: Callable[[GateResult], None] | None = None
+    root: Path, rows: Sequence[Row], on_result: Callable[[GateRun], None] | None = None
 ) -> Verification:
     """For CI: run unapproved gates once. It approves nothing and records nothing."""
     if variable := agent_variable():
@@ -144,7 +144,7 @@ class _Run:
         with turn_to_run(self.folder, self.must_stop) as our_turn:
             yield our_turn
         if self._has_run:
-            leave_glance(self._task.root)
+            save_quick_status(self._task.root)
 
     def must_stop(self) -> bool:
         out_of_time = self._deadline is not None and time.monotonic() >= self._deadline
@@ -155,7 +155,7 @@ class _Run:
         results = self._ledger().results.values()
         return max((result.seconds for result in results if result.command == command), default=0)
 
-    def recent(self, command: str, within: float) -> list[GateResult]:
+    def recent(self, command: str, within: float) -> list[GateRun]:
         ledger, rows = self._ledger(), self._rows(command)
         # New pins, or an agent's command, may have cured a failure without changing the content.
         cured_at = max(self._approval.approved_at, last_call(self._task.root))
@@ -172,12 +172,12 @@ class _Run:
         content = measure(self._task.root, self._approval.ignore_rules)
         return [] if any(ledger.stale_files(result, content) for result in young) else young
 
-    def afresh(self, command: str) -> list[GateResult]:
+    def afresh(self, command: str) -> list[GateRun]:
         """The new results, or none if the run was interrupted."""
         if self.must_stop():
             return []
         root, rules, rows = self._task.root, self._approval.ignore_rules, self._rows(command)
-        results: list[GateResult] = []
+        results: list[GateRun] = []
         self._has_run = True
         with shown_as_running(self.folder, command) as show_output:
             if self._on_start:
@@ -196,7 +196,7 @@ class _Run:
             _publish(self._task, result)
         return recorded
 
-    def _execute(self, rows: Sequence[Row], show_output: Callable[[str], None]) -> list[GateResult]:
+    def _execute(self, rows: Sequence[Row], show_output: Callable[[str], None]) -> list[GateRun]:
         def on_output(text: str) -> None:
             show_output(text)
             if self._on_output:
@@ -220,14 +220,14 @@ class _Run:
     def _rows(self, command: str) -> list[Row]:
         return [row for row in self._approval.rows if row.command == command]
 
-    def _ledger(self) -> Ledger:
+    def _ledger(self) -> GateHistory:
         try:
             return read_ledger(self.folder)
         except DamagedRecord:
-            return Ledger(self.folder)  # Results can be measured again, and this run does so.
+            return GateHistory(self.folder)  # Results can be measured again, and this run does so.
 
 
-def _publish(task: Task, result: GateResult) -> None:
+def _publish(task: Task, result: GateRun) -> None:
     """Copies for people and for the original's tools. Nothing reads them back."""
     with suppress(PlateauError):
         write_json(output_path(task, "gates", f"{result.id}.gate.json"), result.as_artifact())

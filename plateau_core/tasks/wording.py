@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from plateau_core.clock import ago
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.root import relative
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import GLYPHS, GateState, GateStatus, State, TaskStatus
@@ -21,7 +21,7 @@ _NEXT_STEPS = {
 }
 
 
-def result_lines(result: GateResult) -> Iterator[str]:
+def result_lines(result: GateRun) -> Iterator[str]:
     """One run of a gate, with the end of its output if it failed."""
     state = GateState.PASS if result.passed else GateState.FAIL
     detail = result.summary

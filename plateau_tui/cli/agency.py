@@ -14,7 +14,7 @@ from plateau_bridge.agency.driver import reopen_run
 from plateau_core.agency.config import AuditConfig, AuditOptions, parse_config
 from plateau_core.agency.folder import RUNS, RunFolder
 from plateau_core.agency.jobs import audit_spec
-from plateau_core.agency.model import MAX_JOBS, Budget, RunSpec, State
+from plateau_core.agency.model import MAX_JOBS, Budget, RunSpec, RunState
 from plateau_core.agency.runs import Run, covered_items, read_run
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import read_json
@@ -91,7 +91,7 @@ def agency_command(
         folder = driving.start(root, spec, run_id)
     again = f"plateau-agency --repo {shlex.quote(str(repo))} --resume"
     seen = driving.follow(root, folder, again, detach, as_json)
-    answer(driving.went_well(seen) or seen.state is State.PAUSED)
+    answer(driving.went_well(seen) or seen.state is RunState.PAUSED)
 
 
 def _within(root: Path, repo: Path) -> str:

@@ -10,7 +10,7 @@ import typer
 
 from plateau_bridge.handoff.checkpointing import begin_checkpoint
 from plateau_bridge.handoff.session import catch_up_on
-from plateau_core.checkpoint.decisions import Decision
+from plateau_core.checkpoint.decisions import LoggedDecision
 from plateau_core.checkpoint.files import SAVES_STATE_NOT_CODE
 from plateau_core.checkpoint.overview import overview_of
 from plateau_core.checkpoint.save import save_update
@@ -59,7 +59,10 @@ def checkpoint_command(
         cause = "holds this task's goal, and a checkpoint never touches it"
         raise PlateauError(cause, file=chosen.plan_path, fix="leave out --goal")
     drafted = draft.checkpoint
-    own = [Decision(text, "human" if is_person_present() else "agent") for text in decisions or ()]
+    own = [
+        LoggedDecision(text, "human" if is_person_present() else "agent")
+        for text in decisions or ()
+    ]
     checkpoint = replace(
         drafted,
         goal=goal or drafted.goal,

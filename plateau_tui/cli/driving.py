@@ -21,7 +21,7 @@ from plateau_bridge.agency.driver import (
 from plateau_core.agency.allowance import allow, require_allowed
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.jobs import commands_of, needs_allowing
-from plateau_core.agency.model import Budget, RunSpec, State
+from plateau_core.agency.model import Budget, RunSpec, RunState
 from plateau_core.agency.progress import Record
 from plateau_core.agency.runs import Run, read_run
 from plateau_core.errors import PlateauError
@@ -165,4 +165,4 @@ def run_json(run: Run) -> dict[str, object]:
 
 
 def went_well(run: Run) -> bool:
-    return run.state is State.FINISHED or run.state.live
+    return run.state is RunState.FINISHED or run.state.live

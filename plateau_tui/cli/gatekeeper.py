@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.hooks.sessions import live_sessions, tracked_sessions
 from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.sessions.registry import live_sessions, tracked_sessions
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.root import relative

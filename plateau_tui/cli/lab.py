@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.lab import learn, wording
 from plateau_bridge.lab.answer import answer as plain_answer
 from plateau_bridge.lab.consult import propose_by_model
@@ -19,8 +19,8 @@ from plateau_bridge.lab.fit import fit_model
 from plateau_bridge.lab.ledger import Ledger, current_ledger
 from plateau_bridge.lab.passage import Passage
 from plateau_bridge.lab.propose import compacted_transcripts, propose_by_replay, save_advice
+from plateau_bridge.lab.replay import find_transcripts
 from plateau_bridge.lab.report import build_report
-from plateau_bridge.memory.replay import find_transcripts
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.settings.load import CANARY_FILE, TEAM_FILE, load_settings
@@ -135,7 +135,7 @@ def learn_command(
                 _promote(project, promotion, open_pr)
 
 
-def _promote(project: Path, promotion: learn.Promotion, open_pr: bool) -> None:
+def _promote(project: Path, promotion: learn.CanaryPromotion, open_pr: bool) -> None:
     presence = prove_presence()
     if open_pr:
         learn.check_can_open_pull_request(project, promotion)

@@ -6,7 +6,7 @@ import shutil
 import textwrap
 from collections.abc import Iterable
 
-from plateau_bridge.lab.passage import GLYPHS, Line, Passage
+from plateau_bridge.lab.passage import GLYPHS, Passage, PassageLine
 from plateau_tui.cli.common import say
 
 _WIDEST = 100
@@ -30,7 +30,7 @@ def _passage_text(passage: Passage) -> str:
     return "\n".join([title, *(_line_text(line, gutter) for line in passage.lines)])
 
 
-def _line_text(line: Line, gutter: int) -> str:
+def _line_text(line: PassageLine, gutter: int) -> str:
     words = " ".join(filter(None, (GLYPHS.get(line.tone), line.text, line.aside)))
     first, rest = f"  {line.label:<{gutter}}", " " * (gutter + 2)
     return textwrap.fill(

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.claude_code.caller import calling_session
-from plateau_bridge.importer import catch_up_briefly
+from plateau_bridge.hosts.claude_code.caller import calling_session
+from plateau_bridge.ingest.importer import catch_up_briefly
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.lookup import LIMIT
 from plateau_bridge.ring.search import search

@@ -11,10 +11,10 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge import importer
-from plateau_bridge.claude_code.transcript_files import Heading, projects_dir
-from plateau_bridge.curve import Curve, curve_of, load_curve
-from plateau_bridge.import_run import read_alone
+from plateau_bridge.hosts.claude_code.transcript_files import Heading, projects_dir
+from plateau_bridge.ingest import importer
+from plateau_bridge.ingest.import_run import read_alone
+from plateau_bridge.sessions.curve import Curve, curve_of, load_curve
 from plateau_bridge.store import prune
 from plateau_bridge.store.connection import (
     StoreDamaged,

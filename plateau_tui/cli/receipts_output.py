@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from plateau_bridge.claude_code.transcript_files import projects_dir
-from plateau_bridge.curve import Curve
+from plateau_bridge.hosts.claude_code.transcript_files import projects_dir
+from plateau_bridge.sessions.curve import Curve
 from plateau_bridge.store.receipts import Receipt
 from plateau_bridge.store.sessions import Session
 from plateau_core.clock import iso_time

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.memory.replay import NEXT_CALLS, Replay, Trial, find_transcripts, replay
+from plateau_bridge.lab.replay import NEXT_CALLS, Replay, Trial, find_transcripts, replay
 from plateau_core.errors import PlateauError
 from plateau_core.files import parse_json
 from plateau_core.settings.load import Settings, load_settings

@@ -12,7 +12,7 @@ from plateau_bridge.agency.driver import reopen_run
 from plateau_core.agency.ab import score
 from plateau_core.agency.folder import Request, RunFolder
 from plateau_core.agency.jobs import ab_spec, mission_spec, plan_spec
-from plateau_core.agency.model import Budget, State
+from plateau_core.agency.model import Budget, RunState
 from plateau_core.agency.runs import ARMS, list_runs
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
@@ -87,7 +87,7 @@ def run_command(
             spec = ab_spec(chosen, budget, model, setup) if ab else plan_spec(chosen, budget, model)
         run = driving.start(folder, spec, run_id)
     seen = driving.follow(folder, run, "plateau run --resume", detach, as_json)
-    if seen.kind == "ab" and seen.state is State.FINISHED and not as_json:
+    if seen.kind == "ab" and seen.state is RunState.FINISHED and not as_json:
         show_comparison(score(run.path))
         arms = " ".join(relative(folder, run.path / arm) for arm in ARMS)
         say(f"Recompute it from the sealed records with: plateau compare {arms}")

@@ -124,10 +124,10 @@ def drop(
 def gate(root: RootOption = None, as_json: JsonOption = False) -> None:
     """Put the queued facts and lessons to the gate (exit 1 if any is refused or set aside)."""
     change = store.gate_queues(project_root(root))
-    _report(change, as_json, "nothing new is queued" if change == store.Change() else "")
+    _report(change, as_json, "nothing new is queued" if change == store.SignalChange() else "")
 
 
-def _report(change: store.Change, as_json: bool, summary: str = "") -> None:
+def _report(change: store.SignalChange, as_json: bool, summary: str = "") -> None:
     if as_json:
         say_json(change.as_json())
     else:

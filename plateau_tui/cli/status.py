@@ -10,7 +10,7 @@ import typer
 
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import read_text
-from plateau_core.gates.result import GateResult
+from plateau_core.gates.result import GateRun
 from plateau_core.gates.running import running_command
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
 from plateau_core.settings.load import load_settings
@@ -121,11 +121,11 @@ def _verify_on_trust(task: Task, file: Path | None, ids: Sequence[str], as_json:
     return passed
 
 
-def _results_json(results: Sequence[GateResult]) -> list[dict[str, object]]:
+def _results_json(results: Sequence[GateRun]) -> list[dict[str, object]]:
     return [
         {"id": result.id, "passed": result.passed, **result.as_artifact()} for result in results
     ]
 
 
-def _say_result(result: GateResult) -> None:
+def _say_result(result: GateRun) -> None:
     say("\n".join(result_lines(result)))

@@ -14,7 +14,7 @@ from plateau_bridge.ring import curation
 from plateau_bridge.ring.candidates import candidates, find_candidate
 from plateau_bridge.ring.destination import HOW_TO_TURN_ON, Destination, find_destination
 from plateau_bridge.ring.details import entry_details
-from plateau_bridge.ring.entry import PRIVATE, TEAM, Entry
+from plateau_bridge.ring.entry import PRIVATE, TEAM, SharedEntry
 from plateau_bridge.ring.outgoing import Outgoing
 from plateau_bridge.ring.recall import find_entry, remembered, render_recalled, unchecked
 from plateau_bridge.ring.records import is_vouched, read_received, vouch
@@ -95,7 +95,7 @@ def _curated(outgoing: Outgoing) -> list[str]:
     ]
 
 
-def _described(entry: Entry) -> str:
+def _described(entry: SharedEntry) -> str:
     return "\n".join(f"  {name:<11}{value}" for name, value in entry_details(entry))
 
 

@@ -60,13 +60,13 @@ def _say_table(overviews: list[Overview]) -> None:
 
 
 def _cells(overview: Overview) -> tuple[str, ...]:
-    status, count = overview.situation.status, len(overview.contradictions)
+    status, count = overview.task_info.status, len(overview.contradictions)
     return (
         "*" if overview.is_current else "",
         overview.task.id,
         status.state.value,
         overview.phase or "-",
-        overview.situation.mode or "-",
+        overview.task_info.mode or "-",
         status.binding.value,
         overview.freshness.state,
         counted(count, "contradiction") if count else "",

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from plateau_bridge.claude_code.transcript_files import folder_name, projects_dir
+from plateau_bridge.hosts.claude_code.transcript_files import folder_name, projects_dir
 from plateau_core.files import read_text, write_atomic
 from plateau_core.processes import Finished, run_process
-from plateau_tui.demo.stage import Stage
+from plateau_tui.demo.stage import Audience
 from plateau_tui.demo.transcript import MODEL, Transcript, new_id
 
 WINDOW = 200_000
@@ -25,10 +25,12 @@ class _Failed(Exception):
     """A tool's error, as the model would read it."""
 
 
-class Agent:
+class ScriptedAgent:
     """It sends each event to `plateau-hook` in the order that Claude Code does."""
 
-    def __init__(self, root: Path, stage: Stage, parent: Agent | None = None, kind: str = ""):
+    def __init__(
+        self, root: Path, stage: Audience, parent: ScriptedAgent | None = None, kind: str = ""
+    ):
         self.root, self._stage = root, stage
         self.session: str = parent.session if parent else str(uuid.uuid4())
         folder = Path(projects_dir(), folder_name(root))
@@ -107,9 +109,9 @@ class Agent:
         self._call("Bash", {"command": command}, reason, run)
 
     @contextmanager
-    def subagent(self, kind: str, task: str, reason: str, report: str) -> Iterator[Agent]:
+    def subagent(self, kind: str, task: str, reason: str, report: str) -> Iterator[ScriptedAgent]:
         call = self._announce("Agent", {"subagent_type": kind, "description": task}, reason)
-        child = Agent(self.root, self._stage, self, kind)
+        child = ScriptedAgent(self.root, self._stage, self, kind)
         path = child._transcript.path
         about = {"agentType": kind, "description": task, "toolUseId": call["tool_use_id"]}
         write_atomic(path.with_suffix(".meta.json"), json.dumps(about))

@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from plateau_core.errors import problem_of
 from plateau_tui import look
-from plateau_tui.demo.stage import Cue, Left, Stage
+from plateau_tui.demo.stage import Audience, Cue, Left
 from plateau_tui.demo.story import Story
 from plateau_tui.widgets.text import joined, key_hint, line, lines, text
 
@@ -33,7 +33,7 @@ class Narration(Widget):
     def __init__(self, root: Path, pace: float) -> None:
         super().__init__()
         self.cue = Cue("")
-        self.stage = Stage(lambda cue: self.post_message(self.Told(cue)), pace)
+        self.stage = Audience(lambda cue: self.post_message(self.Told(cue)), pace)
         self._player = threading.Thread(target=self._play, args=(root,), name="demo", daemon=True)
 
     def on_mount(self) -> None:

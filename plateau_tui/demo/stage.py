@@ -19,7 +19,7 @@ class Cue:
     keys: tuple[tuple[str, str], ...] = ()  # each key to try, and what it does
 
 
-class Stage:
+class Audience:
     """The story calls it from its own thread; `go_on` and `leaving` come from the app's."""
 
     def __init__(self, show: Callable[[Cue], object], pace: float) -> None:

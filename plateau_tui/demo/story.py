@@ -14,8 +14,8 @@ from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
 from plateau_tui.demo import shop
-from plateau_tui.demo.agent import Agent
-from plateau_tui.demo.stage import Stage
+from plateau_tui.demo.agent import ScriptedAgent
+from plateau_tui.demo.stage import Audience
 from plateau_tui.demo.workers import compare_arms
 
 PLAN = ".plateau/control/PLAN.md"
@@ -25,9 +25,9 @@ _MOST_EXCUSES = 3
 
 
 class Story:
-    def __init__(self, root: Path, stage: Stage) -> None:
+    def __init__(self, root: Path, stage: Audience) -> None:
         self.root, self.stage = root, stage
-        self.agent = Agent(root, stage)
+        self.agent = ScriptedAgent(root, stage)
 
     def play(self) -> None:
         for scene in SCENES:
@@ -142,7 +142,7 @@ def hand_off(story: Story) -> None:
         ("h s", "review, stage"),
     )
     story.agent.end("clear")
-    story.agent = Agent(story.root, story.stage)
+    story.agent = ScriptedAgent(story.root, story.stage)
     handed = "<plateau_handoff" in story.agent.start("clear")
     start = "from your handoff" if handed else "with no handoff staged"
     story.stage.tell(f"After /clear, a fresh session starts {start}.", ("s", "sessions"))

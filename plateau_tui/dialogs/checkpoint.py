@@ -13,7 +13,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static, TextArea
 
-from plateau_core.checkpoint.decisions import Decision
+from plateau_core.checkpoint.decisions import LoggedDecision
 from plateau_core.checkpoint.draft import Checkpoint
 from plateau_core.checkpoint.files import SAVES_STATE_NOT_CODE
 from plateau_core.text import plain
@@ -120,7 +120,7 @@ class CheckpointForm(Dialog[Checkpoint]):
             blockers=items("blockers"),
             departure=items("departure"),
             dead_ends=items("dead_ends"),
-            decisions=tuple(drafted.get(w, Decision(w, "human")) for w in items("decisions")),
+            decisions=tuple(drafted.get(w, LoggedDecision(w, "human")) for w in items("decisions")),
         )
         self.answer(filled)
 

@@ -13,7 +13,7 @@ from textual.widgets import Input
 
 from plateau_tui.dialogs.base import Dialog, text_width
 from plateau_tui.widgets.key_bar import Hint
-from plateau_tui.widgets.lists import CursorList, Row, RowList
+from plateau_tui.widgets.lists import CursorList, ListRow, RowList
 from plateau_tui.widgets.wrapping import HangingText, hanging
 
 _MOST_ROWS = 20
@@ -40,7 +40,7 @@ class Picker(Dialog[Any]):
     def __init__(
         self,
         title: str,
-        rows: Sequence[Row],
+        rows: Sequence[ListRow],
         *,
         intro: Content | None = None,
         selected: object = None,
@@ -94,7 +94,7 @@ class Picker(Dialog[Any]):
         self.set_focus(self._filter)
 
 
-def _matching(rows: Sequence[Row], query: str) -> list[Row]:
+def _matching(rows: Sequence[ListRow], query: str) -> list[ListRow]:
     """The rows that hold every word, those where the first word comes earliest first."""
     words = query.casefold().split()
     if not words:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from plateau_bridge.attention import Agent, jump_to, live_agents
+from plateau_bridge.sessions.attention import Agent, jump_to, live_agents
 from plateau_core.errors import PlateauError
 
 if TYPE_CHECKING:

@@ -29,7 +29,7 @@ from plateau_tui.flows.gatekeeper import arm_session
 from plateau_tui.flows.plan import choose_draft
 from plateau_tui.panes.gates import GatesPane
 from plateau_tui.widgets.gate_text import command_line
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import diff, heading, joined, line, lines, marked, text
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ async def accept_change(app: PlateauApp) -> None:
     selected = GatesPane.of(app).selected_change
     change: ProtectedChange | None = selected if selected in status.changes else status.changes[0]
     if selected is None and len(status.changes) > 1:
-        rows = [Row(c, line(c.path), line(c.kind, look.WARN)) for c in status.changes]
+        rows = [ListRow(c, line(c.path), line(c.kind, look.WARN)) for c in status.changes]
         change = await app.ask(Picker("Protected changes", rows, verb="see the diff"))
     if change is None:
         return

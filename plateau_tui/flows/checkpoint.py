@@ -63,14 +63,14 @@ async def _preview_and_save(app: PlateauApp, draft: Draft, values: Checkpoint) -
 def _with_pending_marks(values: Checkpoint, draft: Draft) -> Checkpoint:
     """For the eye only: saving works the marks out again, whatever is typed."""
     done = tuple(
-        claim if proving_gate(claim, draft.situation) else f"{claim} ({PENDING})"
+        claim if proving_gate(claim, draft.task_info) else f"{claim} ({PENDING})"
         for claim in values.done
     )
     return replace(values, done=done)
 
 
 def _notes(app: PlateauApp, draft: Draft, cautions: list[str]) -> list[Content]:
-    due, survey = app.feed.view(DueSection) or (), draft.situation.survey
+    due, survey = app.feed.view(DueSection) or (), draft.task_info.survey
     notes = [f"A checkpoint is {each.level}: {each.reason}" for each in due[:1]]
     notes += survey.wrong_phases[:2] if survey else ()
     return [marked(look.ALERT, line(note)) for note in (*notes, *cautions)]

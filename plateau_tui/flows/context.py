@@ -10,7 +10,7 @@ from plateau_tui.app import PlateauApp
 from plateau_tui.dialogs.picker import Picker
 from plateau_tui.view.context import ContextSection
 from plateau_tui.view.meters import Meter
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, line, text
 
 _SESSION = "session"
@@ -21,7 +21,7 @@ async def choose_meter(app: PlateauApp) -> None:
     if not view or not view.meters:
         app.tell("No run has left a kpis.jsonl or meter.jsonl in qa-artifacts/.")
         return
-    rows = [Row(_SESSION, text("The session's context"))] if view.curve else []
+    rows = [ListRow(_SESSION, text("The session's context"))] if view.curve else []
     rows += map(_row, view.meters)
     shown = view.shown[0].path if view.shown else _SESSION
     if chosen := await app.ask(Picker("Plot", rows, selected=shown, verb="plot")):
@@ -46,10 +46,10 @@ def _plot(app: PlateauApp, *paths: Path) -> None:
     app.feed.ask(ContextSection, paths)
 
 
-def _row(meter: Meter) -> Row:
+def _row(meter: Meter) -> ListRow:
     notes = dotted(
         ("stub" if meter.stub else "", look.WARN),
         ("damaged" if meter.problems else "", look.BAD),
         ("both arms" if meter.arms else counted(meter.steps, "step"), look.MUTED),
     )
-    return Row(meter.path, line(meter.name), notes)
+    return ListRow(meter.path, line(meter.name), notes)

@@ -21,14 +21,14 @@ from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Confirm, Viewer
 from plateau_tui.flows import hooks
 from plateau_tui.flows.current import status_now
-from plateau_tui.view.candidates import Candidate, sessions_to_arm
-from plateau_tui.widgets.lists import Row
+from plateau_tui.view.candidates import ArmableSession, sessions_to_arm
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, line, lines, marked, text
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
 
-_NEXT = Candidate("")
+_NEXT = ArmableSession("")
 _ARMING = "When that session stops, the approved gates run, and a failure sends it back to work."
 _NO_HOOKS = "This worktree has no hooks, so nothing is held yet. Installing them comes next."
 
@@ -41,7 +41,7 @@ async def arm_session(app: PlateauApp, title: str = "Arm the gatekeeper") -> Non
     installed = await app.blocking(hooks_installed, app.root)
     candidates = await app.blocking(sessions_to_arm, app.root, app.clock())
     rows = [_candidate_row(candidate, app.clock()) for candidate in candidates]
-    rows.append(Row(_NEXT, text("The next session to start")))
+    rows.append(ListRow(_NEXT, text("The next session to start")))
     warning = [] if installed else [marked(look.ALERT, (_NO_HOOKS, look.WARN))]
     intro = lines([(_ARMING, look.MUTED), *warning])
     likely = next((candidate for candidate in candidates if candidate.live), _NEXT)
@@ -55,10 +55,10 @@ async def arm_session(app: PlateauApp, title: str = "Arm the gatekeeper") -> Non
         await hooks.install(app)
 
 
-def _candidate_row(candidate: Candidate, now: float) -> Row:
+def _candidate_row(candidate: ArmableSession, now: float) -> ListRow:
     state = ("live", look.GOOD) if candidate.live else ("not known to be live", look.MUTED)
     name = text(line(candidate.id[:8], look.SECOND), " ", line(candidate.title))
-    return Row(candidate, name, dotted(state, (ago(candidate.seen, now), look.MUTED)))
+    return ListRow(candidate, name, dotted(state, (ago(candidate.seen, now), look.MUTED)))
 
 
 def _session_name(session: str) -> str:

@@ -12,7 +12,7 @@ from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Viewer
 from plateau_tui.keys import help_text
 from plateau_tui.theme import DARK, LIGHT
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import line, marked, problem_lines, text
 
 if TYPE_CHECKING:
@@ -30,9 +30,9 @@ async def palette(app: PlateauApp) -> None:
     listed = {action.help for action in here}
     elsewhere = [a for place in panes for a in actions_at([place]) if a.help not in listed]
 
-    def row(action: Action) -> Row:
+    def row(action: Action) -> ListRow:
         pane = f"{panes[action.where].title}  " if action in elsewhere else ""
-        return Row(
+        return ListRow(
             action,
             line(action.help),
             text((pane, look.MUTED), (look.key_name(action.key), look.KEY)),
@@ -51,7 +51,7 @@ async def open_needs(app: PlateauApp) -> None:
     if not needs:
         app.tell("Nothing needs you.")
         return
-    rows = [Row(need, marked(need.mark, line(need.text))) for need in needs]
+    rows = [ListRow(need, marked(need.mark, line(need.text))) for need in needs]
     chosen = needs[0] if len(needs) == 1 else await app.ask(Picker("Needs you", rows, verb="open"))
     if chosen:
         app.perform(chosen.open)

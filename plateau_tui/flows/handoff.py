@@ -15,7 +15,7 @@ from plateau_bridge.handoff.recheck import edited, rechecked, task_of
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.stage import read_staging, stage, withdraw
 from plateau_bridge.install.register import hooks_installed, install_hooks
-from plateau_core.checkpoint.situation import look_at
+from plateau_core.checkpoint.task_info import look_at
 from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
@@ -25,7 +25,7 @@ from plateau_tui.clipboard import copy
 from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Confirm, Viewer
 from plateau_tui.editor import edit_text, run_in_terminal
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import diff, dotted, fit, line, problem_lines, text
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ async def open_staged(app: PlateauApp) -> None:
 
 async def build_another(app: PlateauApp, kind_now: Kind) -> Handoff | None:
     rows = [
-        Row(kind, text(fit(line(kind.value, look.STRONG), 8), (words, look.MUTED)))
+        ListRow(kind, text(fit(line(kind.value, look.STRONG), 8), (words, look.MUTED)))
         for kind, words in _READERS.items()
     ]
     kind = await app.ask(Picker("A handoff for", rows, selected=kind_now))
@@ -95,8 +95,8 @@ async def build_another(app: PlateauApp, kind_now: Kind) -> Handoff | None:
 
 async def _choose_work(app: PlateauApp, task: Task) -> str | None:
     """An id; nothing where there is no choice to make; None if the person backs out."""
-    situation = await app.blocking(look_at, task)
-    rows = [Row(piece.id, line(str(piece))) for piece in situation.open_work if piece.id]
+    task_info = await app.blocking(look_at, task)
+    rows = [ListRow(piece.id, line(str(piece))) for piece in task_info.open_work if piece.id]
     return await app.ask(Picker("The worker's task", rows)) if len(rows) > 1 else ""
 
 
@@ -119,12 +119,12 @@ async def choose_saved(app: PlateauApp) -> tuple[Handoff, str] | None:
     return handoff, f"saved {ago(handoff.created, app.clock())}"
 
 
-def _saved_row(index: int, saved: Saved, now: float) -> Row:
+def _saved_row(index: int, saved: Saved, now: float) -> ListRow:
     handoff = saved.handoff
     who = (line(str(handoff.record.get("agent") or ""), look.MUTED), line(handoff.session[:8]))
     left = dotted(line(handoff.kind.value), line(handoff.task or "by the original"), *who)
     size = f"{len(handoff.text):,} chars"
-    return Row(index, left, line(f"{size} · {ago(handoff.created, now)}", look.MUTED))
+    return ListRow(index, left, line(f"{size} · {ago(handoff.created, now)}", look.MUTED))
 
 
 async def edit(app: PlateauApp, handoff: Handoff) -> Handoff | None:

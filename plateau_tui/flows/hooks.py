@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from plateau_bridge.hooks.log import (
+from plateau_bridge.install.check import Check
+from plateau_bridge.install.doctor import diagnose
+from plateau_bridge.install.register import install_hooks
+from plateau_bridge.sessions.hook_log import (
     DISMISSED,
     FAILED,
-    Entry,
+    LogEntry,
     dismiss_failures,
     hook_problems,
     read_log,
 )
-from plateau_bridge.install.check import Check
-from plateau_bridge.install.doctor import diagnose
-from plateau_bridge.install.register import install_hooks
 from plateau_core.clock import ago
 from plateau_core.root import relative
 from plateau_tui import look
@@ -62,7 +62,7 @@ async def show_health(app: PlateauApp) -> None:
         await app.change(dismiss_failures, app.root)
 
 
-def _log(entries: list[Entry], now: float) -> Iterator[Content]:
+def _log(entries: list[LogEntry], now: float) -> Iterator[Content]:
     if not entries:
         return
     yield heading("Failures and denials. A hook that fails blocks nothing.")

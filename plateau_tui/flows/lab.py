@@ -13,7 +13,7 @@ from plateau_bridge.lab.fit import fit_model
 from plateau_bridge.lab.ledger import current_ledger
 from plateau_bridge.lab.passage import Passage
 from plateau_bridge.lab.propose import Advice, compacted_transcripts, propose_by_replay, save_advice
-from plateau_bridge.lab.row import Row
+from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.lab.wording import judgement_lines
 from plateau_core.errors import PlateauError
 from plateau_core.settings.load import load_settings
@@ -62,7 +62,7 @@ async def judge_canary(app: PlateauApp) -> None:
         app.tell(f"Promoted. {promotion.body_file} describes the change.")
 
 
-async def _rows(app: PlateauApp) -> tuple[Row, ...]:
+async def _rows(app: PlateauApp) -> tuple[LedgerRow, ...]:
     mine = isinstance(app.page, LabPage) and app.page.mine
     ledger = await app.blocking(current_ledger, app.root)
     return ledger.own if mine else ledger.rows

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from plateau_bridge.accepted_plan import AcceptedPlan, accepted_plan
+from plateau_bridge.sessions.accepted_plan import AcceptedPlan, accepted_plan
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
 from plateau_core.plan import drafts
@@ -16,7 +16,7 @@ from plateau_tui.dialogs.form import Field, Form
 from plateau_tui.dialogs.picker import Picker
 from plateau_tui.editor import edit_file, edit_text
 from plateau_tui.panes.gates import GatesPane
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import line, text
 
 if TYPE_CHECKING:
@@ -59,14 +59,16 @@ async def choose_draft(app: PlateauApp, task: Task) -> str | None:
     checklists = await app.blocking(drafts.find_checklists, app.root)
     rows = []
     if accepted := await _accepted_plan(app):
-        rows.append(Row(_FROM_PLAN_MODE, text("From plan mode"), line(accepted.title, look.SECOND)))
+        rows.append(
+            ListRow(_FROM_PLAN_MODE, text("From plan mode"), line(accepted.title, look.SECOND))
+        )
     if command:
-        rows.append(Row(_FROM_TESTS, text("From your tests"), line(command, look.SECOND)))
+        rows.append(ListRow(_FROM_TESTS, text("From your tests"), line(command, look.SECOND)))
     rows += [
-        Row(path, text("From a checklist"), line(relative(app.root, path), look.SECOND))
+        ListRow(path, text("From a checklist"), line(relative(app.root, path), look.SECOND))
         for path in checklists[:_MOST_CHECKLISTS]
     ]
-    rows.append(Row(_BY_HAND, text("Write one yourself"), line("$EDITOR", look.MUTED)))
+    rows.append(ListRow(_BY_HAND, text("Write one yourself"), line("$EDITOR", look.MUTED)))
     intro = "A plan lists the work, with a command that shows when each piece is done."
     if not command:
         intro += " No test command was found here."

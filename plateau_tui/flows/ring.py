@@ -11,7 +11,7 @@ from plateau_bridge.ring import sync as syncing
 from plateau_bridge.ring.candidates import Candidate
 from plateau_bridge.ring.destination import HOW_TO_TURN_ON, find_destination
 from plateau_bridge.ring.details import entry_details
-from plateau_bridge.ring.entry import PRIVATE, TEAM, VISIBILITIES, Entry
+from plateau_bridge.ring.entry import PRIVATE, TEAM, VISIBILITIES, SharedEntry
 from plateau_bridge.ring.outgoing import Outgoing
 from plateau_bridge.ring.recall import Remembered
 from plateau_bridge.ring.records import is_vouched, vouch
@@ -56,7 +56,7 @@ def _selected_entry(app: PlateauApp) -> Remembered:
     raise PlateauError("select an entry first")
 
 
-def _described(app: PlateauApp, entry: Entry) -> Part:
+def _described(app: PlateauApp, entry: SharedEntry) -> Part:
     return labelled(pairs_of(entry_details(entry)), text_width(app.size.width))
 
 
@@ -99,7 +99,7 @@ def _fields(values: dict[str, str]) -> list[Field]:
     ]
 
 
-def _proposal(app: PlateauApp, start: Candidate, values: dict[str, str]) -> curation.Proposal:
+def _proposal(app: PlateauApp, start: Candidate, values: dict[str, str]) -> curation.ProposedEntry:
     candidate = curation.amended(
         app.root,
         start,

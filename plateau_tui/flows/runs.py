@@ -12,7 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from plateau_bridge.agency.driver import check_worker, drive_detached, new_run, reopen_run, terms
-from plateau_bridge.claude_code.worker import POWERS
+from plateau_bridge.hosts.claude_code.worker import POWERS
 from plateau_core.agency import jobs
 from plateau_core.agency.allowance import allow, read_allowance
 from plateau_core.agency.config import AuditConfig, AuditOptions
@@ -29,7 +29,7 @@ from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Confirm
 from plateau_tui.screens.runs import RunList, RunsPage
 from plateau_tui.view.runs import run_name
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import fit, joined, line, lines, text
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def show_runs(app: PlateauApp) -> None:
 
 async def start_run(app: PlateauApp) -> None:
     rows = [
-        Row(kind, text(fit(line(name), 15), line(about, look.MUTED)))
+        ListRow(kind, text(fit(line(name), 15), line(about, look.MUTED)))
         for kind, (name, about) in _KINDS.items()
     ]
     kind = await app.ask(Picker("New run", rows))

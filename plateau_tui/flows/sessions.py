@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from plateau_bridge.hooks.sessions import live_sessions
+from plateau_bridge.sessions.registry import live_sessions
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import Session, list_sessions
 from plateau_core.clock import ago
@@ -12,7 +12,7 @@ from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.app import PlateauApp
 from plateau_tui.dialogs.picker import Picker
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, line, text
 
 MOST_SESSIONS = 1000
@@ -25,7 +25,7 @@ async def pick_session(app: PlateauApp) -> None:
         app.tell("No session yet. Run claude in this project, and it appears here.")
         return
     current = app.scope.session if app.scope.pinned else _NEWEST
-    rows = [Row(_NEWEST, text(_tick(current == _NEWEST), ("Follow the newest", look.STRONG)))]
+    rows = [ListRow(_NEWEST, text(_tick(current == _NEWEST), ("Follow the newest", look.STRONG)))]
     rows += [_row(s, s.id == current, s.id in live, app.clock()) for s in sessions]
     picker = Picker("Sessions", rows, selected=current, verb="show").add_class("-wide")
     chosen = await app.ask(picker)
@@ -45,11 +45,13 @@ def _tick(chosen: bool) -> tuple[str, str]:
     return ("● ", look.INFO) if chosen else ("○ ", look.FAINT)
 
 
-def _row(session: Session, pinned: bool, live: bool, now: float) -> Row:
+def _row(session: Session, pinned: bool, live: bool, now: float) -> ListRow:
     title = line(session.title) if session.title else text(("no prompt yet", look.MUTED))
     notes = dotted(
         ("live" if live else "", look.GOOD),
         (counted(session.receipts, "call"), look.MUTED),
         (ago(session.updated, now), look.MUTED),
     )
-    return Row(session.id, text(_tick(pinned), line(session.id[:8], look.MUTED), " ", title), notes)
+    return ListRow(
+        session.id, text(_tick(pinned), line(session.id[:8], look.MUTED), " ", title), notes
+    )

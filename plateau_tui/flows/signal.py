@@ -12,9 +12,9 @@ from plateau_tui import look
 from plateau_tui.dialogs.form import Field, Form
 from plateau_tui.dialogs.picker import Picker
 from plateau_tui.dialogs.viewer import Confirm
-from plateau_tui.panes.signal import Entry, SignalPane
+from plateau_tui.panes.signal import SignalPane, SignalPart
 from plateau_tui.view.signal import SignalSection
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import error_line, line, lines, marked, text
 
 if TYPE_CHECKING:
@@ -31,11 +31,13 @@ _KINDS = {
 
 async def add(app: PlateauApp) -> None:
     app.main.show_pane("signal")
-    rows = [Row(kind, text(kind.ljust(9), (means, look.MUTED))) for kind, means in _KINDS.items()]
+    rows = [
+        ListRow(kind, text(kind.ljust(9), (means, look.MUTED))) for kind, means in _KINDS.items()
+    ]
     if kind := await app.ask(Picker("Add to the signal", rows)):
         report = app.feed.view(SignalSection)
         stance = report.signal.stance if report and kind == "stance" else ""
-        await _fill_in(app, Entry(kind, stance))
+        await _fill_in(app, SignalPart(kind, stance))
 
 
 async def edit(app: PlateauApp) -> None:
@@ -58,7 +60,7 @@ async def drop_stale(app: PlateauApp) -> None:
         await app.change(store.drop_stale, app.root)
 
 
-def _stored_selection(app: PlateauApp) -> Entry:
+def _stored_selection(app: PlateauApp) -> SignalPart:
     entry = SignalPane.of(app).selected
     if entry is None:
         raise PlateauError("nothing is selected", fix="press + to add an entry")
@@ -67,7 +69,7 @@ def _stored_selection(app: PlateauApp) -> Entry:
     return entry
 
 
-async def _fill_in(app: PlateauApp, entry: Entry) -> None:
+async def _fill_in(app: PlateauApp, entry: SignalPart) -> None:
     """A refused entry comes back with the reason, so that nothing typed is lost."""
     kind = "fact" if entry.kind == "stale" else entry.kind
     values, refusal = {"text": entry.text, "file": entry.source}, None
@@ -90,7 +92,7 @@ async def _fill_in(app: PlateauApp, entry: Entry) -> None:
         app.tell(gone, severity="warning")
 
 
-def _save(root: Path, kind: str, values: dict[str, str], old: str) -> store.Change:
+def _save(root: Path, kind: str, values: dict[str, str], old: str) -> store.SignalChange:
     if kind == "stance":
         return store.set_stance(root, values["text"])
     if kind != "fact":

@@ -11,8 +11,8 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from plateau_bridge.claude_code.gauges import Allowance
-from plateau_bridge.curve import Curve, Jump
+from plateau_bridge.hosts.claude_code.gauges import LimitUsage
+from plateau_bridge.sessions.curve import Curve, Jump
 from plateau_core.clock import duration
 from plateau_core.metrics import Comparison, slope
 from plateau_core.text import compact_number, counted
@@ -21,7 +21,7 @@ from plateau_tui.drawing.chart import Chart, Series
 from plateau_tui.panes.receipts import show_receipt
 from plateau_tui.view.context import ContextSection, ContextView, urgency
 from plateau_tui.view.meters import Meter
-from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.node_text import target_of
 from plateau_tui.widgets.pane import Pane, mount_once
 from plateau_tui.widgets.plot import Plot
@@ -195,7 +195,7 @@ def _forecast(curve: Curve) -> Content:
     return text((f"~{counted(curve.steps_left, 'step')} to {limit}", urgency(curve)))
 
 
-def _usage(allowances: Sequence[Allowance], now: float) -> Content:
+def _usage(allowances: Sequence[LimitUsage], now: float) -> Content:
     """The fullest comes first, with the time until it starts again."""
     first, *rest = sorted(allowances, key=lambda allowance: -allowance.percent)
     resets = f", resets in {duration(first.resets_at - now)}" if first.resets_at else ""
@@ -203,7 +203,7 @@ def _usage(allowances: Sequence[Allowance], now: float) -> Content:
     return dotted(line(first.words + resets, look.WARN if first.is_near else look.MUTED), *others)
 
 
-def _jump_row(jump: Jump, width: int) -> Row:
+def _jump_row(jump: Jump, width: int) -> ListRow:
     added = (f"+{compact_number(jump.added)}".ljust(6), look.WARN)
     if jump.receipt is None:
         cause = text(("a prompt or a reply", look.MUTED))
@@ -211,7 +211,9 @@ def _jump_row(jump: Jump, width: int) -> Row:
         cause = text(
             (f"r{jump.receipt.id} ", look.MUTED), line(target_of(jump.receipt, width - 22))
         )
-    return Row(jump.position, text(added, cause), text((f"step {jump.position + 1}", look.FAINT)))
+    return ListRow(
+        jump.position, text(added, cause), text((f"step {jump.position + 1}", look.FAINT))
+    )
 
 
 def _meter_caption(meter: Meter, *, named: bool) -> Content:

@@ -14,7 +14,7 @@ from plateau_tui import look
 from plateau_tui.view.gate_run import GateRun, Running
 from plateau_tui.view.task import TaskSection
 from plateau_tui.widgets.gate_text import GATE_MARKS, brief_detail, full_detail, gate_row
-from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.pane import Pane
 from plateau_tui.widgets.text import dotted, key_hint, line, lines, marked, text
 
@@ -125,9 +125,9 @@ _CHANGE_DETAIL = lines(
 )
 
 
-def _change_row(change: ProtectedChange) -> Row:
+def _change_row(change: ProtectedChange) -> ListRow:
     name = marked(look.ALERT, line(change.path))
-    return Row(("protected", change.path), name, text((change.kind, look.WARN)))
+    return ListRow(("protected", change.path), name, text((change.kind, look.WARN)))
 
 
 def _summary(status: TaskStatus) -> Content:

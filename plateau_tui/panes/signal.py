@@ -16,7 +16,7 @@ from plateau_core.text import compact_number
 from plateau_tui import look
 from plateau_tui.view.signal import SignalSection
 from plateau_tui.view.task import TaskSection
-from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.pane import Pane
 from plateau_tui.widgets.text import dotted, heading, key_hint, line, lines, marked, text
 
@@ -41,7 +41,7 @@ _MARKS = {"fact": look.PASS, "done": look.PASS, "stale": look.FAIL, "earlier": l
 
 
 @dataclass(frozen=True)
-class Entry:
+class SignalPart:
     kind: str
     """A key of `_MEANINGS`."""
     text: str
@@ -62,10 +62,10 @@ class SignalPane(Pane[SignalReport]):
     def __init__(self) -> None:
         super().__init__()
         self.list = RowList()
-        self._entries: list[Entry] = []
+        self._entries: list[SignalPart] = []
 
     @property
-    def selected(self) -> Entry | None:
+    def selected(self) -> SignalPart | None:
         return self._entries[self.list.cursor] if self._entries and self.view else None
 
     def compose_body(self) -> ComposeResult:
@@ -110,31 +110,33 @@ _EMPTY = lines(
 )
 
 
-def _entries(report: SignalReport, status: TaskStatus | None) -> Iterator[Entry]:
+def _entries(report: SignalReport, status: TaskStatus | None) -> Iterator[SignalPart]:
     signal = report.signal
-    yield from (Entry("goal", goal) for goal in signal.open_goals)
+    yield from (SignalPart("goal", goal) for goal in signal.open_goals)
     if signal.stance:
-        yield Entry("stance", signal.stance)
-    yield from (Entry("stale", s.fact.claim, s.reason, s.fact.source) for s in report.stale)
+        yield SignalPart("stance", signal.stance)
+    yield from (SignalPart("stale", s.fact.claim, s.reason, s.fact.source) for s in report.stale)
     if status is not None:
-        yield from (Entry("done", f"{gate} done", "gate passes") for gate in status.done)
-        yield from (Entry("earlier", f"{g} done", "passed earlier") for g in status.passed_earlier)
-    yield from (Entry("fact", f.claim, f.source, f.source) for f in signal.verified_facts)
-    yield from (Entry("lesson", lesson) for lesson in signal.lessons)
-    yield from (Entry("pointer", pointer) for pointer in signal.pointers)
+        yield from (SignalPart("done", f"{gate} done", "gate passes") for gate in status.done)
+        yield from (
+            SignalPart("earlier", f"{g} done", "passed earlier") for g in status.passed_earlier
+        )
+    yield from (SignalPart("fact", f.claim, f.source, f.source) for f in signal.verified_facts)
+    yield from (SignalPart("lesson", lesson) for lesson in signal.lessons)
+    yield from (SignalPart("pointer", pointer) for pointer in signal.pointers)
 
 
-def _row(entry: Entry) -> Row:
+def _row(entry: SignalPart) -> ListRow:
     if mark := _MARKS.get(entry.kind):
         tone = look.MUTED if mark is look.PASS else mark.tone
         brief = entry.note.replace(entry.source, entry.source.rpartition("/")[2])
         claim = marked(mark, line(entry.text))
-        return Row(("fact", entry.text), claim, line(entry.note, tone), line(brief, tone))
+        return ListRow(("fact", entry.text), claim, line(entry.note, tone), line(brief, tone))
     label = (entry.kind.ljust(8), _LABEL_TONES[entry.kind])
-    return Row((entry.kind, entry.text), text(label, line(entry.text)))
+    return ListRow((entry.kind, entry.text), text(label, line(entry.text)))
 
 
-def _summary(report: SignalReport, entries: Sequence[Entry]) -> Content:
+def _summary(report: SignalReport, entries: Sequence[SignalPart]) -> Content:
     live = sum(entry.kind in ("fact", "done") for entry in entries)
     stale = sum(entry.kind in ("stale", "earlier") for entry in entries)
     evicted = any(departure.event == "evicted" for departure in report.history[-1:])
@@ -146,7 +148,7 @@ def _summary(report: SignalReport, entries: Sequence[Entry]) -> Content:
     )
 
 
-def _detail(entry: Entry, report: SignalReport, now: float) -> Content:
+def _detail(entry: SignalPart, report: SignalReport, now: float) -> Content:
     parts = [line(entry.text, look.STRONG)]
     if entry.kind in ("fact", "stale"):
         mark = _MARKS[entry.kind]

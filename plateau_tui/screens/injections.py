@@ -13,7 +13,7 @@ from plateau_tui import look
 from plateau_tui.feed import Loaded
 from plateau_tui.screens.page import DetailPage
 from plateau_tui.view.injections import InjectionsSection, InjectionsView
-from plateau_tui.widgets.lists import Row, RowList
+from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.reader import Reader
 from plateau_tui.widgets.text import dotted, line, marked, problem_lines, text
 
@@ -52,7 +52,7 @@ class InjectionsPage(DetailPage):
             return
         view = self._view = loaded.view
         preview = marked(look.ASSERTED, ("If it compacted now", look.STRONG))
-        rows = [Row(_PREVIEW, preview, _size(len(view.preview), view.budget))]
+        rows = [ListRow(_PREVIEW, preview, _size(len(view.preview), view.budget))]
         self.list.show([*rows, *(_row(past, self.cockpit.clock()) for past in view.past)])
         self.list.styles.height = min(self.list.count, _MOST_ROWS) + 2
         self._show_block()
@@ -87,7 +87,7 @@ def _size(chars: int, budget: int) -> Content:
     return text((f"{chars:,} of {budget:,} chars" if chars else "empty", look.MUTED))
 
 
-def _row(injection: Injection, now: float) -> Row:
+def _row(injection: Injection, now: float) -> ListRow:
     left = dotted(
         line(_EVENTS.get(injection.event, injection.event)),
         (f"r{injection.receipt}" if injection.receipt else "", look.MUTED),
@@ -95,7 +95,7 @@ def _row(injection: Injection, now: float) -> Row:
     )
     size = _size(injection.chars, injection.budget)
     right = text(("withheld", look.WARN)) if injection.holdout else size
-    return Row((injection.time, injection.event), marked(look.CALL, left), right)
+    return ListRow((injection.time, injection.event), marked(look.CALL, left), right)
 
 
 def _highlighted(block: str) -> Content:

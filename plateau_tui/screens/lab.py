@@ -9,7 +9,7 @@ from textual.containers import Container
 
 from plateau_bridge.lab import wording
 from plateau_bridge.lab.answer import QUESTION, answer
-from plateau_bridge.lab.passage import BAD, Line, Passage
+from plateau_bridge.lab.passage import BAD, Passage, PassageLine
 from plateau_tui import look
 from plateau_tui.actions.lab import LAB
 from plateau_tui.feed import Loaded
@@ -65,12 +65,12 @@ class LabPage(Page):
     def on_mount(self) -> None:
         for frame in self.query(Passages):
             frame.styles.height = "auto"
-        self._sheet.answer.show([Passage("", (Line("", "", "Reading the ledger…"),))])
+        self._sheet.answer.show([Passage("", (PassageLine("", "", "Reading the ledger…"),))])
         self.cockpit.feed.follow(self, LabSection, self._show)
 
     def _show(self, loaded: Loaded[LabView]) -> None:
         self._loaded, sheet = loaded, self._sheet
-        faults = tuple(Line("", str(problem), tone=BAD) for problem in loaded.problems[:3])
+        faults = tuple(PassageLine("", str(problem), tone=BAD) for problem in loaded.problems[:3])
         sheet.query_one(Container).display = loaded.view is not None
         if loaded.view is None:
             sheet.answer.show([Passage("", faults)])
@@ -81,7 +81,7 @@ class LabPage(Page):
         sheet.answer.show([replace(plain, title="", lines=plain.lines + faults)])
         sheet.answer.border_subtitle = line(plain.aside)
         sheet.groups.display = bool(groups)
-        sheet.groups.show([*groups, Passage("", (Line("", "", wording.LEGEND),))])
+        sheet.groups.show([*groups, Passage("", (PassageLine("", "", wording.LEGEND),))])
         sheet.experiments.show(experiments)
         self._shown = [plain, *groups, *experiments]
         self.refresh_chrome()

@@ -23,7 +23,7 @@ from plateau_tui.widgets.text import key_hint, line, lines, problem_lines, text
 _ROOMY_COLUMNS = 76
 
 
-class Overview(Vertical):
+class RunOverview(Vertical):
     """A run's summary above its curves."""
 
     DEFAULT_CSS = """
@@ -84,7 +84,7 @@ class RunList(RunsPage):
         self._runs: dict[object, Run] = {}
         self._list = RowList(id="runs", classes="frame")
         self._siblings = RowList(id="siblings", classes="frame")
-        self._overview = Overview()
+        self._overview = RunOverview()
         self._nothing = Static(id="nothing", classes="frame", markup=False)
 
     def compose_body(self) -> ComposeResult:
@@ -188,7 +188,7 @@ class RunDetail(RunsPage):
         super().__init__("Runs", line(f"{'STUB ' * run.stub}{run.id}"))
         self._run = run
         self._entries: list[run_text.Entry] = []
-        self._overview = Overview()
+        self._overview = RunOverview()
         self._list = RowList(classes="frame")
         self._detail = Reader(classes="frame")
 

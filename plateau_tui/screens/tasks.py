@@ -15,7 +15,7 @@ from plateau_tui import look
 from plateau_tui.feed import Loaded
 from plateau_tui.screens.list_page import ListPage
 from plateau_tui.view.tasks import TasksSection
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import fit, line, marked, problem_lines, text
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class TasksPage(ListPage):
                 current = ("● " if overview.is_current else "  ", look.INFO)
                 fitted = (fit(cells[name], _WIDTHS[name] - 1) + " " for name in names)
                 goal = line(overview.summary[:300] if width >= 70 else "")
-                rows.append(Row(task_id, text(current, *fitted, goal)))
+                rows.append(ListRow(task_id, text(current, *fitted, goal)))
         self._list.show(rows)
         self._show_details()
 
@@ -139,12 +139,12 @@ class TasksPage(ListPage):
 
 
 def _cells(overview: Overview) -> dict[str, Content]:
-    status, contradictions = overview.situation.status, len(overview.contradictions)
+    status, contradictions = overview.task_info.status, len(overview.contradictions)
     return {
         "task": line(overview.task.id, look.STRONG),
         "state": line(status.state.value),
         "phase": line(overview.phase or "-"),
-        "mode": line(overview.situation.mode or "-", look.MUTED),
+        "mode": line(overview.task_info.mode or "-", look.MUTED),
         "binding": _with_mark(status.binding.value),
         "checkpoint": _with_mark(overview.freshness.state),
         "": line(f"▲{contradictions}" if contradictions else "", look.WARN),

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from plateau_bridge.accepted_plan import AcceptedPlan, accepted_plan
+from plateau_bridge.sessions.accepted_plan import AcceptedPlan, accepted_plan
 from plateau_core.tasks.task import current_task
-from plateau_tui.view.section import Change, Need, Scope, Section
+from plateau_tui.view.section import Focus, Need, Section, Trigger
 
 
 class AcceptedPlanSection(Section[AcceptedPlan | None]):
-    wakes_on = Change.STORE | Change.STATE | Change.TASK | Change.TICK
+    wakes_on = Trigger.STORE | Trigger.STATE | Trigger.TASK | Trigger.TICK
 
-    def load(self, scope: Scope) -> AcceptedPlan | None:
+    def load(self, scope: Focus) -> AcceptedPlan | None:
         """None unless it is news. `a` offers an older one all the same."""
         plan = accepted_plan(scope.root)
         if plan and plan.is_news(current_task(scope.root, scope.task_id), scope.clock()):

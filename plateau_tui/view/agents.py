@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from plateau_bridge.attention import Agent, live_agents
-from plateau_tui.view.section import Alert, Change, Need, Scope, Section
+from plateau_bridge.sessions.attention import Agent, live_agents
+from plateau_tui.view.section import Alert, Focus, Need, Section, Trigger
 
 if TYPE_CHECKING:
     from plateau_tui.app import PlateauApp
@@ -19,9 +19,9 @@ _HELD_UP_RANK, _IDLE_RANK = 5, 80
 
 class AgentsSection(Section[Agents]):
     # The tick is for a host that is killed while it waits.
-    wakes_on = Change.STATE | Change.STORE | Change.TRANSCRIPTS | Change.TICK
+    wakes_on = Trigger.STATE | Trigger.STORE | Trigger.TRANSCRIPTS | Trigger.TICK
 
-    def load(self, scope: Scope) -> Agents:
+    def load(self, scope: Focus) -> Agents:
         return tuple(live_agents(scope.root))
 
     def needs(self, view: Agents) -> Iterable[Need]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from plateau_core.git import current_branch, head_commit
-from plateau_tui.view.section import Change, Scope, Section
+from plateau_tui.view.section import Focus, Section, Trigger
 
 
 class BranchSection(Section[str]):
-    wakes_on = Change.SOURCE
+    wakes_on = Trigger.SOURCE
 
-    def load(self, scope: Scope) -> str:
+    def load(self, scope: Focus) -> str:
         return current_branch(scope.root) or (head_commit(scope.root) or "")[:7]

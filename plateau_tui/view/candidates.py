@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.hooks.sessions import tracked_sessions
+from plateau_bridge.sessions.registry import tracked_sessions
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import Session, list_sessions
 from plateau_core.errors import PlateauError
@@ -16,7 +16,7 @@ _MOST = 10
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ArmableSession:
     id: str
     title: str = ""
     seen: float = 0.0
@@ -24,7 +24,7 @@ class Candidate:
     """A hook has seen it, and its host still runs."""
 
 
-def sessions_to_arm(root: Path, now: float) -> list[Candidate]:
+def sessions_to_arm(root: Path, now: float) -> list[ArmableSession]:
     """Live sessions, then recent ones that no hook has seen. None that is known to have ended."""
     known = {session.id: session for session in tracked_sessions(root)}
     recorded: dict[str, Session] = {}
@@ -32,12 +32,12 @@ def sessions_to_arm(root: Path, now: float) -> list[Candidate]:
     with suppress(PlateauError), reading(root) as db:
         recorded = {session.id: session for session in list_sessions(db, limit=50)}
     live = [
-        Candidate(s.id, recorded[s.id].title if s.id in recorded else "", s.seen_at, live=True)
+        ArmableSession(s.id, recorded[s.id].title if s.id in recorded else "", s.seen_at, live=True)
         for s in known.values()
         if s.live
     ]
     unseen = [
-        Candidate(s.id, s.title, s.updated)
+        ArmableSession(s.id, s.title, s.updated)
         for s in recorded.values()
         if s.id not in known and now - s.updated < _RECENT_SECONDS
     ]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.claude_code.gauges import Allowance
-from plateau_bridge.curve import Curve, load_curve
+from plateau_bridge.hosts.claude_code.gauges import LimitUsage
+from plateau_bridge.sessions.curve import Curve, load_curve
 from plateau_bridge.statusline.usage import allowances
 from plateau_bridge.store.connection import reading
 from plateau_core.agency.places import may_have_runs
@@ -17,9 +17,9 @@ from plateau_core.settings.load import load_settings
 from plateau_core.text import compact_number, counted
 from plateau_tui import look
 from plateau_tui.view.meters import Meter
-from plateau_tui.view.section import Badge, Change, Scope, Section
+from plateau_tui.view.section import Badge, Focus, Section, Trigger
 
-_USUAL_CHANGES = Change.STORE | Change.SESSION | Change.STATE | Change.SOURCE | Change.RUNS
+_USUAL_CHANGES = Trigger.STORE | Trigger.SESSION | Trigger.STATE | Trigger.SOURCE | Trigger.RUNS
 _FEW_STEPS, _LAST_STEPS = 15, 5
 
 
@@ -31,7 +31,7 @@ class ContextView:
     shown: tuple[Meter, ...] = ()
     """One meter, or two side by side, in place of the curve."""
     verdict: Comparison | Problem | None = None
-    allowances: tuple[Allowance, ...] = ()
+    allowances: tuple[LimitUsage, ...] = ()
     """The account's usage limits, if the status line has reported any."""
 
 
@@ -42,7 +42,7 @@ class ContextSection(Section[ContextView]):
     _last = ContextView(None, ())
     _session: str | None = None
 
-    def load(self, scope: Scope) -> ContextView:
+    def load(self, scope: Focus) -> ContextView:
         curve, meters = self._curve(scope), _meters(scope.root)
         shown = _chosen(meters, self.question or ())
         if not shown and curve is None and meters:
@@ -52,11 +52,11 @@ class ContextSection(Section[ContextView]):
             verdict = self._last.verdict if shown == self._last.shown else _score(*shown)
         spent = allowances(scope.root, scope.clock())
         # A limit's period ends with no event.
-        self.wakes_on = _USUAL_CHANGES | Change.TICK if spent else _USUAL_CHANGES
+        self.wakes_on = _USUAL_CHANGES | Trigger.TICK if spent else _USUAL_CHANGES
         self._last, self._session = ContextView(curve, meters, shown, verdict, spent), scope.session
         return self._last
 
-    def _curve(self, scope: Scope) -> Curve | None:
+    def _curve(self, scope: Focus) -> Curve | None:
         if scope.session is None:
             return None
         settings = load_settings(scope.root, scope.session)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from plateau_bridge.store.reader import StoreReader
 from plateau_bridge.store.sessions import newest_session
 from plateau_core.errors import PlateauError
-from plateau_tui.view.section import Change, Scope, Section
+from plateau_tui.view.section import Focus, Section, Trigger
 
 
 @dataclass(frozen=True)
@@ -19,26 +19,26 @@ class Following:
 
 class FollowingSection(Section[Following]):
     # The tick is for a commit that lands just after its file event.
-    wakes_on = Change.DATABASE_FILES | Change.SESSION | Change.TICK
+    wakes_on = Trigger.DATABASE_FILES | Trigger.SESSION | Trigger.TICK
     reports_in = "receipts"
     _reader: StoreReader | None = None
     _version: object = None
     _newest: str | None = None
 
-    def load(self, scope: Scope) -> Following:
+    def load(self, scope: Focus) -> Following:
         self._reader = self._reader or StoreReader(scope.root)
         seen, self._version = self._version, None
         try:
             version = self._reader.version()
         except PlateauError:
             if seen is not None:
-                self.announce(Change.STORE)
+                self.announce(Trigger.STORE)
             raise
         if version != seen:
             with self._reader as db:
                 session = newest_session(db)
             self._newest = session.id if session else None
-            self.announce(Change.STORE)
+            self.announce(Trigger.STORE)
         self._version = version
         return Following(self._newest, not scope.pinned and scope.session != self._newest)
 

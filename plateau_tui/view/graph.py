@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from sqlite3 import Connection
 
-from plateau_bridge.memory import tables
 from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Arrow, Node, arrows_into
+from plateau_bridge.store import memory_tables
 from plateau_bridge.store.receipts import Receipt, get_receipt
 
 
 @dataclass(frozen=True)
-class Entry:
+class GraphRow:
     node: Node
     receipt: Receipt | None
     """None unless the node is a call."""
@@ -22,24 +22,26 @@ class Entry:
 
 @dataclass(frozen=True)
 class Graph:
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[GraphRow, ...] = ()
     arrows: tuple[Arrow, ...] = ()
 
 
-def entry_of(db: Connection, disk: Disk, node: Node, receipt: Receipt | None = None) -> Entry:
+def entry_of(db: Connection, disk: Disk, node: Node, receipt: Receipt | None = None) -> GraphRow:
     if receipt is None and node.id > 0:
         receipt = get_receipt(db, node.id)
-    return Entry(node, receipt, disk.freshness(node.file, node.file_hash))
+    return GraphRow(node, receipt, disk.freshness(node.file, node.file_hash))
 
 
-def graph_of(db: Connection, entries: Iterable[Entry]) -> Graph:
+def graph_of(db: Connection, entries: Iterable[GraphRow]) -> Graph:
     """The entries as they happened, with the arrows into them."""
     by_id = {entry.node.id: entry for entry in entries}
     arrows = arrows_into(db, by_id)
     # A call that waits for its subagent is recorded after that agent's calls; draw it before them.
     starts: dict[int, int] = {}
     for arrow in arrows:
-        if arrow.kind == tables.SPAWNED and arrow.child < starts.get(arrow.parent, arrow.parent):
+        if arrow.kind == memory_tables.SPAWNED and arrow.child < starts.get(
+            arrow.parent, arrow.parent
+        ):
             starts[arrow.parent] = arrow.child
     ordered = sorted(by_id.values(), key=lambda entry: _place(entry.node, starts))
     return Graph(tuple(ordered), tuple(arrows))

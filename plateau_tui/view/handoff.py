@@ -6,19 +6,19 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from plateau_bridge.curve import Curve, load_curve
 from plateau_bridge.handoff.due import Due, checkpoint_due
 from plateau_bridge.handoff.model import Handoff
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.session import session_facts
 from plateau_bridge.handoff.stage import read_staging
+from plateau_bridge.sessions.curve import Curve, load_curve
 from plateau_bridge.store.connection import reading
 from plateau_core.checkpoint.freshness import freshness_of
-from plateau_core.checkpoint.situation import look_at
+from plateau_core.checkpoint.task_info import look_at
 from plateau_core.settings.load import load_settings
 from plateau_core.tasks.task import current_task
 from plateau_tui import look
-from plateau_tui.view.section import Alert, Badge, Change, Need, Scope, Section
+from plateau_tui.view.section import Alert, Badge, Focus, Need, Section, Trigger
 
 _RANKS = {"required": 45, "advised": 65}
 _NEWS_SECONDS = 600
@@ -26,11 +26,11 @@ _REST_FACTOR = 5
 
 
 class DueSection(Section[tuple[Due, ...]]):
-    wakes_on = Change.STATE | Change.SOURCE | Change.STORE | Change.TASK | Change.SESSION
+    wakes_on = Trigger.STATE | Trigger.SOURCE | Trigger.STORE | Trigger.TASK | Trigger.SESSION
     _curve: Curve | None = None
     _rested_at = 0.0
 
-    def load(self, scope: Scope) -> tuple[Due, ...]:
+    def load(self, scope: Focus) -> tuple[Due, ...]:
         # Advice can wait: on a large tree, a busy session must not keep us measuring.
         self.stopping.wait(max(self._rested_at - time.monotonic(), 0))
         started = time.thread_time()
@@ -38,12 +38,12 @@ class DueSection(Section[tuple[Due, ...]]):
         self._rested_at = time.monotonic() + (time.thread_time() - started) * _REST_FACTOR
         return due
 
-    def _due(self, scope: Scope) -> tuple[Due, ...]:
-        situation, session = look_at(current_task(scope.root, scope.task_id)), scope.session or ""
-        freshness = freshness_of(situation, scope.clock())
+    def _due(self, scope: Focus) -> tuple[Due, ...]:
+        task_info, session = look_at(current_task(scope.root, scope.task_id)), scope.session or ""
+        freshness = freshness_of(task_info, scope.clock())
         with reading(scope.root) as db:
             self._curve = load_curve(db, session, load_settings(scope.root, session), self._curve)
-            return tuple(checkpoint_due(db, situation, freshness, self._curve))
+            return tuple(checkpoint_due(db, task_info, freshness, self._curve))
 
     def needs(self, view: tuple[Due, ...]) -> Iterable[Need]:
         return [
@@ -62,15 +62,15 @@ class Staged:
 
 
 class StagingSection(Section[Staged]):
-    wakes_on = Change.STATE
+    wakes_on = Trigger.STATE
 
-    def load(self, scope: Scope) -> Staged:
+    def load(self, scope: Focus) -> Staged:
         staging, now = read_staging(scope.root), scope.clock()
         if staging is None:
             return Staged()
         waiting = staging.is_waiting(now)
         is_news = not waiting and now - (staging.taken_at or staging.expires_at) < _NEWS_SECONDS
-        self.wakes_on = Change.STATE | Change.TICK if waiting or is_news else Change.STATE
+        self.wakes_on = Trigger.STATE | Trigger.TICK if waiting or is_news else Trigger.STATE
         return Staged(staging.describe(now), waiting, staging.taken_by, is_news)
 
     def needs(self, view: Staged) -> Iterable[Need]:
@@ -99,10 +99,10 @@ class Review:
 class ReviewSection(Section[Review | None]):
     """Its question is the handoff on screen, which is checked again whenever a file changes."""
 
-    wakes_on = Change.STATE | Change.SOURCE | Change.STORE
+    wakes_on = Trigger.STATE | Trigger.SOURCE | Trigger.STORE
     on_demand = True
 
-    def load(self, scope: Scope) -> Review | None:
+    def load(self, scope: Focus) -> Review | None:
         asked: Handoff | None = self.question
         if asked is None:
             return None

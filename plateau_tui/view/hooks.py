@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from plateau_bridge.hooks.log import hook_problems
 from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_core.authority.arming import is_armed
 from plateau_core.errors import Problem
 from plateau_core.settings.load import load_settings
 from plateau_tui import look
-from plateau_tui.view.section import Badge, Change, Need, Scope, Section
+from plateau_tui.view.section import Badge, Focus, Need, Section, Trigger
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class HooksView:
 
 
 class HooksSection(Section[HooksView]):
-    wakes_on = Change.STATE | Change.TICK
+    wakes_on = Trigger.STATE | Trigger.TICK
 
-    def load(self, scope: Scope) -> HooksView:
+    def load(self, scope: Focus) -> HooksView:
         return HooksView(
             hooks_installed(scope.root),
             is_armed(scope.root),

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from plateau_bridge.importer import Importer
+from plateau_bridge.ingest.importer import Importer
 from plateau_core.errors import Problem
 from plateau_tui import look
-from plateau_tui.view.section import Badge, Change, Scope, Section
+from plateau_tui.view.section import Badge, Focus, Section, Trigger
 
 _QUIET_SECONDS = 0.3
 _LINGER_SECONDS = 300
@@ -25,12 +25,12 @@ class ImportView:
 
 
 class ImportSection(Section[ImportView]):
-    wakes_on = Change.TRANSCRIPTS | Change.DATABASE_FILES | Change.TICK
+    wakes_on = Trigger.TRANSCRIPTS | Trigger.DATABASE_FILES | Trigger.TICK
     reports_in = "receipts"
     _importer: Importer | None = None
     _met: Mapping[Problem, float] = MappingProxyType({})
 
-    def load(self, scope: Scope) -> ImportView:
+    def load(self, scope: Focus) -> ImportView:
         self._importer = self._importer or Importer(scope.root)
         started = time.monotonic()
 
@@ -40,7 +40,7 @@ class ImportSection(Section[ImportView]):
 
         report = self._importer.catch_up(progress, self.stopping.is_set)
         if report.receipts or report.sessions:
-            self.announce(Change.DATABASE_FILES)
+            self.announce(Trigger.DATABASE_FILES)
         return ImportView(problems=self._lingering(report.problems))
 
     def _lingering(self, found: Iterable[Problem]) -> tuple[Problem, ...]:

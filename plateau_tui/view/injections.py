@@ -8,7 +8,7 @@ from plateau_bridge.memory.history import Injection, injections
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.store.connection import reading
 from plateau_core.settings.load import load_settings
-from plateau_tui.view.section import Change, Scope, Section
+from plateau_tui.view.section import Focus, Section, Trigger
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,10 @@ class InjectionsView:
 
 
 class InjectionsSection(Section[InjectionsView]):
-    wakes_on = Change.STORE | Change.SESSION | Change.SOURCE | Change.STATE
+    wakes_on = Trigger.STORE | Trigger.SESSION | Trigger.SOURCE | Trigger.STATE
     on_demand = True
 
-    def load(self, scope: Scope) -> InjectionsView:
+    def load(self, scope: Focus) -> InjectionsView:
         if scope.session is None:
             return InjectionsView()
         settings = load_settings(scope.root, scope.session)

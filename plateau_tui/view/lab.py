@@ -10,16 +10,16 @@ from plateau_bridge.lab.experiments import Experiments, read_experiments
 from plateau_bridge.store.reader import StoreReader
 from plateau_core.errors import Problem
 from plateau_tui import look
-from plateau_tui.view.section import Badge, Change, Scope, Section
+from plateau_tui.view.section import Badge, Focus, Section, Trigger
 
 if TYPE_CHECKING:
-    from plateau_bridge.lab.report import Report
+    from plateau_bridge.lab.report import LabReport
 
 
 class ExperimentsSection(Section[Experiments]):
-    wakes_on = Change.STATE | Change.SOURCE | Change.TICK
+    wakes_on = Trigger.STATE | Trigger.SOURCE | Trigger.TICK
 
-    def load(self, scope: Scope) -> Experiments:
+    def load(self, scope: Focus) -> Experiments:
         return read_experiments(scope.root)
 
     def badges(self, view: Experiments) -> Iterable[Badge]:
@@ -30,17 +30,17 @@ class ExperimentsSection(Section[Experiments]):
 
 @dataclass(frozen=True)
 class LabView:
-    everyone: Report
-    mine: Report
+    everyone: LabReport
+    mine: LabReport
     problems: tuple[Problem, ...] = ()
 
 
 class LabSection(Section[LabView]):
-    wakes_on = Change.STORE | Change.STATE | Change.SOURCE
+    wakes_on = Trigger.STORE | Trigger.STATE | Trigger.SOURCE
     on_demand = True
     _reader: StoreReader | None = None
 
-    def load(self, scope: Scope) -> LabView:
+    def load(self, scope: Focus) -> LabView:
         from plateau_bridge.lab.ledger import current_ledger
         from plateau_bridge.lab.report import build_report
 

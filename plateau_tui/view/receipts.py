@@ -10,7 +10,7 @@ from plateau_bridge.memory.graph import Node, get_nodes, knowledge_between
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, Receipt, count_receipts, page_after, page_before
 from plateau_tui.view.graph import Graph, entry_of, graph_of
-from plateau_tui.view.section import Change, Scope, Section
+from plateau_tui.view.section import Focus, Section, Trigger
 
 REACH = 80
 """Receipts loaded on each side of the anchor."""
@@ -52,9 +52,9 @@ class ReceiptsView:
 class ReceiptsSection(Section[ReceiptsView]):
     """Its question is a `Query`."""
 
-    wakes_on = Change.STORE | Change.SESSION | Change.SOURCE | Change.STATE
+    wakes_on = Trigger.STORE | Trigger.SESSION | Trigger.SOURCE | Trigger.STATE
 
-    def load(self, scope: Scope) -> ReceiptsView:
+    def load(self, scope: Focus) -> ReceiptsView:
         view = ReceiptsView(self.question or Query(), scope.session, scope.pinned)
         if view.session is None:
             return view

@@ -12,17 +12,17 @@ from plateau_bridge.ring.records import is_vouched, read_received, records_stamp
 from plateau_bridge.ring.uses import day_of
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.text import clip
-from plateau_tui.view.section import Change, Need, Scope, Section
+from plateau_tui.view.section import Focus, Need, Section, Trigger
 
 
 class DisputesSection(Section[tuple[str, ...]]):
     """The label of each entry that contradicts another."""
 
-    wakes_on = Change.STATE
+    wakes_on = Trigger.STATE
     _stamp: object = None
     _labels: tuple[str, ...] = ()
 
-    def load(self, scope: Scope) -> tuple[str, ...]:
+    def load(self, scope: Focus) -> tuple[str, ...]:
         # Every hook wakes us, and comparing the entries is the costly part.
         stamp = records_stamp(scope.root), day_of(scope.clock())
         if stamp != self._stamp:
@@ -49,10 +49,10 @@ class RingView:
 
 
 class RingSection(Section[RingView]):
-    wakes_on = Change.STATE | Change.STORE | Change.SOURCE | Change.TASK
+    wakes_on = Trigger.STATE | Trigger.STORE | Trigger.SOURCE | Trigger.TASK
     on_demand = True
 
-    def load(self, scope: Scope) -> RingView:
+    def load(self, scope: Focus) -> RingView:
         root, now = scope.root, scope.clock()
         entries = tuple(remembered(root, now))
         offered = tuple(candidates(root, now, scope.task_id))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from plateau_core.agency.model import State
+from plateau_core.agency.model import RunState
 from plateau_core.agency.runs import Run, list_runs
 from plateau_core.agency.siblings import Sibling, other_worktrees
 from plateau_core.text import counted
 from plateau_tui import look
-from plateau_tui.view.section import Alert, Badge, Change, Need, Scope, Section
+from plateau_tui.view.section import Alert, Badge, Focus, Need, Section, Trigger
 
-_TROUBLE = (State.DIED, State.FAILED, State.STALLED)
+_TROUBLE = (RunState.DIED, RunState.FAILED, RunState.STALLED)
 _NEWS_SECONDS = 24 * 3600
 
 
@@ -20,9 +20,9 @@ def run_name(run: Run) -> str:
 
 
 class RunsSection(Section[tuple[Run, ...]]):
-    wakes_on = Change.RUNS | Change.TICK  # a driver that is killed changes no file
+    wakes_on = Trigger.RUNS | Trigger.TICK  # a driver that is killed changes no file
 
-    def load(self, scope: Scope) -> tuple[Run, ...]:
+    def load(self, scope: Focus) -> tuple[Run, ...]:
         self._now = scope.clock()
         return tuple(list_runs(scope.root))
 
@@ -43,12 +43,12 @@ class RunsSection(Section[tuple[Run, ...]]):
         for run in after:
             if run.folder in was_live and not run.state.live:
                 title = f"The {run_name(run)}: {run.state.value}"
-                yield Alert(title, run.detail, good=run.state is State.FINISHED)
+                yield Alert(title, run.detail, good=run.state is RunState.FINISHED)
 
 
 class SiblingsSection(Section[tuple[Sibling, ...]]):
-    wakes_on = Change.TICK
+    wakes_on = Trigger.TICK
     on_demand = True
 
-    def load(self, scope: Scope) -> tuple[Sibling, ...]:
+    def load(self, scope: Focus) -> tuple[Sibling, ...]:
         return tuple(other_worktrees(scope.root))

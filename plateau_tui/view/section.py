@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 View = TypeVar("View")
 
 
-class Change(Flag):
+class Trigger(Flag):
     """A reason to look again."""
 
     STATE = auto()
@@ -41,11 +41,11 @@ class Change(Flag):
     """Five seconds passed. Only for loads that cost next to nothing."""
 
 
-EVERYTHING = ~Change(0)
+EVERYTHING = ~Trigger(0)
 
 
 @dataclass(frozen=True)
-class Scope:
+class Focus:
     """What the person is looking at."""
 
     root: Path
@@ -103,7 +103,7 @@ class Section(Generic[View]):
     equals the last one is dropped. A `load` that raises becomes a problem in this section alone.
     """
 
-    wakes_on: Change
+    wakes_on: Trigger
     """`load` may change it, say to tick only while something runs."""
     on_demand: ClassVar[bool] = False
     """Loaded only while a widget follows it."""
@@ -115,7 +115,7 @@ class Section(Generic[View]):
     def __init__(
         self,
         publish: Callable[[View], None],
-        announce: Callable[[Change], None],
+        announce: Callable[[Trigger], None],
         stopping: threading.Event,
     ) -> None:
         self.publish = publish
@@ -124,7 +124,7 @@ class Section(Generic[View]):
         """Wake other sections."""
         self.stopping = stopping
 
-    def load(self, scope: Scope) -> View:
+    def load(self, scope: Focus) -> View:
         raise NotImplementedError
 
     def problems(self, view: View) -> Iterable[Problem]:

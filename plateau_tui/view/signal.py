@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 from plateau_core.errors import Problem
 from plateau_core.signal.store import SignalReport, inspect_signal
-from plateau_tui.view.section import Change, Scope, Section
+from plateau_tui.view.section import Focus, Section, Trigger
 
 
 class SignalSection(Section[SignalReport]):
     # A fact may rest on a git-ignored file, which is not watched; the tick covers those.
-    wakes_on = Change.STATE | Change.SOURCE | Change.TICK
+    wakes_on = Trigger.STATE | Trigger.SOURCE | Trigger.TICK
 
-    def load(self, scope: Scope) -> SignalReport:
+    def load(self, scope: Focus) -> SignalReport:
         return inspect_signal(scope.root)
 
     def problems(self, view: SignalReport) -> Iterable[Problem]:

@@ -13,7 +13,7 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CONTROL, current_task
 from plateau_core.text import counted
 from plateau_tui import look
-from plateau_tui.view.section import OUTDATED, Alert, Badge, Change, Need, Scope, Section
+from plateau_tui.view.section import OUTDATED, Alert, Badge, Focus, Need, Section, Trigger
 from plateau_tui.widgets.lists import RowList
 
 if TYPE_CHECKING:
@@ -31,18 +31,18 @@ _STATE_TONES = {
     State.DONE: look.GOOD,
 }
 _BINDING_TONES = {Binding.BOUND: look.MUTED, Binding.UNAPPROVED: look.MUTED}
-_USUAL_CHANGES = Change.STATE | Change.SOURCE | Change.TASK
+_USUAL_CHANGES = Trigger.STATE | Trigger.SOURCE | Trigger.TASK
 _RINGS_FOR = (State.DONE, State.REVIEW, State.BLOCKED, State.STALLED)
 
 
 class TaskSection(Section[TaskStatus]):
     wakes_on = _USUAL_CHANGES
 
-    def load(self, scope: Scope) -> TaskStatus:
+    def load(self, scope: Focus) -> TaskStatus:
         status = task_status(current_task(scope.root, scope.task_id))
         # A run that is killed raises no file event.
         running = any(gate.state is GateState.RUNNING for gate in status.gates)
-        self.wakes_on = _USUAL_CHANGES | Change.TICK if running else _USUAL_CHANGES
+        self.wakes_on = _USUAL_CHANGES | Trigger.TICK if running else _USUAL_CHANGES
         return status
 
     def problems(self, view: TaskStatus) -> Iterable[Problem]:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from plateau_core.checkpoint.overview import Overview, all_overviews
-from plateau_tui.view.section import Change, Scope, Section
+from plateau_tui.view.section import Focus, Section, Trigger
 
 
 class TasksSection(Section[tuple[Overview, ...]]):
-    wakes_on = Change.STATE | Change.SOURCE | Change.TASK
+    wakes_on = Trigger.STATE | Trigger.SOURCE | Trigger.TASK
     on_demand = True
 
-    def load(self, scope: Scope) -> tuple[Overview, ...]:
+    def load(self, scope: Focus) -> tuple[Overview, ...]:
         """`control`, then the newest first."""
         newest_first = all_overviews(scope.root, scope.clock(), scope.task_id)[::-1]
         return tuple(sorted(newest_first, key=lambda overview: overview.task.is_plangate))

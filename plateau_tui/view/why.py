@@ -11,8 +11,8 @@ from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Arrow, get_nodes
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import receipt_detail
-from plateau_tui.view.graph import Entry, Graph, entry_of, graph_of
-from plateau_tui.view.section import Change, Scope, Section
+from plateau_tui.view.graph import Graph, GraphRow, entry_of, graph_of
+from plateau_tui.view.section import Focus, Section, Trigger
 
 MOST_NEIGHBOURS = 12
 MOST_RELATIVES = 100
@@ -20,13 +20,13 @@ MOST_RELATIVES = 100
 
 @dataclass(frozen=True)
 class Neighbour:
-    entry: Entry
+    entry: GraphRow
     arrow: Arrow
 
 
 @dataclass(frozen=True)
 class Detail:
-    entry: Entry
+    entry: GraphRow
     request: str
     causes: tuple[Neighbour, ...]
     """The most telling first: a request is behind every call."""
@@ -71,20 +71,20 @@ def _neighbours(db: Connection, disk: Disk, relatives: list[Relative]) -> list[N
 class DetailSection(Section[Detail | None]):
     """Its question is a node's id, or None while no detail is on the screen."""
 
-    wakes_on = Change.STORE | Change.SOURCE
+    wakes_on = Trigger.STORE | Trigger.SOURCE
     on_demand = True
 
-    def load(self, scope: Scope) -> Detail | None:
+    def load(self, scope: Focus) -> Detail | None:
         return load_detail(scope.root, self.question) if self.question else None
 
 
 class LineageSection(Section[Lineage]):
     """Its question is a node's id."""
 
-    wakes_on = Change.STORE | Change.SOURCE
+    wakes_on = Trigger.STORE | Trigger.SOURCE
     on_demand = True
 
-    def load(self, scope: Scope) -> Lineage:
+    def load(self, scope: Focus) -> Lineage:
         node_id, disk = self.question, Disk(scope.root)
         with reading(scope.root) as db:
             above = ancestors(db, node_id, MOST_RELATIVES)

@@ -13,7 +13,7 @@ from plateau_core.tasks.model import GateState, GateStatus
 from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.view.gate_run import Running
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, heading, line, lines, marked, output_lines, text
 
 GATE_MARKS = {
@@ -26,7 +26,7 @@ GATE_MARKS = {
 _MOST_FILES = 30
 
 
-def gate_row(gate: GateStatus, running: Running | None, now: float) -> Row:
+def gate_row(gate: GateStatus, running: Running | None, now: float) -> ListRow:
     mark = look.RUNNING if running else look.ALERT if gate.removed else GATE_MARKS[gate.state]
     if running:
         note = f"running {duration(running.seconds)}"
@@ -39,7 +39,7 @@ def gate_row(gate: GateStatus, running: Running | None, now: float) -> Row:
     else:
         note = gate.detail
     name = marked(mark, line(gate.row.id, look.STRONG), " ", line(gate.row.action))
-    return Row(gate.row.id, name, line(note, look.MUTED if mark is look.PASS else mark.tone))
+    return ListRow(gate.row.id, name, line(note, look.MUTED if mark is look.PASS else mark.tone))
 
 
 def command_line(command: str) -> Content:

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from plateau_tui import look
 from plateau_tui.drawing.lanes import LaneRow, Link, Stroke, lay_out
-from plateau_tui.view.graph import Entry, Graph
+from plateau_tui.view.graph import Graph, GraphRow
 from plateau_tui.widgets.lists import CursorList
 from plateau_tui.widgets.node_text import label_of, mark_of, state_of, subject_of
 from plateau_tui.widgets.text import fit, line, spread, text
@@ -34,7 +34,7 @@ class GraphList(CursorList):
         self._lane_count = self._lanes_width = self._label_width = 0
 
     @property
-    def selected(self) -> Entry | None:
+    def selected(self) -> GraphRow | None:
         return self.graph.entries[self.cursor] if self.graph.entries else None
 
     def show(self, graph: Graph) -> None:

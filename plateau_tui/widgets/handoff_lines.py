@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from plateau_bridge.handoff.model import Handoff, Line, Part
+from plateau_bridge.handoff.model import Handoff, HandoffLine, Part
 from plateau_tui import look
 from plateau_tui.widgets.lists import CursorList
 from plateau_tui.widgets.text import fit, heading, marked, text
@@ -26,7 +26,7 @@ _MARGIN = 11
 class _Strip:
     """One row of the screen. `line` is None for a tag or a heading."""
 
-    line: Line | None
+    line: HandoffLine | None
     content: Content
     starts_line: bool = False
 
@@ -43,7 +43,7 @@ class HandoffLines(CursorList):
     _shown: tuple[_Strip, ...] = ()
 
     @property
-    def selected(self) -> Line | None:
+    def selected(self) -> HandoffLine | None:
         return self._shown[self.cursor].line if self._shown else None
 
     def show(self, handoff: Handoff) -> None:
@@ -97,11 +97,11 @@ class HandoffLines(CursorList):
         return self._shown[index].content
 
 
-def _same(one: Line | None, other: Line) -> bool:
+def _same(one: HandoffLine | None, other: HandoffLine) -> bool:
     return one is not None and (one.key or one.text) == (other.key or other.text)
 
 
-def _strips_of(row: Line | str, width: int) -> list[_Strip]:
+def _strips_of(row: HandoffLine | str, width: int) -> list[_Strip]:
     blank = " " * _MARGIN
     if isinstance(row, str):
         frame = heading(row) if row.startswith("## ") else text((row, look.FAINT))

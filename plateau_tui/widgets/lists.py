@@ -179,7 +179,7 @@ class CursorList(ScrollView, can_focus=True):
 
 
 @dataclass(frozen=True)
-class Row:
+class ListRow:
     key: Hashable
     """What the row stands for. The cursor stays on it when the rows change."""
     left: Content
@@ -187,7 +187,7 @@ class Row:
     brief: Content | None = None
     """A shorter `right`, for when the row does not fit."""
 
-    def looks_like(self, other: Row) -> bool:
+    def looks_like(self, other: ListRow) -> bool:
         """Contents are equal when their text is, whatever their tones."""
         same_text = self.left.is_same(other.left) and self.right.is_same(other.right)
         return self.key == other.key and same_text
@@ -196,14 +196,14 @@ class Row:
 class RowList(CursorList):
     """A list whose rows are all in memory."""
 
-    rows: Sequence[Row] = ()
+    rows: Sequence[ListRow] = ()
 
     @property
-    def selected(self) -> Row | None:
+    def selected(self) -> ListRow | None:
         return self.rows[self.cursor] if self.rows else None
 
-    def show(self, rows: Sequence[Row]) -> None:
-        if len(rows) == len(self.rows) and all(map(Row.looks_like, rows, self.rows)):
+    def show(self, rows: Sequence[ListRow]) -> None:
+        if len(rows) == len(self.rows) and all(map(ListRow.looks_like, rows, self.rows)):
             return
         selected, self.rows = self.selected, rows
         keys = [row.key for row in rows]

@@ -8,22 +8,23 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from textual.content import Content
 
-from plateau_bridge.memory import freshness, tables
+from plateau_bridge.memory import freshness
+from plateau_bridge.store import memory_tables
 from plateau_bridge.store.receipts import Receipt
 from plateau_tui import look
-from plateau_tui.view.graph import Entry
+from plateau_tui.view.graph import GraphRow
 from plateau_tui.view.why import Detail, Neighbour
 from plateau_tui.widgets.text import dotted, heading, line, lines, marked, text
 
 _KNOWLEDGE = {
-    tables.REQUEST: (look.REQUEST, "request"),
-    tables.DECISION: (look.DECISION, "decided"),
-    tables.DEAD_END: (look.DECISION, "dead end"),
-    tables.NEXT: (look.ASSERTED, "next"),
-    tables.CLAIM: (look.ASSERTED, "stated"),
-    tables.ERROR: (look.ERROR, "error"),
-    tables.SYMBOL: (look.Mark("▪", look.MUTED), "symbol"),
-    tables.FACT: (look.Mark("▪", look.MUTED), "fact"),
+    memory_tables.REQUEST: (look.REQUEST, "request"),
+    memory_tables.DECISION: (look.DECISION, "decided"),
+    memory_tables.DEAD_END: (look.DECISION, "dead end"),
+    memory_tables.NEXT: (look.ASSERTED, "next"),
+    memory_tables.CLAIM: (look.ASSERTED, "stated"),
+    memory_tables.ERROR: (look.ERROR, "error"),
+    memory_tables.SYMBOL: (look.Mark("▪", look.MUTED), "symbol"),
+    memory_tables.FACT: (look.Mark("▪", look.MUTED), "fact"),
 }
 _LONGEST_SUBJECT = 200
 _FAILED_CALL = look.Mark(look.FAIL.glyph, look.BAD)
@@ -36,16 +37,16 @@ _FRESHNESS_MEANS = {
 }
 
 
-def mark_of(entry: Entry) -> look.Mark:
+def mark_of(entry: GraphRow) -> look.Mark:
     node = entry.node
     if entry.receipt:
         return _FAILED_CALL if node.state == "fail" else look.CALL
-    if node.kind == tables.ERROR and node.state != tables.OPEN:
+    if node.kind == memory_tables.ERROR and node.state != memory_tables.OPEN:
         return _SETTLED_ERROR
     return _KNOWLEDGE[node.stored_kind][0]
 
 
-def label_of(entry: Entry) -> Content:
+def label_of(entry: GraphRow) -> Content:
     """`r12 edit`, or `decided`."""
     if entry.receipt is None:
         return text((_KNOWLEDGE[entry.node.stored_kind][1], mark_of(entry).tone))
@@ -53,11 +54,11 @@ def label_of(entry: Entry) -> Content:
     return text((f"{entry.node.key} ", look.MUTED), line(verb, look.INFO))
 
 
-def subject_of(entry: Entry, room: int = _LONGEST_SUBJECT) -> Content:
+def subject_of(entry: GraphRow, room: int = _LONGEST_SUBJECT) -> Content:
     """A path that is longer than `room` loses its folders, and keeps its name."""
     receipt = entry.receipt
     if receipt is None:
-        quiet = not entry.node.is_stated and entry.node.state != tables.OPEN
+        quiet = not entry.node.is_stated and entry.node.state != memory_tables.OPEN
         return line(entry.node.text, look.MUTED if quiet else "")
     agent = receipt.agent.partition(":")[2]
     needs_tool = receipt.kind == "tool" or not receipt.target
@@ -77,13 +78,15 @@ def target_of(receipt: Receipt, room: int) -> str:
     return next((tail for tail in tails if cell_len(tail) <= room), parts[-1])
 
 
-def state_of(entry: Entry) -> Content:
+def state_of(entry: GraphRow) -> Content:
     """The one word that matters most."""
     state = entry.node.state
-    if state in ("fail", tables.OPEN):
+    if state in ("fail", memory_tables.OPEN):
         return text(("failed" if state == "fail" else state, look.BAD))
-    if state in (tables.RESOLVED, tables.SUPERSEDED):
-        return text(("fixed", look.GOOD) if state == tables.RESOLVED else ("old", look.MUTED))
+    if state in (memory_tables.RESOLVED, memory_tables.SUPERSEDED):
+        return text(
+            ("fixed", look.GOOD) if state == memory_tables.RESOLVED else ("old", look.MUTED)
+        )
     return text((entry.freshness, _FRESHNESS_TONES.get(entry.freshness, look.WARN)))
 
 

@@ -8,7 +8,7 @@ from itertools import cycle
 from textual.content import Content
 from textual.widgets import Static
 
-from plateau_bridge.lab.passage import BAD, GLYPHS, GOOD, UNKNOWN, Line, Passage
+from plateau_bridge.lab.passage import BAD, GLYPHS, GOOD, UNKNOWN, Passage, PassageLine
 from plateau_core.text import one_line
 from plateau_tui import look
 from plateau_tui.widgets.labelled import labelled
@@ -30,7 +30,7 @@ def _passage(passage: Passage, width: int) -> Content:
     return lines([*wrapped(dotted(heading(passage.title), state), width), body])
 
 
-def _line(each: Line) -> Content:
+def _line(each: PassageLine) -> Content:
     glyph = text((GLYPHS[each.tone], _TONES[each.tone])) if each.tone else text()
     tones = cycle((look.STRONG if each.tone and not each.label else "", look.KEY))
     words = text(*zip(one_line(each.text).split("`"), tones, strict=False))  # `commands` stand out

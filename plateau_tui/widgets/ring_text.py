@@ -16,7 +16,7 @@ from plateau_core.text import clip
 from plateau_tui import look
 from plateau_tui.view.ring import RingView
 from plateau_tui.widgets.labelled import Pairs
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, fit, line, marked, text
 
 # Never a green tick: an unchanged file does not make an entry true.
@@ -46,7 +46,7 @@ def ring_state(view: RingView, now: float) -> Content:
     return state
 
 
-def entry_row(found: Remembered) -> Row:
+def entry_row(found: Remembered) -> ListRow:
     mark, word = _MARKS[found.check.state], found.check.state
     if found.rivals:
         mark, word = look.ALERT, "disputed"
@@ -55,12 +55,12 @@ def entry_row(found: Remembered) -> Row:
     entry = found.entry
     whose = _OWN[found.source] if found.is_own else clip(entry.owner, 14)
     left = marked(mark, _kind(entry.kind), line(entry.label))
-    return Row(entry.id, left, dotted((whose, look.MUTED), (word, mark.tone)))
+    return ListRow(entry.id, left, dotted((whose, look.MUTED), (word, mark.tone)))
 
 
-def candidate_row(candidate: Candidate) -> Row:
+def candidate_row(candidate: Candidate) -> ListRow:
     left = text(("+ ", look.INFO), _kind(candidate.kind), line(candidate.label))
-    return Row(candidate.id, left, line("candidate", look.MUTED))
+    return ListRow(candidate.id, left, line("candidate", look.MUTED))
 
 
 def _kind(kind: str) -> Content:

@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from textual.content import Content
 
-from plateau_core.agency.findings import Finding
-from plateau_core.agency.model import TIERS, State
+from plateau_core.agency.findings import AuditFinding
+from plateau_core.agency.model import TIERS, RunState
 from plateau_core.agency.rows import Point, PullRequest, Quarantined
 from plateau_core.agency.runs import Run
 from plateau_core.agency.siblings import Sibling
@@ -17,7 +17,7 @@ from plateau_core.tasks.model import State as TaskState
 from plateau_core.text import clip, compact_number, counted
 from plateau_tui import look
 from plateau_tui.drawing.chart import Chart, Series
-from plateau_tui.widgets.lists import Row
+from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import (
     Part,
     dotted,
@@ -31,19 +31,19 @@ from plateau_tui.widgets.text import (
     text,
 )
 
-Entry = Finding | PullRequest | Quarantined | Point
+Entry = AuditFinding | PullRequest | Quarantined | Point
 
 _MARKS = {
-    State.RUNNING: look.RUNNING,
-    State.WAITING: look.Mark("▸", look.WARN),
-    State.PAUSED: look.STALE,
-    State.STOPPED: look.STALE,
-    State.STALLED: look.ALERT,
-    State.BLOCKED: look.ALERT,
-    State.FAILED: look.FAIL,
-    State.DIED: look.FAIL,
-    State.FINISHED: look.PASS,
-    State.UNKNOWN: look.UNRUN,
+    RunState.RUNNING: look.RUNNING,
+    RunState.WAITING: look.Mark("▸", look.WARN),
+    RunState.PAUSED: look.STALE,
+    RunState.STOPPED: look.STALE,
+    RunState.STALLED: look.ALERT,
+    RunState.BLOCKED: look.ALERT,
+    RunState.FAILED: look.FAIL,
+    RunState.DIED: look.FAIL,
+    RunState.FINISHED: look.PASS,
+    RunState.UNKNOWN: look.UNRUN,
 }
 _TASK_MARKS = {
     None: look.FAIL,
@@ -73,7 +73,7 @@ def _bar(done: int, total: int) -> Content:
     return text(("━" * filled, look.INFO), ("─" * (_BAR - filled), look.FAINT))
 
 
-def run_row(run: Run, now: float, roomy: bool) -> Row:
+def run_row(run: Run, now: float, roomy: bool) -> ListRow:
     mark = _MARKS[run.state]
     state, kind = fit(line(run.state.value, mark.tone), 9), fit(line(run.kind), 8)
     left = marked(mark, state, kind, _stub(run), line(run.id, look.MUTED))
@@ -83,7 +83,7 @@ def run_row(run: Run, now: float, roomy: bool) -> Row:
     if roomy:
         bar = _bar(run.covered, run.total) if run.total else " " * _BAR
         right = text(bar, right, (f"{ago(run.updated, now):>10}", look.MUTED))
-    return Row(run.key, left, right)
+    return ListRow(run.key, left, right)
 
 
 def summary(run: Run) -> Content:
@@ -151,7 +151,7 @@ def chart(run: Run) -> Chart:
     return Chart((carried, bypassed) if run.bypassed_tokens else (carried,))
 
 
-def entries(run: Run) -> Iterator[tuple[Row, Entry]]:
+def entries(run: Run) -> Iterator[tuple[ListRow, Entry]]:
     """What a person came for first, then each step from the newest."""
     for index, finding in sorted(enumerate(run.findings), key=lambda pair: pair[1].tier):
         mark = look.ALERT if finding.label == "needs-review" else look.DECISION
@@ -167,14 +167,14 @@ def entries(run: Run) -> Iterator[tuple[Row, Entry]]:
         yield _row(("step", index), mark, f"step {point.step}", point.item, point.outcome), point
 
 
-def _row(key: tuple[str, int], mark: look.Mark, label: str, subject: str, note: str) -> Row:
+def _row(key: tuple[str, int], mark: look.Mark, label: str, subject: str, note: str) -> ListRow:
     left = marked(mark, fit(line(label, look.MUTED), 13), line(subject))
-    return Row(key, left, line(clip(note, 44), look.MUTED))
+    return ListRow(key, left, line(clip(note, 44), look.MUTED))
 
 
 def entry_detail(entry: Entry) -> Content:
     match entry:
-        case Finding():
+        case AuditFinding():
             return _finding_detail(entry)
         case PullRequest():
             parts = [
@@ -195,7 +195,7 @@ def entry_detail(entry: Entry) -> Content:
     return lines(parts)
 
 
-def _finding_detail(finding: Finding) -> Content:
+def _finding_detail(finding: AuditFinding) -> Content:
     step = f"step {finding.step}" if finding.step else ""
     origin = dotted(line(finding.item), TIERS.get(finding.tier, ""), step).stylize_before(
         look.MUTED
@@ -210,7 +210,7 @@ def _finding_detail(finding: Finding) -> Content:
     return lines(parts)
 
 
-def sibling_row(sibling: Sibling) -> Row:
+def sibling_row(sibling: Sibling) -> ListRow:
     mark = _TASK_MARKS.get(sibling.state, look.UNRUN)
     state = fit(line(sibling.state.value if sibling.state else "unknown", mark.tone), 9)
     name = dotted(line(sibling.path.name), line(sibling.branch, look.MUTED))
@@ -219,4 +219,4 @@ def sibling_row(sibling: Sibling) -> Row:
         (counted(sibling.live_runs, "live run"), look.INFO) if sibling.live_runs else "",
         "" if sibling.state else line(sibling.reason, look.MUTED),
     )
-    return Row(sibling.path, marked(mark, state, name), right)
+    return ListRow(sibling.path, marked(mark, state, name), right)

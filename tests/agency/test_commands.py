@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from plateau_core.agency.folder import RunFolder
-from plateau_core.agency.model import State
+from plateau_core.agency.model import RunState
 from plateau_core.agency.runs import list_runs
 from tests.support.agency import TEST, shop, sleeping_claude
 from tests.support.plans import approved, as_person, row
@@ -137,7 +137,7 @@ def test_a_signal_stops_the_run_and_its_worker(project, tmp_path):
         pid = wait_for(lambda: "".join(path.name[4:] for path in tmp_path.glob("pid-*")))
         driver.send_signal(signal.SIGTERM)
         assert "Continue with: plateau-agency" in driver.communicate(timeout=30)[0]
-    assert state(project) is State.STOPPED and not is_running(pid)
+    assert state(project) is RunState.STOPPED and not is_running(pid)
 
 
 def test_a_detached_run_outlives_its_command_and_can_be_stopped(project, tmp_path):
@@ -151,5 +151,5 @@ def test_a_detached_run_outlives_its_command_and_can_be_stopped(project, tmp_pat
     finally:
         assert project.plateau_json("run", "--stop", "night") == {"id": "night", "asked": "stop"}
     wait_for(lambda: not RunFolder.open(project.root, "night").alive)
-    assert state(project) is State.STOPPED
+    assert state(project) is RunState.STOPPED
     assert "is not running" in project.plateau("run", "--pause", "night").stderr

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.loop import serve_forever
-from plateau_core.agency.model import State
+from plateau_core.agency.model import RunState
 from plateau_core.agency.runs import read_run
 from tests.support.agency import Chores, Scripted, rows
 
@@ -61,8 +61,8 @@ def test_nothing_is_lost_or_done_twice_wherever_the_driver_is_killed(tmp_path):
         assert not asked_again & (replied | {point.item for point in before.points})
         for name, key in (("kpis.jsonl", "picked_item"), ("ledger.jsonl", "id")):
             assert [(row["step"], row[key]) for row in rows(folder, name)] == [(1, "c0"), (2, "c1")]
-    assert states[State.DIED] > 30
-    assert not states[State.RUNNING]
+    assert states[RunState.DIED] > 30
+    assert not states[RunState.RUNNING]
 
 
 def test_a_line_cut_short_by_a_kill_is_not_a_step(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.loop import Controls, serve_forever
-from plateau_core.agency.model import Budget, RunSpec, State
+from plateau_core.agency.model import Budget, RunSpec, RunState
 from plateau_core.agency.policy import Standing, backoff, should_continue, usage_wait
 from plateau_core.agency.runs import read_run
 from plateau_core.agency.worker import Fault, Reply
@@ -37,11 +37,11 @@ def outcomes(run):
 @pytest.mark.parametrize(
     ("standing", "state", "words"),
     [
-        (Standing(usd=40), State.PAUSED, "$40.00"),
-        (Standing(steps=80), State.PAUSED, "80 steps"),
-        (Standing(seconds=3 * 3600), State.PAUSED, "3h"),
-        (Standing(stalled_steps=12), State.STALLED, "12 steps"),
-        (Standing(outages=3), State.STALLED, "reached"),
+        (Standing(usd=40), RunState.PAUSED, "$40.00"),
+        (Standing(steps=80), RunState.PAUSED, "80 steps"),
+        (Standing(seconds=3 * 3600), RunState.PAUSED, "3h"),
+        (Standing(stalled_steps=12), RunState.STALLED, "12 steps"),
+        (Standing(outages=3), RunState.STALLED, "reached"),
     ],
 )
 def test_each_limit_ends_a_run(standing, state, words):
@@ -107,7 +107,7 @@ def test_capped_attempts_then_quarantine_and_the_rest_goes_on(tmp_path):
 
 def test_a_stall_ends_the_run(tmp_path):
     report, _ = serve(tmp_path, 50, Scripted({"wrong": "no"}))
-    assert (report.ending.state, report.steps) == (State.STALLED, 12)
+    assert (report.ending.state, report.steps) == (RunState.STALLED, 12)
 
 
 def test_a_rate_limit_is_not_a_step(tmp_path):
@@ -119,7 +119,7 @@ def test_a_rate_limit_is_not_a_step(tmp_path):
 def test_an_outage_quarantines_then_stalls_and_a_resume_tries_again(tmp_path):
     worker = Scripted(LIMITED)
     report, run = serve(tmp_path, 5, worker, retries=2)
-    assert (report.ending.state, len(worker.assignments)) == (State.STALLED, 9)
+    assert (report.ending.state, len(worker.assignments)) == (RunState.STALLED, 9)
     assert len(read_run(run.path).quarantined) == 3
     report, _ = serve(tmp_path, 5, Scripted(), run)
     assert (report.covered, read_run(run.path).quarantined) == (5, ())
@@ -143,7 +143,7 @@ def test_a_usage_limit_waits_for_its_reset_and_spends_no_retry_or_time(tmp_path)
 def test_a_worker_that_cannot_work_stops_the_run_at_once(tmp_path, fault):
     worker = Scripted(Reply(fault=fault, detail="Not logged in"))
     report, run = serve(tmp_path, 3, worker)
-    assert (report.ending.state, report.steps, len(worker.assignments)) == (State.FAILED, 0, 1)
+    assert (report.ending.state, report.steps, len(worker.assignments)) == (RunState.FAILED, 0, 1)
     assert "Not logged in" in read_run(run.path).detail
 
 
@@ -151,19 +151,19 @@ def test_dollars_count_over_the_whole_run_and_steps_from_each_resume(tmp_path):
     worker = Scripted(Reply(cost_usd=1))
     _, run = serve(tmp_path, 9, worker, steps=2, usd=3)
     report, _ = serve(tmp_path, 9, worker, run)
-    assert (report.steps, report.cost_usd, report.ending.state) == (3, 3, State.PAUSED)
+    assert (report.steps, report.cost_usd, report.ending.state) == (3, 3, RunState.PAUSED)
     assert [assignment.max_usd for assignment in worker.assignments] == [3, 2, 1]
 
 
 def test_running_out_of_dollars_costs_the_item_nothing(tmp_path):
     report, run = serve(tmp_path, 1, Scripted(Reply(fault=Fault.OVER_BUDGET, cost_usd=2)), usd=1)
-    assert (report.steps, report.ending.state) == (0, State.PAUSED)
+    assert (report.steps, report.ending.state) == (0, RunState.PAUSED)
     run.write_spec(replace(run.spec(), budget=Budget(usd=5)))
     assert serve(tmp_path, 1, Scripted(), run)[0].cost_usd == 2
 
 
 def test_the_last_step_of_the_budget_can_finish_the_run(tmp_path):
-    assert serve(tmp_path, 2, Scripted(), steps=2)[0].ending.state is State.FINISHED
+    assert serve(tmp_path, 2, Scripted(), steps=2)[0].ending.state is RunState.FINISHED
 
 
 def test_jobs_run_side_by_side_within_the_step_budget(tmp_path):
@@ -182,10 +182,10 @@ def test_two_drivers_cannot_share_a_run_and_a_pause_lets_the_step_finish(tmp_pat
             serve(tmp_path, 3, Scripted(), run)
         run.ask("pause")
         wait_for(lambda: read_run(run.path).detail == "finishing c0")
-        assert read_run(run.path).state is State.RUNNING
+        assert read_run(run.path).state is RunState.RUNNING
 
     report, _ = serve(tmp_path, 3, Scripted(meddle), run)
-    assert (report.ending.state, report.steps) == (State.PAUSED, 1)
+    assert (report.ending.state, report.steps) == (RunState.PAUSED, 1)
     assert serve(tmp_path, 3, Scripted(), run)[0].steps == 3
 
 
@@ -198,7 +198,7 @@ def test_a_stop_cancels_the_worker_and_costs_no_attempt(tmp_path):
             assert cancel.wait(30)
             return Reply(fault=Fault.CANCELLED)
 
-    assert serve(tmp_path, 1, Endless(), run)[0].ending.state is State.STOPPED
+    assert serve(tmp_path, 1, Endless(), run)[0].ending.state is RunState.STOPPED
     serve(tmp_path, 1, Scripted(), run)
     assert [(row["step"], row["outcome"]) for row in rows(run, "ledger.jsonl")] == [(1, "gated")]
 
@@ -208,11 +208,11 @@ def test_a_waiting_run_says_so_and_can_be_stopped(tmp_path):
 
     class StopOnceWaiting(Controls):
         def request(self):
-            return "stop" * (read_run(run.path).state is State.WAITING)
+            return "stop" * (read_run(run.path).state is RunState.WAITING)
 
     worker = Scripted(Reply(fault=Fault.USAGE_LIMIT))
     report = serve_forever(Chores(tmp_path, 1), worker, run, StopOnceWaiting())
-    assert report.ending.state is State.STOPPED
+    assert report.ending.state is RunState.STOPPED
 
 
 def test_a_reply_is_judged_again_but_never_asked_for_again(tmp_path):
@@ -221,7 +221,7 @@ def test_a_reply_is_judged_again_but_never_asked_for_again(tmp_path):
             raise PlateauError("the disk is full")
 
     run, worker = new_run(tmp_path), Scripted(Reply({"carry": "kept"}, cost_usd=1))
-    assert serve_forever(Broken(tmp_path, 1), worker, run).ending.state is State.FAILED
+    assert serve_forever(Broken(tmp_path, 1), worker, run).ending.state is RunState.FAILED
     report, _ = serve(tmp_path, 1, worker, run)
     assert (len(worker.assignments), report.cost_usd, report.covered) == (1, 1, 1)
     assert json.loads((run.path / "signal.json").read_text())["lessons"] == ["kept"]
@@ -231,7 +231,7 @@ def test_a_bug_in_a_job_is_raised_and_the_run_reads_as_failed(tmp_path):
     run = new_run(tmp_path)
     with pytest.raises(ZeroDivisionError):
         serve(tmp_path, 1, Scripted(lambda _: 1 / 0), run)
-    assert read_run(run.path).state is State.FAILED
+    assert read_run(run.path).state is RunState.FAILED
 
 
 def test_workers_side_by_side_are_never_promised_more_than_is_left(tmp_path):

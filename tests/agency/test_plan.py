@@ -6,7 +6,7 @@ from plateau_core.agency.allowance import allow
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.jobs import ab_spec, check_ready, mission_spec, plan_spec, serve
 from plateau_core.agency.loop import Controls
-from plateau_core.agency.model import Budget, State
+from plateau_core.agency.model import Budget, RunState
 from plateau_core.agency.runs import read_run
 from plateau_core.agency.worker import Access, Fault, Reply
 from plateau_core.errors import PlateauError
@@ -40,7 +40,7 @@ def test_open_rows_go_to_workers_and_the_run_ends_in_done(project):
     task = approved(project, row("T1", "true"), row("T2", "cat a"), row("T3", "cat b"))
     plan, fact = project.read(PLAN), {"claim": "the list is sorted", "file": "a"}
     ending, _, worker = run_plan(task, makes("a", carry="sort first", facts=[fact]), makes("b"))
-    assert (ending.state, state(task)) == (State.FINISHED, "DONE")
+    assert (ending.state, state(task)) == (RunState.FINISHED, "DONE")
     first, second = worker.assignments
     assert first.access is Access.WORK and "Row T2" in first.prompt and "T3" not in first.prompt
     assert "sort first" in second.prompt and "the list is sorted (a)" in second.prompt
@@ -61,7 +61,7 @@ def test_a_failure_goes_back_until_it_blocks_and_independent_rows_go_on(project)
     ending, run, worker = run_plan(task, *[{"summary": "all done"}] * 3, makes("b"))
     assert [entry["id"] for entry in rows(run, "ledger.jsonl")] == ["T1", "T1", "T1", "T3"]
     assert "expected 42" in worker.assignments[1].prompt
-    assert (ending.state, state(task)) == (State.BLOCKED, "BLOCKED")
+    assert (ending.state, state(task)) == (RunState.BLOCKED, "BLOCKED")
     assert "3. T1 -> the gate failed (exit 1)" in project.read(".plateau/control/BLOCKED.md")
     with pytest.raises(PlateauError, match="plateau unblock"):
         plan_spec(task, Budget())
@@ -79,7 +79,7 @@ def test_rows_that_keep_undoing_each_other_come_to_an_end(project):
     ending, _, worker = run_plan(
         task, lambda job: makes("a", "one" if "Row T1" in job.prompt else "two")(job)
     )
-    assert (ending.state, len(worker.assignments)) == (State.BLOCKED, 6)
+    assert (ending.state, len(worker.assignments)) == (RunState.BLOCKED, 6)
 
 
 def test_work_counts_even_if_its_worker_never_answered(project):
@@ -92,7 +92,7 @@ def test_a_worker_that_edits_its_judge_is_not_done(project):
     project.write("tests/check.sh", "exit 1\n")
     task = approved(project, row("T1", "sh tests/check.sh"))
     ending, _, _ = run_plan(task, makes("tests/check.sh", "exit 0\n"))
-    assert ending.state is State.BLOCKED and "is REVIEW" in ending.reason
+    assert ending.state is RunState.BLOCKED and "is REVIEW" in ending.reason
 
 
 def test_no_gate_runs_that_a_person_did_not_approve(project):
@@ -100,7 +100,7 @@ def test_no_gate_runs_that_a_person_did_not_approve(project):
         plan_spec(write_plan(project, row("T1", "touch ran")), Budget())
     task = approved(project, row("T1", "false"))
     ending, _, _ = run_plan(task, makes(PLAN, row("T1", "touch ran")))
-    assert ending.state is State.FAILED
+    assert ending.state is RunState.FAILED
     assert not (project.root / "ran").exists()
 
 
@@ -121,7 +121,7 @@ def test_one_plan_run_at_a_time_in_a_worktree(project):
             check_ready(project.root, plan_spec(task, Budget()))
         return makes("a")(job)
 
-    assert run_plan(task, start_another)[0].state is State.FINISHED
+    assert run_plan(task, start_another)[0].state is RunState.FINISHED
 
 
 def test_a_mission_is_drafted_and_waits_for_approval(project):
@@ -179,7 +179,7 @@ def test_ab_seals_its_records_and_compare_recomputes_the_verdict(
 
 def test_ab_scores_nothing_until_both_arms_end_and_resumes_where_it_was(project):
     ending, run, worker = experiment(project, 2, "read this", Budget(steps=1))
-    assert ending.state is State.PAUSED and not (run.path / "manifest.jsonl").exists()
+    assert ending.state is RunState.PAUSED and not (run.path / "manifest.jsonl").exists()
     while ending.state.resumable:
         ending = serve(project.root, run, worker, Controls()).ending
     assert ["read this" in job.prompt for job in worker.assignments] == [False, True, False, False]
@@ -195,5 +195,5 @@ def test_a_stop_interrupts_the_set_up_of_an_arm_and_a_resume_does_it_again(proje
             return "stop" * began.exists()
 
     run, worker = RunFolder.create(project.root, ab_spec(task, Budget())), Scripted(makes("a"))
-    assert serve(project.root, run, worker, StopOnceBegun()).ending.state is State.STOPPED
+    assert serve(project.root, run, worker, StopOnceBegun()).ending.state is RunState.STOPPED
     assert serve(project.root, run, worker, Controls()).covered == 2

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from plateau_core.agency.model import State
+from plateau_core.agency.model import RunState
 from plateau_core.agency.rows import Coverage
 from plateau_core.agency.runs import list_runs, read_run
 from plateau_core.agency.siblings import other_worktrees
@@ -34,7 +34,7 @@ TEXT = "".join(json.dumps(line) + "\n" for line in METER)
 
 def test_the_originals_run(reference_data):
     run = read_run(reference_data("original-run"))
-    assert (run.stub, run.state, run.resumable, run.problems) == (True, State.PAUSED, False, ())
+    assert (run.stub, run.state, run.resumable, run.problems) == (True, RunState.PAUSED, False, ())
     assert run.coverage == (Coverage("sec", 4, 4), Coverage("core", 4, 4), Coverage("ux", 4, 7))
     assert (len(run.points), len(run.findings)) == (12, 12)
     assert (run.findings[0].item, run.findings[0].tier) == ("module:app/auth.py", 1)
@@ -106,7 +106,7 @@ def test_the_order_of_keys_and_the_spelling_of_spaces_change_nothing(project):
 def test_a_failed_preflight(project):
     project.write("qa-artifacts/plateau/a/PREFLIGHT-FAIL.txt", "no test runner\n")
     assert [(run.state, run.detail) for run in list_runs(project.root)] == [
-        (State.FAILED, "no test runner")
+        (RunState.FAILED, "no test runner")
     ]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from plateau_core.agency.allowance import read_allowance
 from plateau_core.agency.folder import RunFolder
-from plateau_core.agency.model import Budget, RunSpec, State
+from plateau_core.agency.model import Budget, RunSpec, RunState
 from plateau_core.agency.runs import list_runs
 from plateau_core.agency.worker import Reply
 from plateau_core.errors import PlateauError
@@ -48,7 +48,7 @@ def with_runs(project):
     shop(project)
     audit(project, Scripted(scripted_auditor), RunSpec("audit", Budget(steps=7)), "night-audit")
     RunFolder.create(project.root, RunSpec("audit", stub=True), "trial").write_state(
-        State.RUNNING, "", 0
+        RunState.RUNNING, "", 0
     )
     project.write("qa-artifacts/orch/20270110T090000/meter.jsonl", '{"step": 1, "item": "a"}\n{"st')
     for hours, name in enumerate(("night-audit", "trial", "20270110T090000"), 1):
@@ -185,7 +185,7 @@ async def test_an_unapproved_plan_is_refused_before_the_form(project, tmp_path, 
 
 
 async def test_a_dead_run_needs_you(project):
-    RunFolder.create(project.root, run_id="night").write_state(State.RUNNING, "", 0)
+    RunFolder.create(project.root, run_id="night").write_state(RunState.RUNNING, "", 0)
     async with running(project.root) as pilot:
         assert "run night died" in screen_text(pilot.app)
 

@@ -9,7 +9,7 @@ from plateau_core.agency.config import AuditConfig
 from plateau_core.agency.fix import FixJob
 from plateau_core.agency.jobs import serve
 from plateau_core.agency.loop import Controls
-from plateau_core.agency.model import Budget, RunSpec, State
+from plateau_core.agency.model import Budget, RunSpec, RunState
 from plateau_core.agency.objections import ran_no_tests
 from plateau_core.agency.runs import read_run
 from plateau_core.errors import PlateauError
@@ -142,7 +142,7 @@ def test_set_up_runs_first_in_the_environment_that_was_pinned(project, forge, mo
 def test_a_command_runs_only_if_allowed_or_approved_as_a_gate(project, forge, tmp_path):
     config = AuditConfig(test_command=f"touch {tmp_path}/ran")
     run = write(project, fix(), config=config)
-    assert read_run(run.path).state is State.FAILED
+    assert read_run(run.path).state is RunState.FAILED
     assert not (tmp_path / "ran").exists()
     approved(project, row("T1", config.test_command))
     serve(project.root, run, Scripted(), Controls())

@@ -8,7 +8,7 @@ import threading
 import pytest
 from textual import events
 
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_core.errors import Problem
 from plateau_core.gates.running import running_command
 from plateau_core.signal.store import add_fact, set_goal

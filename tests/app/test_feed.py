@@ -7,12 +7,12 @@ import pytest
 
 from plateau_core.errors import PlateauError
 from plateau_tui.feed import Feed
-from plateau_tui.view.section import Alert, Change, Scope, Section
+from plateau_tui.view.section import Alert, Focus, Section, Trigger
 from tests.support.waiting import wait_for
 
 
 class FileSection(Section[str]):
-    wakes_on = Change.SOURCE
+    wakes_on = Trigger.SOURCE
 
     def load(self, scope):
         text = (scope.root / "note").read_text()
@@ -33,14 +33,14 @@ def messages():
 
 @pytest.fixture
 def feed(tmp_path, messages):
-    feed = Feed(Scope(tmp_path), messages.put)
+    feed = Feed(Focus(tmp_path), messages.put)
     yield feed
     feed.stop()
 
 
 def load_note(feed, messages, text):
     (feed.scope.root / "note").write_text(text)
-    feed.wake(Change.SOURCE)
+    feed.wake(Trigger.SOURCE)
     feed.start(FileSection)
     message = messages.get(timeout=30)
     feed.deliver(message.section)
@@ -66,7 +66,7 @@ def test_a_failed_load_is_a_named_problem_with_no_view_until_it_recovers(
 
 def test_an_equal_view_is_dropped(feed, messages):
     load_note(feed, messages, "same")
-    feed.wake(Change.SOURCE)
+    feed.wake(Trigger.SOURCE)
     wait_for(lambda: feed.is_idle)
     assert messages.empty()
 
@@ -80,7 +80,7 @@ def test_a_burst_during_a_slow_load_costs_one_more_load_and_delays_no_other(feed
     entered, release, loads = threading.Event(), threading.Event(), []
 
     class Slow(Section[int]):
-        wakes_on = Change.RUNS
+        wakes_on = Trigger.RUNS
 
         def load(self, scope):
             loads.append(threading.current_thread())
@@ -91,7 +91,7 @@ def test_a_burst_during_a_slow_load_costs_one_more_load_and_delays_no_other(feed
     feed.start(Slow)
     entered.wait(30)
     for _ in range(100):
-        feed.wake(Change.RUNS)
+        feed.wake(Trigger.RUNS)
     (feed.scope.root / "note").write_text("quick")
     feed.start(FileSection)
     assert messages.get(timeout=30).section is FileSection

@@ -9,12 +9,12 @@ from contextlib import closing
 import pytest
 from textual.filter import NoColor
 
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_core.tasks.verify import verify
 from plateau_tui.actions.table import all_actions
 from plateau_tui.view import importing
 from plateau_tui.view.following import FollowingSection
-from plateau_tui.view.section import EVERYTHING, Change, Section
+from plateau_tui.view.section import EVERYTHING, Section, Trigger
 from scripts.write_keys import PAGE, current_page
 from tests.support.app import (
     LARGE,
@@ -151,7 +151,7 @@ async def test_its_own_reading_does_not_keep_waking_it(project, store_version):
     loads = [time.monotonic()]
 
     class Witness(Section[None]):
-        wakes_on = EVERYTHING & ~Change.TICK
+        wakes_on = EVERYTHING & ~Trigger.TICK
 
         def load(self, scope):
             loads.append(time.monotonic())

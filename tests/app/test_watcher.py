@@ -8,7 +8,7 @@ import pytest
 import watchfiles
 
 from plateau_core.root import authority_dir
-from plateau_tui.view.section import Change
+from plateau_tui.view.section import Trigger
 from plateau_tui.watched import classify, source_folders, state_folders
 from plateau_tui.watcher import Watcher
 from tests.support.transcripts import Transcript
@@ -45,7 +45,10 @@ def watch(project):
 
 @pytest.mark.parametrize(
     ("name", "change"),
-    [(".plateau/control/PLAN.md", Change.STATE), ("qa-artifacts/orch/r1/kpis.jsonl", Change.RUNS)],
+    [
+        (".plateau/control/PLAN.md", Trigger.STATE),
+        ("qa-artifacts/orch/r1/kpis.jsonl", Trigger.RUNS),
+    ],
 )
 def test_a_folder_may_be_missing_then_deleted_then_made_again(project, watch, name, change):
     watching = watch(state_folders)
@@ -64,16 +67,16 @@ def test_the_authority_record_and_transcripts_are_seen_before_their_folders_exis
         record.parent.mkdir(parents=True)
         record.write_text("{}")
 
-    watching.expect(Change.STATE, arm)
-    watching.expect(Change.TRANSCRIPTS, lambda: Transcript(project.root).prompt("hello"))
+    watching.expect(Trigger.STATE, arm)
+    watching.expect(Trigger.TRANSCRIPTS, lambda: Transcript(project.root).prompt("hello"))
 
 
 def test_source_edits_new_folders_and_branches_are_seen(project, watch):
     watching = watch(source_folders)
-    watching.expect(Change.SOURCE, lambda: project.write("README.md", "edited"))
-    watching.expect(Change.SOURCE, lambda: project.write("src/deep/new.py", "1"))
-    watching.expect(Change.SOURCE, lambda: project.write("src/deep/new.py", "2"))
-    watching.expect(Change.SOURCE, lambda: project.git("switch", "-qc", "topic"))
+    watching.expect(Trigger.SOURCE, lambda: project.write("README.md", "edited"))
+    watching.expect(Trigger.SOURCE, lambda: project.write("src/deep/new.py", "1"))
+    watching.expect(Trigger.SOURCE, lambda: project.write("src/deep/new.py", "2"))
+    watching.expect(Trigger.SOURCE, lambda: project.git("switch", "-qc", "topic"))
 
 
 def test_ignored_folders_are_not_watched_but_a_project_inside_one_is(tmp_path, project):
@@ -88,11 +91,11 @@ def test_ignored_folders_are_not_watched_but_a_project_inside_one_is(tmp_path, p
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("signal.json", Change.STATE),
-        ("receipts.sqlite-wal", Change.DATABASE_FILES),
-        ("index.sqlite-shm", Change.DATABASE_FILES),
-        ("signal.lock", Change(0)),
-        (".signal.json.1a2b.tmp", Change(0)),
+        ("signal.json", Trigger.STATE),
+        ("receipts.sqlite-wal", Trigger.DATABASE_FILES),
+        ("index.sqlite-shm", Trigger.DATABASE_FILES),
+        ("signal.lock", Trigger(0)),
+        (".signal.json.1a2b.tmp", Trigger(0)),
     ],
 )
 def test_what_a_file_in_the_state_folder_means(project, name, change):
@@ -105,4 +108,4 @@ def test_without_file_events_it_looks_regularly(project, watch, monkeypatch):
         raise OSError("OS file watch limit reached")
 
     monkeypatch.setattr(watchfiles, "watch", refuse)
-    watch(source_folders).expect(Change.SOURCE, lambda: project.write("README.md", "edited"))
+    watch(source_folders).expect(Trigger.SOURCE, lambda: project.write("README.md", "edited"))

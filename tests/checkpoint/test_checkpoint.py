@@ -5,7 +5,7 @@ import time
 import pytest
 
 from plateau_bridge.handoff.checkpointing import begin_checkpoint
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_core.checkpoint.overview import overview_of
 from plateau_core.checkpoint.save import EditedMeanwhile, save_update
 from plateau_core.tasks.task import find_task

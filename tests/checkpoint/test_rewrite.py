@@ -2,18 +2,18 @@ import random
 
 import pytest
 
-from plateau_core.checkpoint.decisions import Decision, read_decision_log
+from plateau_core.checkpoint.decisions import LoggedDecision, read_decision_log
 from plateau_core.checkpoint.rewrite import rewrite
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.slots import find_slots
 from tests.support.plangate import PHASE_SPELLINGS
 
 VALUES = {
-    Field.UPDATED: ("2026-02-03 04:05",),
-    Field.PHASE: ("verify",),
-    Field.DONE: ("one | two", "## three"),
-    Field.NEXT: ("Phase: run it", "then stop"),
-    Field.BLOCKERS: (),
+    PositionField.UPDATED: ("2026-02-03 04:05",),
+    PositionField.PHASE: ("verify",),
+    PositionField.DONE: ("one | two", "## three"),
+    PositionField.NEXT: ("Phase: run it", "then stop"),
+    PositionField.BLOCKERS: (),
 }
 
 
@@ -27,7 +27,7 @@ def read_back(text):
 @pytest.mark.parametrize("spelling", PHASE_SPELLINGS)
 def test_a_value_is_replaced_under_the_label_already_used(spelling):
     text = f"# T\n\n{spelling}\n\n## 注意点\n\n- Phase: keep me\n"
-    after = rewrite(text, {Field.PHASE: ("verify",)}, japanese=True)
+    after = rewrite(text, {PositionField.PHASE: ("verify",)}, japanese=True)
     assert after.replace("verify", "exec").replace('"', "") == (
         text.replace("✅ **exec**", "exec").replace("**exec**", "exec").replace('"', "")
     )
@@ -35,7 +35,7 @@ def test_a_value_is_replaced_under_the_label_already_used(spelling):
 
 def test_an_unchanged_value_keeps_its_formatting():
     text = "# T\n\n## 完了済\n\n- [x] **one**\n   - two\n"
-    assert rewrite(text, {Field.DONE: ("one", "two")}, japanese=True) == text
+    assert rewrite(text, {PositionField.DONE: ("one", "two")}, japanese=True) == text
 
 
 @pytest.mark.parametrize(
@@ -60,14 +60,14 @@ def test_an_unchanged_value_keeps_its_formatting():
 )
 def test_a_list_is_edited_in_place_and_a_closing_note_stays(before, items, after):
     frame = "# T\n\n## Next\n\n{}\n\n## Other\n".format
-    assert rewrite(frame(before), {Field.NEXT: items}, japanese=False) == frame(after)
+    assert rewrite(frame(before), {PositionField.NEXT: items}, japanese=False) == frame(after)
 
 
 @pytest.mark.parametrize(
     "form", ["## Phase\n\n| Phase | {} |\n| Owner | Ana |", "## Phase\n\n```yaml\nphase: {}\n```"]
 )
 def test_a_table_or_yaml_under_the_heading_keeps_its_shape(form):
-    after = rewrite(form.format("exec"), {Field.PHASE: ("verify",)}, japanese=False)
+    after = rewrite(form.format("exec"), {PositionField.PHASE: ("verify",)}, japanese=False)
     assert after.replace('"', "") == form.format("verify")
 
 
@@ -83,22 +83,26 @@ def test_a_table_or_yaml_under_the_heading_keeps_its_shape(form):
     ],
 )
 def test_a_label_inside_another_section_counts_unless_it_is_history(before, after):
-    assert rewrite(before, {Field.NEXT: ("b",)}, japanese=False) == after
+    assert rewrite(before, {PositionField.NEXT: ("b",)}, japanese=False) == after
 
 
 @pytest.mark.parametrize("top", ["", "---\nowner: Ana\n---\n"])
 def test_a_file_with_no_title_gets_its_date_at_the_top(top):
     body = "```\nls\n```\n\n## Notes\n"
-    after = rewrite(top + body, {Field.UPDATED: ("today",)}, japanese=False)
+    after = rewrite(top + body, {PositionField.UPDATED: ("today",)}, japanese=False)
     assert after == f"{top}> Updated: today\n\n{body}"
 
 
 def test_a_list_set_off_from_its_label_by_a_blank_line_is_read():
-    assert read_back("**Next**:\n\n- a\n- b\n") == {Field.NEXT: ("a", "b")}
+    assert read_back("**Next**:\n\n- a\n- b\n") == {PositionField.NEXT: ("a", "b")}
 
 
 def test_missing_fields_are_added_in_the_templates_spelling():
-    values = {Field.UPDATED: ("today",), Field.PHASE: ("exec",), Field.BLOCKERS: ()}
+    values = {
+        PositionField.UPDATED: ("today",),
+        PositionField.PHASE: ("exec",),
+        PositionField.BLOCKERS: (),
+    }
     assert rewrite("# T\n", values, japanese=True) == (
         "# T\n\n> 更新: today\n\n## フェーズ: exec\n\n## ブロッカー\n\nなし\n"
     )
@@ -125,7 +129,7 @@ def test_what_is_written_reads_back_from_any_file_and_a_second_write_changes_not
 
 def test_the_decision_log_takes_every_shape_and_names_bad_lines(tmp_path):
     lines = [
-        Decision("use csv because it is built in", "human").log_line(0, "exec", "T-1"),
+        LoggedDecision("use csv because it is built in", "human").log_line(0, "exec", "T-1"),
         '{"ts": "2026-01-02", "event": "approved"}',
         "",
         '{"ts": "2026-01-02", "decision": "short form", "by": "agent"}',
@@ -134,6 +138,9 @@ def test_the_decision_log_takes_every_shape_and_names_bad_lines(tmp_path):
     ]
     (tmp_path / "decision-log.jsonl").write_text("\n".join(lines))
     log = read_decision_log(tmp_path)
-    assert log.decisions == (Decision("use csv — it is built in", "human"), Decision("short form"))
+    assert log.decisions == (
+        LoggedDecision("use csv — it is built in", "human"),
+        LoggedDecision("short form"),
+    )
     assert (log.lines, [problem.line for problem in log.problems]) == (5, [5, 6])
-    assert log.holds(Decision("use csv because it is built in"))
+    assert log.holds(LoggedDecision("use csv because it is built in"))

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from plateau_bridge.attention import live_agents
+from plateau_bridge.sessions.attention import live_agents
 from plateau_core.tasks.actions import close
 from plateau_core.tasks.task import control_task
 from tests.support.app import look_again, press, running, screen_text, toasts, type_code, type_text

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 import typer
 
-from plateau_bridge.claude_code.settings import PLUGIN
-from plateau_bridge.hooks.log import read_log
 from plateau_bridge.hooks.table import HOOKS
+from plateau_bridge.hosts.claude_code.settings import PLUGIN
 from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.sessions.hook_log import read_log
 from plateau_core.agency.contract import ROLES, contract
 from plateau_core.agency.runs import list_runs
 from plateau_core.plan.parser import parse_plan

@@ -7,7 +7,7 @@ import pytest
 
 from plateau_core.tasks.actions import arm, close
 from plateau_core.tasks.blocker import report_blocker
-from plateau_core.tasks.glance import _kept, _still_true, glance
+from plateau_core.tasks.quick_status import _kept, _still_true, quick_status
 from plateau_core.tasks.verify import verify
 from plateau_core.text import without_colour
 from tests.support.app import look_again, running, screen_text
@@ -43,7 +43,7 @@ def installed_line(project, file=None):
 def settle(project):
     """Until a measurement is kept, so that the next line has one to be fooled by."""
     root = str(project.root)
-    wait_for(lambda: glance(root) and _still_true(root, _kept(root)))
+    wait_for(lambda: quick_status(root) and _still_true(root, _kept(root)))
 
 
 @pytest.fixture
@@ -124,7 +124,7 @@ def drawn_quickly(project):
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     done = project.run("plateau-hook", "--statusline", stdin=payload(project), env=env)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "plateau_core.tasks.glance" in imported
+    assert "plateau_core.tasks.quick_status" in imported
     assert not imported & {"dataclasses", "sqlite3", "typer"}
     return without_colour(done.stdout).strip().removeprefix("plateau ")
 

@@ -159,7 +159,7 @@ def test_a_malformed_entry_is_set_aside_and_the_rest_go_in(project, root):
     assert 'entry 2 has no "claim" text; entry 4 is not' in change.problems[0].message
     assert json.loads(project.read(change.problems[0].file)) == [{"source": "x"}, 7]
     assert len(store.inspect_signal(root).problems) == 2
-    assert store.gate_queues(root) == store.Change()
+    assert store.gate_queues(root) == store.SignalChange()
 
 
 def test_a_half_written_queue_is_kept(project, root):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.hooks.log import hook_problems
+from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_core.authority.arming import last_arming
 from plateau_core.gatekeeper.judge import judge
 from plateau_core.gatekeeper.model import Stop

@@ -14,7 +14,7 @@ from plateau_core.files import hash_file
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.actions import arm
 from plateau_core.tasks.task import find_task
-from plateau_tui.view.section import Scope
+from plateau_tui.view.section import Focus
 from plateau_tui.view.task import TaskSection
 from tests.support.hooks import Agent
 from tests.support.plans import PERSON, approve_task, as_person, row
@@ -290,7 +290,7 @@ def verify_only_the_gate_that_passes(project, _):
 
 def state_in_the_app(project):
     section = TaskSection(pytest.fail, pytest.fail, threading.Event())
-    return section.load(Scope(project.root)).state
+    return section.load(Focus(project.root)).state
 
 
 @pytest.mark.parametrize("name", SHORTCUTS)

@@ -8,7 +8,7 @@ from plateau_bridge.handoff.archive import list_saved, load, save_copy
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.model import MAX_CHARS, Kind, Part
 from plateau_bridge.handoff.recheck import edited, rechecked
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_core.errors import PlateauError
 from plateau_core.signal.store import add_lesson
 from plateau_core.tasks.task import find_task

@@ -3,13 +3,13 @@ import time
 
 import pytest
 
-from plateau_bridge.claude_code.runtime import version_at
-from plateau_bridge.curve import load_curve
 from plateau_bridge.handoff.due import checkpoint_due
-from plateau_bridge.importer import catch_up
+from plateau_bridge.hosts.claude_code.runtime import version_at
+from plateau_bridge.ingest.importer import catch_up
+from plateau_bridge.sessions.curve import load_curve
 from plateau_bridge.store.connection import reading
 from plateau_core.checkpoint.freshness import freshness_of
-from plateau_core.checkpoint.situation import look_at
+from plateau_core.checkpoint.task_info import look_at
 from plateau_core.clock import parse_time
 from plateau_core.settings.load import load_settings
 from plateau_core.tasks.blocker import CLASSES, block
@@ -23,10 +23,10 @@ from tests.support.transcripts import Transcript
 
 def due(project, session="s1"):
     catch_up(project.root)
-    situation = look_at(current_task(project.root))
+    task_info = look_at(current_task(project.root))
     with reading(project.root) as db:
         curve = load_curve(db, session, load_settings(project.root))
-        found = checkpoint_due(db, situation, freshness_of(situation, time.time()), curve)
+        found = checkpoint_due(db, task_info, freshness_of(task_info, time.time()), curve)
     return [f"{each.level}: {each.reason}" for each in found]
 
 

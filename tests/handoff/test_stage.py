@@ -9,7 +9,7 @@ import pytest
 
 from plateau_bridge.handoff.model import Kind
 from plateau_bridge.handoff.stage import read_staging, stage
-from plateau_bridge.hooks.log import read_log
+from plateau_bridge.sessions.hook_log import read_log
 from plateau_core.authority.arming import read_arming
 from plateau_core.tasks.actions import arm
 from tests.support.handoffs import DEAD_END, GOAL, NEXT, half_done

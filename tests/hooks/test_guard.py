@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from plateau_bridge.claude_code.payloads import HookEvent
 from plateau_bridge.hooks.guard import guard
-from plateau_bridge.hooks.log import DENIED, read_log
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.sessions.hook_log import DENIED, read_log
 from plateau_core.root import authority_dir
 from tests.support.hooks import Agent
 from tests.support.plans import armed, row

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.transcripts import transcript_events
-from plateau_bridge.events import Call
 from plateau_bridge.hooks.guard import guard
-from plateau_bridge.hooks.log import hook_problems
 from plateau_bridge.hooks.main import run_steps
-from plateau_bridge.hooks.sessions import tracked_sessions
 from plateau_bridge.hooks.table import HOOKS
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.transcripts import transcript_events
+from plateau_bridge.model.events import Call
+from plateau_bridge.sessions.hook_log import hook_problems
+from plateau_bridge.sessions.registry import tracked_sessions
 from tests.support.plans import armed, row
 
 

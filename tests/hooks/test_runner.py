@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.claude_code.replies import MAX_OUTPUT_CHARS, Output, Reply
-from plateau_bridge.hooks import log
-from plateau_bridge.hooks.sessions import live_sessions, read_session, tracked_sessions
 from plateau_bridge.hooks.table import HOOKS
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.replies import MAX_OUTPUT_CHARS, HookReply, Output
+from plateau_bridge.sessions import hook_log
+from plateau_bridge.sessions.registry import live_sessions, read_session, tracked_sessions
 from plateau_core.signal.store import add_fact, inspect_signal, set_goal
 from tests.support.hooks import Agent
 
@@ -38,7 +38,7 @@ CALL = {"tool_name": "Bash", "tool_input": {"command": "ls > out"}, "tool_use_id
 
 
 def failures(project):
-    return [problem.message for problem in log.hook_problems(project.root)]
+    return [problem.message for problem in hook_log.hook_problems(project.root)]
 
 
 def test_a_prompt_carries_the_signal_checked_again_and_nothing_when_it_is_empty(project):
@@ -185,13 +185,13 @@ def test_the_log_is_bounded_redacted_and_forgets_after_an_hour(project):
     event = HookEvent({"cwd": str(project.root)})
     secret = "ghp_" + "a1" * 18
     for number in range(1200):
-        log.write(event, log.FAILED, "step", f"{number} {secret} " + "x" * 900)
+        hook_log.write(event, hook_log.FAILED, "step", f"{number} {secret} " + "x" * 900)
 
     files = list((project.root / ".plateau/hooks").iterdir())
-    assert sum(file.stat().st_size for file in files) < 2.1 * log.MAX_LOG_BYTES
+    assert sum(file.stat().st_size for file in files) < 2.1 * hook_log.MAX_LOG_BYTES
     assert not any(secret in file.read_text() for file in files)
     assert "1199" in failures(project)[0]
-    assert log.hook_problems(project.root, log.read_log(project.root)[-1].at + 3601) == []
+    assert hook_log.hook_problems(project.root, hook_log.read_log(project.root)[-1].at + 3601) == []
 
 
 def test_the_switch_for_workers_records_and_injects_nothing(project):
@@ -216,7 +216,7 @@ def test_sessions_are_tracked_from_start_to_end(project):
     assert live_sessions(project.root) == []
     agent.start("resume")
     assert [session.failure for session in live_sessions(project.root)] == [""]
-    assert set(log.last_fired(project.root)) == {"SessionStart", "StopFailure", "SessionEnd"}
+    assert set(hook_log.last_fired(project.root)) == {"SessionStart", "StopFailure", "SessionEnd"}
 
 
 def test_a_session_whose_host_was_killed_is_not_live(project):
@@ -248,9 +248,9 @@ def test_the_handoff_comes_whole_and_the_index_gives_way(line):
         )
 
     output, handoff = Output("SessionStart"), block("plateau_handoff", 8000)
-    output.add(Reply(context=handoff, message="taken over"))
+    output.add(HookReply(context=handoff, message="taken over"))
     assert 1000 < output.room < 1600
-    output.add(Reply(context=block("plateau_index", 8000)))
+    output.add(HookReply(context=block("plateau_index", 8000)))
 
     printed = output.render()
     context = json.loads(printed)["hookSpecificOutput"]["additionalContext"]
@@ -261,7 +261,7 @@ def test_the_handoff_comes_whole_and_the_index_gives_way(line):
 
 def test_context_is_never_sent_at_a_stop_where_it_would_force_a_turn():
     output = Output("Stop")
-    output.add(Reply(context="more"))
+    output.add(HookReply(context="more"))
 
     assert output.render() == ""
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.claude_code.worker import ClaudeWorker
+from plateau_bridge.hosts.claude_code.worker import ClaudeWorker
 from plateau_core.agency.audit import ANSWER
 from plateau_core.agency.runs import list_runs
 from plateau_core.agency.worker import Access, Assignment, Fault

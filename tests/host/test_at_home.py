@@ -9,9 +9,9 @@ import time
 
 import pytest
 
-from plateau_bridge.accepted_plan import accepted_plan
-from plateau_bridge.claude_code.gauges import _PERIODS
-from plateau_bridge.claude_code.settings import PLUGIN
+from plateau_bridge.hosts.claude_code.gauges import _PERIODS
+from plateau_bridge.hosts.claude_code.settings import PLUGIN
+from plateau_bridge.sessions.accepted_plan import accepted_plan
 from plateau_core.agency.contract import contract
 from plateau_core.tasks.actions import arm
 from plateau_core.tasks.task import control_task

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from plateau_bridge.hooks.log import hook_problems, last_fired
-from plateau_bridge.hooks.sessions import live_sessions
+from plateau_bridge.sessions.hook_log import hook_problems, last_fired
+from plateau_bridge.sessions.registry import live_sessions
 from plateau_core.authority.arming import last_arming
 from plateau_core.signal.store import set_goal
 from tests.support.host_api import bash, call, say

@@ -3,7 +3,7 @@
 import pytest
 
 from plateau_bridge.handoff.stage import read_staging
-from plateau_bridge.hooks.log import read_log
+from plateau_bridge.sessions.hook_log import read_log
 from plateau_core.authority.arming import read_arming
 from plateau_core.signal.store import set_goal
 from tests.support.host_api import bash, call, say

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from plateau_bridge.lab.ledger import current_ledger, read_ledger, save_team_rows
-from plateau_bridge.lab.row import Aftermath, model_label, parse_row, version_label
+from plateau_bridge.lab.row import AfterCompaction, model_label, parse_row, version_label
 from plateau_core.errors import PlateauError
 from plateau_core.settings.load import in_share
 from tests.support.hooks import Agent
@@ -40,7 +40,7 @@ def test_an_import_writes_a_row_for_each_agent(project, worked):
     assert (main.agent, main.turns, main.steps, main.receipts) == ("main", 2, 9, 9)
     assert (main.tokens_in, main.tokens_out) == (50_000 + 65_000, 450)
     assert (main.tests_passed, main.tests_failed) == (1, 1)
-    assert (main.rederivations, main.compactions) == (2, (Aftermath("none", 0, 5, 2),))
+    assert (main.rederivations, main.compactions) == (2, (AfterCompaction("none", 0, 5, 2),))
     assert (main.role, main.bridge_version, main.model) == ("unhooked", "none", "claude-test")
     assert (helper.agent, helper.session, helper.tokens) == ("subagent", main.session, 11_050)
 

@@ -7,13 +7,13 @@ from multiprocessing import get_context
 
 import pytest
 
-from plateau_bridge.claude_code.fork import most_usd
-from plateau_bridge.hooks.sessions import TrackedSession, save_session
-from plateau_bridge.importer import catch_up
+from plateau_bridge.hosts.claude_code.fork import most_usd
+from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.lab import spending
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.prober import cancel_after_session
 from plateau_bridge.lab.questions import Question, grade, next_question
+from plateau_bridge.sessions.registry import TrackedSession, save_session
 from plateau_bridge.store.connection import reading
 from plateau_core.settings.load import load_settings
 from tests.support.project import Project

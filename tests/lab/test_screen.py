@@ -1,6 +1,6 @@
 import pytest
 
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from tests.support.app import (
     LARGE,
     NOW,

@@ -10,7 +10,7 @@ from plateau_bridge.lab.experiments import Experiments
 from plateau_bridge.lab.fit import fit_cell
 from plateau_bridge.lab.ledger import Ledger
 from plateau_bridge.lab.report import build_report
-from plateau_bridge.lab.row import Aftermath, Probe
+from plateau_bridge.lab.row import AfterCompaction, Probe
 from plateau_bridge.lab.rule import judge
 from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import contrast, rate, t_quantile
@@ -62,9 +62,13 @@ def test_tokens_that_were_never_read_do_not_show_as_none(turns, work):
 
 
 def test_each_compaction_counts_in_its_own_arm_and_only_if_it_was_drawn():
-    drawn = [Aftermath("given", 50, 100, 2), Aftermath("withheld", 50, 50, 4)] * 10
-    others = [Aftermath("given", 0, 100, 90), Aftermath("given", 50, 19, 19), Aftermath()]
-    others.append(Aftermath("withheld", 100, 100, 90))
+    drawn = [AfterCompaction("given", 50, 100, 2), AfterCompaction("withheld", 50, 50, 4)] * 10
+    others = [
+        AfterCompaction("given", 0, 100, 90),
+        AfterCompaction("given", 50, 19, 19),
+        AfterCompaction(),
+    ]
+    others.append(AfterCompaction("withheld", 100, 100, 90))
     (session,) = simulate(0, 1)
 
     holdout = report_of([replace(session, compactions=(*drawn, *others))]).holdout

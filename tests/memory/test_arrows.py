@@ -1,8 +1,8 @@
 from plateau_bridge.memory.ancestry import ancestors, descendants
 from plateau_bridge.memory.graph import knowledge_between
 from plateau_bridge.memory.naming import MAX_NAMED
-from plateau_bridge.memory.tables import forget_session
 from plateau_bridge.store.connection import reading, writing
+from plateau_bridge.store.memory_tables import forget_session
 from tests.support.work import Work
 
 

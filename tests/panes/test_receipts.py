@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from plateau_bridge.importer import import_files
+from plateau_bridge.ingest.importer import import_files
 from plateau_tui.panes.receipts import ReceiptsPane
 from plateau_tui.view.receipts import REACH, Query, ReceiptsSection
-from plateau_tui.view.section import Scope
+from plateau_tui.view.section import Focus
 from tests.support.app import NOW, look_again, press, running, screen_text, see, toasts
 from tests.support.hooks import Agent
 from tests.support.sessions import export_session, long_session
@@ -108,9 +108,9 @@ def test_a_search_that_nobody_waits_for_is_abandoned(project, monkeypatch):
     monkeypatch.setattr("plateau_tui.view.receipts._STEPS_BETWEEN_CHECKS", 10)
     section = ReceiptsSection(None, None, threading.Event())
     section.question = Query(words="call-7.")
-    assert section.load(Scope(project.root, session=session)).matching == 1
+    assert section.load(Focus(project.root, session=session)).matching == 1
     section.stopping.set()
-    assert section.load(Scope(project.root, session=session)).abandoned
+    assert section.load(Focus(project.root, session=session)).abandoned
 
 
 async def test_a_zoom_shows_request_reason_result_and_the_kind_of_each_arrow(project):

@@ -6,7 +6,7 @@ import pytest
 
 from plateau_core.plangate.contents import declared_mode, read_contents
 from plateau_core.plangate.folders import task_folders
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.markdown import items_of
 from plateau_core.plangate.phases import Phase, phase_of
 from plateau_core.plangate.position import Documents, read_position
@@ -22,7 +22,7 @@ def survey(folder):
 @pytest.mark.parametrize("spelling", PHASE_SPELLINGS)
 def test_every_spelling_of_the_phase_is_read(tmp_path, spelling):
     (tmp_path / "INDEX.md").write_text(f"# TASK-0001 INDEX\n\n{spelling}\n")
-    assert read_position(tmp_path).text(Field.PHASE) == "exec"
+    assert read_position(tmp_path).text(PositionField.PHASE) == "exec"
 
 
 def test_a_column_header_and_a_note_on_timing_are_not_fields():
@@ -33,7 +33,7 @@ def test_a_column_header_and_a_note_on_timing_are_not_fields():
 @pytest.mark.parametrize("nothing", ["なし", "- なし（判定待ち）", "None", "none."])
 def test_no_blockers_reads_as_empty(tmp_path, nothing):
     (tmp_path / "current-state.md").write_text(f"## ブロッカー\n\n{nothing}\n")
-    assert read_position(tmp_path).items(Field.BLOCKERS) == ()
+    assert read_position(tmp_path).items(PositionField.BLOCKERS) == ()
 
 
 @pytest.mark.parametrize(

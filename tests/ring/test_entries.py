@@ -4,7 +4,7 @@ import pytest
 
 from plateau_bridge.ring.candidates import candidates
 from plateau_bridge.ring.contradictions import contradictions
-from plateau_bridge.ring.entry import Entry
+from plateau_bridge.ring.entry import SharedEntry
 from plateau_bridge.ring.recall import recall, remembered
 from plateau_core.clock import DAY
 from plateau_core.errors import PlateauError
@@ -99,7 +99,7 @@ def test_a_completion_claim_needs_a_gate_that_passes_now(ada):
     ],
 )
 def test_what_reads_as_a_completion_claim(text):
-    assert Entry("decision", text).claims_completion
+    assert SharedEntry("decision", text).claims_completion
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_what_reads_as_a_completion_claim(text):
     ],
 )
 def test_what_only_shares_a_word_with_one(text):
-    assert not Entry("decision", text).claims_completion
+    assert not SharedEntry("decision", text).claims_completion
 
 
 def test_secrets_addresses_and_ignored_files_stay_behind(ada):
@@ -178,12 +178,14 @@ def test_a_contradiction_outlasts_syncs_until_a_person_rules(team, ada, bob):
     ],
 )
 def test_what_reads_as_a_contradiction(one, other, clash):
-    entries = [Entry("decision", one, id="a"), Entry("decision", other, id="b")]
+    entries = [SharedEntry("decision", one, id="a"), SharedEntry("decision", other, id="b")]
     assert contradictions(entries) == ({("a", "b")} if clash else set())
 
 
 def test_two_answers_to_one_error_are_flagged():
-    fixes = [Entry("fix", text, "KeyError: sku", id=text) for text in ("edit a.py", "edit b.py")]
+    fixes = [
+        SharedEntry("fix", text, "KeyError: sku", id=text) for text in ("edit a.py", "edit b.py")
+    ]
     assert len(contradictions(fixes)) == 1
 
 

@@ -3,10 +3,9 @@
 import contextlib
 import json
 
-from plateau_bridge import command_purpose, outcomes
-from plateau_bridge.claude_code.results import reset_time
-from plateau_bridge.hooks.shell import simple_commands
+from plateau_bridge.hosts.claude_code.results import reset_time
 from plateau_bridge.memory import definitions, markers, names
+from plateau_bridge.model import command_purpose, outcomes
 from plateau_bridge.ring.entry import shareable
 from plateau_core import redact, text
 from plateau_core.agency import findings, objections
@@ -15,17 +14,18 @@ from plateau_core.checkpoint.stamp import parse_stamp
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode
 from plateau_core.gates.pipes import tolerate_early_readers
-from plateau_core.gates.shell import pipelines
 from plateau_core.plan.binding import bound_text
 from plateau_core.plan.drafts import draft_from_markdown
 from plateau_core.plan.parser import parse_plan
 from plateau_core.plan.warnings import plan_warnings
 from plateau_core.plangate import contents, markdown, phases
-from plateau_core.plangate.labels import Field
+from plateau_core.plangate.labels import PositionField
 from plateau_core.protected import parts, rust, scripts
+from plateau_core.shell.parser import simple_commands
+from plateau_core.shell.pipelines import pipelines
 from plateau_core.signal.model import parse_signal
 
-POSITION = {Field.PHASE: ("exec",), Field.BLOCKERS: ("one", "two")}
+POSITION = {PositionField.PHASE: ("exec",), PositionField.BLOCKERS: ("one", "two")}
 
 
 def _gate(command):

@@ -11,17 +11,17 @@ import threading
 from functools import partial
 from unittest import mock
 
-from plateau_bridge.claude_code.payloads import HookEvent
-from plateau_bridge.hooks import log
 from plateau_bridge.hooks.main import run_steps
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
 from plateau_bridge.mcp.server import as_reply
 from plateau_bridge.mcp.tools import Tools
+from plateau_bridge.sessions import hook_log
 from plateau_bridge.statusline.line import status_line
 from plateau_core.errors import PlateauError
 from plateau_tui.cli.common import run
 from plateau_tui.cli.main import build_app
 from plateau_tui.discovery import modules_of
-from plateau_tui.view.section import Scope, Section
+from plateau_tui.view.section import Focus, Section
 from tests.robustness.scene import SESSION, gauges
 from tests.support.hooks import Answer
 from tests.support.transcripts import Transcript
@@ -116,7 +116,7 @@ def hook(root, name, **fields):
     event = HookEvent(
         {**usual, "hook_event_name": name, **fields}, {"CLAUDE_PID": str(os.getpid())}
     )
-    with mock.patch.object(log, "failure", wraps=log.failure) as failure:
+    with mock.patch.object(hook_log, "failure", wraps=hook_log.failure) as failure:
         answer = Answer(run_steps(event).render())
     errors = [call.args[2] for call in failure.call_args_list]
     for error in errors:
@@ -138,7 +138,7 @@ def _section(root, kind):
     section = kind(lambda view: None, lambda change: None, threading.Event())
     section.question = 4 if kind.__module__.endswith("why") else section.question
     try:
-        view = section.load(Scope(root, session=SESSION))
+        view = section.load(Focus(root, session=SESSION))
         list(section.needs(view)), list(section.badges(view))
         return "\n".join(map(str, section.problems(view)))
     except (PlateauError, OSError) as error:

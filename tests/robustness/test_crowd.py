@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.hooks.log import hook_problems
+from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_core.root import find_root
 from plateau_core.signal.store import load_signal
 from plateau_core.tasks.status import task_status

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from plateau_bridge.hooks.log import hook_problems
+from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import PlateauError
 from plateau_core.signal.store import load_signal

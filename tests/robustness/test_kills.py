@@ -16,7 +16,7 @@ from plateau_bridge.handoff.archive import list_saved
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.checkpointing import begin_checkpoint
 from plateau_bridge.handoff.stage import read_staging, stage
-from plateau_bridge.hooks.log import hook_problems
+from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.loop import serve_forever
 from plateau_core.agency.model import Budget, RunSpec

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.claude_code.transcript_files import folder_name, projects_dir
+from plateau_bridge.hosts.claude_code.transcript_files import folder_name, projects_dir
 from tests.robustness.readers import RUN, verb
 from tests.robustness.scene import SESSION, fill
 

@@ -1,7 +1,7 @@
 import pytest
 
-from plateau_bridge.claude_code.calls import call_events
-from plateau_bridge.events import HOOK, Origin
+from plateau_bridge.hosts.claude_code.calls import call_events
+from plateau_bridge.model.events import HOOK, Origin
 
 
 def call(tool, tool_input, response="", failed=False):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.store.connection import reading, store_path
 from plateau_bridge.store.receipts import receipt_detail
 from plateau_bridge.store.sessions import list_turns
@@ -130,5 +130,5 @@ def test_the_hook_loads_nothing_heavy(project, agent):
     done = project.run("plateau-hook", stdin=payload, env={"PYTHONPROFILEIMPORTTIME": "1"})
     after_start = done.stderr.partition("| site\n")[2]
     loaded = {line.rpartition("|")[2].strip() for line in after_start.splitlines()}
-    assert "plateau_bridge.recorder" in loaded
+    assert "plateau_bridge.ingest.recorder" in loaded
     assert not loaded & {"dataclasses", "pathlib", "typing", "subprocess", "typer", "textual"}

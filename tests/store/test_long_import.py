@@ -6,9 +6,9 @@ import time
 from contextlib import contextmanager
 
 from bench.fixtures import write_transcript
-from plateau_bridge.claude_code.calls import call_events
-from plateau_bridge.events import HOOK, Origin
-from plateau_bridge.recorder import record_live
+from plateau_bridge.hosts.claude_code.calls import call_events
+from plateau_bridge.ingest.recorder import record_live
+from plateau_bridge.model.events import HOOK, Origin
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, count_receipts
 from tests.support.project import BIN

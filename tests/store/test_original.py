@@ -3,11 +3,11 @@ from contextlib import closing
 
 import pytest
 
-from plateau_bridge.importer import Importer, catch_up
+from plateau_bridge.ingest import original_store
+from plateau_bridge.ingest.importer import Importer, catch_up
 from plateau_bridge.memory.notes import statements
-from plateau_bridge.memory.tables import DECISION
-from plateau_bridge.store import original
 from plateau_bridge.store.connection import reading
+from plateau_bridge.store.memory_tables import DECISION
 from tests.support.store import imported, session_of, stored
 from tests.support.transcripts import Transcript
 
@@ -59,7 +59,9 @@ def test_new_rows_arrive_while_the_original_holds_it_open(project, index, monkey
         db.execute(FAILURE)
         db.execute("INSERT INTO reasons VALUES (1, 'See it.')")
         assert follower.catch_up().receipts == 1
-        monkeypatch.setattr(original, "connect", None)  # opening it again would loop a watcher
+        monkeypatch.setattr(
+            original_store, "connect", None
+        )  # opening it again would loop a watcher
         assert follower.catch_up().sessions == catch_up(project.root).sessions == []
     read, test = stored(project.root)
     assert (read.reason, test.agent, test.outcome) == ("See it.", "subagent:Plan", "fail")

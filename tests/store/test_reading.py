@@ -2,8 +2,8 @@
 
 import pytest
 
-from plateau_bridge.curve import load_curve
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
+from plateau_bridge.sessions.curve import load_curve
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, count_receipts, page_after, page_before
 from plateau_core.settings.load import load_settings

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from plateau_bridge.importer import import_files
+from plateau_bridge.ingest.importer import import_files
 from plateau_bridge.memory.notes import statements
-from plateau_bridge.memory.tables import DECISION
 from plateau_bridge.store.connection import reading
+from plateau_bridge.store.memory_tables import DECISION
 from plateau_bridge.store.receipts import receipt_detail
 from plateau_bridge.store.sessions import list_sessions, list_turns
 from tests.support.hooks import Agent

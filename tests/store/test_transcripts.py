@@ -5,10 +5,10 @@ import tracemalloc
 
 import pytest
 
-from plateau_bridge import import_run
-from plateau_bridge.claude_code import transcript_lines
-from plateau_bridge.claude_code.transcript_files import folder_name
-from plateau_bridge.importer import Importer, catch_up
+from plateau_bridge.hosts.claude_code import transcript_lines
+from plateau_bridge.hosts.claude_code.transcript_files import folder_name
+from plateau_bridge.ingest import import_run
+from plateau_bridge.ingest.importer import Importer, catch_up
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import receipt_detail
 from plateau_bridge.store.sessions import list_turns, model_changes

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.memory.lookup import lookup
 from plateau_bridge.store.connection import reading, writing
 from plateau_bridge.store.receipts import Filter, count_receipts, page_after, page_before

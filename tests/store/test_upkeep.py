@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.importer import Importer, catch_up
+from plateau_bridge.ingest.importer import Importer, catch_up
 from plateau_bridge.store import connection, schema
 from plateau_bridge.store.connection import store_path, transaction, writing
 from plateau_bridge.store.reader import StoreReader

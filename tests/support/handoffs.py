@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.checkpointing import begin_checkpoint
 from plateau_bridge.handoff.model import Kind
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from plateau_core.checkpoint.save import save_update
 from plateau_core.signal.store import add_fact, add_lesson, set_goal
 from plateau_core.tasks.task import Task

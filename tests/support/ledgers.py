@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from plateau_bridge.lab.ledger import save_team_rows
 from plateau_bridge.lab.notes import digest
-from plateau_bridge.lab.row import Aftermath, Probe, Row
+from plateau_bridge.lab.row import AfterCompaction, LedgerRow, Probe
 
 ALPHA = 0.9
 LOSSES = (0.0, 0.3, 0.7)
@@ -30,7 +30,7 @@ def _session(draw, pi, cost, *, holdout=0.5, cut=0.0, spread=0.5, probes=9, rere
     """The index takes the share `cut` off re-reading, and gives back `pi` of what is forgotten."""
     turns, habit = draw.randint(4, 40), rereads * draw.lognormvariate(0, spread)
     compactions = [_compaction(draw, holdout, habit, cut) for _ in range(draw.randint(1, 4))]
-    return Row(
+    return LedgerRow(
         "",
         "",
         model="claude-simulated",
@@ -49,7 +49,7 @@ def _session(draw, pi, cost, *, holdout=0.5, cut=0.0, spread=0.5, probes=9, rere
 def _compaction(draw, holdout, habit, cut):
     given, calls = draw.random() >= holdout, draw.randint(30, 150)
     again = sum(draw.random() < habit * (1 - cut * given) for _ in range(calls))
-    return Aftermath("given" if given else "withheld", round(100 * holdout), calls, again)
+    return AfterCompaction("given" if given else "withheld", round(100 * holdout), calls, again)
 
 
 def _probe(draw, bucket, holdout, pi):

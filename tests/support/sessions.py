@@ -1,6 +1,6 @@
 """Scripted sessions for the panes to show."""
 
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
 from tests.support.app import NOW
 from tests.support.transcripts import Transcript
 

@@ -3,8 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from plateau_bridge.curve import load_curve
-from plateau_bridge.importer import catch_up
+from plateau_bridge.ingest.importer import catch_up
+from plateau_bridge.sessions.curve import load_curve
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, in_time_order
 from plateau_bridge.store.sessions import get_session

@@ -6,7 +6,7 @@ import uuid
 from datetime import datetime, timezone
 from pathlib import Path
 
-from plateau_bridge.claude_code.transcript_files import folder_name, projects_dir
+from plateau_bridge.hosts.claude_code.transcript_files import folder_name, projects_dir
 
 
 class Transcript:

@@ -1,7 +1,7 @@
 """A scripted session whose calls reach both its transcript and the hooks, as the host's do."""
 
-from plateau_bridge.claude_code.payloads import HookEvent
 from plateau_bridge.hooks.main import run_steps
+from plateau_bridge.hosts.claude_code.payloads import HookEvent
 from plateau_bridge.memory.graph import arrows_into, get_nodes
 from plateau_bridge.store.connection import reading
 from tests.support.hooks import Agent, Answer

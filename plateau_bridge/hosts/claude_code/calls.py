@@ -1,0 +1,188 @@
+"""A finished tool call as events: what its tool's input and response mean. On the hook path."""
+
+from __future__ import annotations
+
+import os
+
+from plateau_bridge.hosts.claude_code.fields import (
+    blocks_of,
+    content_text,
+    count_of,
+    name_of,
+    object_of,
+    text_of,
+)
+from plateau_bridge.model.events import (
+    AGENT,
+    EDIT,
+    READ,
+    SEARCH,
+    TEST,
+    Call,
+    Event,
+    Origin,
+    PlanAccepted,
+    Spawn,
+)
+from plateau_core.text import counted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FILE_TOOLS = {
+    **dict.fromkeys(("Read", "NotebookRead"), READ),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), EDIT),
+}
+NO_RESULT = "ended without a result"
+# How the host begins and ends the error of a call that it did not let run, or finish.
+_INTERRUPTED = "[Request interrupted"
+_STOPPED = (
+    *(NO_RESULT, _INTERRUPTED, "<tool_use_error>", "PreToolUse:", "Hook PreToolUse:"),
+    *("The user doesn't want", "User rejected", "Permission to use", "Permission for this"),
+    *("Claude requested permissions", "This Bash command contains"),
+)
+_NOT_ALLOWED = ("requires approval", "requires approval.")
+_SUBJECTS = ("url", "query", "skill", "subject", "file_path", "path", "command", "description")
+
+
+def call_events(
+    origin: Origin,
+    time: float,
+    call_id: str,
+    tool: str,
+    tool_input: dict[str, Any],
+    response: object,
+    failed: bool = False,
+    shown: str = "",
+) -> list[Event]:
+    """The `Call`, then whatever else it tells us.
+
+    `response` is the tool's structured response, or the error's text. `shown` is what the model
+    saw, for the transcripts that hold nothing else.
+    """
+    fields = response if isinstance(response, dict) else {}
+    call = Call(origin, time, call_id, tool)
+    call.input = tool_input
+    call.output = _output(fields) or content_text(response) or shown
+    call.failed = failed or fields.get("success") is False or fields.get("isError") is True
+    call.description = text_of(tool_input, "description")
+    events: list[Event] = [call]
+    if tool in _FILE_TOOLS:
+        _describe_file(call, numbered=not object_of(fields, "file"))
+    elif tool == "Bash":
+        _describe_command(call, fields)
+    elif tool in ("Grep", "Glob"):
+        call.kind, call.target = SEARCH, text_of(tool_input, "pattern") or tool
+        call.detail = _matches(call.output)
+    elif tool in ("Agent", "Task"):
+        child_type = name_of(fields, "agentType") or name_of(tool_input, "subagent_type")
+        call.kind, call.target = AGENT, call.description or child_type or tool
+        if child := name_of(fields, "agentId"):
+            events.append(Spawn(origin, time, call_id, child, child_type or "general-purpose"))
+    else:
+        plan = text_of(fields, "plan") or text_of(tool_input, "plan")
+        call.target = _subject(tool_input, plan) or tool
+        if tool == "ExitPlanMode" and plan and not call.failed and not origin.agent_id:
+            events.append(PlanAccepted(origin, time, plan))
+    if call.failed:
+        call.detail = _failure(call)
+        call.was_stopped = fields.get("interrupted") is True or _was_stopped(call.output)
+    return events
+
+
+def _subject(tool_input: dict[str, Any], plan: str) -> str:
+    """What a call is about: a named thing, the first question asked, or a plan's title."""
+    questions = (text_of(each, "question") for each in blocks_of(tool_input.get("questions")))
+    title = plan.lstrip("# \t\r\n").partition("\n")[0].strip()
+    return text_of(tool_input, *_SUBJECTS) or next(questions, "") or title
+
+
+def _output(fields: dict[str, Any]) -> str:
+    text = (
+        text_of(object_of(fields, "file"), "content")
+        or text_of(fields, "stdout", "output", "result")
+        or content_text(fields.get("content"))
+    )
+    if not text and isinstance(names := fields.get("filenames"), list):
+        text = "\n".join(name for name in names if isinstance(name, str))
+    return "\n".join(filter(None, (text, text_of(fields, "stderr"))))
+
+
+def _describe_file(call: Call, numbered: bool) -> None:
+    call.kind = _FILE_TOOLS[call.tool]
+    if path := text_of(call.input, "file_path", "notebook_path").replace("\0", ""):
+        call.target = os.path.join(call.cwd, path)
+        call.files = (call.target,)
+    if call.kind == EDIT:
+        parts = [call.input, *blocks_of(call.input.get("edits"))]
+        texts = (text_of(part, "new_string", "content", "new_source") for part in parts)
+        call.written = "\n".join(filter(None, texts))
+        call.detail = f"wrote {_size(call.written)}" if call.written else ""
+    elif call.output and not call.failed:
+        if numbered:
+            call.output = "\n".join(map(_unnumbered, call.output.split("\n")))
+        call.detail = _size(call.output)
+
+
+def _unnumbered(line: str) -> str:
+    for mark in ("→", "\t"):
+        number, found, rest = line.partition(mark)
+        if found and number.strip().isdecimal():
+            return rest
+    return line
+
+
+def _describe_command(call: Call, fields: dict[str, Any]) -> None:
+    from plateau_bridge.model.command_purpose import purpose_of
+    from plateau_bridge.model.outcomes import reports_failed_tests, tally_line
+
+    command = text_of(call.input, "command")
+    purpose = purpose_of(command, call.cwd)
+    call.kind, call.files, call.target = purpose.kind, purpose.files, command or call.tool
+    if fields.get("hiddenRunFailure") == "tests":
+        call.kind = TEST
+    status = count_of(fields, "exitCode") or count_of(fields, "exit_code")
+    if status or fields.get("hiddenRunFailure") or fields.get("interrupted") is True:
+        call.failed = True
+    elif purpose.masked and not call.failed:
+        # Older versions of the host do not notice what a pipe hid.
+        call.failed = reports_failed_tests(call.output)
+    if call.kind == TEST:
+        call.detail = tally_line(call.output)
+    elif call.kind == SEARCH:
+        call.detail = _matches(call.output)
+    elif call.kind == EDIT:
+        call.written = command.partition("\n")[2] if "<<" in command else ""
+    elif call.output:
+        call.detail = _size(call.output)
+    if fields.get("backgroundTaskId"):
+        call.detail = "left running in the background"
+
+
+def _size(text: str) -> str:
+    return counted(text.rstrip("\n").count("\n") + 1, "line")
+
+
+def _matches(output: str) -> str:
+    nothing = not output.strip() or output.startswith(("No files found", "No matches found"))
+    return "no match" if nothing else _size(output)
+
+
+def _was_stopped(error: str) -> bool:
+    status, _, rest = error.removeprefix("Error: ").partition("\n")
+    if status.startswith("Exit code "):
+        return rest.startswith(_INTERRUPTED)
+    return status.startswith(_STOPPED) or status.endswith(_NOT_ALLOWED)
+
+
+def _failure(call: Call) -> str:
+    from plateau_bridge.model.outcomes import error_line
+
+    text = call.output.removeprefix("Error: ").replace("<tool_use_error>", "")
+    text = text.replace("</tool_use_error>", "")
+    status, _, rest = text.partition("\n")
+    if status.startswith("Exit code "):
+        return error_line(rest) or status
+    # Any other tool states its error first, and may go on to quote the agent's own text.
+    return error_line(text if call.tool == "Bash" else text.strip().partition("\n")[0]) or "failed"

@@ -1,0 +1,218 @@
+"""What each row of a transcript means. Thinking is never looked at."""
+
+from __future__ import annotations
+
+from plateau_bridge.hosts.claude_code.calls import NO_RESULT, call_events
+from plateau_bridge.hosts.claude_code.fields import (
+    MACHINE_PROMPTS,
+    blocks_of,
+    content_text,
+    count_of,
+    name_of,
+    object_of,
+    text_of,
+)
+from plateau_bridge.model.events import (
+    TRANSCRIPT,
+    Call,
+    Compaction,
+    Event,
+    ModelStep,
+    Origin,
+    Request,
+    Summary,
+    Text,
+    Usage,
+    UsageLimit,
+)
+from plateau_core.clock import parse_time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_WAITING_CALLS = 256
+_MAX_REPLY_LINES = 64
+_MAX_PREAMBLES = 16
+_MAX_TIME = 32_503_680_000  # the year 3000
+_NOT_TYPED = (
+    *MACHINE_PROMPTS,
+    *("<command-name>", "<local-command-", "<bash-", "[Request interrupted", "Stop hook feedback"),
+)
+_LIMIT_WORDS = ("usage limit", "limit reached", "hit your limit", "rate limit", "rate_limit")
+
+
+class _Waiting:
+    """A call whose result is still to come."""
+
+    def __init__(self, block: dict[str, Any], step: str, reason: str, lines: list[int]) -> None:
+        self.block = block
+        self.step = step
+        self.reason = reason
+        self.lines = lines
+
+
+class Conversation:
+    """One file's rows, turned into events in order.
+
+    A reply spans several lines, and its results come later still. `open_lines` names the lines
+    that matter yet, so a later reader takes over by reading those again: no raw text is kept.
+    """
+
+    def __init__(self, session: str, agent_id: str, agent_type: str, time: float) -> None:
+        self.time = time  # of the last row that had one
+        self._session, self._agent_id, self._agent_type = session, agent_id, agent_type
+        self._waiting: dict[str, _Waiting] = {}
+        self._step = ""
+        self._usage = (0, 0)
+        self._said = ""
+        self._said_lines: list[int] = []
+        self._acted = False
+
+    def open_lines(self) -> list[int]:
+        waiting = (line for call in self._waiting.values() for line in call.lines)
+        return sorted({*self._said_lines, *waiting})
+
+    def waiting_calls(self) -> list[str]:
+        return list(self._waiting)
+
+    def keep_waiting(self, call_ids: list[str]) -> None:
+        self._waiting = {name: call for name, call in self._waiting.items() if name in call_ids}
+
+    def read(self, row: dict[str, Any], offset: int) -> list[Event]:
+        kind = row.get("type")
+        if kind not in ("assistant", "user", "system", "attachment"):
+            return []
+        time = parse_time(row.get("timestamp"))
+        if time is not None and 0 < time < _MAX_TIME:
+            self.time = time
+        origin = self._origin(row)
+        line_id = name_of(row, "uuid") or f"@{offset}"
+        if kind == "assistant":
+            return self._reply(origin, row, offset)
+        if kind == "user":
+            return self._results(origin, row) or self._prompt(origin, row, line_id)
+        if origin.agent_id:
+            return []
+        if row.get("subtype") == "compact_boundary":
+            facts = object_of(row, "compactMetadata")
+            trigger, tokens = name_of(facts, "trigger"), count_of(facts, "preTokens")
+            return [Compaction(origin, self.time, line_id, trigger, tokens)]
+        queued = object_of(row, "attachment")
+        is_prompt = queued.get("commandMode", "prompt") == "prompt" and not queued.get("isMeta")
+        if queued.get("type") == "queued_command" and is_prompt:
+            text = _typed(content_text(queued.get("prompt")))
+            return [Request(origin, self.time, text, line_id=line_id)] if text else []
+        return []
+
+    def _origin(self, row: dict[str, Any]) -> Origin:
+        agent_id = self._agent_id
+        if not agent_id and row.get("isSidechain") is True:
+            agent_id = name_of(row, "agentId") or "sidechain"
+        cwd = text_of(row, "cwd").replace("\0", "")
+        return Origin(self._session, TRANSCRIPT, cwd, agent_id, self._agent_type)
+
+    def _reply(self, origin: Origin, row: dict[str, Any], offset: int) -> list[Event]:
+        message = object_of(row, "message")
+        if row.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+            return [UsageLimit(origin, self.time)] if _is_usage_limit(row) else []
+        step = name_of(message, "id") or name_of(row, "requestId", "uuid") or f"@{offset}"
+        if step != self._step:
+            self._step, self._usage, self._said, self._said_lines = step, (0, 0), "", []
+        events: list[Event] = []
+        usage = usage_of(object_of(message, "usage"))
+        # A fork copies some old lines with their usage zeroed.
+        if usage.context and (usage.context, usage.output) != self._usage:
+            self._usage = (usage.context, usage.output)
+            events.append(ModelStep(origin, self.time, step, name_of(message, "model"), usage))
+        for block in blocks_of(message.get("content")):
+            if block.get("type") == "text" and (text := text_of(block, "text").strip()):
+                self._hear(text, offset)
+                events.append(Text(origin, self.time, text, step))
+            elif block.get("type") == "tool_use":
+                call_id = name_of(block, "id") or f"{self._session}@{offset}"
+                lines = [*self._said_lines, offset]
+                self._waiting[call_id] = _Waiting(block, step, self._said, lines)
+                self._acted = True
+        return events + self._abandon(origin, keep=MAX_WAITING_CALLS)
+
+    def _hear(self, text: str, offset: int) -> None:
+        """A call's reason is the run of text just before it, or before its siblings."""
+        if self._acted or len(self._said_lines) >= _MAX_REPLY_LINES:
+            self._said, self._said_lines, self._acted = "", [], False
+        self._said = f"{self._said}\n{text}".lstrip()
+        self._said_lines.append(offset)
+
+    def _results(self, origin: Origin, row: dict[str, Any]) -> list[Event]:
+        blocks = blocks_of(object_of(row, "message").get("content"))
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        events: list[Event] = []
+        for result in results:
+            if (call_id := name_of(result, "tool_use_id")) in self._waiting:
+                failed = result.get("is_error") is True
+                response = row.get("toolUseResult") if len(results) == 1 and not failed else None
+                shown = content_text(result.get("content"))
+                events += self._finish(origin, call_id, response, failed, shown)
+        return events
+
+    def _finish(
+        self, origin: Origin, call_id: str, response: object, failed: bool, shown: str
+    ) -> list[Event]:
+        waiting = self._waiting.pop(call_id)
+        tool, tool_input = name_of(waiting.block, "name"), object_of(waiting.block, "input")
+        events = call_events(origin, self.time, call_id, tool, tool_input, response, failed, shown)
+        if isinstance(call := events[0], Call):
+            call.step, call.reason = waiting.step, waiting.reason
+        return events
+
+    def _abandon(self, origin: Origin, keep: int = 0) -> list[Event]:
+        """Calls that will never get a result, as when the host was killed."""
+        events: list[Event] = []
+        while len(self._waiting) > keep:
+            oldest = next(iter(self._waiting))
+            events += self._finish(origin, oldest, None, True, NO_RESULT)
+        return events
+
+    def _prompt(self, origin: Origin, row: dict[str, Any], line_id: str) -> list[Event]:
+        text = content_text(object_of(row, "message").get("content"))
+        if origin.agent_id or row.get("isMeta"):
+            return []
+        if row.get("isCompactSummary"):
+            return [Summary(origin, self.time, text)]
+        if object_of(row, "origin").get("kind") == "task-notification" or not _typed(text):
+            return []
+        request = Request(origin, self.time, _typed(text), name_of(row, "promptId"), line_id)
+        return [*self._abandon(origin), request]
+
+
+def usage_of(counts: dict[str, Any]) -> Usage:
+    return Usage(
+        count_of(counts, "input_tokens"),
+        count_of(counts, "cache_creation_input_tokens"),
+        count_of(counts, "cache_read_input_tokens"),
+        count_of(counts, "output_tokens"),
+    )
+
+
+def _is_usage_limit(row: dict[str, Any]) -> bool:
+    if row.get("error") == "rate_limit" or row.get("apiErrorStatus") == 429:
+        return True
+    text = content_text(object_of(row, "message").get("content")).lower()
+    return any(words in text for words in _LIMIT_WORDS)
+
+
+def _typed(text: str) -> str:
+    """The prompt as the person typed it, or nothing if no person did."""
+    text = text.strip()
+    for _ in range(_MAX_PREAMBLES):
+        if not text.startswith(("<system-reminder>", "<ide_")):
+            break
+        tag = text[1:40].partition(">")[0]
+        text = text.partition(f"</{tag}>")[2].lstrip()
+    if text.startswith("<command-message>"):  # a custom command; built-in ones start otherwise
+        return f"{_between(text, 'command-name')} {_between(text, 'command-args')}".strip()
+    return "" if text.startswith(_NOT_TYPED) else text
+
+
+def _between(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]

@@ -1,0 +1,1 @@
+"""The ways into the store: hooks, transcripts and Plateau's own index. Internal."""

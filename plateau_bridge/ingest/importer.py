@@ -1,0 +1,122 @@
+"""Finding what is new in a project's transcripts and the original's store, and importing it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from plateau_bridge.hosts.claude_code import transcript_files as files
+from plateau_bridge.ingest import original_store
+from plateau_bridge.ingest.import_run import HOOK_SECONDS, ImportReport, ImportRun
+from plateau_bridge.model.events import SPOOL
+from plateau_bridge.store.connection import generation
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import file_stamp
+from plateau_core.root import is_inside, state_path
+from plateau_core.settings.load import load_settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from plateau_bridge.ingest.import_run import Cancelled, Progress
+
+
+class Importer:
+    """Follows one project. With nothing new it opens nothing, so no watcher sets itself off."""
+
+    def __init__(self, root: StrPath) -> None:
+        self._root = root
+        self._store: object = None
+        self._stamps: dict[str, object] = {}
+        self._sessions: dict[str, files.Heading | None] = {}  # None for another project's
+
+    def catch_up(
+        self, progress: Progress | None = None, cancelled: Cancelled | None = None
+    ) -> ImportReport:
+        run = ImportRun(self._root, progress, cancelled)
+        if load_settings(self._root).role == "off":
+            return run.report
+        if generation(self._root) != self._store or self._store is None:
+            self._stamps = {}
+        stamps = self._changed()
+        sessions = [heading for path in stamps if (heading := self._session(run, path))]
+        old_store = original_store.original_path(self._root)
+        if (stamp := original_store.stamp(old_store)) and stamp != self._stamps.get(old_store):
+            stamps[old_store] = stamp
+        originals = [old_store] if old_store in stamps and is_inside(self._root, old_store) else []
+        if sessions or originals or self._spooled():
+            run.everything(_oldest_first(sessions), originals)
+        if not run.report.cancelled:
+            self._stamps.update(stamps)
+            self._store = generation(self._root)
+        return run.report
+
+    def _changed(self) -> dict[str, object]:
+        stamps = {
+            path: [file_stamp(file) for file in (path, *files.subagent_files(path))]
+            for folder in files.project_folders(self._root)
+            for path in files.transcripts_in(folder)
+            if self._sessions.get(path, "") is not None
+        }
+        return {path: stamp for path, stamp in stamps.items() if stamp != self._stamps.get(path)}
+
+    def _session(self, run: ImportRun, path: str) -> files.Heading | None:
+        if path in self._sessions:
+            return self._sessions[path]
+        try:
+            heading = files.Heading(path)
+        except PlateauError as error:
+            run.note(error)
+            return None
+        session = heading if files.belongs_to(self._root, path, heading) else None
+        if heading.cwd:
+            self._sessions[path] = session
+        return session
+
+    def _spooled(self) -> bool:
+        folder = state_path(self._root, SPOOL)
+        return os.path.isdir(folder) and any(name.endswith(".json") for name in os.listdir(folder))
+
+
+def _oldest_first(sessions: list[files.Heading]) -> list[files.Heading]:
+    """Forks come last, so that a call which one repeats stays with the session that made it."""
+    return sorted(
+        sessions, key=lambda each: (each.is_fork * each.opened, file_stamp(each.path)[1:])
+    )
+
+
+def catch_up(
+    root: StrPath, progress: Progress | None = None, cancelled: Cancelled | None = None
+) -> ImportReport:
+    """Read whatever is new for this project. With nothing to read, nothing is made."""
+    return Importer(root).catch_up(progress, cancelled)
+
+
+def catch_up_briefly(root: StrPath) -> list[str]:
+    """For when an agent is waiting. It never raises, but returns what the agent should be told."""
+    notes, deadline = [], time.monotonic() + HOOK_SECONDS
+    try:
+        catch_up(root, cancelled=lambda: time.monotonic() > deadline)
+    except PlateauError as error:
+        notes.append(str(error.problem.relative_to(root)))
+    if time.monotonic() > deadline:
+        notes.append("some transcripts are still unread; `plateau import` reads them all")
+    return notes
+
+
+def import_files(
+    root: StrPath,
+    paths: Iterable[StrPath],
+    progress: Progress | None = None,
+    cancelled: Cancelled | None = None,
+) -> ImportReport:
+    """Read these transcripts, folders of them or stores of the original, whoever's they are."""
+    given = list(paths)
+    originals = [os.path.abspath(path) for path in given if original_store.is_database(path)]
+    for path in originals:
+        original_store.check(path)
+    others = (path for path in given if os.path.abspath(path) not in originals)
+    transcripts = dict.fromkeys(file for path in others for file in files.named_transcripts(path))
+    sessions = [files.Heading(path) for path in transcripts]
+    return ImportRun(root, progress, cancelled).everything(_oldest_first(sessions), originals)

@@ -1,0 +1,1 @@
+"""What any agent session is made of, in no host's words. Internal."""

@@ -1,0 +1,169 @@
+"""What happens in a session, whoever reports it: a hook, a transcript or the original's store.
+
+On the hook path, so these are plain classes. Their text is raw; whoever stores it redacts it.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAIN = "main"
+UNKNOWN_SUBAGENT = "subagent:unknown"
+
+# Sources. A spooled call came from a hook, but without its input and output.
+HOOK, TRANSCRIPT, ORIGINAL, SPOOL = "hook", "transcript", "original", "spool"
+
+# Kinds of call.
+READ, EDIT, SEARCH, TEST, COMMAND = "read", "edit", "search", "test", "command"
+AGENT, TOOL = "agent", "tool"
+
+
+class Origin:
+    """Who is acting, where, and how we heard of it."""
+
+    def __init__(
+        self, session: str, source: str, cwd: str = "", agent_id: str = "", agent_type: str = ""
+    ) -> None:
+        self.session = session
+        self.source = source
+        self.cwd = cwd
+        self.agent_id = agent_id  # empty for the main agent
+        self.agent_type = agent_type
+
+
+class Event:
+    def __init__(self, origin: Origin, time: float) -> None:
+        self.session = origin.session
+        self.source = origin.source
+        self.cwd = origin.cwd
+        self.agent_id = origin.agent_id
+        self.agent = agent_label(origin.agent_id, origin.agent_type)
+        self.time = time
+
+
+def agent_label(agent_id: str, agent_type: str) -> str:
+    if agent_type and agent_id:
+        return f"subagent:{agent_type}"
+    return UNKNOWN_SUBAGENT if agent_id else MAIN
+
+
+class Request(Event):
+    """A prompt that a person typed. It begins a turn."""
+
+    def __init__(
+        self, origin: Origin, time: float, text: str, prompt_id: str = "", line_id: str = ""
+    ) -> None:
+        super().__init__(origin, time)
+        self.text = text
+        self.prompt_id = prompt_id  # the same in the hook and the transcript, where there is one
+        self.line_id = line_id  # its line in the transcript
+        self.id = 0  # its row in `requests`, once recorded
+
+
+class Text(Event):
+    """Words that the agent addressed to the person. Never its thinking."""
+
+    def __init__(self, origin: Origin, time: float, text: str, step: str = "") -> None:
+        super().__init__(origin, time)
+        self.text = text
+        self.step = step
+
+
+class Call(Event):
+    """A finished tool call.
+
+    The recorder settles it before anything else sees it: `target`, `detail` and `reason` are then
+    redacted and clipped, `files` are named from the root, and `hashes` and `request` are filled.
+    """
+
+    def __init__(self, origin: Origin, time: float, call_id: str, tool: str) -> None:
+        super().__init__(origin, time)
+        self.call_id = call_id
+        self.tool = tool
+        self.input: dict[str, Any] = {}
+        self.output = ""  # for a read, the file's text without line numbers
+        self.written = ""  # the text that an edit put in
+        self.names: dict[str, str] = {}  # what its file defines, where a source kept only that
+        self.kind = TOOL
+        self.target = tool  # the file, command or pattern
+        self.files: tuple[str, ...] = ()  # read or edited, through the shell too
+        self.hashes: dict[str, str] = {}  # of those files at that moment, where known
+        self.failed = False
+        self.was_stopped = False  # denied, rejected or interrupted: its failure is no result
+        self.detail = ""  # the error line, or the result in a few words
+        self.reason = ""  # what the agent said before it, in the same reply
+        self.description = ""  # the agent's own label for it
+        self.step = ""  # the reply that made it; only transcripts know
+        self.request: int | None = None
+
+
+class Usage:
+    def __init__(self, fresh: int, cache_write: int, cache_read: int, output: int) -> None:
+        self.fresh = fresh
+        self.cache_write = cache_write
+        self.cache_read = cache_read
+        self.output = output
+        self.context = fresh + cache_write + cache_read
+
+
+class ModelStep(Event):
+    """One reply of the model, and the context that it was given."""
+
+    def __init__(self, origin: Origin, time: float, step: str, model: str, usage: Usage) -> None:
+        super().__init__(origin, time)
+        self.step = step
+        self.model = model
+        self.usage = usage
+
+
+class Compaction(Event):
+    def __init__(
+        self, origin: Origin, time: float, key: str, trigger: str = "", tokens: int = 0
+    ) -> None:
+        super().__init__(origin, time)
+        self.key = key
+        self.trigger = trigger  # "auto", "manual", or empty when unknown
+        self.tokens = tokens  # the context just before
+
+
+class Summary(Event):
+    """What the host kept at the compaction just before. Its text is never stored."""
+
+    def __init__(self, origin: Origin, time: float, text: str) -> None:
+        super().__init__(origin, time)
+        self.text = text
+
+
+class Spawn(Event):
+    """The call `call_id` started the subagent `child_id`."""
+
+    def __init__(
+        self, origin: Origin, time: float, call_id: str, child_id: str, child_type: str
+    ) -> None:
+        super().__init__(origin, time)
+        self.call_id = call_id
+        self.child_id = child_id
+        self.child = agent_label(child_id, child_type)
+
+
+class PlanAccepted(Event):
+    """The person accepted this plan in the host's plan mode."""
+
+    def __init__(self, origin: Origin, time: float, text: str) -> None:
+        super().__init__(origin, time)
+        self.text = text
+
+
+class UsageLimit(Event):
+    """Work stopped because the account's usage limit was reached."""
+
+
+class Window(Event):
+    """The host stated the size of the main agent's context window."""
+
+    def __init__(self, origin: Origin, time: float, tokens: int, model: str = "") -> None:
+        super().__init__(origin, time)
+        self.tokens = tokens
+        self.model = model

@@ -1,0 +1,1 @@
+"""Which sessions there are, what they wait for and how full they are. Internal."""

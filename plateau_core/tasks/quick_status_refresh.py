@@ -1,0 +1,123 @@
+"""Taking a new glance: `task_status`, after stamping everything that it is about to read."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from plateau_core.authority.storage import record_path
+from plateau_core.content.digests import path_stamp
+from plateau_core.content.ignores import users_ignore_file
+from plateau_core.content.scanner import Content, listing_of, measure
+from plateau_core.errors import PlateauError
+from plateau_core.gates.history import read_ledger
+from plateau_core.plangate.folders import WORKING
+from plateau_core.protected.baseline import read_baseline
+from plateau_core.tasks.blocker import REPORT
+from plateau_core.tasks.model import GateState, State, TaskStatus
+from plateau_core.tasks.plan_status import read_plan_status
+from plateau_core.tasks.quick_status import task_marks
+from plateau_core.tasks.status import task_status
+from plateau_core.tasks.task import PICKED, Task, control_task, current_task
+
+Fields = dict[str, Any]
+
+_LEAST_LIFE_SECONDS = 60.0
+_LIFE_PER_SECOND_SPENT = 100
+_ANY_EDIT = {"(any edit)": "new"}
+
+
+def measure_quick_status(root: str) -> Fields:
+    """The fields of a `Measurement`."""
+    started = time.time()
+    stamps = _stamps(root, _choice_paths(Path(root)))
+    task = current_task(Path(root))
+    stamps |= _stamps(root, _task_paths(task))
+    places: Fields = {
+        "plan": str(task.plan_path),
+        "exact_bytes": task.is_plangate,
+        "folders": [str(task.folder), str(control_task(task.root).folder)],
+    }
+    marks = task_marks(root, **places)
+    content, stamped = _stamped_content(task)
+    status = task_status(task, content)
+    states = {gate.state for gate in status.gates}
+    # No edit can make a stale result less fresh.
+    rests_on_content = states & {GateState.PASS, GateState.FAIL} or status.state is State.STALLED
+    edited = None
+    if content and rests_on_content:
+        edited = task_status(task, replace(content, digests={**content.digests, **_ANY_EDIT}))
+    expires_at = 0.0
+    if GateState.RUNNING in states or (rests_on_content and not edited):
+        expires_at = started  # nothing that is stamped would show the end of it
+    elif status.approval:
+        # What no stamp shows does then: an edit that undoes another, a change in git's settings.
+        spent = time.time() - started
+        expires_at = started + max(_LEAST_LIFE_SECONDS, _LIFE_PER_SECOND_SPENT * spent)
+    return {
+        "glance": _glance(status),
+        "once_edited": _glance(edited) if edited else None,
+        "record": task.record_path(),
+        "measured_at": started,
+        "expires_at": expires_at,
+        "stamps": stamps,
+        "places": places,
+        "marks": marks,
+        "content": stamped if edited else None,
+    }
+
+
+def _glance(status: TaskStatus) -> Fields:
+    gates = Counter(gate.state.value for gate in status.gates)
+    state = "" if GateState.RUNNING.value in gates else status.state.value
+    return {"task": status.task.id, "state": state, "gates": gates}
+
+
+def _stamps(root: str, paths: Iterable[Path | str]) -> dict[str, int | None]:
+    now = time.time_ns()
+    return {str(path): path_stamp(os.path.join(root, path), now) for path in paths}
+
+
+def _choice_paths(root: Path) -> list[Path]:
+    """What decides which task is the current one."""
+    return [root / WORKING, *(Path(record_path(root, name)) for name in (PICKED, "tasks"))]
+
+
+def _task_paths(task: Task) -> Iterator[Path]:
+    yield task.folder / REPORT
+    for folder in (task.folder / "approvals", Path(task.record_path())):
+        yield folder
+        with suppress(OSError):
+            yield from (path for path in folder.iterdir() if path.suffix == ".json")
+
+
+def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
+    """The content, and the fields of its `StampedContent`. None without an approval."""
+    root, approval = str(task.root), read_plan_status(task).approval
+    if approval is None:
+        return None, None
+    try:
+        rules = _stamps(root, [users_ignore_file(root)])
+        listing = listing_of(root, approval.ignore_rules)
+        stamps = _stamps(root, listing.files)
+        content = measure(root, approval.ignore_rules)
+        baseline = read_baseline(task.record_path())
+        products = read_ledger(task.record_path()).products
+    except (PlateauError, OSError):
+        return None, None
+    files = [path for path in stamps if path not in products]
+    protected = baseline.paths(content).difference(stamps) if baseline else ()
+    made = {path: stamps[path] for path in products if path in stamps}
+    return content, {
+        "files": files,
+        "stamps": [stamps[path] for path in files],
+        "digests": [content.digests.get(path, "") for path in files],
+        "products": list(products),
+        "others": _stamps(root, protected) | made | rules | listing.stamps,
+    }
