@@ -1,0 +1,1 @@
+"""What a passing gate shows: experiments on mixtures of a baseline and the present content."""
