@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from plateau_bridge.store.memory_tables import CLAIM, DEAD_END, DECISION, NEXT
+from plateau_core.fences import Place, places_of
 
 _KINDS = {"DECISION": DECISION, "FACT": CLAIM, "DEAD END": DEAD_END, "NEXT": NEXT}
 _MARKER = (
@@ -18,14 +19,12 @@ def marked_lines(message: str) -> list[tuple[str, str]]:
     if not any(cue in message for cue in ("DECISION", "FACT", "DEAD", "NEXT")):
         return []
     found: list[tuple[str, str]] = []
-    fence, marker_indent = "", None
-    for line in message.splitlines():
+    lines, marker_indent = message.splitlines(), None
+    for line, place in zip(lines, places_of(lines), strict=True):
         text = line.strip()
         indent = len(line) - len(line.lstrip())
-        if fence:
-            fence = "" if text.startswith(fence) and not text.strip(fence[0]) else fence
-        elif opening := re.match(r"`{3,}(?=[^`]*$)|~{3,}", text):
-            fence, marker_indent = opening[0], None
+        if place is not Place.TEXT:
+            marker_indent = None
         elif match := re.match(_MARKER, line):
             found.append((_KINDS[re.sub("[_-]", " ", match[2])], _statement(match)))
             marker_indent = indent

@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from plateau_core.errors import PlateauError
+from plateau_core.fences import Place
 from plateau_core.files import text_or_empty
-from plateau_core.plan.markdown import Place, PlanLine, read_lines
+from plateau_core.plan.markdown import PlanLine, read_lines
 from plateau_core.plan.model import Row
 from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
 from plateau_core.plan.steps import steps_of

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from plateau_core.errors import Problem
-from plateau_core.plan.markdown import Place, PlanLine, read_lines
+from plateau_core.fences import Place
+from plateau_core.plan.markdown import PlanLine, read_lines
 from plateau_core.plan.model import EXIT_ZERO, Plan, Row
 from plateau_core.text import clip
 

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
+from plateau_core.fences import Place, fence_mark, places_of
+
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
-_FENCE = re.compile(r" {0,8}(`{3,}|~{3,})")
 _MARKER = re.compile(r"(?:>\s?){0,4}(?:[-*+・]\s+|\d{1,3}[.)]\s+)?(?:\[[ xX]\]\s*)?[✅⏳🚩\s]*")
 _COMMENT = re.compile(r"(?ms)^<!--(?:(?!<!--).)*?-->$")
 _BULLET = re.compile(r"\s{0,20}(?:[-*+・]|\d{1,3}[.)])\s")
@@ -40,30 +41,22 @@ class MarkdownLine:
 
 def rows_of(text: str) -> list[MarkdownLine]:
     """Every line. Front matter counts as fenced, and so do the fences themselves."""
-    rows, start, fence = [], 0, ""
-    for number, line in enumerate(_lines(text), 1):
-        if fence:
-            rows.append(MarkdownLine(line, start, number, fenced=True))
-            fence = "" if line.strip().startswith(fence) else fence
-        elif fence := _opens_fence(line, number, text):
-            rows.append(MarkdownLine(line, start, number, fenced=True))
-        else:
-            heading = _HEADING.match(line)
-            rows.append(MarkdownLine(line, start, number, level=len(heading[1]) if heading else 0))
+    lines = text.replace("\xa0", " ").split("\n")  # pasted from a browser; offsets stay
+    front = _front_matter_length(lines)
+    places = [Place.FENCE] * front + places_of(lines[front:])
+    rows, start = [], 0
+    for number, (line, place) in enumerate(zip(lines, places, strict=True), 1):
+        fenced = place is not Place.TEXT
+        heading = None if fenced else _HEADING.match(line)
+        rows.append(MarkdownLine(line, start, number, fenced, len(heading[1]) if heading else 0))
         start += len(line) + 1
     return rows
 
 
-def _lines(text: str) -> list[str]:
-    """Text pasted from a browser has no-break spaces. Offsets stay as they are."""
-    return text.replace("\xa0", " ").split("\n")
-
-
-def _opens_fence(line: str, number: int, text: str) -> str:
-    if number == 1 and line.rstrip() == "---" and "\n---" in text:
-        return "---"
-    fence = _FENCE.match(line)
-    return fence[1] if fence and "`" not in line[fence.end() :] else ""
+def _front_matter_length(lines: list[str]) -> int:
+    if lines[0].rstrip() != "---":
+        return 0
+    return next((n for n, line in enumerate(lines[1:], 2) if line.startswith("---")), 0)
 
 
 def label_key(label: str) -> str:
@@ -99,7 +92,7 @@ def item_rows(text: str) -> list[tuple[list[MarkdownLine], str]]:
     items = [
         rows
         for rows in unwrapped(rows_of(shown))
-        if rows[0].text.strip() and not _FENCE.match(rows[0].text)
+        if rows[0].text.strip() and not fence_mark(rows[0].text)
     ]
     following = [*(rows[0].text for rows in items[1:]), ""]
     return [
