@@ -84,7 +84,7 @@ KEYS = {
     "nodes.decided_facts": Key(True, "Keep the agent's `DECISION:` and `FACT:` lines"),
     "continuum.carry": Key(True, "Carry what the open request descends from"),
     "compaction.steer_summary": Key(True, "Tell the host's summariser what to keep"),
-    "compaction.window": Key(0, "The original's name for `context.limit`"),
+    "compaction.window": Key(0, "Another name for `context.limit`"),
     "retention.days": Key(90, "Days that an idle session is kept; 0 keeps all"),
     "handoff.expiry_hours": Key(12.0, "Hours that a staged handoff waits", 0.001),
     "lab.holdout_rate": Key(0.0, "Share of compactions that get no index", 0, 1),
