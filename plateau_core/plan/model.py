@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from plateau_core.errors import Problem
 
 EXIT_ZERO = "exit0"
+NO_GATE = "none"
 
 
 @dataclass(frozen=True)
 class Row:
-    """One piece of work, and the gate that says whether it is done."""
+    """One piece of work, and the gate that says whether it is done. A step has no command."""
 
     id: str
     action: str
@@ -22,6 +24,10 @@ class Row:
     expect: str = EXIT_ZERO
     ticked: bool = False
     line: int = 0
+
+    @property
+    def is_step(self) -> bool:
+        return not self.command
 
     @property
     def gate(self) -> tuple[str, str]:
@@ -38,18 +44,27 @@ class Row:
         return tuple(dict.fromkeys(path for path in paths if "*" not in path))
 
     def as_text(self) -> str:
-        """The row as the original Plateau reads it too."""
+        """A gate is written as the original Plateau reads it too."""
         box = "x" if self.ticked else " "
-        return (
-            f"- [{box}] {self.id} | {self.action} | {self.deliverable}"
-            f" | GATE: {self.command} | EXPECT: {self.expect}"
-        )
+        gate = NO_GATE if self.is_step else f"{self.command} | EXPECT: {self.expect}"
+        return f"- [{box}] {self.id} | {self.action} | {self.deliverable} | GATE: {gate}"
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Steps are kept apart from `rows`, so that nothing which runs or counts gates meets one."""
+
     rows: tuple[Row, ...] = ()
     problems: tuple[Problem, ...] = ()
+    steps: tuple[Row, ...] = ()
+
+    @property
+    def all_rows(self) -> list[Row]:
+        return in_plan_order(self.rows, self.steps)
+
+
+def in_plan_order(gates: Iterable[Row], steps: Iterable[Row]) -> list[Row]:
+    return sorted((*gates, *steps), key=lambda row: row.line)
 
 
 def _expand(word: str) -> list[str]:

@@ -29,6 +29,7 @@ _FIELD = re.compile(_keyword("(?:gate|expect(?:ed|s)?)"))
 _MENTION = re.compile(r"\b(?:GATE|EXPECT)\b|(?i:\b(?:gate|expect)[*_]{0,2} ?[:：])")
 _SAFE_ID = re.compile(r"[^\W_](?:[\w .-]{0,48}[^\W_])?")
 _EXIT_ZERO = re.compile(r"(?i)(?:[*`]{0,2}exits?[ _-]?(?:code|status)?[ =:]{0,3}0[*`]{0,2}[.。]?)?")
+_NO_GATE = re.compile(r"(?i)\s*[*_`]{0,2}(?:none|n/a)[*_`]{0,2}(?: \([^()]*\))?[.。]?\s*[|｜]?\s*")
 _HIDDEN = {
     Place.FENCE: "this row is inside a code fence, so it does not count; move it out",
     Place.OPEN_FENCE: "this row follows a code fence that is never closed; close the fence",
@@ -60,8 +61,12 @@ def parse_plan(text: str, file: str = "", *, allow_todos: bool = False) -> Plan:
                     )
             except _NearMiss as miss:
                 problems.append(Problem(file, str(miss), line.number))
-    # Fenced rows are examples, unless they are all that the plan has.
-    return Plan(tuple(rows.values()), tuple(problems if rows else problems + examples))
+    return Plan(
+        rows=tuple(row for row in rows.values() if not row.is_step),
+        # Fenced rows are examples, unless they are all that the plan has.
+        problems=tuple(problems if rows else problems + examples),
+        steps=tuple(row for row in rows.values() if row.is_step),
+    )
 
 
 def _meant_as_row(line: PlanLine, allow_todos: bool) -> bool:
@@ -100,10 +105,15 @@ def _continues(item: PlanLine, line: PlanLine) -> bool:
         value = item.text[expect.end() :].strip()
         complete = bool(value) and (_expectation(value) == EXIT_ZERO or value[-1] == "`")
         return indented and not (complete or line.bulleted or _MENTION.search(line.text))
-    if line.bulleted:
+    if line.bulleted or _ends_as_step(item.text):
         return indented and bool(_FIELD.match(line.text))
     # A second GATE belongs to another row, which must not vanish into this one.
     return not (_GATE.search(item.text) and _GATE.search(line.text))
+
+
+def _ends_as_step(text: str) -> bool:
+    gate = _GATE.search(text)
+    return bool(gate and _NO_GATE.fullmatch(text, gate.end()))
 
 
 def _joined(head: str, tail: str) -> str:
@@ -126,20 +136,22 @@ def _read_row(line: PlanLine) -> Row:
     if not _SAFE_ID.fullmatch(row_id):
         raise _NearMiss(f"unsafe id `{clip(row_id, 40)}`; use up to 50 letters, digits, - _ or .")
     expect = _EXPECT.search(text, gate.end())
+    if _GATE.search(text, gate.end()):
+        raise _NearMiss(f"{row_id} has two gates; give each row its own line")
+    step = Row(
+        row_id, action.strip(), deliverable.strip(), "", ticked=line.ticked, line=line.number
+    )
+    if _NO_GATE.fullmatch(text[gate.end() : expect.start() if expect else None]):
+        return step
     if expect is None:
         fix = "move it to the end" if _EXPECT.search(text) else "add `| EXPECT: exit0`"
         raise _NearMiss(f"{row_id} has no `| EXPECT:` after its gate; {fix}")
-    if _GATE.search(text, gate.end()):
-        raise _NearMiss(f"{row_id} has two gates; give each row its own line")
     command = _unquoted(text[gate.end() : expect.start()])
     if not command:
-        raise _NearMiss(f"{row_id} has an empty gate; give it a command")
+        raise _NearMiss(f"{row_id} has an empty gate; give it a command, or `none`")
     if "\0" in command:
         raise _NearMiss(f"{row_id} has a NUL character in its gate; remove it")
-    expectation = _expectation(text[expect.end() :])
-    return Row(
-        row_id, action.strip(), deliverable.strip(), command, expectation, line.ticked, line.number
-    )
+    return replace(step, command=command, expect=_expectation(text[expect.end() :]))
 
 
 def _unquoted(field: str) -> str:

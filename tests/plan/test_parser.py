@@ -191,3 +191,26 @@ def test_one_slip_of_the_hand_never_loses_a_row_silently(seed):
 def test_long_repeats_do_not_hang(unit):
     plan = parse_plan(f"{CLEAN}\n\n- [ ] T2 |{unit * 100_000}x")
     assert plan.rows[0].id == "T1" and plan.problems[0].line == 3
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        "none",
+        "None.",
+        "`none`",
+        "N/A",
+        "none (by eye)",
+        "none | EXPECT: exit0",
+        "none\n  EXPECT: -",
+    ],
+)
+def test_a_row_with_no_gate_is_a_step(gate):
+    plan = parse_plan(
+        f"- [x] T1 | write it | a.py | GATE: {gate}\nSome prose.\n"
+        "- [ ] T2 | check it | - | GATE: none-such | EXPECT: exit0\n"
+    )
+    [step], [check] = plan.steps, plan.rows
+    assert (step.id, step.is_step, step.ticked, plan.problems) == ("T1", True, True, ())
+    assert check.command == "none-such" and plan.all_rows == [step, check]
+    assert parse_plan(step.as_text()).steps == (step,)
