@@ -1,4 +1,4 @@
-"""A run's books: nothing changes its progress without being on disk first."""
+"""A run's stored progress: nothing changes it without being on disk first."""
 
 from __future__ import annotations
 

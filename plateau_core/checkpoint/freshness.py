@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from plateau_core.checkpoint.files import PENDING
-from plateau_core.checkpoint.stamp import Stamp
+from plateau_core.checkpoint.files import PENDING, Stamp
 from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.clock import DAY, ago, parse_time
 from plateau_core.errors import PlateauError

@@ -122,8 +122,8 @@ def _edited(old: str, items: tuple[str, ...]) -> str:
     """
     wanted = dict(zip(unmarked(items), items, strict=True))
     said = {rows[0].number: unmarked([one_line(item)])[0] for rows, item in item_rows(old)}
-    standing = list(dict.fromkeys(words for words in said.values() if words in wanted))
-    if not standing or standing != [words for words in wanted if words in standing]:
+    staying = list(dict.fromkeys(words for words in said.values() if words in wanted))
+    if not staying or staying != [words for words in wanted if words in staying]:
         return ""
     waiting, lines = list(wanted), list[str]()
     for rows in unwrapped(rows_of(old)):

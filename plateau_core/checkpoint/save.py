@@ -23,10 +23,9 @@ from plateau_core.checkpoint.draft import (
     proving_gate,
     trusted_position,
 )
-from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, unmarked
+from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, Stamp, short, unmarked
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
 from plateau_core.checkpoint.rewrite import Kept, Values, rewrite
-from plateau_core.checkpoint.stamp import Stamp, short
 from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.errors import PlateauError
 from plateau_core.files import FileLock, append_line, decode, read_bytes, write_atomic

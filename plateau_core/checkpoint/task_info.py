@@ -5,8 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass
 
-from plateau_core.checkpoint.files import FROM_BLOCKED_FILE
-from plateau_core.checkpoint.stamp import Stamp, parse_stamp, short
+from plateau_core.checkpoint.files import FROM_BLOCKED_FILE, Stamp, parse_stamp, short
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import modified_at

@@ -1,8 +1,4 @@
-"""Digests of files, hashed again only when the file system says that they may have changed.
-
-A file's stamp includes its inode change time, which an edit cannot put back as it can the
-modification time. A file that changed within the clock's last tick has no stamp yet.
-"""
+"""Digests of files, hashed again only when the file system says that they may have changed."""
 
 from __future__ import annotations
 
@@ -10,53 +6,19 @@ import json
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from operator import attrgetter
 
 from plateau_core.authority.storage import VERSION, read_record, record_path, writable_record_path
+from plateau_core.content.stamps import stamp
 from plateau_core.errors import PlateauError
 from plateau_core.files import hash_bytes, hash_file, write_atomic
 
 EXECUTABLE = "+x"
-_SECOND = 1_000_000_000
-_FINE_TICK = _SECOND // 25
-_COARSE_TICK = 2 * _SECOND
-SETTLE_SECONDS = _FINE_TICK / _SECOND
-_STAMPED = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _CACHE_FILE = "digests.json"
 # Hashing less than this again is quicker than saving the cache. An open costs about 64 kB.
 _WORTH_SAVING = 16 * 1024 * 1024
 _COST_OF_OPENING = 64 * 1024
-
-
-def stamp(status: os.stat_result, now_ns: int) -> int | None:
-    changed = status.st_ctime_ns
-    if abs(now_ns - changed) < (_FINE_TICK if changed % _SECOND else _COARSE_TICK):
-        return None
-    return hash(_STAMPED(status))
-
-
-def path_stamp(path: str, now_ns: int) -> int | None:
-    try:
-        return stamp(os.stat(path), now_ns)
-    except OSError:
-        return 0
-
-
-def touched(root: str, paths: Iterable[str], stamps: Iterable[int | None]) -> Iterator[int]:
-    """The places in `paths` of those that no longer have the stamp that `path_stamp` gave."""
-    folder = os.open(root, os.O_RDONLY)
-    try:
-        for place, (path, old) in enumerate(zip(paths, stamps, strict=True)):
-            try:
-                new = hash(_STAMPED(os.stat(path, dir_fd=folder)))
-            except OSError:
-                new = 0
-            if new != old:
-                yield place
-    finally:
-        os.close(folder)
 
 
 def short_hash(data: bytes) -> str:

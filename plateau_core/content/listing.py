@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from plateau_core.content.digests import path_stamp
 from plateau_core.content.ignores import IGNORE_FILE, newly_ignored
 from plateau_core.content.kinds import (
     BUILD_FOLDERS,
@@ -19,6 +18,7 @@ from plateau_core.content.kinds import (
     is_content,
     is_under,
 )
+from plateau_core.content.stamps import path_stamp
 from plateau_core.git import GitError, git
 from plateau_core.root import is_linked_worktree
 

@@ -22,7 +22,7 @@ _RELEASES = {
 }
 
 
-def task_info(status: TaskStatus) -> str:
+def fingerprint_of(status: TaskStatus) -> str:
     """Changes whenever there is something new to judge. Ticks and journal lines are not."""
     parts = (status.content, status.binding.value, repr(status.changes), report_of(status))
     return hex_digest(*parts)

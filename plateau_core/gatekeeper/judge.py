@@ -10,14 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from plateau_core.authority import arming as verdicts
-from plateau_core.authority.arming import Arming, edit_arming, end_arming
+from plateau_core.authority.arming import ALLOW_WAITING, BLOCK, Arming, edit_arming, end_arming
 from plateau_core.authority.storage import writable_record_path
+from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError
-from plateau_core.files import FileLock, LockBusy
-from plateau_core.gatekeeper.assess import DRIFT, assess, report_of, task_info
+from plateau_core.files import FileLock, LockBusy, write_json
+from plateau_core.gatekeeper.assess import DRIFT, assess, fingerprint_of, report_of
 from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
-from plateau_core.gatekeeper.state_file import publish
 from plateau_core.redact import redact
+from plateau_core.tasks.journal import journal, output_path
 from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import find_task
@@ -32,17 +33,18 @@ _RESTING = (
     verdicts.ALLOW_UNVERIFIED,
 )
 # Keys of the arming's memo that outlive a reset of the counters.
-_TURN = "turn"  # the task_info when the person last spoke, until the next Stop
+_TURN = "turn"  # the task's fingerprint when the person last spoke, until the next Stop
 _JUDGED = "judged"
 
 _LET_PASS = StopDecision(verdicts.ALLOW_ONCE, "a person let this stop pass")
+_STATE_VERSION = 1
 
 
 def note_persons_turn(root: Path, session: str) -> None:
     """Remember how things stand as the person speaks: what they edited is not the turn's doing."""
     arming = verdicts.read_arming(root)
     if arming and arming.memo.get(_JUDGED):
-        before = task_info(task_status(find_task(root, arming.task)))
+        before = fingerprint_of(task_status(find_task(root, arming.task)))
         with edit_arming(root) as current:
             if current and current.session == session:
                 current.memo[_TURN] = before
@@ -86,7 +88,7 @@ def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> 
     if decision.verdict == verdicts.ALLOW_DONE:
         end_arming(root, decision.verdict, decision.reason)
     try:
-        publish(status, current, started)
+        _publish(status, current, started)
     except PlateauError as error:
         report(error)
     return decision
@@ -101,13 +103,13 @@ def _excuse(stop: Stop, arming: Arming, status: TaskStatus, turn: str) -> StopDe
         return StopDecision(verdicts.ALLOW_UNVERIFIED, reason)
     if stop.subagent_running:
         return StopDecision(verdicts.ALLOW_WAITING, "a subagent is still running")
-    if turn == task_info(status) and status.state is not State.DONE:
+    if turn == fingerprint_of(status) and status.state is not State.DONE:
         return StopDecision(verdicts.ALLOW_WAITING, "the person's turn changed nothing")
     return None
 
 
 def _is_resting(arming: Arming, status: TaskStatus) -> bool:
-    unchanged = Counters.of(arming).task_info == task_info(status)
+    unchanged = Counters.of(arming).situation == fingerprint_of(status)
     return arming.verdict in _RESTING and unchanged and status.state is not State.DONE
 
 
@@ -127,7 +129,7 @@ def _record(
     arming: Arming, decision: StopDecision, status: TaskStatus, *, measured: bool
 ) -> StopDecision:
     """Count the decision, which may turn a block into a release, and make it the verdict."""
-    counters = replace(Counters.of(arming), task_info=task_info(status) if measured else "")
+    counters = replace(Counters.of(arming), situation=fingerprint_of(status) if measured else "")
     if status.binding is Binding.BOUND:
         counters = replace(counters, drift_was_blocked=False)
     if decision.blocks and arming.pass_once:
@@ -163,3 +165,26 @@ def _count_block(
     return block, replace(
         counters, blocks=counters.blocks + 1, streak=streak + 1, cause=block.cause
     )
+
+
+def _publish(status: TaskStatus, arming: Arming, started: float) -> None:
+    """`STATE.json` and the journal: the verdict, for people and scripts. We never read them."""
+    counters = Counters.of(arming)
+    originals_keys = {
+        "ts": iso_time(arming.judged_at),
+        "unchecked": len(status.gates) - len(status.done),
+        "verdict": arming.verdict,
+        "strict": 1,
+        "blocks": counters.streak if arming.verdict == BLOCK else 0,
+        "fingerprint": fingerprint_of(status),
+        "started": round(started, 2),
+    }
+    ours = {
+        "version": _STATE_VERSION,
+        "session": arming.session,
+        "reason": arming.reason,
+        "total_blocks": counters.blocks,
+    }
+    if arming.verdict != ALLOW_WAITING:
+        journal(status.task, "VERIFY", f"gatekeeper: {arming.verdict}", arming.reason)
+    write_json(output_path(status.task, "STATE.json"), originals_keys | ours)

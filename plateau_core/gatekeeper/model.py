@@ -40,7 +40,7 @@ class Counters:
     cause: str = ""
     drift_was_blocked: bool = False
     report: str = ""  # the report of a blocker that has had its release
-    task_info: str = ""  # at the last verdict
+    situation: str = ""  # the task's fingerprint at the last verdict; the name is a stored key
 
     @classmethod
     def of(cls, arming: Arming) -> Counters:

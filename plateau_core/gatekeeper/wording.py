@@ -9,7 +9,7 @@ from plateau_core.gates.result import GateRun
 from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.tasks.approval import plan_diff
-from plateau_core.tasks.blocker import CLASSES, REPORT
+from plateau_core.tasks.blocker_report import CLASSES, REPORT
 from plateau_core.tasks.model import TaskStatus
 from plateau_core.text import clip, inert, without_colour
 

@@ -1,11 +1,23 @@
-"""The variables that steer a test runner, pinned at approval so that no caller can change them."""
+"""What a gate runs under: its variables, its limits, and no outdated bytecode.
+
+The variables that steer a test runner are pinned at approval, so that no caller can change them.
+A limit comes from its environment variable, else from the settings.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from plateau_core.clock import DAY
+from plateau_core.content.scanner import Content
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import remove
+from plateau_core.root import is_inside, relative
+from plateau_core.settings.load import load_settings
 
 _STEERING = re.compile(
     r"""PATH|HOME|SHELL|VIRTUAL_ENV|XDG_CONFIG_HOME|CDPATH|IFS
@@ -24,6 +36,7 @@ _STEERING = re.compile(
 )
 # The record must hold no secret, so these always come from the caller.
 _SECRET = re.compile(r"(?i)token|secret|passw|auth|credential|_key|proxy|registry")
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY}
 
 
 def pin_environment() -> dict[str, str]:
@@ -53,3 +66,51 @@ def _steers(name: str) -> bool:
     if not _STEERING.fullmatch(name):
         return False
     return name.startswith("BASH_FUNC_") or not _SECRET.search(name)
+
+
+def gate_timeout(root: StrPath) -> float | None:
+    """Seconds that one gate may run. None is no limit."""
+    given = os.environ.get("GATE_TIMEOUT", "").strip()
+    if not given:
+        return load_settings(root).number("gates.timeout")
+    found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)([smhd]?)", given.lower())
+    if found is None:
+        raise PlateauError(f"GATE_TIMEOUT is {given}", fix="give a time such as 90, 5m or 1h")
+    return float(found[1]) * _UNITS[found[2]] or None
+
+
+def max_blocks(root: StrPath) -> int:
+    """How many stops the gatekeeper may refuse in all. 0 is no cap."""
+    given = os.environ.get("GATEKEEPER_MAX_BLOCKS", "").strip()
+    if not given:
+        return load_settings(root).integer("gatekeeper.max_blocks")
+    if not re.fullmatch(r"[0-9]{1,9}", given):
+        raise PlateauError(f"GATEKEEPER_MAX_BLOCKS is {given}", fix="give a whole number")
+    return int(given)
+
+
+def drop_outdated_bytecode(root: str, content: Content) -> None:
+    """Delete each untracked `.pyc` whose source changed after it, so the gate runs today's code.
+
+    Python trusts a cached file whose source has the same size and the same second.
+    """
+    for folder in {os.path.dirname(path) for path in content.digests if path.endswith(".py")}:
+        cache = os.path.join(root, folder, "__pycache__")
+        with suppress(OSError):
+            names = os.listdir(cache)
+            for name in names if is_inside(root, cache) else ():
+                compiled = os.path.join(cache, name)
+                source = os.path.join(root, folder, name.partition(".")[0] + ".py")
+                if (
+                    _is_outdated(compiled, source)
+                    and relative(root, compiled) not in content.tracked
+                ):
+                    remove(compiled)
+
+
+def _is_outdated(compiled: str, source: str) -> bool:
+    try:
+        changed = os.stat(source).st_ctime_ns
+        return compiled.endswith(".pyc") and changed >= os.stat(compiled).st_mtime_ns
+    except OSError:
+        return False

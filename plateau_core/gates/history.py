@@ -11,10 +11,10 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from plateau_core.authority.cached import read_cached
 from plateau_core.authority.storage import write_record
 from plateau_core.content.kinds import BUILD_FOLDERS, is_by_product, is_source, is_under
 from plateau_core.content.scanner import Content, content_id, differing
+from plateau_core.content.stamps import read_cached
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes, remove, write_atomic
 from plateau_core.gates.result import GateRun
@@ -62,7 +62,7 @@ class GateHistory:
     def after_run(
         self, results: Sequence[GateRun], before: Content, after: Content, by_agent: Set[str]
     ) -> GateHistory:
-        """The ledger with one run added. A cancelled run has no results, but has products."""
+        """The history with one run added. A cancelled run has no results, but has products."""
         products = {
             path: left for path, left in self.products.items() if self._is_product(path, before)
         }
@@ -82,21 +82,21 @@ class GateHistory:
         return GateHistory(self.folder, {**self.results, **stamped}, products)
 
 
-def read_ledger(folder: str) -> GateHistory:
+def read_history(folder: str) -> GateHistory:
     stored = read_cached(os.path.join(folder, _FILE), _from_json)
     return GateHistory(folder, *stored) if stored else GateHistory(folder)
 
 
-def save_ledger(ledger: GateHistory, measured: Content) -> None:
-    """Write the ledger, and the list of files in `measured` that its new results refer to."""
-    manifests = os.path.join(ledger.folder, _MANIFESTS)
+def save_history(history: GateHistory, measured: Content) -> None:
+    """Write the history, and the list of files in `measured` that its new results refer to."""
+    manifests = os.path.join(history.folder, _MANIFESTS)
     if not os.path.exists(path := os.path.join(manifests, measured.id)):
         write_atomic(path, zlib.compress(json.dumps(measured.digests).encode(), 1), mode=0o600)
-    results = [asdict(result) for result in ledger.results.values()]
+    results = [asdict(result) for result in history.results.values()]
     write_record(
-        os.path.join(ledger.folder, _FILE), {"results": results, "products": ledger.products}
+        os.path.join(history.folder, _FILE), {"results": results, "products": history.products}
     )
-    for name in set(os.listdir(manifests)) - {r.content for r in ledger.results.values()}:
+    for name in set(os.listdir(manifests)) - {r.content for r in history.results.values()}:
         remove(os.path.join(manifests, name))
 
 

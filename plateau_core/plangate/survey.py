@@ -1,4 +1,4 @@
-"""One PlanGate folder at a glance: what it says, what it holds, and where the two disagree."""
+"""A summary of one PlanGate folder: what it says, what it holds, and where the two disagree."""
 
 from __future__ import annotations
 

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import os
+import sqlite3
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from plateau_core.authority.cached import read_cached
-from plateau_core.authority.storage import write_record
+from plateau_core.authority.storage import VERSION, write_record
 from plateau_core.content.digests import EXECUTABLE, short_hash
 from plateau_core.content.scanner import Content, digests_of
+from plateau_core.content.stamps import read_cached
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_json, read_text
 from plateau_core.protected.host_settings import own_hooks
-from plateau_core.protected.originals import keep_originals, original_text
 from plateau_core.protected.parts import judging_part, part_reader
 from plateau_core.protected.rust import may_hold_tests, tests_digest
 from plateau_core.protected.scope import Scope, configuration_files
@@ -27,6 +28,7 @@ from plateau_core.text import encodable
 
 _FILE = "protected.json"
 _MAX_SHOWN_BYTES = 1024 * 1024
+_ORIGINALS = "originals.sqlite"
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def describe_change(root: str, folder: str, baseline: Baseline, change: Protecte
     events = sorted({entry.partition(" ")[0] for entry in change.lost_hooks})
     notes = [f"Plateau's {event} hook was removed or altered.\n" for event in events]
     if change.old != change.new:
-        old = original_text(folder, change.old) if change.old else ""
+        old = _original_text(folder, change.old) if change.old else ""
         new = baseline.text_now(root, change.path) if change.new else ""
         if old is None or new is None:
             notes.append(f"{change.path} was {change.kind}; it is binary or too large to show.\n")
@@ -164,7 +166,7 @@ def _from_json(data: dict[str, Any]) -> Baseline:
 
 def _keep_texts(root: str, folder: str, baseline: Baseline, pins: Mapping[str, str]) -> None:
     texts = ((digest, baseline.text_now(root, path)) for path, digest in pins.items())
-    keep_originals(folder, ((digest, text) for digest, text in texts if text is not None))
+    _keep_originals(folder, ((digest, text) for digest, text in texts if text is not None))
 
 
 def _judging_text(root: str, path: str, is_settings: bool, checkers: tuple[str, ...]) -> str | None:
@@ -192,3 +194,26 @@ def _own_hooks(root: str, path: str) -> list[str]:
     with suppress(PlateauError, AttributeError, TypeError):
         return own_hooks(read_json(os.path.join(root, path)))
     return []
+
+
+def _keep_originals(folder: str, texts: Iterable[tuple[str, str]]) -> None:
+    """Keep pinned texts by digest, to show changes. One file: there may be thousands of tests."""
+    path = os.path.join(folder, _ORIGINALS)
+    rows = ((digest, zlib.compress(encodable(text).encode(), 1)) for digest, text in texts)
+    try:
+        with closing(sqlite3.connect(path)) as db, db:
+            db.execute(f"PRAGMA user_version = {VERSION}")
+            db.execute("CREATE TABLE IF NOT EXISTS texts (digest TEXT PRIMARY KEY, text BLOB)")
+            db.executemany("INSERT OR REPLACE INTO texts VALUES (?, ?)", rows)
+    except sqlite3.Error as error:
+        cause = f"cannot keep the protected files ({error})"
+        raise PlateauError(cause, file=path, fix="free some space, or delete this file") from error
+
+
+def _original_text(folder: str, digest: str) -> str | None:
+    path = os.path.join(folder, _ORIGINALS)
+    if os.path.exists(path):
+        with suppress(sqlite3.Error, zlib.error), closing(sqlite3.connect(path)) as db:
+            row = db.execute("SELECT text FROM texts WHERE digest = ?", (digest,)).fetchone()
+            return zlib.decompress(row[0]).decode() if row else None
+    return None

@@ -33,7 +33,7 @@ from plateau_core.protected.names import (
 from plateau_core.protected.recipes import commands_behind, sole_scripts
 from plateau_core.protected.rust import holds_tests
 from plateau_core.protected.scripts import checkers_in, named_scripts
-from plateau_core.protected.shadowing import beside_tests, installed_runners, stand_ins
+from plateau_core.protected.shadowing import beside_tests, installed_runners, shadowing_files
 
 _SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
 _INSTALLED = VENDOR_FOLDERS | {"venv", "env", "vendor"}
@@ -70,7 +70,7 @@ def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: st
     written |= {path for path in judges if _is_hand_written(path, content)}
     written |= installed_runners(root, gates | behind)
     tests = _existing_tests(root, content)
-    watched = stand_ins(root, gates, behind, search_path) | beside_tests(tests, content)
+    watched = shadowing_files(root, gates, behind, search_path) | beside_tests(tests, content)
     exempt = frozenset(path for row in rows for path in row.files) - set(settings)
     existing = {path for path in tests | written if not _is_built(root, path, content)}
     judging = existing | watched

@@ -18,7 +18,7 @@ _NODE_TOOLS = "node_modules/.bin"
 _INTERPRETERS = ("node", "sh")
 
 
-def stand_ins(root: str, gates: Set[str], behind: Set[str], search_path: str) -> set[str]:
+def shadowing_files(root: str, gates: Set[str], behind: Set[str], search_path: str) -> set[str]:
     found = {path for gate in gates for path in shadowing_paths(root, gate, search_path)}
     shadows = {path for command in behind for path in shadowing_paths(root, command, "")}
     found |= {path for path in shadows if path.endswith(".py")}

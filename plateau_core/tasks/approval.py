@@ -17,8 +17,12 @@ from plateau_core.content.scanner import Content, measure
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, hash_file, remove, write_atomic
-from plateau_core.gates.environment import moved_environment, pin_environment
-from plateau_core.gates.limits import gate_timeout, max_blocks
+from plateau_core.gates.environment import (
+    gate_timeout,
+    max_blocks,
+    moved_environment,
+    pin_environment,
+)
 from plateau_core.plan.binding import bound_text
 from plateau_core.plan.model import Plan
 from plateau_core.plan.warnings import plan_warnings
@@ -33,7 +37,7 @@ from plateau_core.protected.baseline import (
 )
 from plateau_core.protected.scope import plan_scope
 from plateau_core.root import authority_dir, relative
-from plateau_core.tasks.blocker import PERSONS_BLOCK, REPORT
+from plateau_core.tasks.blocker_report import PERSONS_BLOCK, REPORT
 from plateau_core.tasks.journal import record_action
 from plateau_core.tasks.plan_status import read_plan_status, require_approval
 from plateau_core.tasks.status import protected_changes

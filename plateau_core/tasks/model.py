@@ -12,7 +12,7 @@ from plateau_core.errors import Problem
 from plateau_core.gates.result import GateRun
 from plateau_core.plan.model import Row
 from plateau_core.protected.baseline import ProtectedChange
-from plateau_core.tasks.blocker import Blocker
+from plateau_core.tasks.blocker_report import Blocker
 from plateau_core.tasks.task import Task
 from plateau_core.text import CROSS, TICK, UNSURE, clip, counted
 

@@ -51,14 +51,16 @@ def read_plan_status(task: Task) -> PlanStatus:
 
 def require_approval(task: Task) -> Approval:
     """The approval under which gates may run, or an error that says what is missing."""
-    standing = read_plan_status(task)
-    if standing.approval and standing.binding is Binding.BOUND:
-        return standing.approval
-    if standing.binding is Binding.DRIFTED:
-        cause = "changed since it was approved" if standing.has_plan else "approved, and now gone"
+    plan_status = read_plan_status(task)
+    if plan_status.approval and plan_status.binding is Binding.BOUND:
+        return plan_status.approval
+    if plan_status.binding is Binding.DRIFTED:
+        cause = (
+            "changed since it was approved" if plan_status.has_plan else "approved, and now gone"
+        )
         fix = "restore it, or have a person run `plateau approve`"
-    elif standing.has_plan:
-        cause = "not approved here" if standing.binding is Binding.BOUND else "not approved"
+    elif plan_status.has_plan:
+        cause = "not approved here" if plan_status.binding is Binding.BOUND else "not approved"
         fix = "a person must run `plateau approve` first"
     else:
         cause, fix = "there is no plan", "write one, or have a person run `plateau approve`"

@@ -1,4 +1,4 @@
-"""Taking a new glance: `task_status`, after stamping everything that it is about to read."""
+"""Measuring the quick status: `task_status`, after stamping everything that it is about to read."""
 
 from __future__ import annotations
 
@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from plateau_core.authority.storage import record_path
-from plateau_core.content.digests import path_stamp
 from plateau_core.content.ignores import users_ignore_file
 from plateau_core.content.scanner import Content, listing_of, measure
+from plateau_core.content.stamps import path_stamp
 from plateau_core.errors import PlateauError
-from plateau_core.gates.history import read_ledger
+from plateau_core.gates.history import read_history
 from plateau_core.plangate.folders import WORKING
 from plateau_core.protected.baseline import read_baseline
-from plateau_core.tasks.blocker import REPORT
+from plateau_core.tasks.blocker_report import REPORT
 from plateau_core.tasks.model import GateState, State, TaskStatus
 from plateau_core.tasks.plan_status import read_plan_status
-from plateau_core.tasks.quick_status import task_marks
+from plateau_core.tasks.quick_status_kept import task_marks
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import PICKED, Task, control_task, current_task
 
@@ -34,7 +34,7 @@ _ANY_EDIT = {"(any edit)": "new"}
 
 
 def measure_quick_status(root: str) -> Fields:
-    """The fields of a `Measurement`."""
+    """The fields of a `KeptStatus`."""
     started = time.time()
     stamps = _stamps(root, _choice_paths(Path(root)))
     task = current_task(Path(root))
@@ -61,8 +61,8 @@ def measure_quick_status(root: str) -> Fields:
         spent = time.time() - started
         expires_at = started + max(_LEAST_LIFE_SECONDS, _LIFE_PER_SECOND_SPENT * spent)
     return {
-        "glance": _glance(status),
-        "once_edited": _glance(edited) if edited else None,
+        "glance": _counts(status),
+        "once_edited": _counts(edited) if edited else None,
         "record": task.record_path(),
         "measured_at": started,
         "expires_at": expires_at,
@@ -73,7 +73,7 @@ def measure_quick_status(root: str) -> Fields:
     }
 
 
-def _glance(status: TaskStatus) -> Fields:
+def _counts(status: TaskStatus) -> Fields:
     gates = Counter(gate.state.value for gate in status.gates)
     state = "" if GateState.RUNNING.value in gates else status.state.value
     return {"task": status.task.id, "state": state, "gates": gates}
@@ -108,7 +108,7 @@ def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
         stamps = _stamps(root, listing.files)
         content = measure(root, approval.ignore_rules)
         baseline = read_baseline(task.record_path())
-        products = read_ledger(task.record_path()).products
+        products = read_history(task.record_path()).products
     except (PlateauError, OSError):
         return None, None
     files = [path for path in stamps if path not in products]

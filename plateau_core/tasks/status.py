@@ -11,11 +11,11 @@ from plateau_core.authority.approval import Approval
 from plateau_core.authority.arming import ALLOW_STALLED, is_armed, last_arming
 from plateau_core.content.scanner import Content, measure
 from plateau_core.errors import PlateauError, Problem, from_os_error
-from plateau_core.gates.history import GateHistory, read_ledger
+from plateau_core.gates.history import GateHistory, read_history
 from plateau_core.gates.running import running_command
 from plateau_core.plan.model import Row
 from plateau_core.protected.baseline import ProtectedChange, read_baseline
-from plateau_core.tasks.blocker import read_blocker
+from plateau_core.tasks.blocker_report import read_blocker
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
 from plateau_core.tasks.plan_status import PlanStatus, read_plan_status
 from plateau_core.tasks.task import Task
@@ -27,19 +27,21 @@ def task_status(task: Task, content: Content | None = None) -> TaskStatus:
 
     With `content`, it is how the task would stand on that content.
     """
-    standing = read_plan_status(task)
-    problems = list(standing.problems)
-    unrun = tuple(GateStatus(row, GateState.UNRUN) for row in standing.plan.rows)
-    status = TaskStatus(task, State.PLAN, standing.binding, gates=unrun, approval=standing.approval)
-    if standing.approval:
+    plan_status = read_plan_status(task)
+    problems = list(plan_status.problems)
+    unrun = tuple(GateStatus(row, GateState.UNRUN) for row in plan_status.plan.rows)
+    status = TaskStatus(
+        task, State.PLAN, plan_status.binding, gates=unrun, approval=plan_status.approval
+    )
+    if plan_status.approval:
         with _noting(problems):
-            status = _measured(status, standing, standing.approval, content)
+            status = _measured(status, plan_status, plan_status.approval, content)
     with _noting(problems):
-        status = replace(status, blocker=read_blocker(task, standing.approval))
+        status = replace(status, blocker=read_blocker(task, plan_status.approval))
     with _noting(problems):
         if (arming := last_arming(task.root)) and arming.task == task.id:
             status = replace(status, arming=arming, armed=is_armed(task.root))
-    state, reason = _decide(status, standing)
+    state, reason = _decide(status, plan_status)
     return replace(
         status,
         state=state,
@@ -68,54 +70,56 @@ def _noting(problems: list[Problem]) -> Iterator[None]:
 
 
 def _measured(
-    status: TaskStatus, standing: PlanStatus, approval: Approval, supposed: Content | None
+    status: TaskStatus, plan_status: PlanStatus, approval: Approval, supposed: Content | None
 ) -> TaskStatus:
     task = status.task
     # In this order, a run that ends meanwhile shows as running or as its result, never as neither.
     running = running_command(task.record_path())
-    ledger = read_ledger(task.record_path())
+    history = read_history(task.record_path())
     content = supposed or measure(task.root, approval.ignore_rules)
     approved = {row.gate for row in approval.rows}
-    rows = _shown_rows(standing, approval)
-    present_ids = {row.id for row in standing.plan.rows}
+    rows = _shown_rows(plan_status, approval)
+    present_ids = {row.id for row in plan_status.plan.rows}
     gates = []
     for row in rows:
-        gate = _gate_status(row, ledger, content, row.gate in approved)
+        gate = _gate_status(row, history, content, row.gate in approved)
         if running and gate.approved and row.command == running[0]:
             _, since, output = running
             gate = replace(
                 gate, state=GateState.RUNNING, running_since=since, running_output=output
             )
-        removed = standing.binding is Binding.DRIFTED and row.id not in present_ids
+        removed = plan_status.binding is Binding.DRIFTED and row.id not in present_ids
         gates.append(replace(gate, removed=removed))
     changes = protected_changes(task, content)
-    return replace(status, gates=tuple(gates), changes=changes, content=ledger.fingerprint(content))
+    return replace(
+        status, gates=tuple(gates), changes=changes, content=history.fingerprint(content)
+    )
 
 
-def _shown_rows(standing: PlanStatus, approval: Approval) -> list[Row]:
+def _shown_rows(plan_status: PlanStatus, approval: Approval) -> list[Row]:
     """The approved rows with today's ticks; on drift, today's rows and then the missing ones."""
-    present = {row.id: row for row in standing.plan.rows}
-    if standing.binding is Binding.DRIFTED:
+    present = {row.id: row for row in plan_status.plan.rows}
+    if plan_status.binding is Binding.DRIFTED:
         return [*present.values(), *(row for row in approval.rows if row.id not in present)]
     return [replace(row, ticked=present.get(row.id, row).ticked) for row in approval.rows]
 
 
-def _gate_status(row: Row, ledger: GateHistory, content: Content, approved: bool) -> GateStatus:
-    result = ledger.result_for(row)
+def _gate_status(row: Row, history: GateHistory, content: Content, approved: bool) -> GateStatus:
+    result = history.result_for(row)
     if result is None:
         return GateStatus(row, GateState.UNRUN, approved=approved)
     if result.gate != row.gate or not approved:
         return GateStatus(row, GateState.STALE, result, approved=approved)
-    if files := ledger.stale_files(result, content):
+    if files := history.stale_files(result, content):
         return GateStatus(row, GateState.STALE, result, files, approved)
     return GateStatus(
         row, GateState.PASS if result.passed else GateState.FAIL, result, (), approved
     )
 
 
-def _decide(status: TaskStatus, standing: PlanStatus) -> tuple[State, str]:
+def _decide(status: TaskStatus, plan_status: PlanStatus) -> tuple[State, str]:
     if status.binding is Binding.DRIFTED:
-        change = "changed after approval" if standing.has_plan else "is gone"
+        change = "changed after approval" if plan_status.has_plan else "is gone"
         return State.REVIEW, f"the approved plan {change}"
     if status.blocker and not _overcome(status):
         return State.BLOCKED, f"{status.blocker.kind}: {status.blocker.why}".strip(": ")
@@ -123,7 +127,7 @@ def _decide(status: TaskStatus, standing: PlanStatus) -> tuple[State, str]:
         return _decide_by_gates(status)
     if status.binding is Binding.BOUND:
         return State.PLAN, "c3.json approves the plan; running its gates needs approval here too"
-    if standing.has_plan:
+    if plan_status.has_plan:
         return State.PLAN, "the plan is not approved"
     if os.path.exists(status.task.folder / "RECON.md"):
         return State.RECON, "there is a RECON.md and no plan yet"

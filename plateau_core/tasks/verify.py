@@ -16,10 +16,8 @@ from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError
 from plateau_core.files import write_json
 from plateau_core.gates.agent_calls import last_call, start_noting, written_since
-from plateau_core.gates.bytecode import drop_outdated_bytecode
-from plateau_core.gates.environment import gate_environment
-from plateau_core.gates.history import GateHistory, read_ledger, save_ledger
-from plateau_core.gates.limits import gate_timeout
+from plateau_core.gates.environment import drop_outdated_bytecode, gate_environment, gate_timeout
+from plateau_core.gates.history import GateHistory, read_history, save_history
 from plateau_core.gates.result import GateRun
 from plateau_core.gates.runner import run_gates
 from plateau_core.gates.running import shown_as_running, turn_to_run
@@ -152,17 +150,17 @@ class _Run:
 
     def last_seconds(self, command: str) -> float:
         """A gate that has never run counts as free, so new gates go in the plan's order."""
-        results = self._ledger().results.values()
+        results = self._history().results.values()
         return max((result.seconds for result in results if result.command == command), default=0)
 
     def recent(self, command: str, within: float) -> list[GateRun]:
-        ledger, rows = self._ledger(), self._rows(command)
+        history, rows = self._history(), self._rows(command)
         # New pins, or an agent's command, may have cured a failure without changing the content.
         cured_at = max(self._approval.approved_at, last_call(self._task.root))
         young = [
             result
             for row in rows
-            if (result := ledger.result_for(row))
+            if (result := history.result_for(row))
             and result.gate == row.gate
             and 0 <= time.time() - result.finished_at < within
             and (result.passed or result.finished_at - result.seconds > cured_at)
@@ -170,7 +168,7 @@ class _Run:
         if len(young) < len(rows):
             return []
         content = measure(self._task.root, self._approval.ignore_rules)
-        return [] if any(ledger.stale_files(result, content) for result in young) else young
+        return [] if any(history.stale_files(result, content) for result in young) else young
 
     def afresh(self, command: str) -> list[GateRun]:
         """The new results, or none if the run was interrupted."""
@@ -189,9 +187,9 @@ class _Run:
                 results = self._execute(rows, show_output)
             finally:
                 after, by_agent = measure(root, rules), written_since(root, noted)
-                ledger = self._ledger().after_run(results, before, after, by_agent)
-                save_ledger(ledger, before)
-        recorded = [ledger.results[result.id] for result in results]
+                history = self._history().after_run(results, before, after, by_agent)
+                save_history(history, before)
+        recorded = [history.results[result.id] for result in results]
         for result in recorded:
             _publish(self._task, result)
         return recorded
@@ -220,9 +218,9 @@ class _Run:
     def _rows(self, command: str) -> list[Row]:
         return [row for row in self._approval.rows if row.command == command]
 
-    def _ledger(self) -> GateHistory:
+    def _history(self) -> GateHistory:
         try:
-            return read_ledger(self.folder)
+            return read_history(self.folder)
         except DamagedRecord:
             return GateHistory(self.folder)  # Results can be measured again, and this run does so.
 

@@ -9,8 +9,8 @@ from plateau_bridge.model import command_purpose, outcomes
 from plateau_bridge.ring.entry import shareable
 from plateau_core import redact, text
 from plateau_core.agency import findings, objections
+from plateau_core.checkpoint.files import parse_stamp
 from plateau_core.checkpoint.rewrite import rewrite
-from plateau_core.checkpoint.stamp import parse_stamp
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode
 from plateau_core.gates.pipes import tolerate_early_readers

@@ -1,10 +1,20 @@
-"""Whether the content that a glance rests on was edited, without measuring it. On the hook path."""
+"""The last measurement of the task, and whether it still holds. On the hook path.
+
+It is kept with a stamp of everything that it rests on. It also says how things stand once a file
+is edited, since that stales every result whichever file it is.
+"""
 
 from __future__ import annotations
 
 import os
+import time
 
-from plateau_core.content.digests import Digests, touched
+from plateau_core.authority.arming import ALLOW_STALLED, read_arming
+from plateau_core.content.digests import Digests
+from plateau_core.content.stamps import touched
+from plateau_core.errors import PlateauError
+from plateau_core.files import names_in, read_bytes
+from plateau_core.plan.binding import plan_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +26,52 @@ SAME, EDITED, UNKNOWN = "same", "edited", "unknown"
 _MOST_TRIED = 50
 
 
+class QuickStatus:
+    def __init__(self, task: str, state: str, gates: dict[str, int]) -> None:
+        self.task = task
+        self.state = state  # empty while gates run
+        self.gates = dict(gates)  # how many are in each state
+
+
+class KeptStatus:
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.status = QuickStatus(**fields["glance"])
+        self.record: str = fields["record"]  # the task's folder in the authority record
+        self._fields = fields
+
+    def now(self, root: str) -> QuickStatus | None:
+        """None if only a new measurement can tell."""
+        kept = self._fields
+        if kept["expires_at"] and not kept["measured_at"] <= time.time() < kept["expires_at"]:
+            return None
+        if any(True for _ in touched(root, kept["stamps"], kept["stamps"].values())):
+            return None
+        if task_marks(root, **kept["places"]) != kept["marks"]:
+            return None
+        if kept["content"] is None:
+            return self.status
+        verdict = StampedContent(kept["content"]).compare(root)
+        return {SAME: self.status, EDITED: QuickStatus(**kept["once_edited"])}.get(verdict)
+
+
+def task_marks(root: str, plan: str, exact_bytes: bool, folders: list[str]) -> list[str]:
+    """What can change the state, of the things that are often rewritten without changing it."""
+    arming = read_arming(root)
+    stall = f"{arming.task} {arming.content}" if arming and arming.verdict == ALLOW_STALLED else ""
+    try:
+        text = plan_hash(read_bytes(plan) or b"", exact_bytes)
+    except PlateauError as error:
+        text = error.problem.message
+    return [stall, text, *map(_pages_in, folders)]
+
+
+def _pages_in(folder: str) -> str:
+    return "/".join(name for name in names_in(folder) if name.endswith(".md"))
+
+
 class StampedContent:
+    """Tells whether the content was edited, without measuring it."""
+
     def __init__(self, fields: dict[str, Any]) -> None:
         # In step: the files whose edit would stale every result.
         self.files: list[str] = fields["files"]
