@@ -14,7 +14,8 @@ from plateau_core.files import remove, write_atomic
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
 from plateau_core.tasks.blocker_report import CLASSES as CLASSES
-from plateau_core.tasks.blocker_report import PERSONS_BLOCK, REPORT
+from plateau_core.tasks.blocker_report import PERSONS_BLOCK
+from plateau_core.tasks.blocker_report import REPORT as REPORT
 from plateau_core.tasks.journal import archive_path, journal, record_action
 from plateau_core.tasks.quick_status import save_quick_status
 from plateau_core.tasks.task import Task
