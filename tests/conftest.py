@@ -1,7 +1,9 @@
 """Every test runs in a throwaway home, outside any agent or CI, with this install first on PATH."""
 
+import gc
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,15 @@ KEPT_VARIABLES = (
     "PLATEAU_TEST_",
     "TEXTUAL_",
 )
+
+# Where PYTHONDONTWRITEBYTECODE is set, every run would compile the product and the tests again.
+sys.dont_write_bytecode = False
+# As in the app: importing and drawing make many objects and few cycles.
+gc.set_threshold(100_000, 2, 2)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Modules and collected tests stay, so no collection need look at them.
 
 
 @pytest.fixture(autouse=True)

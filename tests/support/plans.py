@@ -4,7 +4,6 @@ import os
 import pty
 import re
 import select
-import subprocess
 import time
 from dataclasses import dataclass
 
@@ -14,7 +13,7 @@ from plateau_core.tasks.actions import arm
 from plateau_core.tasks.approval import approve, request_approval
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
-from tests.support.project import BIN
+from tests.support.warm_start import BIN, start_on_terminal
 
 PERSON = Presence("test")
 PLAN = ".plateau/control/PLAN.md"
@@ -55,15 +54,8 @@ class Typed:
 def as_person(project, *args, script="plateau", reply=None, env=None):
     """Run a verb on a terminal. It types each code and `y`, or what `reply(code)` returns."""
     ours, theirs = pty.openpty()
-    child = subprocess.Popen(
-        [BIN / script, *map(str, args)],
-        cwd=project.root,
-        env={**os.environ, **(env or {})},
-        stdin=theirs,
-        stdout=theirs,
-        stderr=theirs,
-        start_new_session=True,
-    )
+    argv, env = [BIN / script, *map(str, args)], {**os.environ, **(env or {})}
+    child = start_on_terminal(argv, theirs, cwd=project.root, env=env)
     os.close(theirs)
     try:
         output = _converse(ours, reply or (lambda code: code))

@@ -3,11 +3,11 @@
 import json
 import os
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-BIN = Path(sys.executable).parent
+from tests.support import warm_start
+from tests.support.warm_start import BIN
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,11 @@ class Project:
         self.git("commit", "-q", "--allow-empty", "-m", message)
 
     def run(self, script, *args, stdin="", env=None, cwd="."):
-        return subprocess.run(
+        return warm_start.run(
             [BIN / script, *map(str, args)],
             cwd=self.root / cwd,
-            input=stdin,
+            stdin=stdin,
             env={**os.environ, **(env or {})},
-            capture_output=True,
-            text=True,
             timeout=120,
         )
 
