@@ -11,8 +11,8 @@ from pathlib import Path
 from bench.fixtures import fill_store, session_name
 from bench.harness import Figure, scratch
 from plateau_bridge.store.connection import transaction, writing
-from plateau_tui.view.receipts import Query, ReceiptsSection
-from plateau_tui.view.section import Focus
+from plateau_tui.runtime.section import ViewScope
+from plateau_tui.screens.receipts.view import Query, ReceiptsSection
 
 SMALL, LARGE = 1_000, 1_000_000
 _COPIED = (
@@ -55,6 +55,6 @@ def _seconds(root: Path, query: Query) -> float:
     times = []
     for _ in range(3):
         started = time.perf_counter()
-        section.load(Focus(root, session=session_name(0)))
+        section.load(ViewScope(root, session=session_name(0)))
         times.append(time.perf_counter() - started)
     return statistics.median(times)

@@ -8,10 +8,9 @@ import os
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any, ClassVar, ParamSpec, TypeVar
+from typing import Any, ClassVar
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -24,19 +23,16 @@ from textual.widgets import Input
 from plateau_core.errors import problem_of
 from plateau_core.presence import Presence, prove_presence
 from plateau_core.text import one_line, plain
-from plateau_tui.actions.table import MAIN, Action, action_named
-from plateau_tui.discovery import classes_in, modules_of
-from plateau_tui.feed import Feed, Loaded, SectionLoaded
-from plateau_tui.screens.main import MainScreen, pane_kinds
-from plateau_tui.screens.page import WIDE_COLUMNS, Page
+from plateau_tui.feature import FeatureTable
+from plateau_tui.runtime.cockpit import MAIN, Action, Arguments, Cockpit, Result
+from plateau_tui.runtime.feed import Feed, Loaded, SectionLoaded
+from plateau_tui.runtime.following import Following, FollowingSection
+from plateau_tui.runtime.section import EVERYTHING, OUTDATED, Section, Trigger, ViewScope
+from plateau_tui.screens.gates.view import TaskSection
+from plateau_tui.screens.main.screen import MainScreen
+from plateau_tui.screens.main.view import BranchSection
 from plateau_tui.theme import THEMES, theme_for_terminal
-from plateau_tui.view.branch import BranchSection
-from plateau_tui.view.following import Following, FollowingSection
-from plateau_tui.view.section import EVERYTHING, OUTDATED, Focus, Section, Trigger
-from plateau_tui.view.task import TaskSection
-
-Result = TypeVar("Result")
-Arguments = ParamSpec("Arguments")
+from plateau_tui.widgets.page import WIDE_COLUMNS, Page
 
 _TICK_SECONDS = 5.0
 _RESCAN_SECONDS = 60.0
@@ -47,6 +43,8 @@ _LOOK_AGAIN = EVERYTHING & ~Trigger.TICK
 
 
 class PlateauApp(App[None]):
+    """Features know it only as a `Cockpit`, where its methods are described."""
+
     TITLE = "plateau"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -67,7 +65,7 @@ class PlateauApp(App[None]):
         super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
         self.root, self.clock, self.presence = root, clock, presence
-        self.feed = Feed(Focus(root, task_id, clock=clock), self.post_message)
+        self.feed = Feed(ViewScope(root, task_id, clock=clock), self.post_message)
         self.started = False
         """Every section has been started, and the watcher is watching."""
         self.blocking_calls = 0
@@ -82,8 +80,14 @@ class PlateauApp(App[None]):
         self.set_reactive(App.theme, THEMES[theme or theme_for_terminal()].name)
         self.stylesheet.set_variables(self.get_css_variables())
 
+    @cached_property
+    def _table(self) -> FeatureTable:
+        from plateau_tui.registry import FEATURES  # not before `on_load` has set git to work
+
+        return FEATURES
+
     def get_default_screen(self) -> MainScreen:
-        self.main = MainScreen(self.root.name)
+        self.main = MainScreen(self.root.name, self._table.panes, self.compose_banner())
         return self.main
 
     def get_line_filters(self) -> Sequence[LineFilter]:
@@ -95,12 +99,11 @@ class PlateauApp(App[None]):
         return ()
 
     @property
-    def scope(self) -> Focus:
+    def scope(self) -> ViewScope:
         return self.feed.scope
 
     @property
     def page(self) -> Page:
-        """The full screen on top, under any dialogs."""
         return next(screen for screen in self.screen_stack[::-1] if isinstance(screen, Page))
 
     async def on_load(self) -> None:
@@ -108,7 +111,7 @@ class PlateauApp(App[None]):
         # These wait for git and the disk, which they can do while the panes are imported.
         for section in (TaskSection, BranchSection, FollowingSection):
             self.feed.start(section)
-        sections: list[type[Section[Any]]] = [kind.section for kind in pane_kinds()]
+        sections: list[type[Section[Any]]] = [kind.section for kind in self._table.panes]
         await self.feed.gather([FollowingSection], _EARLY_DATA_SECONDS)
         if loaded := self.feed.latest.get(FollowingSection):
             self._follow_newest_session(loaded)
@@ -119,7 +122,7 @@ class PlateauApp(App[None]):
         self.set_interval(_TICK_SECONDS, self._tick)
         # For what no watch covers: ignored folders, and file systems that raise no events.
         self.set_interval(_RESCAN_SECONDS, self.look_again)
-        self.perform(PlateauApp._start_the_rest)
+        self.perform(lambda _: self._start_the_rest())
 
     async def _start_the_rest(self) -> None:
         """What would only slow the first frame with data, so it waits for that frame."""
@@ -127,7 +130,7 @@ class PlateauApp(App[None]):
         while time.monotonic() < deadline and not (self.main.is_mounted and self.feed.is_idle):
             await asyncio.sleep(0.02)
         await self.main.wait_for_refresh()
-        for section in await self.blocking(_standing_sections):
+        for section in await self.blocking(self._table.background_sections):
             self.feed.start(section)
         if self._watches:
             self._watchers = await self.blocking(_start_watchers, self.feed)
@@ -183,30 +186,24 @@ class PlateauApp(App[None]):
         for notice in [each for each in self._notifications if title and each.title == title]:
             self._unnotify(notice)
 
-    def perform(self, action: Action | str | Callable[[PlateauApp], Any]) -> None:
-        """Run an action, or a function like one. Its failure is shown and harms nothing else."""
+    def actions_at(self, places: Sequence[str]) -> list[Action]:
+        return self._table.actions_at(places)
+
+    def perform(self, action: Action | str | Callable[[Cockpit], Any], about: Any = None) -> None:
         if isinstance(action, str):
-            action = action_named(action)
+            action = self._table.action_named(action, self.page.places)
         if isinstance(action, Action) and action in self._under_way and action.where == MAIN:
             return  # A key pressed twice must not open its dialog twice.
+        run: Callable[..., Any] = action.run if isinstance(action, Action) else action
+        cockpit: Cockpit = self
         try:
-            outcome = self._function_of(action)()
+            outcome = run(cockpit) if about is None else run(cockpit, about)
         except Exception as error:
             self._show_failure(error)
             return
         if inspect.isawaitable(outcome):
             self._under_way.append(action)
             self.run_worker(self._finish(action, outcome), group="actions")
-
-    def _function_of(self, action: Action | Callable[[PlateauApp], Any]) -> Callable[[], Any]:
-        if not isinstance(action, Action):
-            return partial(action, self)
-        if not isinstance(action.run, str):
-            return partial(action.run, self)
-        if ":" in action.run:
-            return partial(resolve_name(action.run), self)
-        method: Callable[[], Any] = getattr(self.page.owner_of(action.where), action.run)
-        return method
 
     async def _finish(self, action: object, outcome: Awaitable[object]) -> None:
         try:
@@ -222,7 +219,6 @@ class PlateauApp(App[None]):
     async def blocking(
         self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result:
-        """Do I/O in a thread. Long work should end once `self.feed.stopping` is set."""
         self.blocking_calls += 1
         try:
             return await asyncio.to_thread(work, *args, **kwargs)
@@ -232,7 +228,6 @@ class PlateauApp(App[None]):
     async def change(
         self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result:
-        """`blocking` for work that writes: every section looks again when it ends."""
         try:
             return await self.blocking(work, *args, **kwargs)
         finally:
@@ -241,8 +236,10 @@ class PlateauApp(App[None]):
     def look_again(self) -> None:
         self.feed.wake(_LOOK_AGAIN)
 
+    def open(self, screen: Screen[Any]) -> Awaitable[None]:
+        return self.push_screen(screen)
+
     async def ask(self, dialog: Screen[Result]) -> Result:
-        """Show a dialog and wait for its answer. Only from an async action."""
         return await self.push_screen_wait(dialog)
 
     def tell(
@@ -253,18 +250,12 @@ class PlateauApp(App[None]):
         severity: SeverityLevel = "information",
         seconds: float = 4,
     ) -> None:
-        """A toast. Use it rather than `notify`, which reads markup."""
         self.notify(
             plain(message), title=one_line(title), severity=severity, timeout=seconds, markup=False
         )
 
 
-def _standing_sections() -> Sequence[type[Section[Any]]]:
-    found = [kind for m in modules_of("plateau_tui.view") for kind in classes_in(m, Section)]
-    return [section for section in found if not section.on_demand]
-
-
 def _start_watchers(feed: Feed) -> Sequence[threading.Thread]:
-    from plateau_tui.watcher import start_watchers
+    from plateau_tui.runtime.watcher import start_watchers
 
     return start_watchers(feed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plateau_core.text import CROSS, TICK, UNSURE
@@ -24,6 +25,13 @@ class Mark:
 
     glyph: str
     tone: str
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: Sequence[float]
+    style: str = ""  # a theme colour; by default the next of SERIES_STYLES
 
 
 PASS = Mark(TICK, GOOD)

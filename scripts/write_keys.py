@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from plateau_tui.actions.table import EVERYWHERE, MAIN, actions_at, all_actions
-from plateau_tui.keys import MOVING, key_row, place_title
+from plateau_tui.registry import FEATURES
+from plateau_tui.runtime.cockpit import EVERYWHERE, MAIN, UNLISTED
+from plateau_tui.screens.main.help import MOVING, key_row, place_title
 
 PAGE = Path(__file__).parent.parent / "docs" / "keys.md"
 MARK = "<!-- Written by scripts/write_keys.py from here on. -->"
@@ -14,9 +15,9 @@ _PLACE_ORDER = (EVERYWHERE, MAIN, "gates", "signal", "receipts", "context")
 def _tables() -> Iterator[str]:
     """One table for moving, and one for each place that has actions."""
     yield _table("Moving", MOVING)
-    others = sorted({action.where for action in all_actions()} - set(_PLACE_ORDER))
+    others = sorted({action.where for action in FEATURES.all_actions()} - {*_PLACE_ORDER, UNLISTED})
     for place in (*_PLACE_ORDER, *others):
-        if actions := actions_at([place]):
+        if actions := FEATURES.actions_at([place]):
             yield _table(place_title(place), [key_row(action) for action in actions])
 
 

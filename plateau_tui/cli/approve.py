@@ -26,8 +26,14 @@ from plateau_core.tasks.approval import (
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task, current_task
 from plateau_core.text import counted
-from plateau_tui.cli.common import RootOption, TaskOption, project_root, say
-from plateau_tui.cli.prompts import confirm, confirm_with_code
+from plateau_tui.cli.common import (
+    RootOption,
+    TaskOption,
+    confirm,
+    confirm_with_code,
+    project_root,
+    say,
+)
 
 
 def approve_command(

@@ -1,4 +1,4 @@
-"""What every verb shares: its options, its output and its exit codes."""
+"""What every verb shares: its options, its output, its questions and its exit codes."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ import io
 import json
 import os
 import sys
+import termios
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 
 from plateau_core.errors import PlateauError, Problem, from_os_error
+from plateau_core.presence import fresh_code
 from plateau_core.root import find_root
 from plateau_core.text import one_line, plain
 
@@ -89,3 +92,32 @@ def _with_bare_switches(command: Any) -> Any:
 def _fail(problem: Problem | str) -> NoReturn:
     warn(problem)
     sys.exit(EXIT_BAD_INPUT)
+
+
+def ask(question: str) -> str:
+    """Ask the person at the terminal."""
+    # Keys typed before the question was shown were meant for something else.
+    with suppress(termios.error):
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    print(f"{one_line(question)} ", end="", flush=True)
+    return sys.stdin.readline().strip()
+
+
+def agrees(question: str) -> bool:
+    return ask(f"{question} [y/N]").lower() in ("y", "yes")
+
+
+def confirm(question: str) -> None:
+    if not agrees(question):
+        _refused("Nothing was changed.")
+
+
+def confirm_with_code(verb: str) -> None:
+    code = fresh_code()
+    if ask(f"Type {code} to {verb}:") != code:
+        _refused("That is not the code. Nothing was changed.")
+
+
+def _refused(message: str) -> None:
+    say(message)
+    answer(False)

@@ -28,8 +28,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.root import relative
 from plateau_core.text import counted, one_line
-from plateau_tui.cli.common import say, say_json
-from plateau_tui.cli.prompts import confirm
+from plateau_tui.cli.common import confirm, say, say_json
 
 _DEFAULT = Budget()
 

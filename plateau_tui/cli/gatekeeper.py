@@ -17,8 +17,7 @@ from plateau_core.tasks.blocker import CLASSES, block, unblock
 from plateau_core.tasks.model import State
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import current_task
-from plateau_tui.cli.common import RootOption, TaskOption, project_root, say, warn
-from plateau_tui.cli.prompts import confirm
+from plateau_tui.cli.common import RootOption, TaskOption, confirm, project_root, say, warn
 
 _NEXT = "next"
 

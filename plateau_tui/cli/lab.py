@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import datetime
+import shutil
 import sys
+import textwrap
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -17,21 +20,29 @@ from plateau_bridge.lab.consult import propose_by_model
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.fit import fit_model
 from plateau_bridge.lab.ledger import Ledger, current_ledger
-from plateau_bridge.lab.passage import Passage
+from plateau_bridge.lab.passage import GLYPHS, Passage, PassageLine
 from plateau_bridge.lab.propose import compacted_transcripts, propose_by_replay, save_advice
 from plateau_bridge.lab.replay import find_transcripts
 from plateau_bridge.lab.report import build_report
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.settings.load import CANARY_FILE, TEAM_FILE, load_settings
-from plateau_tui.cli.common import JsonOption, RootOption, answer, project_root, say, say_json, warn
-from plateau_tui.cli.lab_output import say_passages, say_wrapped
-from plateau_tui.cli.prompts import confirm
+from plateau_tui.cli.common import (
+    JsonOption,
+    RootOption,
+    answer,
+    confirm,
+    project_root,
+    say,
+    say_json,
+    warn,
+)
 
 MineOption = Annotated[bool, typer.Option("--mine", help="Leave out teammates' rows.")]
 DateOption = Annotated[
     str | None, typer.Option("--date", metavar="YYYY-MM-DD", help="Its date (default: today).")
 ]
+_WIDEST = 100
 
 
 def report_command(
@@ -174,3 +185,29 @@ def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
         words = f"Replaying under change {done + 1} of {total}"
         print(words if done + 1 < total else " " * len(words), end="\r", file=sys.stderr)
+
+
+def _width() -> int:
+    return min(max(shutil.get_terminal_size((_WIDEST, 24)).columns, 40), _WIDEST)
+
+
+def say_wrapped(words: str) -> None:
+    say("\n" + textwrap.fill(words, _width()))
+
+
+def say_passages(passages: Iterable[Passage]) -> None:
+    say("\n\n".join(map(_passage_text, passages)))
+
+
+def _passage_text(passage: Passage) -> str:
+    gutter = max((len(line.label) + 2 for line in passage.lines if line.label), default=0)
+    title = " · ".join(filter(None, (passage.title, passage.aside)))
+    return "\n".join([title, *(_line_text(line, gutter) for line in passage.lines)])
+
+
+def _line_text(line: PassageLine, gutter: int) -> str:
+    words = " ".join(filter(None, (GLYPHS.get(line.tone), line.text, line.aside)))
+    first, rest = f"  {line.label:<{gutter}}", " " * (gutter + 2)
+    return textwrap.fill(
+        words, _width(), initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+    )

@@ -35,10 +35,8 @@ VERBS = {
         "sync": ("sync",),
     },
     "Set-up": {
-        "setup": ("init", "doctor", "hook"),
-        "mcp": ("mcp",),
-        "contract": ("contract",),
-        "version": ("version",),
+        "setup": ("init", "doctor", "hook", "mcp"),
+        "about": ("contract", "version"),
     },
 }
 

@@ -1,4 +1,4 @@
-"""`plateau init`, `plateau doctor` and `plateau hook`."""
+"""`plateau init`, `doctor`, `hook` and `mcp`."""
 
 from __future__ import annotations
 
@@ -12,13 +12,21 @@ from plateau_bridge.hooks.main import run_mode
 from plateau_bridge.hooks.table import MODES
 from plateau_bridge.install.doctor import diagnose
 from plateau_bridge.install.register import holds_a_session, install_hooks, uninstall_hooks
+from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.redact import redact
 from plateau_core.settings.load import Settings, load_settings
 from plateau_core.settings.schema import KEYS, Value
 from plateau_core.text import one_line
-from plateau_tui.cli.common import JsonOption, RootOption, answer, project_root, say, say_json
-from plateau_tui.cli.prompts import confirm
+from plateau_tui.cli.common import (
+    JsonOption,
+    RootOption,
+    answer,
+    confirm,
+    project_root,
+    say,
+    say_json,
+)
 
 
 def init_command(
@@ -102,3 +110,17 @@ def hook_command(
 ) -> None:
     """Run one step of a hook on the JSON event on stdin, as the original's settings do."""
     run_mode([mode])
+
+
+def mcp_command(root: RootOption = None) -> None:
+    """Serve the agent's side of Plateau to an MCP client, on stdin and stdout."""
+    project = project_root(root)
+    try:
+        from plateau_bridge.mcp.server import serve
+    except ImportError as error:
+        # By path: the packages under our names in registries are not ours.
+        raise PlateauError(
+            f"the server needs the optional extra [mcp] ({error})",
+            fix="in your clone, run pipx install --force '.[mcp]', or pip install '.[mcp]'",
+        ) from error
+    serve(project)

@@ -29,12 +29,12 @@ from plateau_tui.cli.common import (
     RootOption,
     TaskOption,
     answer,
+    confirm,
     project_root,
     say,
     say_json,
     warn,
 )
-from plateau_tui.cli.prompts import confirm
 
 sync_command = typer.Typer()
 

@@ -14,7 +14,7 @@ from typing import Any
 from plateau_bridge.hosts.claude_code.transcript_files import folder_name, projects_dir
 from plateau_core.files import read_text, write_atomic
 from plateau_core.processes import Finished, run_process
-from plateau_tui.demo.stage import Audience
+from plateau_tui.demo.audience import Audience
 from plateau_tui.demo.transcript import MODEL, Transcript, new_id
 
 WINDOW = 200_000

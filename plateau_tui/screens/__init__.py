@@ -1,1 +1,1 @@
-"""Full screens. Each is imported when it is first opened. Internal."""
+"""One folder for each feature; `plateau_tui.registry` lists them. Internal."""

@@ -1,1 +1,1 @@
-"""Widgets that panes, screens and dialogs share. Internal."""
+"""Widgets that know no feature. Internal."""

@@ -1,9 +1,9 @@
-"""What the four panes share: a frame, problems, an empty state, a detail and zoom."""
+"""What the panes share: a frame, problems, an empty state, a detail and zoom."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -15,14 +15,12 @@ from textual.widgets import Static
 from plateau_core.errors import Problem
 from plateau_core.text import counted
 from plateau_tui import look
-from plateau_tui.feed import Loaded
-from plateau_tui.view.section import Section, View
+from plateau_tui.runtime.cockpit import Cockpit
+from plateau_tui.runtime.feed import Loaded
+from plateau_tui.runtime.section import Section, View
 from plateau_tui.widgets.key_bar import Hint, fitting
 from plateau_tui.widgets.reader import Reader
 from plateau_tui.widgets.text import joined, key_hint, line, lines, marked, text
-
-if TYPE_CHECKING:
-    from plateau_tui.app import PlateauApp
 
 SomePane = TypeVar("SomePane", bound="Pane[Any]")
 
@@ -31,7 +29,7 @@ _EDGE_MARGIN = 4
 
 
 class Pane(Widget, Generic[View]):
-    """Subclass it in a module of `plateau_tui.panes`. Its look is in app.tcss."""
+    """A feature's `pane.py` subclasses it. Its look is in app.tcss."""
 
     number: ClassVar[int]
     title: ClassVar[str]
@@ -75,12 +73,12 @@ class Pane(Widget, Generic[View]):
         return self.detail.content.plain
 
     @classmethod
-    def of(cls: type[SomePane], app: PlateauApp) -> SomePane:
+    def of(cls: type[SomePane], app: Cockpit) -> SomePane:
         return cast(SomePane, app.main.pane(cls.place))
 
     @property
-    def cockpit(self) -> PlateauApp:
-        return cast("PlateauApp", self.app)
+    def cockpit(self) -> Cockpit:
+        return cast(Cockpit, self.app)
 
     @property
     def zoomed(self) -> bool:

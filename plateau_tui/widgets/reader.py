@@ -1,7 +1,8 @@
-"""Text that wraps and scrolls."""
+"""Text that wraps and scrolls, plain or as values beside their labels."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,7 +11,9 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from plateau_tui.widgets.wrapping import HangingText
+from plateau_tui import look
+from plateau_tui.widgets.text import fit, line, lines, text
+from plateau_tui.widgets.wrapping import HangingText, wrapped
 
 
 class Reader(VerticalScroll):
@@ -41,3 +44,26 @@ class Reader(VerticalScroll):
         if not content.is_same(self.content):
             self.content = content
             self._page.update(content)
+
+
+Pairs = Sequence[tuple[str, Content]]
+
+
+def labelled(pairs: Pairs, width: int) -> Content:
+    gutter = max((len(label) + 2 for label, _ in pairs if label), default=0)
+    return lines(
+        text(fit(line("" if index else label, look.MUTED), gutter), part)
+        for label, value in pairs
+        for index, part in enumerate(wrapped(value, max(width - gutter, 10)))
+    )
+
+
+class Labelled(Reader):
+    _pairs: Pairs = ()
+
+    def show_pairs(self, pairs: Pairs) -> None:
+        self._pairs = pairs
+        self.show(labelled(pairs, self.size.width - 3))
+
+    def on_resize(self) -> None:
+        self.show_pairs(self._pairs)

@@ -192,7 +192,9 @@ async def test_a_dead_run_needs_you(project):
 
 async def test_a_key_opens_another_worktree(project, monkeypatch):
     opened = []
-    monkeypatch.setattr("plateau_tui.editor.run_in_terminal", lambda _, argv: opened.append(argv))
+    monkeypatch.setattr(
+        "plateau_tui.runtime.editor.run_in_terminal", lambda _, argv: opened.append(argv)
+    )
     async with running(with_runs(project).root) as pilot:
         await press(pilot, "w", "tab", "enter")
     assert [os.path.basename(word) for word in opened[0]] == ["plateau-tui", "shop-export"]

@@ -13,7 +13,7 @@ from plateau_core.errors import Problem
 from plateau_core.gates.running import running_command
 from plateau_core.signal.store import add_fact, set_goal
 from plateau_core.tasks.verify import verify
-from plateau_tui.panes.receipts import ReceiptsPane
+from plateau_tui.screens.receipts.pane import ReceiptsPane
 from tests.support.app import LARGE, place_of, press, running, screen_text, see, settle, until
 from tests.support.plans import approved, row, write_plan
 from tests.support.transcripts import Transcript
@@ -143,8 +143,7 @@ async def test_a_gate_that_another_process_runs_shows_its_output_without_secrets
 
 def test_the_first_frame_does_not_load_the_readers_of_runs():
     code = (
-        "import sys; from plateau_tui.app import pane_kinds; pane_kinds();"
-        "from plateau_tui.actions.table import all_actions; all_actions();"
+        "import sys, plateau_tui.app, plateau_tui.registry;"
         "print('plateau_core.agency.runs' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

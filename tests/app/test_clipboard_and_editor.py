@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from plateau_core.errors import PlateauError
-from plateau_tui.clipboard import copy
-from plateau_tui.editor import edit_text, editor_command
+from plateau_tui.runtime.clipboard import copy
+from plateau_tui.runtime.editor import edit_text, editor_command
 from tests.support.app import running
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from plateau_core.signal.store import set_goal
-from plateau_tui.actions.table import MAIN, actions_at
+from plateau_tui.registry import FEATURES
+from plateau_tui.runtime.cockpit import MAIN
 from plateau_tui.widgets.text import text
 from plateau_tui.widgets.wrapping import hanging
 from tests.support.app import press, running, screen_text, toasts
@@ -106,5 +107,5 @@ async def test_a_saved_handoff_that_cannot_be_read_is_named_above_the_others(pro
 
 
 def test_the_palette_finds_a_key_by_the_word_that_the_footer_gives_it():
-    shown = [action for action in actions_at([MAIN]) if action.footer]
+    shown = [action for action in FEATURES.actions_at([MAIN]) if action.footer]
     assert [a.id for a in shown if a.label.split()[0].lower() not in a.help.lower()] == []

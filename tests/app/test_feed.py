@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from plateau_core.errors import PlateauError
-from plateau_tui.feed import Feed
-from plateau_tui.view.section import Alert, Focus, Section, Trigger
+from plateau_tui.runtime.feed import Feed
+from plateau_tui.runtime.section import Alert, Section, Trigger, ViewScope
 from tests.support.waiting import wait_for
 
 
@@ -33,7 +33,7 @@ def messages():
 
 @pytest.fixture
 def feed(tmp_path, messages):
-    feed = Feed(Focus(tmp_path), messages.put)
+    feed = Feed(ViewScope(tmp_path), messages.put)
     yield feed
     feed.stop()
 

@@ -1,4 +1,4 @@
-from plateau_tui.view.meter_files import find_meters
+from plateau_tui.screens.context.view import find_meters
 
 
 def test_a_step_with_no_count_is_not_plotted_as_zero(project):

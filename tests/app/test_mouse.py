@@ -2,9 +2,9 @@
 
 from textual import events
 
-from plateau_tui.panes.context import ContextPane
-from plateau_tui.panes.gates import GatesPane
-from plateau_tui.panes.receipts import ReceiptsPane
+from plateau_tui.screens.context.pane import ContextPane
+from plateau_tui.screens.gates.pane import GatesPane
+from plateau_tui.screens.receipts.pane import ReceiptsPane
 from tests.app.scenes import at_work, unapproved
 from tests.support.app import LARGE, place_of, press, running, screen_text, see, settle, until
 from tests.support.plans import approved, row

@@ -11,10 +11,10 @@ from textual.filter import NoColor
 
 from plateau_bridge.ingest.importer import catch_up
 from plateau_core.tasks.verify import verify
-from plateau_tui.actions.table import all_actions
-from plateau_tui.view import importing
-from plateau_tui.view.following import FollowingSection
-from plateau_tui.view.section import EVERYTHING, Section, Trigger
+from plateau_tui.registry import FEATURES
+from plateau_tui.runtime.following import FollowingSection
+from plateau_tui.runtime.section import EVERYTHING, Section, Trigger
+from plateau_tui.screens.sessions import view as importing
 from scripts.write_keys import PAGE, current_page
 from tests.support.app import (
     LARGE,
@@ -131,8 +131,8 @@ def recording(badges, original=importing.ImportSection.badges):
 
 
 def test_no_two_actions_share_an_id_or_a_key_in_one_place():
-    ids = Counter(action.id for action in all_actions())
-    keys = Counter((action.where, action.key) for action in all_actions() if action.key)
+    ids = Counter(action.id for action in FEATURES.all_actions())
+    keys = Counter((action.where, action.key) for action in FEATURES.all_actions() if action.key)
     assert [name for name, count in (ids + keys).items() if count > 1] == []
 
 

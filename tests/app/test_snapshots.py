@@ -21,8 +21,8 @@ SCREENS = {
 @pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "140x40"])
 @pytest.mark.parametrize("screen", SCREENS)
 def test_screen(snap_compare, project, monkeypatch, screen, size):
-    monkeypatch.setattr("plateau_tui.dialogs.typed_code.fresh_code", lambda: "4217")
-    monkeypatch.setattr("plateau_tui.widgets.gate_text.duration", lambda _: "0.4s")
+    monkeypatch.setattr("plateau_tui.widgets.dialogs.typed_code.fresh_code", lambda: "4217")
+    monkeypatch.setattr("plateau_tui.screens.gates.drawing.duration", lambda _: "0.4s")
     arrange, theme, keys = SCREENS[screen]
     app = make_app(project.root, now=time.time(), theme=theme)
     arrange(project)

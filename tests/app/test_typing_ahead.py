@@ -2,8 +2,8 @@
 
 from textual import events
 
-from plateau_tui.panes.gates import GatesPane
-from plateau_tui.panes.receipts import ReceiptsPane
+from plateau_tui.screens.gates.pane import GatesPane
+from plateau_tui.screens.receipts.pane import ReceiptsPane
 from tests.support.app import running, see, settle, until
 from tests.support.plans import approved, row
 from tests.support.sessions import export_session

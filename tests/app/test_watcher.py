@@ -8,9 +8,9 @@ import pytest
 import watchfiles
 
 from plateau_core.root import authority_dir
-from plateau_tui.view.section import Trigger
-from plateau_tui.watched import classify, source_folders, state_folders
-from plateau_tui.watcher import Watcher
+from plateau_tui.runtime.section import Trigger
+from plateau_tui.runtime.watched import classify, source_folders, state_folders
+from plateau_tui.runtime.watcher import Watcher
 from tests.support.transcripts import Transcript
 from tests.support.waiting import wait_for
 

@@ -14,8 +14,8 @@ from plateau_core.files import hash_file
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.actions import arm
 from plateau_core.tasks.task import find_task
-from plateau_tui.view.section import Focus
-from plateau_tui.view.task import TaskSection
+from plateau_tui.runtime.section import ViewScope
+from plateau_tui.screens.gates.view import TaskSection
 from tests.support.hooks import Agent
 from tests.support.plans import PERSON, approve_task, as_person, row
 from tests.support.shop import BROKEN, FIXED, PLAN, PYTEST, REPORT, TEST, arm_shop, rewrite_plan
@@ -290,7 +290,7 @@ def verify_only_the_gate_that_passes(project, _):
 
 def state_in_the_app(project):
     section = TaskSection(pytest.fail, pytest.fail, threading.Event())
-    return section.load(Focus(project.root)).state
+    return section.load(ViewScope(project.root)).state
 
 
 @pytest.mark.parametrize("name", SHORTCUTS)

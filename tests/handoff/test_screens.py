@@ -126,7 +126,7 @@ async def test_editing_scans_for_secrets_and_copying_names_its_route(work, monke
     editor.write_text(f'#!/bin/sh\necho "note: the key is {secret}" >> "$1"\n')
     editor.chmod(0o755)
     monkeypatch.setenv("EDITOR", str(editor))
-    monkeypatch.setattr("plateau_tui.clipboard.copy_with_program", lambda text: None)
+    monkeypatch.setattr("plateau_tui.runtime.clipboard.copy_with_program", lambda text: None)
     async with running(work.root, LARGE) as pilot:
         await press(pilot, "h", "e")
         await see(pilot, "redacted note: the key is [redacted]")

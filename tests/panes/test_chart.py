@@ -2,8 +2,9 @@ import random
 
 import pytest
 
-from plateau_tui.drawing.braille import BLANK, extremes
-from plateau_tui.drawing.chart import Chart, Series, draw_chart, position_at, round_step
+from plateau_tui.look import Series
+from plateau_tui.widgets.braille import BLANK, extremes
+from plateau_tui.widgets.chart import Chart, draw_chart, position_at, round_step
 
 SAWTOOTH = Series("context", [20_000 + 6_000 * (step % 25) for step in range(40)])
 

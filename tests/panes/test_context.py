@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from plateau_core.seals import seal
-from plateau_tui.panes.receipts import ReceiptsPane
+from plateau_tui.screens.receipts.pane import ReceiptsPane
 from tests.support.app import look_again, press, running, screen_text, toasts
 from tests.support.sessions import export_session
 from tests.support.transcripts import Transcript

@@ -1,6 +1,6 @@
 import random
 
-from plateau_tui.drawing.lanes import Link, lay_out
+from plateau_tui.screens.receipts.lanes import Link, lay_out
 
 
 def drawn(nodes, arrows, most_lanes=4):

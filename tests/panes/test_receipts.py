@@ -4,9 +4,9 @@ import threading
 import pytest
 
 from plateau_bridge.ingest.importer import import_files
-from plateau_tui.panes.receipts import ReceiptsPane
-from plateau_tui.view.receipts import REACH, Query, ReceiptsSection
-from plateau_tui.view.section import Focus
+from plateau_tui.runtime.section import ViewScope
+from plateau_tui.screens.receipts.pane import ReceiptsPane
+from plateau_tui.screens.receipts.view import REACH, Query, ReceiptsSection
 from tests.support.app import NOW, look_again, press, running, screen_text, see, toasts
 from tests.support.hooks import Agent
 from tests.support.sessions import export_session, long_session
@@ -105,12 +105,12 @@ async def test_a_search_reaches_past_the_window_and_leaves_the_cursor_on_its_fin
 
 def test_a_search_that_nobody_waits_for_is_abandoned(project, monkeypatch):
     session = long_session(project, 20).session
-    monkeypatch.setattr("plateau_tui.view.receipts._STEPS_BETWEEN_CHECKS", 10)
+    monkeypatch.setattr("plateau_tui.screens.receipts.view._STEPS_BETWEEN_CHECKS", 10)
     section = ReceiptsSection(None, None, threading.Event())
     section.question = Query(words="call-7.")
-    assert section.load(Focus(project.root, session=session)).matching == 1
+    assert section.load(ViewScope(project.root, session=session)).matching == 1
     section.stopping.set()
-    assert section.load(Focus(project.root, session=session)).abandoned
+    assert section.load(ViewScope(project.root, session=session)).abandoned
 
 
 async def test_a_zoom_shows_request_reason_result_and_the_kind_of_each_arrow(project):

@@ -20,8 +20,10 @@ from plateau_bridge.statusline.line import status_line
 from plateau_core.errors import PlateauError
 from plateau_tui.cli.common import run
 from plateau_tui.cli.main import build_app
-from plateau_tui.discovery import modules_of
-from plateau_tui.view.section import Focus, Section
+from plateau_tui.registry import FEATURES
+from plateau_tui.runtime import following  # noqa: F401
+from plateau_tui.runtime.section import Section, ViewScope
+from plateau_tui.screens.receipts.view import DetailSection, LineageSection
 from tests.robustness.scene import SESSION, gauges
 from tests.support.hooks import Answer
 from tests.support.transcripts import Transcript
@@ -136,9 +138,9 @@ def _tool(root, name):
 
 def _section(root, kind):
     section = kind(lambda view: None, lambda change: None, threading.Event())
-    section.question = 4 if kind.__module__.endswith("why") else section.question
+    section.question = 4 if kind in (DetailSection, LineageSection) else section.question
     try:
-        view = section.load(Focus(root, session=SESSION))
+        view = section.load(ViewScope(root, session=SESSION))
         list(section.needs(view)), list(section.badges(view))
         return "\n".join(map(str, section.problems(view)))
     except (PlateauError, OSError) as error:
@@ -148,9 +150,9 @@ def _section(root, kind):
 
 
 def _sections():
-    modules_of("plateau_tui.view")
+    FEATURES.all_actions(), FEATURES.background_sections()  # between them, they import every view
     found, waiting = [], [Section]
     while waiting:
         waiting += (kinds := waiting.pop().__subclasses__())
-        found += [kind for kind in kinds if kind.__module__.startswith("plateau_tui.view")]
+        found += [kind for kind in kinds if kind.__module__.startswith("plateau_tui.")]
     return sorted((kind for kind in found if kind.load is not Section.load), key=repr)

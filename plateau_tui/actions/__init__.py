@@ -1,1 +1,0 @@
-"""What keys do. Every module here that has an `ACTIONS` list joins the action table. Internal."""

@@ -1,1 +1,0 @@
-"""Charts and graphs as characters. Pure: no widget, no file. Internal."""

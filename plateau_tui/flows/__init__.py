@@ -1,4 +1,0 @@
-"""What actions do, dialog by dialog. Each module is imported when its key is first pressed.
-
-Internal.
-"""

@@ -1,0 +1,1 @@
+"""What features run on: the feed, the watcher, actions, and other programs. Internal."""

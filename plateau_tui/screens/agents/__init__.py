@@ -1,0 +1,1 @@
+"""The live agents, and going to one that waits."""

@@ -1,0 +1,37 @@
+"""The live sessions, and which of them wait for the person."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from plateau_bridge.sessions.attention import Agent, live_agents
+from plateau_tui.runtime.section import Alert, Need, Section, Trigger, ViewScope
+
+Agents = tuple[Agent, ...]
+
+_HELD_UP_RANK, _IDLE_RANK = 5, 80
+
+
+class AgentsSection(Section[Agents]):
+    # The tick is for a host that is killed while it waits.
+    wakes_on = Trigger.STATE | Trigger.STORE | Trigger.TRANSCRIPTS | Trigger.TICK
+
+    def load(self, scope: ViewScope) -> Agents:
+        return tuple(live_agents(scope.root))
+
+    def needs(self, view: Agents) -> Iterable[Need]:
+        for agent in view:
+            if agent.awaits:
+                rank = _HELD_UP_RANK if agent.is_held_up else _IDLE_RANK
+                yield Need(_sentence(agent, view), "open-agent", rank, about=agent)
+
+    def alerts(self, before: Agents, after: Agents) -> Iterable[Alert]:
+        known = {agent.session for agent in before if agent.is_held_up}
+        for agent in after:
+            if agent.is_held_up and agent.session not in known:
+                yield Alert("Waiting", _sentence(agent, after))
+
+
+def _sentence(agent: Agent, agents: Agents) -> str:
+    who = "the agent" if len(agents) == 1 else f"session {agent.session[:8]}"
+    return f"{who} {agent.describe()}"

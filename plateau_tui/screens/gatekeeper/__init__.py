@@ -1,0 +1,1 @@
+"""Arming the gatekeeper, and blocking or closing the task."""

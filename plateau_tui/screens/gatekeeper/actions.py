@@ -1,0 +1,150 @@
+"""A person's say over the gatekeeper and the task: arm, disarm, block, unblock and close."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+from textual.content import Content
+
+from plateau_bridge.install.register import hooks_installed
+from plateau_core.authority.arming import is_armed, read_arming
+from plateau_core.clock import ago
+from plateau_core.errors import PlateauError
+from plateau_core.root import relative
+from plateau_core.tasks import actions, blocker
+from plateau_core.tasks.blocker_report import Blocker
+from plateau_core.tasks.model import State
+from plateau_tui import look
+from plateau_tui.runtime.cockpit import Cockpit
+from plateau_tui.screens.gatekeeper.view import ArmableSession, sessions_to_arm
+from plateau_tui.screens.gates.actions import status_now
+from plateau_tui.screens.hooks import actions as hooks
+from plateau_tui.widgets.dialogs.form import Field, Form
+from plateau_tui.widgets.dialogs.picker import Picker
+from plateau_tui.widgets.dialogs.viewer import Confirm, Viewer
+from plateau_tui.widgets.lists import ListRow
+from plateau_tui.widgets.text import dotted, line, lines, marked, text
+
+_NEXT = ArmableSession("")
+_ARMING = "When that session stops, the approved gates run, and a failure sends it back to work."
+_NO_HOOKS = "This worktree has no hooks, so nothing is held yet. Installing them comes next."
+
+
+async def arm_session(app: Cockpit, title: str = "Arm the gatekeeper") -> None:
+    presence = app.presence()
+    status = await status_now(app)
+    if not (status.runnable and status.gates):
+        raise PlateauError("only an approved plan with gates can be armed", fix="press a")
+    installed = await app.blocking(hooks_installed, app.root)
+    candidates = await app.blocking(sessions_to_arm, app.root, app.clock())
+    rows = [_candidate_row(candidate, app.clock()) for candidate in candidates]
+    rows.append(ListRow(_NEXT, text("The next session to start")))
+    warning = [] if installed else [marked(look.ALERT, (_NO_HOOKS, look.WARN))]
+    intro = lines([(_ARMING, look.MUTED), *warning])
+    likely = next((candidate for candidate in candidates if candidate.live), _NEXT)
+    picker = Picker(title, rows, intro=intro, selected=likely, verb="arm", leave="not now")
+    if (chosen := await app.ask(picker)) is None:
+        return
+    await app.change(actions.arm, status.task, chosen.id, presence)
+    if installed:
+        app.tell(f"Armed for {_session_name(chosen.id)}.")
+    else:
+        await hooks.install(app)
+
+
+def _candidate_row(candidate: ArmableSession, now: float) -> ListRow:
+    state = ("live", look.GOOD) if candidate.live else ("not known to be live", look.MUTED)
+    name = text(line(candidate.id[:8], look.SECOND), " ", line(candidate.title))
+    return ListRow(candidate, name, dotted(state, (ago(candidate.seen, now), look.MUTED)))
+
+
+def _session_name(session: str) -> str:
+    return f"session {session[:8]}" if session else "the next session"
+
+
+async def disarm_session(app: Cockpit) -> None:
+    presence = app.presence()
+    held = await app.blocking(_held_session, app.root)
+    body = text(f"No gate will run when {held} stops. The plan stays approved.")
+    if await app.ask(Confirm("Disarm the gatekeeper?", body, "disarm")):
+        await app.change(actions.disarm, app.root, presence)
+
+
+async def pass_once(app: Cockpit) -> None:
+    presence = app.presence()
+    held = await app.blocking(_held_session, app.root)
+    body = text(f"The next stop of {held} passes unverified. The gatekeeper stays armed.")
+    if await app.ask(Confirm("Let the next stop pass?", body, "let it pass")):
+        await app.change(actions.disarm, app.root, presence, once=True)
+
+
+def _held_session(root: Path) -> str:
+    """Whatever task is on screen, and even if the record is damaged: letting go always works."""
+    if not is_armed(root):
+        raise PlateauError("the gatekeeper is not armed")
+    with suppress(PlateauError):
+        if arming := read_arming(root):
+            return _session_name(arming.session)
+    return "the armed session"
+
+
+async def show_verdict(app: Cockpit) -> None:
+    status = await status_now(app)
+    if not (arming := status.arming) or not arming.verdict:
+        raise PlateauError("the gatekeeper has judged no stop yet")
+    when = f"{_session_name(arming.session)}, {ago(arming.judged_at, app.clock())}"
+    verdict = dotted(line(arming.verdict.removeprefix("ALLOW_"), look.STRONG), (when, look.MUTED))
+    choices = {"V": "verify all", "A": "arm afresh", "b": "mark BLOCKED"}
+    choices |= {"D": "disarm"} if status.armed else {}
+    body = lines([verdict, "", arming.reason])
+    if key := await app.ask(Viewer("The gatekeeper's last verdict", body, choices)):
+        app.perform({"V": "verify-all", "A": "arm", "b": "block", "D": "disarm"}[key])
+
+
+async def mark_blocked(app: Cockpit) -> None:
+    presence = app.presence()
+    status = await status_now(app)
+    fields = [
+        Field("kind", "Class", note="← → to choose", choices=tuple(blocker.CLASSES)),
+        Field("why", "What blocks the work", required=True),
+        Field("tried", "What was tried"),
+        Field("action", "The smallest action that would unblock it"),
+    ]
+    if answer := await app.ask(Form("Mark the task BLOCKED", fields, verb="mark BLOCKED")):
+        await app.change(blocker.block, status.task, presence, **answer)
+
+
+async def lift_block(app: Cockpit) -> None:
+    status = await status_now(app)
+    if status.blocker is None:
+        faults = (str(fault) for fault in status.problems if fault.file.endswith(blocker.REPORT))
+        raise PlateauError(next(faults, "the task is not blocked"))
+    if await app.ask(
+        Confirm("BLOCKED", _report(status.blocker), "unblock, and archive the report")
+    ):
+        await app.change(blocker.unblock, status.task, app.presence())
+        app.tell("Unblocked. The agent waits until you tell it to go on.")
+
+
+def _report(report: Blocker) -> Content:
+    author = "Marked by you." if report.by_person else "Reported by the agent: a claim, not a fact."
+    body = text(report.text.strip()).highlight_regex(r"(?m)^#.*", style=f"bold {look.SECOND}")
+    return lines([(author, look.MUTED), "", body])
+
+
+async def close_task(app: Cockpit) -> None:
+    presence = app.presence()
+    status = await status_now(app)
+    if status.state is State.NO_PLAN:
+        raise PlateauError("there is no task to close")
+    effect = "Its plan, goal and checkpoint are archived, so that the next task starts clean."
+    if status.task.is_plangate:
+        effect = "Its files stay where they are, and it stops being the current task."
+    state = marked(look.PASS, ("DONE: every gate passes.", look.GOOD))
+    if status.state is not State.DONE:
+        state = marked(look.ALERT, line(f"It is not DONE: {status.reason}", look.WARN))
+    if await app.ask(Confirm("Close the task?", lines([state, "", effect]), "close it")):
+        archive = await app.change(actions.close, status.task, presence)
+        app.feed.look_at_task(None)
+        app.tell(f"Closed. It is archived in {relative(app.root, archive)}.")

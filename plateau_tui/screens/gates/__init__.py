@@ -1,0 +1,1 @@
+"""The Gates pane, and running gates."""

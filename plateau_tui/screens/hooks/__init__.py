@@ -1,0 +1,1 @@
+"""Installing the hooks, and their health."""

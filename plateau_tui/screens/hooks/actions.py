@@ -1,0 +1,76 @@
+"""Installing the hooks, and seeing whether they work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from plateau_bridge.install.check import Check
+from plateau_bridge.install.doctor import diagnose
+from plateau_bridge.install.register import install_hooks
+from plateau_bridge.sessions.hook_log import (
+    DISMISSED,
+    FAILED,
+    LogEntry,
+    dismiss_failures,
+    hook_problems,
+    read_log,
+)
+from plateau_core.clock import ago
+from plateau_core.root import relative
+from plateau_tui import look
+from plateau_tui.runtime.cockpit import Cockpit
+from plateau_tui.widgets.dialogs.viewer import Viewer
+from plateau_tui.widgets.text import diff, dotted, heading, line, lines, marked, text
+
+_CHECK_MARKS = {"PASS": look.PASS, "FAIL": look.FAIL, "WARN": look.ALERT, "SKIP": look.UNRUN}
+_WORST_FIRST = {"FAIL": 0, "WARN": 1}
+_ENTRIES_SHOWN = 15
+_WHAT_HOOKS_DO = (
+    "Hooks let Plateau hold an armed session to its gates, tell it the signal, and give back what "
+    "a compaction dropped. Your other settings are kept, and `plateau init --uninstall` undoes it."
+)
+
+
+async def install(app: Cockpit) -> None:
+    preview = await app.blocking(install_hooks, app.root, dry_run=True)
+    if not preview.changed:
+        await show_health(app)
+        return
+    place = text("They go in ", (relative(app.root, preview.path), look.SECOND), ".")
+    warnings = [marked(look.ALERT, line(warning)) for warning in preview.warnings]
+    body = lines([_WHAT_HOOKS_DO, "", place, *warnings])
+    choices = {"y": "install", "d": "see the change"}
+    while (key := await app.ask(Viewer("Install the hooks?", body, choices, "not now"))) == "d":
+        await app.ask(Viewer("The change", diff(preview.diff)).add_class("-large"))
+    if key == "y":
+        outcome = await app.change(install_hooks, app.root)
+        app.tell(f"{outcome.summary} Start Claude Code, or restart it.", seconds=8)
+
+
+async def show_health(app: Cockpit) -> None:
+    entries = [entry for entry in await app.blocking(read_log, app.root) if entry.kind != DISMISSED]
+    failing = await app.blocking(hook_problems, app.root, app.clock())
+    checks = await app.blocking(diagnose, app.root)
+    checks.sort(key=lambda check: _WORST_FIRST.get(check.status, len(_WORST_FIRST)))
+    body = lines([*_log(entries, app.clock()), heading("Checks"), *map(_check, checks)])
+    if await app.ask(Viewer("Hooks", body, {"d": "dismiss the failures"} if failing else {})):
+        await app.change(dismiss_failures, app.root)
+
+
+def _log(entries: list[LogEntry], now: float) -> Iterator[Content]:
+    if not entries:
+        return
+    yield heading("Failures and denials. A hook that fails blocks nothing.")
+    for entry in entries[::-1][:_ENTRIES_SHOWN]:
+        mark = look.FAIL if entry.kind == FAILED else look.ALERT
+        what = line(f"{entry.event} {entry.step} {entry.kind}", mark.tone)
+        yield marked(mark, dotted(what, (ago(entry.at, now), look.MUTED), line(entry.message)))
+    yield text()
+
+
+def _check(check: Check) -> Content:
+    mark = _CHECK_MARKS[check.status]
+    name = text((f"{check.status} ", mark.tone), line(check.name, look.STRONG))
+    return marked(mark, dotted(name, line(check.detail, look.MUTED)))

@@ -1,0 +1,1 @@
+"""What memory gave the agent."""

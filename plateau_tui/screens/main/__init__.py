@@ -1,0 +1,1 @@
+"""The main screen, and the keys that belong to no other feature."""

@@ -1,0 +1,1 @@
+"""Drafting, editing and approving a plan."""

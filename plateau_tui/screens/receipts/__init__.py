@@ -1,0 +1,1 @@
+"""The Receipts pane, and the lineage of a receipt."""

@@ -1,0 +1,55 @@
+"""The Receipts pane and its keys."""
+
+from __future__ import annotations
+
+from plateau_tui.feature import Feature, lazy_beside
+from plateau_tui.runtime.cockpit import Action, Cockpit
+from plateau_tui.screens.receipts.pane import ReceiptsPane
+
+lazy = lazy_beside(__name__)
+
+_PANE = ReceiptsPane.place
+
+
+def _find(app: Cockpit) -> None:
+    app.main.show_pane(ReceiptsPane.place)
+    ReceiptsPane.of(app).start_search()
+
+
+_ACTIONS = [
+    Action("find", "/", "find", "Find words in the receipts", _find, footer=65),
+    Action("why", "enter", "why", "Show its whole lineage", lazy("why:show_why"), _PANE, 95),
+    Action("cause", "left", "cause", "Walk to what led to this", lazy("why:to_cause"), _PANE, 93),
+    Action(
+        "effect", "right", "effect", "Walk to what this led to", lazy("why:to_effect"), _PANE, 92
+    ),
+    Action(
+        "failures",
+        "f",
+        "failures",
+        "Show only failed calls",
+        lambda app: ReceiptsPane.of(app).toggle_failures(),
+        _PANE,
+        91,
+    ),
+    Action(
+        "file",
+        "F",
+        "file",
+        "Show only calls on this file",
+        lambda app: ReceiptsPane.of(app).toggle_file(),
+        _PANE,
+        58,
+    ),
+    Action(
+        "subagents",
+        "S",
+        "subagents",
+        "Show only subagents' calls",
+        lambda app: ReceiptsPane.of(app).toggle_subagents(),
+        _PANE,
+        57,
+    ),
+]
+
+FEATURE = Feature(_ACTIONS, pane=ReceiptsPane, screens={"why": lazy("why:ACTIONS")})

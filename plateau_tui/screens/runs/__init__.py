@@ -1,0 +1,1 @@
+"""Runs of workers, and other worktrees."""

@@ -1,0 +1,1 @@
+"""Importing sessions, and picking the one on screen."""
