@@ -34,6 +34,7 @@ def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"  # or each commit and fetch starts one more process
     )
     for name in list(os.environ):
         if not name.startswith(KEPT_VARIABLES):

@@ -6,6 +6,7 @@ brings the command as JSON, and takes back the process id and then the exit stat
 
 import atexit
 import gc
+import io
 import json
 import os
 import pkgutil
@@ -14,7 +15,7 @@ import socket
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from importlib import import_module
 
 
@@ -25,10 +26,12 @@ def preload():
             if not {"mcp", "__main__"} & set(module.name.split(".")):
                 with suppress(Exception):  # the command that needs it will show the error
                     import_module(module.name)
-    with suppress(Exception):
+    with suppress(Exception), redirect_stdout(io.StringIO()):
         from plateau_tui.cli.main import build_app
 
-        import_module("typer.main").get_command(build_app())
+        # Typer imports what checks arguments and draws help only when it first needs them.
+        for arguments in (["version"], ["version", "--help"]):
+            build_app()(arguments, standalone_mode=False)
     gc.freeze()
     gc.enable()
 
