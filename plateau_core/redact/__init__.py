@@ -1,0 +1,62 @@
+"""Secrets out of text before it is stored or printed. On the hook path.
+
+Compiling a pattern costs far more than running it, so each kind of secret has cue words, and its
+module is loaded and its pattern compiled only for text that holds one. Every repeat that can fail
+is bounded, so the time is linear in the length of the text.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from plateau_core.redact.places import mask_places
+from plateau_core.redact.values import MASK
+from plateau_core.text import without_colour
+
+__all__ = ["MASK", "mask_personal", "redact"]
+
+_BLOCK_CUES = ("private key", "private-lines", "kind: secret")
+_NAME_CUES = ("pass", "pw", "secret", "token", "cred", "key", "auth", "salt", "psk", "sess")
+# Blanks out each byte that no token holds.
+_IN_TOKEN = bytes(
+    code if code in b"_-.~:$/+=|" or chr(code).isalnum() else 32 for code in range(128)
+).ljust(256)
+
+
+def redact(text: str) -> str:
+    """`text` with its secrets masked. Redact first and clip after: half a key is still a leak."""
+    # A colour code may stand between a name and its value, or inside a token that grep found.
+    bare = without_colour(text)
+    lowered, masked = bare.lower(), bare
+    if any(map(lowered.__contains__, _BLOCK_CUES)):
+        from plateau_core.redact.blocks import mask_blocks
+
+        masked = mask_blocks(masked)
+    masked = mask_places(masked, lowered)
+    if cues := [cue for cue in _NAME_CUES if cue in lowered]:
+        from plateau_core.redact.named import mask_named
+
+        masked = mask_named(masked, cues)
+    # Last, because a token's shape may cover only part of a value that was named as a secret.
+    if long_words := _long_words(masked):
+        from plateau_core.redact.tokens import mask_tokens
+
+        masked = mask_tokens(masked, long_words)
+    return text if masked == bare else masked
+
+
+def _long_words(text: str) -> str:
+    """The little of a text that could be a token."""
+    words = text.encode("ascii", "replace").translate(_IN_TOKEN).split()
+    return b" ".join([word for word in words if len(word) >= 16]).decode()
+
+
+def mask_personal(text: str) -> str:
+    """E-mail addresses and home folders masked, for text that may leave the machine."""
+    home = os.path.expanduser("~").rstrip(os.sep)
+    if home:
+        text = re.sub(rf"(?<![\w.]){re.escape(home)}(?![\w.-])", "~", text)
+    text = re.sub(r"(?<![\w.~])(?:/home|/Users|[A-Z]:\\Users|/mnt/c/Users)[/\\][\w.-]+", "~", text)
+    address = r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24}\b"
+    return re.sub(address, "[email]", text)
