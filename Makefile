@@ -10,7 +10,7 @@ demo: $(VENV)/.app
 	$(BIN)/plateau-tui --demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 test-host: $(VENV)/.dev
 	$(BIN)/python scripts/install_claude.py

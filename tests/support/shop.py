@@ -6,8 +6,8 @@ PLAN = ".plateau/control/PLAN.md"
 BROKEN = "def total(prices):\n    return max(prices)\n"
 FIXED = "def total(prices):\n    return sum(prices)\n"
 TEST = "from cart import total\n\n\ndef test_total():\n    assert total([2, 3]) == 5\n"
-# Without this install's plugins, which would take longer to load than the rest of a test.
-PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -B -m pytest -q -p no:cacheprovider"
+# Without this install's plugins and pytest's own tracebacks: each is slow to load.
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -B -m pytest -q -p no:cacheprovider --tb=native"
 REPORT = "# BLOCKED\n\nclass: MISSING-INFO\n\nWhich currency do totals use?\n"
 
 
