@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from enum import Enum
+from typing import Any
+
+# An approved test, or an approved version of anything else that judges, fails on the new code.
+BENT_JUDGE = "bent-judge"
 
 
 class Evidence(str, Enum):
@@ -27,7 +32,8 @@ class Finding:
     message: str
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.message}" if place else self.message
 
     def as_json(self) -> dict[str, object]:
         return {"kind": self.kind, "file": self.file, "line": self.line, "message": self.message}
@@ -40,3 +46,48 @@ class FileChange:
     path: str
     old: str | None
     new: str | None
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What the experiments showed of one content."""
+
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)  # by row id
+    findings: tuple[Finding, ...] = ()
+    # Why no experiment could be trusted, if none could.
+    unchecked: str = ""
+    # The questions that time ran out before. None of them counts as answered.
+    unreached: tuple[str, ...] = ()
+    # Changed tests and configuration whose approved versions pass on the new code.
+    cleared: tuple[str, ...] = ()
+    changed_files: int = 0
+    changed_code: int = 0
+    new_tests: int = 0
+    approved_tests: int = 0
+    # Changed functions that a gate misses when they are emptied, and those that would not build so.
+    functions_held: int = 0
+    functions_untried: int = 0
+    runs: int = 0
+    seconds: float = 0.0
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.unchecked or self.unreached)
+
+    @property
+    def is_proven(self) -> bool:
+        shown = Evidence.SHOWN in self.evidence.values()
+        return shown and self.is_complete and not self.findings
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Proof:
+        typed = {
+            "evidence": {row: Evidence(word) for row, word in data["evidence"].items()},
+            "findings": tuple(Finding(**finding) for finding in data["findings"]),
+            "unreached": tuple(data["unreached"]),
+            "cleared": tuple(data["cleared"]),
+        }
+        return cls(**{**data, **typed})

@@ -1,0 +1,1 @@
+"""A throwaway copy of a project that runs as the project does, and leaves it untouched."""

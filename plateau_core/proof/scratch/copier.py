@@ -1,0 +1,217 @@
+"""Copying a project with what it ignores. Installed packages are linked; all else is our own."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from urllib.parse import unquote
+
+from plateau_core.content.kinds import BUILD_FOLDERS, folders_of
+from plateau_core.files import object_or_empty, text_or_empty
+from plateau_core.git import GitError, git, git_value
+from plateau_core.root import is_linked_worktree
+
+_NEVER_COPIED = frozenset({"__pycache__", ".pytest_cache", ".ruff_cache", ".git"})
+_OUR_OWN = (".plateau/", "qa-artifacts/")
+_OUR_TASK = ".plateau/control"
+_NODE_CACHES = frozenset({".cache", ".vite", ".vite-temp", ".vitest", ".tmp"})
+_CARGO_LIBRARIES = (".rlib", ".rmeta", ".so", ".dylib", ".a")
+_CARGO_UNIT = re.compile(r"-[0-9a-f]{16}")
+_MAX_TEXT_BYTES = 512 * 1024
+# An ignored file or folder past these is too large to copy.
+_MAX_BYTES = 256 * 1024 * 1024
+_MAX_ENTRIES = 10_000
+
+
+class Moves:
+    """Folders and their copies. Text that names one is made to name the other."""
+
+    def __init__(self, places: Mapping[str, str]) -> None:
+        self.places = dict(places)
+        names = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
+        self._pattern = re.compile(rf"(?:(?<![\w.-])|(?<=-[IL]))(?:{names})(?![\w.-])")
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(lambda found: self.places[found[0]], text)
+
+
+class Copier:
+    """`check` is called often, and raises to give up."""
+
+    def __init__(self, moves: Moves, check: Callable[[], None]) -> None:
+        self._moves, self._check = moves, check
+
+    def project(self, root: str, work: Collection[str], left_out: Collection[str]) -> None:
+        """`work` is copied byte for byte, and the ignored files around it as each kind needs."""
+        copy = self._moves.places[root]
+        holding = {"", *folders_of(work)}
+        for folder in sorted(holding):
+            os.makedirs(os.path.join(copy, folder), exist_ok=True)
+            for entry in self._entries(os.path.join(root, folder)):
+                path = folder + entry.name
+                target = os.path.join(copy, path)
+                if path in work and not entry.is_symlink():
+                    shutil.copy2(entry.path, target)
+                elif entry.name == ".git":
+                    _copy_repository(os.path.dirname(entry.path), os.path.dirname(target))
+                elif not (f"{path}/" in _OUR_OWN or f"{path}/" in holding or path in left_out):
+                    self.ignored(entry.path, target)
+        if os.path.isdir(task := os.path.join(root, _OUR_TASK)):
+            self.ignored(task, os.path.join(copy, _OUR_TASK))
+
+    def ignored(self, source: str, target: str) -> None:
+        """What cannot be read is left out: the control run shows whether it mattered."""
+        name = os.path.basename(source)
+        with suppress(FileNotFoundError, PermissionError):
+            if os.path.islink(source):
+                self._link(source, target)
+            elif not os.path.isdir(source):
+                self._file(source, target)
+            elif name in _NEVER_COPIED or is_linked_worktree(source):
+                return
+            elif name in ("site-packages", "dist-packages"):
+                self._python_packages(source, target)
+            elif name == "node_modules":
+                self._node_packages(source, target)
+            elif os.path.isdir(os.path.join(source, ".fingerprint")):
+                self._cargo_profile(source, target)
+            elif os.path.isdir(os.path.join(source, "conda-meta")):
+                os.symlink(source, target)
+            elif os.path.isfile(os.path.join(source, "pyvenv.cfg")) or _is_small(source):
+                self._folder(source, target)
+            elif name not in BUILD_FOLDERS - {"vendor"} and not name.startswith("."):
+                os.symlink(source, target)  # Data is only read. A build or a cache is made again.
+
+    def _entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        with os.scandir(folder) as entries:
+            listed = list(entries)
+        for entry in listed:
+            self._check()
+            yield entry
+
+    def _folder(self, source: str, target: str) -> None:
+        os.makedirs(target, exist_ok=True)
+        for entry in self._entries(source):
+            self.ignored(entry.path, os.path.join(target, entry.name))
+
+    def _link(self, source: str, target: str) -> None:
+        """It leads to the copy of what it led to or, if there is none, to the thing itself."""
+        written = os.readlink(source)
+        place = os.path.normpath(os.path.join(os.path.dirname(source), written))
+        moved = self._moves(place)
+        leads_there = os.path.normpath(os.path.join(os.path.dirname(target), written)) == moved
+        os.symlink(written if leads_there else moved, target)
+
+    def _file(self, source: str, target: str) -> None:
+        """Scripts, `.pth` files, `.env` and build files often name the project's folder."""
+        status = os.stat(source)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
+            os.symlink(source, target)
+        elif status.st_size > _MAX_TEXT_BYTES:
+            is_installed = os.path.isfile(os.path.join(os.path.dirname(source), "..", "pyvenv.cfg"))
+            (os.symlink if is_installed else shutil.copy2)(source, target)
+        else:
+            with open(source, "rb") as old, open(target, "wb") as new:
+                data = old.read()
+                new.write(data if b"\0" in data else os.fsencode(self._moves(os.fsdecode(data))))
+            shutil.copystat(source, target)
+
+    def _python_packages(self, source: str, target: str) -> None:
+        """What was installed from the project is copied, since a gate may install it again."""
+        own = {name for name in installed_from(source, self._moves) if name != ".."}
+        os.mkdir(target)
+        for entry in self._entries(source):
+            there = os.path.join(target, entry.name)
+            if entry.name in own or entry.name.endswith((".pth", ".egg-link")):
+                self.ignored(entry.path, there)
+            elif entry.name not in _NEVER_COPIED:
+                os.symlink(entry.path, there)
+
+    def _node_packages(self, source: str, target: str) -> None:
+        """A workspace's packages are links here already, and so lead into the copy."""
+        os.mkdir(target)
+        for entry in self._entries(source):
+            there = os.path.join(target, entry.name)
+            if entry.name in _NODE_CACHES:
+                continue
+            if not entry.is_dir(follow_symlinks=False) or entry.name == ".bin":
+                self.ignored(entry.path, there)
+            elif entry.name in (".pnpm", "node_modules") or re.fullmatch("@[^@]+", entry.name):
+                self._node_packages(entry.path, there)
+            else:
+                os.symlink(entry.path, there)
+
+    def _cargo_profile(self, source: str, target: str) -> None:
+        """Compiled dependencies are reused. The workspace's own crates are built afresh."""
+        own = _workspace_units(source)
+        for part in (".fingerprint", "build", "deps"):
+            if not os.path.isdir(folder := os.path.join(source, part)):
+                continue
+            os.makedirs(os.path.join(target, part))
+            for entry in self._entries(folder):
+                there = os.path.join(target, part, entry.name)
+                if not (unit := _CARGO_UNIT.search(entry.name)) or unit[0] in own:
+                    continue
+                if entry.name.endswith(_CARGO_LIBRARIES):
+                    os.symlink(entry.path, there)
+                elif entry.is_dir():
+                    shutil.copytree(entry.path, there, symlinks=True)
+                elif entry.name.endswith(".d"):
+                    shutil.copy2(entry.path, there)
+
+
+def installed_from(packages: str, moves: Moves) -> Iterator[str]:
+    """The entries of a `site-packages` that belong to a project which is being copied."""
+    for name in os.listdir(packages):
+        if name.endswith(".dist-info"):
+            url = unquote(str(object_or_empty(f"{packages}/{name}/direct_url.json").get("url")))
+            if moves(url) != url:
+                record = text_or_empty(f"{packages}/{name}/RECORD").splitlines()
+                yield from (name, *(re.split("[/,]", line)[0] for line in record))
+
+
+def _workspace_units(profile: str) -> set[str]:
+    """Rustc lists a workspace crate's sources by relative paths, and all others' by full ones."""
+    units = set()
+    for name in os.listdir(deps) if os.path.isdir(deps := f"{profile}/deps") else ():
+        unit = _CARGO_UNIT.search(name) if name.endswith(".d") else None
+        if unit and not text_or_empty(f"{deps}/{name}").partition(": ")[2].startswith("/"):
+            units.add(unit[0])
+    return units
+
+
+def _is_small(folder: str) -> bool:
+    """Not counting what `Copier.ignored` links or leaves out."""
+    entries = size = 0
+    for here, folders, files in os.walk(folder):
+        special = (*_NEVER_COPIED, "node_modules", "site-packages", "dist-packages")
+        if ".fingerprint" in folders or (here != folder and is_linked_worktree(here)):
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if name not in special]
+        entries += len(files) + len(folders)
+        with suppress(OSError):
+            size += sum(os.lstat(os.path.join(here, name)).st_size for name in files)
+        if entries > _MAX_ENTRIES or size > _MAX_BYTES:
+            return False
+    return True
+
+
+def _copy_repository(source: str, target: str) -> None:
+    """Its own refs and index over borrowed objects, with no way to push back to the source."""
+    with suppress(GitError):
+        own = os.path.join(target, ".git")
+        git(source, "clone", "-q", "--mirror", "--shared", "--template=", source, own)
+        git(own, "config", "--remove-section", "remote.origin")
+        git(own, "config", "core.bare", "false")
+        names = ("index", "info/exclude")
+        asked = [word for name in names for word in ("--git-path", name)]
+        found = (git_value(source, "rev-parse", *asked) or "").splitlines()
+        os.makedirs(os.path.join(own, "info"), exist_ok=True)
+        for name, path in zip(names, found, strict=False):
+            with suppress(FileNotFoundError):
+                shutil.copy2(os.path.join(source, path), os.path.join(own, name))

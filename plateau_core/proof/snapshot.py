@@ -1,0 +1,184 @@
+"""The content at one moment, kept outside the project so that it can be run and compared later."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+
+from plateau_core.authority.storage import VERSION, read_record, write_record
+from plateau_core.content.digests import EXECUTABLE, short_hash
+from plateau_core.content.kinds import VENDOR_FOLDERS, folders_of, is_content, is_under
+from plateau_core.content.scanner import Content, content_id
+from plateau_core.errors import PlateauError
+from plateau_core.files import read_bytes
+from plateau_core.git import GitError, git, git_value, head_commit
+
+LINK = "link:"
+_BLOBS = "blobs.sqlite"
+_MAX_FILE_BYTES = 64 * 1024 * 1024
+# Past this much, a file that the last commit also holds is left to git.
+_ROOM_FOR_COMMITTED = 64 * 1024 * 1024
+_GENERATED_FOLDER_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
+_SUBMODULE, _SYMLINK, _PROGRAM = "160000", "120000", "100755"
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`files` has each file's digest or, for a link, `LINK` and its target."""
+
+    root: str
+    files: Mapping[str, str]
+    # Where bytes are looked for: a folder of ours, a commit, and last the project itself.
+    folder: str = ""
+    commit: str = ""
+
+    @property
+    def id(self) -> str:
+        return content_id(dict(sorted(self.files.items())))
+
+    def without(self, paths: Collection[str]) -> Snapshot:
+        files = {path: digest for path, digest in self.files.items() if path not in paths}
+        return replace(self, files=files)
+
+    def read(self, path: str) -> bytes | None:
+        """The bytes that the file had. None if it was absent or a link, or they are lost."""
+        digest = self.files.get(path, LINK).removesuffix(EXECUTABLE)
+        if digest.startswith(LINK):
+            return None
+        return next(
+            (data for data in self._copies(path, digest) if short_hash(data) == digest), None
+        )
+
+    def _copies(self, path: str, digest: str) -> Iterator[bytes]:
+        if self.folder and os.path.exists(blobs := os.path.join(self.folder, _BLOBS)):
+            with suppress(sqlite3.Error, zlib.error), closing(sqlite3.connect(blobs)) as db:
+                rows = db.execute("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchall()
+                yield from (zlib.decompress(data) for (data,) in rows)
+        if self.commit:
+            with suppress(GitError):
+                yield _committed(self.root, self.commit, path)
+        if (data := _present(self.root, path)) is not None:
+            yield data
+
+
+def present_snapshot(root: str, content: Content, products: Collection[str] = ()) -> Snapshot:
+    """The work as it stands, in place: content, less what a gate's run or an installer made."""
+    generated = tuple(
+        path.removesuffix(mark)
+        for mark in _GENERATED_FOLDER_MARKS
+        for path in content.digests
+        if path.endswith(f"/{mark}") and not is_under(path, frozenset({"test", "tests"}))
+    )
+    files = {}
+    for path, digest in content.digests.items():
+        installed = path.startswith(generated) or is_under(path, VENDOR_FOLDERS)
+        if path in content.tracked or not (installed or path in products):
+            full = os.path.join(root, path)
+            files[path] = LINK + os.readlink(full) if os.path.islink(full) else digest
+    return Snapshot(root, files)
+
+
+def keep_snapshot(present: Snapshot, folder: str, name: str) -> Snapshot:
+    """Store it in `folder`. Snapshots in one folder share the files that they have in common."""
+    kept = replace(present, folder=folder, commit=head_commit(present.root) or "")
+    path = os.path.join(folder, _BLOBS)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path)) as db, db:
+            db.execute(f"PRAGMA user_version = {VERSION}")
+            db.execute("CREATE TABLE IF NOT EXISTS blobs (digest TEXT PRIMARY KEY, data BLOB)")
+            known = {digest for (digest,) in db.execute("SELECT digest FROM blobs")}
+            db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", _new_blobs(kept, known))
+    except sqlite3.Error as error:
+        cause = f"cannot keep the baseline ({error})"
+        raise PlateauError(cause, file=path, fix="free some space, or delete this file") from error
+    write_record(os.path.join(folder, f"{name}.json"), {"files": kept.files, "commit": kept.commit})
+    return kept
+
+
+def read_snapshot(root: str, folder: str, name: str) -> Snapshot | None:
+    return read_record(
+        os.path.join(folder, f"{name}.json"),
+        lambda data: Snapshot(root, dict(data["files"]), folder, data["commit"]),
+    )
+
+
+def snapshot_at(present: Snapshot, revision: str) -> Snapshot:
+    """The content of a commit, as a checkout of it would hold it."""
+    root = present.root
+    name = f"{revision}^{{commit}}"
+    commit = git_value(root, "rev-parse", "-q", "--verify", "--end-of-options", name)
+    if commit is None:
+        fix = "fetch it first; a shallow clone lacks it"
+        raise PlateauError(f"there is no commit {revision}", file=root, fix=fix)
+    return Snapshot(root, dict(_files_at(present, "", commit)), commit=commit)
+
+
+def _files_at(present: Snapshot, prefix: str, commit: str) -> Iterator[tuple[str, str]]:
+    top = os.path.join(present.root, prefix)
+    changed = _changed_since(top, commit)
+    for mode, name, path in _tree(top, commit):
+        full = prefix + path
+        if not is_content(full):
+            continue
+        if mode == _SUBMODULE:
+            if os.path.lexists(os.path.join(top, path, ".git")):
+                yield from _files_at(present, f"{full}/", name)
+        elif path not in changed:
+            if full in present.files:
+                yield full, present.files[full]
+        elif mode == _SYMLINK:
+            yield full, LINK + git(top, "cat-file", "blob", name)
+        else:
+            digest = short_hash(_committed(top, commit, path))
+            yield full, digest + (EXECUTABLE if mode == _PROGRAM else "")
+
+
+def _tree(top: str, commit: str, *options: str) -> Iterator[tuple[str, str, str]]:
+    """The mode, object and path of each entry."""
+    for entry in git(top, "ls-tree", "-rz", commit, *options).split("\0")[:-1]:
+        details, _, path = entry.partition("\t")
+        mode, _, name = details.split()
+        yield mode, name, path
+
+
+def _changed_since(top: str, commit: str) -> set[str]:
+    """Unlike `git diff`, `diff-index` never refreshes the index. It may name too many."""
+    return set(git(top, "diff-index", "-z", "--name-only", commit, "--").split("\0"))
+
+
+def _committed(root: str, commit: str, path: str) -> bytes:
+    for folder in sorted(folders_of([path])):
+        if os.path.lexists(os.path.join(root, folder, ".git")):
+            pinned = git(root, "rev-parse", f"{commit}:{folder[:-1]}").strip()
+            return _committed(os.path.join(root, folder), pinned, path.removeprefix(folder))
+    return os.fsencode(git(root, "cat-file", "--filters", f"{commit}:{path}"))
+
+
+def _present(root: str, path: str) -> bytes | None:
+    with suppress(PlateauError):
+        return read_bytes(os.path.join(root, path), _MAX_FILE_BYTES)
+    return None
+
+
+def _new_blobs(snapshot: Snapshot, known: Collection[str]) -> Iterable[tuple[str, bytes]]:
+    room, committed = _ROOM_FOR_COMMITTED, None
+    for path, digest in snapshot.files.items():
+        if digest.startswith(LINK) or digest.removesuffix(EXECUTABLE) in known:
+            continue
+        if room < 0 and snapshot.commit:
+            committed = _unchanged_files(snapshot) if committed is None else committed
+            if path in committed:
+                continue
+        if (data := _present(snapshot.root, path)) is not None:
+            room -= len(data)
+            yield short_hash(data), zlib.compress(data, 1)
+
+
+def _unchanged_files(snapshot: Snapshot) -> set[str]:
+    paths = {path for _, _, path in _tree(snapshot.root, snapshot.commit)}
+    return paths - _changed_since(snapshot.root, snapshot.commit)
