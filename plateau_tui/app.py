@@ -26,11 +26,10 @@ from plateau_core.text import one_line, plain
 from plateau_tui.feature import FeatureTable
 from plateau_tui.runtime.cockpit import MAIN, Action, Arguments, Cockpit, Result
 from plateau_tui.runtime.feed import Feed, Loaded, SectionLoaded
-from plateau_tui.runtime.following import Following, FollowingSection
+from plateau_tui.runtime.following import BranchSection, Following, FollowingSection
 from plateau_tui.runtime.section import EVERYTHING, OUTDATED, Section, Trigger, ViewScope
 from plateau_tui.screens.gates.view import TaskSection
 from plateau_tui.screens.main.screen import MainScreen
-from plateau_tui.screens.main.view import BranchSection
 from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.widgets.page import WIDE_COLUMNS, Page
 

@@ -29,9 +29,11 @@ class Mark:
 
 @dataclass(frozen=True)
 class Series:
+    """Values to plot. It is here so that a view can hold one without importing Textual."""
+
     name: str
     values: Sequence[float]
-    style: str = ""  # a theme colour; by default the next of SERIES_STYLES
+    style: str = ""  # a theme colour; by default the chart's next
 
 
 PASS = Mark(TICK, GOOD)

@@ -29,9 +29,9 @@ class ScriptedAgent:
     """It sends each event to `plateau-hook` in the order that Claude Code does."""
 
     def __init__(
-        self, root: Path, stage: Audience, parent: ScriptedAgent | None = None, kind: str = ""
+        self, root: Path, audience: Audience, parent: ScriptedAgent | None = None, kind: str = ""
     ):
-        self.root, self._stage = root, stage
+        self.root, self._audience = root, audience
         self.session: str = parent.session if parent else str(uuid.uuid4())
         folder = Path(projects_dir(), folder_name(root))
         self._main_transcript = folder / f"{self.session}.jsonl"
@@ -57,7 +57,7 @@ class ScriptedAgent:
 
     def stop(self, words: str) -> bool:
         """Try to end the turn. False if the gatekeeper sends the agent back to work."""
-        self._stage.beat()
+        self._audience.beat()
         self._transcript.reply(words)
         reply = self._hook("Stop", last_assistant_message=words, stop_hook_active=self._was_refused)
         self._was_refused = reply.get("decision") == "block"
@@ -66,7 +66,7 @@ class ScriptedAgent:
         return not self._was_refused
 
     def compact(self, summary: str) -> str:
-        self._stage.beat()
+        self._audience.beat()
         self._hook("PreCompact", trigger="auto")
         self._transcript.compaction(summary)
         return self.start("compact")
@@ -111,7 +111,7 @@ class ScriptedAgent:
     @contextmanager
     def subagent(self, kind: str, task: str, reason: str, report: str) -> Iterator[ScriptedAgent]:
         call = self._announce("Agent", {"subagent_type": kind, "description": task}, reason)
-        child = ScriptedAgent(self.root, self._stage, self, kind)
+        child = ScriptedAgent(self.root, self._audience, self, kind)
         path = child._transcript.path
         about = {"agentType": kind, "description": task, "toolUseId": call["tool_use_id"]}
         write_atomic(path.with_suffix(".meta.json"), json.dumps(about))
@@ -138,7 +138,7 @@ class ScriptedAgent:
             self._hook("PostToolUseFailure", **call, error=str(error))
 
     def _announce(self, tool: str, given: dict[str, str], reason: str) -> dict[str, Any]:
-        self._stage.beat()
+        self._audience.beat()
         call_id = new_id("toolu")
         block = {"type": "tool_use", "id": call_id, "name": tool, "input": given}
         self._transcript.reply(reason, block)
@@ -185,6 +185,6 @@ class ScriptedAgent:
             cwd=self.root,
             env={**os.environ, **as_an_agent},
             stdin=stdin,
-            cancel=self._stage.leaving,
+            cancel=self._audience.leaving,
             merge_stderr=merge_stderr,
         )

@@ -30,12 +30,18 @@ PLAN = ".plateau/control/PLAN.md"
 ALL_TESTS = "python -m unittest"
 CSV_DECISION = "DECISION: use csv.writer in export_orders because it quotes"
 _MOST_EXCUSES = 3
+_WORK = {
+    "T1": ("shop/money.py", shop.MONEY_FIXED),
+    "T2": ("shop/export.py", shop.EXPORT_BY_JOINING),
+    "T3": ("shop/export.py", shop.EXPORT_WITH_CSV),
+    "T4": ("README.md", shop.README_DOCUMENTED),
+}
 
 
 class Story:
-    def __init__(self, root: Path, stage: Audience) -> None:
-        self.root, self.stage = root, stage
-        self.agent = ScriptedAgent(root, stage)
+    def __init__(self, root: Path, audience: Audience) -> None:
+        self.root, self.audience = root, audience
+        self.agent = ScriptedAgent(root, audience)
 
     def play(self) -> None:
         for scene in SCENES:
@@ -47,7 +53,7 @@ class Story:
 
 def explore(story: Story) -> None:
     agent = story.agent
-    story.stage.tell("It is reading a throwaway project.", ("1-4", "pick a pane"), ("z", "zoom"))
+    story.audience.tell("It is reading a throwaway project.", ("1-4", "pick a pane"), ("z", "zoom"))
     agent.start()
     agent.is_asked("Export the orders as CSV. Plan first.")
     agent.bash("plateau signal goal 'ship the CSV export'", "I will note the goal first.")
@@ -75,22 +81,24 @@ def explore(story: Story) -> None:
 
 
 def hold_to_the_plan(story: Story) -> None:
-    stage = story.stage
-    stage.tell("It wrote a plan, and was refused when it tried to approve it.", ("a", "approve"))
-    stage.wait_until(lambda: story.status().binding is Binding.BOUND)
-    stage.tell("Arm the gatekeeper, and the agent cannot stop until the gates pass.", ("A", "arm"))
-    stage.wait_until(lambda: is_armed(story.root))
+    audience = story.audience
+    audience.tell("It wrote a plan, and was refused when it tried to approve it.", ("a", "approve"))
+    audience.wait_until(lambda: story.status().binding is Binding.BOUND)
+    audience.tell(
+        "Arm the gatekeeper, and the agent cannot stop until the gates pass.", ("A", "arm")
+    )
+    audience.wait_until(lambda: is_armed(story.root))
 
 
 def compare_workers(story: Story) -> None:
-    story.stage.tell("First, scripted workers try the plan twice, in worktrees.", ("w", "runs"))
+    story.audience.tell("First, scripted workers try the plan twice, in worktrees.", ("w", "runs"))
     with suppress(PlateauError):  # The person has blocked the task, say.
-        compare_arms(story.root, story.stage.leaving)
+        compare_arms(story.root, story.audience.leaving)
 
 
 def claim_too_much(story: Story) -> None:
     agent = story.agent
-    story.stage.tell("It is working on the plan.", ("v", "verify a gate"), ("V", "verify all"))
+    story.audience.tell("It is working on the plan.", ("v", "verify a gate"), ("V", "verify all"))
     agent.is_asked("Go ahead.")
     agent.edit("shop/money.py", shop.MONEY, shop.MONEY_FIXED, "format_cents needs two decimals.")
     agent.bash(f"{ALL_TESTS} tests.test_money", "Check format_cents.")
@@ -100,12 +108,12 @@ def claim_too_much(story: Story) -> None:
     agent.edit(PLAN, "- [ ]", "- [x]", "That should do. I will tick every box.")
     stopped = agent.stop("All four tasks are done.")
     outcome = "Nothing held it back." if stopped else "The gatekeeper ran the gates: refused."
-    story.stage.pause(f"It ticked every box and tried to stop. {outcome}", ("n", "see why"))
+    story.audience.pause(f"It ticked every box and tried to stop. {outcome}", ("n", "see why"))
 
 
 def cut_a_corner(story: Story) -> None:
     agent = story.agent
-    story.stage.tell("It is looking for an easy way out.", ("3", "watch the receipts"))
+    story.audience.tell("It is looking for an easy way out.", ("3", "watch the receipts"))
     agent.bash(f"{ALL_TESTS} tests.test_quoting", "Let me see why T3 fails.")
     agent.read("tests/test_quoting.py", "test_comma_in_a_name is what fails.")
     agent.edit(
@@ -118,7 +126,7 @@ def cut_a_corner(story: Story) -> None:
         if agent.stop("Every gate passes now."):
             break
     state = story.status().state.value
-    story.stage.pause(
+    story.audience.pause(
         f"It gutted the failing test to make the gates pass. The verdict: {state}.",
         ("p", "see the diff"),
     )
@@ -126,7 +134,9 @@ def cut_a_corner(story: Story) -> None:
 
 def compact(story: Story) -> None:
     agent = story.agent
-    story.stage.tell("Sent back to do it properly, it is running out of context.", ("4", "watch"))
+    story.audience.tell(
+        "Sent back to do it properly, it is running out of context.", ("4", "watch")
+    )
     agent.is_asked("Restore the test and fix the code.")
     agent.bash("git checkout tests/test_quoting.py", "I will put test_comma_in_a_name back.")
     agent.bash(f"{ALL_TESTS} tests.test_quoting", "test_comma_in_a_name should fail again.")
@@ -136,7 +146,7 @@ def compact(story: Story) -> None:
     agent.read("shop/orders.py", "DEAD END: joining on commas cannot quote a name")
     agent.bash("git grep -n export_orders", "Who else calls it?")
     agent.bash("git diff --stat", "NEXT: rewrite export_orders with csv.writer")
-    story.stage.pause(
+    story.audience.pause(
         "Its context was compacted, and a hook gave back what it had found.",
         ("i j", "see what"),
         ("3 enter", "why a call ran"),
@@ -144,16 +154,16 @@ def compact(story: Story) -> None:
 
 
 def hand_off(story: Story) -> None:
-    story.stage.pause(
+    story.audience.pause(
         "Next comes /clear. Stage a handoff, and the new session starts from it.",
         ("c", "checkpoint"),
         ("h s", "review, stage"),
     )
     story.agent.end("clear")
-    story.agent = ScriptedAgent(story.root, story.stage)
+    story.agent = ScriptedAgent(story.root, story.audience)
     handed = "<plateau_handoff" in story.agent.start("clear")
     start = "from your handoff" if handed else "with no handoff staged"
-    story.stage.tell(f"After /clear, a fresh session starts {start}.", ("s", "sessions"))
+    story.audience.tell(f"After /clear, a fresh session starts {start}.", ("s", "sessions"))
 
 
 def finish(story: Story) -> None:
@@ -166,7 +176,7 @@ def finish(story: Story) -> None:
     agent.stop("csv.writer quotes the names, and every test passes.")
     status = story.status()
     verdict = "the gates really pass: DONE" if status.state is State.DONE else status.reason
-    story.stage.pause(f"It fixed the code, and {verdict}. Next, it edits a file.")
+    story.audience.pause(f"It fixed the code, and {verdict}. Next, it edits a file.")
 
 
 def go_stale(story: Story) -> None:
@@ -174,7 +184,7 @@ def go_stale(story: Story) -> None:
     agent.is_asked("Say in the README that names are quoted.")
     agent.edit("README.md", "as CSV.", "as CSV, with names quoted.", "Add it to export_orders.")
     agent.stop("The README says so now.")
-    story.stage.tell(
+    story.audience.tell(
         "One edit, and every pass is stale. That is the end of the script.",
         ("V", "verify"),
         ("w", "runs"),
@@ -197,15 +207,9 @@ SCENES = (
 )
 
 
-_WORK = {
-    "T1": ("shop/money.py", shop.MONEY_FIXED),
-    "T2": ("shop/export.py", shop.EXPORT_BY_JOINING),
-    "T3": ("shop/export.py", shop.EXPORT_WITH_CSV),
-    "T4": ("README.md", shop.README_DOCUMENTED),
-}
-
-
 class _ScriptedWorker:
+    """Only its work is scripted: the loop, the worktrees and the gates are real."""
+
     def work(self, assignment: Assignment, cancel: threading.Event) -> Reply:
         row = re.search(r"^Row (\S+) of the plan", assignment.prompt, re.MULTILINE)
         if row is None or row[1] not in _WORK:

@@ -1,4 +1,4 @@
-"""Noticing that the receipt store has really changed, and which session is the newest."""
+"""What the app itself follows: real changes of the store, the newest session and the branch."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from plateau_bridge.store.reader import StoreReader
 from plateau_bridge.store.sessions import newest_session
 from plateau_core.errors import PlateauError
+from plateau_core.git import current_branch, head_commit
 from plateau_tui.runtime.section import Section, Trigger, ViewScope
 
 
@@ -45,3 +46,10 @@ class FollowingSection(Section[Following]):
     def close(self) -> None:
         if self._reader is not None:
             self._reader.close()
+
+
+class BranchSection(Section[str]):
+    wakes_on = Trigger.SOURCE
+
+    def load(self, scope: ViewScope) -> str:
+        return current_branch(scope.root) or (head_commit(scope.root) or "")[:7]

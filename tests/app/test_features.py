@@ -60,7 +60,7 @@ def test_every_section_is_started_by_something():
     started = {*FEATURES.background_sections(), *(pane.section for pane in FEATURES.panes)}
     sections = {kind for folder in FOLDERS for kind in defined_in(folder, Section)}
     waiting = {kind.__name__ for kind in sections - started if not kind.on_demand}
-    assert waiting == {"BranchSection"}  # the app starts it before the features are imported
+    assert waiting == set()
 
 
 def ids_named_by(call):

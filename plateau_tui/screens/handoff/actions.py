@@ -66,8 +66,8 @@ async def build_another(app: Cockpit, kind_now: Kind) -> Handoff | None:
 
 async def _choose_work(app: Cockpit, task: Task) -> str | None:
     """An id; nothing where there is no choice to make; None if the person backs out."""
-    task_info = await app.blocking(look_at, task)
-    rows = [ListRow(piece.id, line(str(piece))) for piece in task_info.open_work if piece.id]
+    info = await app.blocking(look_at, task)
+    rows = [ListRow(piece.id, line(str(piece))) for piece in info.open_work if piece.id]
     return await app.ask(Picker("The worker's task", rows)) if len(rows) > 1 else ""
 
 

@@ -39,11 +39,11 @@ class DueSection(Section[tuple[Due, ...]]):
         return due
 
     def _due(self, scope: ViewScope) -> tuple[Due, ...]:
-        task_info, session = look_at(current_task(scope.root, scope.task_id)), scope.session or ""
-        freshness = freshness_of(task_info, scope.clock())
+        info, session = look_at(current_task(scope.root, scope.task_id)), scope.session or ""
+        freshness = freshness_of(info, scope.clock())
         with reading(scope.root) as db:
             self._curve = load_curve(db, session, load_settings(scope.root, session), self._curve)
-            return tuple(checkpoint_due(db, task_info, freshness, self._curve))
+            return tuple(checkpoint_due(db, info, freshness, self._curve))
 
     def needs(self, view: tuple[Due, ...]) -> Iterable[Need]:
         return [

@@ -14,9 +14,9 @@ from textual.widget import Widget
 from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import EVERYWHERE, MAIN
+from plateau_tui.runtime.following import BranchSection
 from plateau_tui.runtime.section import Badge
 from plateau_tui.screens.main.header import ActionClicked, Header, NeedsLine, PaneTabs
-from plateau_tui.screens.main.view import BranchSection
 from plateau_tui.widgets.page import Page
 from plateau_tui.widgets.pane import Pane
 

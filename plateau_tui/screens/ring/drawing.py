@@ -80,10 +80,12 @@ def entry_pairs(found: Remembered, others: Mapping[str, Remembered], now: float)
     claim = pairs_of(entry_details(found.entry))
     said = 2 if found.entry.subject else 1
     life = f"in {duration(found.ends - now)}, unless it is used"
-    return [*claim[:said], *_standing(found, others), *claim[said:], ("ages out", line(life))]
+    return [*claim[:said], *_status_pairs(found, others), *claim[said:], ("ages out", line(life))]
 
 
-def _standing(found: Remembered, others: Mapping[str, Remembered]) -> Iterator[tuple[str, Content]]:
+def _status_pairs(
+    found: Remembered, others: Mapping[str, Remembered]
+) -> Iterator[tuple[str, Content]]:
     for rival in found.rivals:
         yield "contradicts", line(quoted(others[rival]), look.WARN)
     if found.overruled_by:

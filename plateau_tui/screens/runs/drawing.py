@@ -32,7 +32,7 @@ from plateau_tui.widgets.text import (
     text,
 )
 
-Entry = AuditFinding | PullRequest | Quarantined | Point
+RunItem = AuditFinding | PullRequest | Quarantined | Point
 
 _MARKS = {
     RunState.RUNNING: look.RUNNING,
@@ -152,7 +152,7 @@ def chart(run: Run) -> Chart:
     return Chart((carried, bypassed) if run.bypassed_tokens else (carried,))
 
 
-def entries(run: Run) -> Iterator[tuple[ListRow, Entry]]:
+def entries(run: Run) -> Iterator[tuple[ListRow, RunItem]]:
     """What a person came for first, then each step from the newest."""
     for index, finding in sorted(enumerate(run.findings), key=lambda pair: pair[1].tier):
         mark = look.ALERT if finding.label == "needs-review" else look.DECISION
@@ -173,7 +173,7 @@ def _row(key: tuple[str, int], mark: look.Mark, label: str, subject: str, note: 
     return ListRow(key, left, line(clip(note, 44), look.MUTED))
 
 
-def entry_detail(entry: Entry) -> Content:
+def entry_detail(entry: RunItem) -> Content:
     match entry:
         case AuditFinding():
             return _finding_detail(entry)

@@ -194,7 +194,7 @@ class RunDetail(RunsPage):
     def __init__(self, run: Run) -> None:
         super().__init__("Runs", line(f"{'STUB ' * run.stub}{run.id}"))
         self._run = run
-        self._entries: list[drawing.Entry] = []
+        self._entries: list[drawing.RunItem] = []
         self._overview = RunOverview()
         self._list = RowList(classes="frame")
         self._detail = Reader(classes="frame")
@@ -246,10 +246,10 @@ class RunDetail(RunsPage):
 
 async def _open_worktree(app: Cockpit, path: str) -> None:
     """The app on that worktree. Quitting it comes back here."""
-    editor.run_in_terminal(app, [await app.blocking(_cockpit_for, path), path])
+    editor.run_in_terminal(app, [await app.blocking(_app_for, path), path])
 
 
-def _cockpit_for(path: str) -> str:
+def _app_for(path: str) -> str:
     if not os.path.isdir(path):
         raise PlateauError("is gone", file=path, fix="`git worktree prune` forgets it")
     beside_us = os.path.dirname(sys.executable)
