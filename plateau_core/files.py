@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 16 * 1024 * 1024
 _CHUNK = 1024 * 1024
 _SMALL_BYTES = 256 * 1024
+_WIDE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# Another code page, or damaged UTF-8: as Windows-1252 it would be nonsense with no warning.
+_FOREIGN = rb"[\x80-\xff]{3}|[\xc2-\xdf][\x80-\xbf]"
 
 
 def open_regular(path: StrPath) -> io.BufferedReader | None:
@@ -62,37 +65,33 @@ def read_bytes(path: StrPath, limit: int = MAX_FILE_BYTES) -> bytes | None:
 
 def decode(data: bytes, path: StrPath = "") -> str:
     """Text with `\\n` line ends, from any encoding that editors and Windows shells save."""
-    encoding = _encoding_of(data)
     try:
-        text = data.decode(encoding)
+        text = data.decode()
     except UnicodeDecodeError as error:
-        text = _decode_legacy(data, error, path)
+        text = _decode_other(data, path, error.start)
+    else:
+        text = _decode_other(data, path, 0) if "\0" in text else text
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding_of(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
-        return "utf-32"
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    head = data[:256]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if abs(even - odd) > len(head) // 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
-
-
-def _decode_legacy(data: bytes, error: UnicodeDecodeError, path: StrPath) -> str:
-    """Windows-1252, if the file reads as Western text. Any other code page would be a guess."""
+def _decode_other(data: bytes, path: StrPath, fault_at: int) -> str:
+    """Plain UTF-8 never comes here, so a tool call does not pay for the import."""
     import re
 
-    looks_western = data.decode("utf-8", "ignore").isascii() and not re.search(
-        rb"[\x80-\xff]{3}|[\x00\x81\x8d\x8f\x90\x9d]", data
-    )
-    if looks_western:
-        return data.decode("cp1252")
-    line = data.count(b"\n", 0, error.start) + 1
+    from charset_normalizer import from_bytes
+
+    # Its scores take a short `café` for Chinese and refuse `£5`, so the most Latin reading wins.
+    allowed = _WIDE if b"\0" in data else ["utf_16"] + ["cp1252"] * (not re.search(_FOREIGN, data))
+    found = from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
+    for match in sorted(found, key=lambda m: (not m.bom, "\0" in str(m), -_latin_share(str(m)))):
+        if match.bom or "16" not in match.encoding or _latin_share(str(match)) > 0.25:
+            return str(match)
+    line = data.count(b"\n", 0, fault_at) + 1
     raise PlateauError("not UTF-8 or UTF-16 text", file=path, line=line, fix="save it as UTF-8")
+
+
+def _latin_share(text: str) -> float:
+    return sum("\0" < letter <= "ÿ" for letter in text[:128]) / (len(text[:128]) or 1)
 
 
 def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str | None:

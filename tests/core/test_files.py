@@ -35,6 +35,30 @@ def test_western_windows_text_is_read_and_other_code_pages_are_named():
         decode("# Plan\n計画を書く".encode("shift_jis"), "PLAN.md")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("text", ["", "{}", "café", "£5", "élève à l’été", "\x1b[31mred", "“a”"])
+def test_a_short_text_is_not_taken_for_another_language(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "# Plan\nсделать всё".encode("cp1251"),
+        "# Plan\ncafé ".encode() + b"caf\xe9",
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    ],
+)
+def test_what_would_read_as_nonsense_is_refused(data):
+    with pytest.raises(PlateauError, match="not UTF-8"):
+        decode(data)
+
+
+def test_plain_utf8_loads_no_library():
+    code = "import sys, plateau_core.files as f; f.decode('é'.encode()); print(*sys.modules)"
+    assert b"charset_normalizer" not in subprocess.check_output([sys.executable, "-c", code])
+
+
 def test_what_is_not_an_ordinary_file_is_refused_without_waiting(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "big").write_bytes(b"x" * 11)
