@@ -6,6 +6,7 @@ import os
 import re
 
 from plateau_core.shell.parser import Command, simple_commands
+from plateau_core.shell.wrappers import WRAPPERS, unwrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,11 +21,6 @@ _OUTPUT_OPTIONS = {"curl": "-o", "wget": "-O", "sort": "-o", "unzip": "-d"}
 _INTERPRETERS = {"python", "node", "ruby", "perl", "deno", "bun", "php", "expect"}
 # These run the command line in one of their arguments.
 _SHELLS = {"sh", "bash", "zsh", "dash", "fish", "eval", "script", "tmux", "screen", "su", "watch"}
-# These run the command that follows their own options.
-_WRAPPERS = {
-    *("env", "sudo", "doas", "command", "builtin", "exec", "nohup", "time", "timeout", "nice"),
-    *("setsid", "stdbuf", "unbuffer", "xargs", "uv", "uvx", "pipx", "poetry", "pdm", "hatch"),
-}
 _OURS = {"plateau", "plateau-hook"}
 _READERS = {"cat", "echo", "printf", "grep", "rg", "ls", "head", "tail", "jq", "pytest"}
 _KNOWN = {
@@ -133,10 +129,15 @@ def _input_of(command: Command) -> str:
 
 def _unwrapped(command: Command) -> list[str]:
     words = command.words
-    if not words or _program(words[0]) not in _WRAPPERS:
+    if not words or _program(words[0]) not in WRAPPERS:
         return words
+    words = unwrapped(words)
+    if words[0] in ("npm", "pnpm", "yarn", "bun", "bundle", "conda"):
+        return words  # Their own `rm` and `patch` are about packages.
+    # An option that the table lacks must not hide the program behind it.
     start = next((i for i, word in enumerate(words) if _program(word) in _KNOWN), len(words))
-    source = command.piped_from.words if command.piped_from and words[0] == "xargs" else []
+    is_xargs = command.words[0] == "xargs"
+    source = command.piped_from.words if command.piped_from and is_xargs else []
     listed = _find_starts(source[1:]) if source[:1] == ["find"] else _operands(source[1:])
     is_listing = source[:1] in (["find"], ["ls"], ["echo"])
     return words[start:] and words[start:] + (listed if is_listing else [])

@@ -40,8 +40,12 @@ def sole_scripts(root: str, command: str) -> Iterator[str]:
         is_recipe = stage.program == "make" or stage.program in PACKAGE_MANAGERS
         if is_recipe and any(map(is_check, _operands(stage))):
             lines = [line for line in _called_by(folder, stage) if not line.startswith("make ")]
-            if len(lines) == 1 and len(list(stages(folder, lines[0]))) == 1:
+            if len(lines) == 1 and _is_one_command(folder, lines[0]):
                 yield from named_scripts(root, f"cd {shlex.quote(folder)} && {lines[0]}")
+
+
+def _is_one_command(folder: str, line: str) -> bool:
+    return len({stage.start for _, stage in stages(folder, line) if not stage.nested}) == 1
 
 
 def skippable_targets(folder: str, stage: Stage) -> Iterator[str]:

@@ -6,12 +6,15 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from plateau_core.content.kinds import is_source
 from plateau_core.protected.names import CHECKERS, is_expectation, is_test
 from plateau_core.root import relative
-from plateau_core.shell.pipelines import Stage, commands
+from plateau_core.shell.parser import simple_commands
+from plateau_core.shell.pipelines import Stage, stage_of
 
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "source", "."})
@@ -23,19 +26,38 @@ _COMPARERS = frozenset({"diff", "cmp"})
 _CONFIG_OPTIONS = frozenset({"-c", "--config", "--config-file", "--rcfile", "--require"})
 _FILE_OPTIONS = {"make": "-f", "awk": "-f", "sed": "-f", "just": "-f", "jq": "-f"}
 _TAKES_A_VALUE = frozenset({"-W", "-X", "-o", "-O", "-I", "--import", "--loader"})
+_RUNS_FILES = _INTERPRETERS | _TEST_RUNNERS | {"make", "npm", "pnpm", "yarn"}
+# To these a script is data: the work that is being judged, and free to change.
+_RUNS_NO_SCRIPT = {
+    *CHECKERS,
+    *_COMPARERS,
+    *_FILE_OPTIONS,
+    *(".", "[", "[[", "test", "echo", "printf", "cat", "head", "tail", "wc", "sort", "ls", "stat"),
+    *("grep", "egrep", "fgrep", "rg", "git", "cp", "mv", "rm", "touch", "chmod", "file", "tee"),
+    *("black", "isort", "prettier", "biome", "shellcheck", "shfmt", "sha256sum", "esbuild"),
+}
+_SCRIPT_NAME = re.compile(r"\.(?:sh|bash|zsh|fish|bats|py|[cm]?[jt]s|rb|pl|php|lua|exs|ps1|[Rr])$")
 _MAX_NESTING = 3
 
 
 def named_scripts(root: str, command: str) -> list[str]:
-    """The scripts, tests and configuration that the command names, whether they exist or not."""
+    """The scripts, tests and configuration that the command names, whether they exist or not.
+
+    Behind a program that we do not know, it is every script of the project that is named.
+    """
     found = []
     for folder, stage in stages(root, command):
-        for word in _judging_words(stage):
+        unsure = () if _is_known(stage.program) else _scripts_among(folder, stage.words)
+        for word in (*_judging_words(stage), *unsure):
             path = os.path.normpath(os.path.join(folder, word.partition("::")[0]))
             is_pattern = "*" in word and "**" not in word
             found += glob.glob(path) if is_pattern else [path]
     inside = [relative(root, path) for path in found if not os.path.isdir(path)]
-    return [path for path in inside if not os.path.isabs(path) and not re.search("[$*<>]", path)]
+    return [
+        path
+        for path in dict.fromkeys(inside)
+        if not os.path.isabs(path) and not re.search("[$*<>]", path)
+    ]
 
 
 def shadowing_paths(root: str, command: str, search_path: str) -> list[str]:
@@ -62,18 +84,60 @@ def checkers_in(command: str) -> set[str]:
 
 def stages(folder: str, command: str, depth: int = 0) -> Iterator[tuple[str, Stage]]:
     """Each simple command with the folder it runs in, following `cd`, `make -C` and `bash -c`."""
-    for stage in sorted(commands(command), key=lambda stage: stage.start):
-        if stage.program == "cd" and len(stage.words) > 1:
-            folder = os.path.normpath(os.path.join(folder, stage.words[1]))
-        elif stage.program in _SHELLS and (inner := _value_of("-c", stage.words)):
-            if depth < _MAX_NESTING:
-                yield from stages(folder, inner, depth + 1)
-        elif stage.program == "make" and "-C" in stage.words[:-1]:
-            at = stage.words.index("-C")
-            there, words = stage.words[at + 1], stage.words[:at] + stage.words[at + 2 :]
-            yield os.path.normpath(os.path.join(folder, there)), replace(stage, words=words)
-        else:
-            yield folder, stage
+    for each in simple_commands(command, folder, {}):
+        stage, moved = stage_of(each)
+        if stage.words and stage.program != "cd":
+            here = os.path.normpath(os.path.join(each.cwd, moved)) if moved else each.cwd
+            yield from _stages_within(here, stage, depth)
+
+
+def _stages_within(folder: str, stage: Stage, depth: int) -> Iterator[tuple[str, Stage]]:
+    if inner := _inline_commands(stage):
+        if depth < _MAX_NESTING:
+            yield from stages(folder, inner, depth + 1)
+    elif stage.program == "make" and "-C" in stage.words[:-1]:
+        at = stage.words.index("-C")
+        there, words = stage.words[at + 1], stage.words[:at] + stage.words[at + 2 :]
+        yield os.path.normpath(os.path.join(folder, there)), replace(stage, words=words)
+    else:
+        yield folder, stage
+        # A program that we do not know may be a wrapper, of one that we do.
+        runners = (at for at, word in enumerate(stage.words) if at and _runs_files(word))
+        if not _is_known(stage.program) and (at := next(runners, 0)):
+            yield from _stages_within(folder, replace(stage, words=stage.words[at:]), depth)
+
+
+def _inline_commands(stage: Stage) -> str:
+    """The text after `sh -c`, `bash -ec` or `eval`."""
+    if stage.program == "eval":
+        return " ".join(stage.words[1:])
+    pairs = pairwise(stage.words) if stage.program in _SHELLS else ()
+    return next((text for option, text in pairs if re.fullmatch(r"-[a-z]{0,6}c", option)), "")
+
+
+def _runs_files(program: str) -> bool:
+    return program != "." and (program in _RUNS_FILES or bool(_PYTHON.fullmatch(program)))
+
+
+def _is_known(program: str) -> bool:
+    return _runs_files(program) or program in _RUNS_NO_SCRIPT
+
+
+def _scripts_among(folder: str, words: Sequence[str]) -> Iterator[str]:
+    """The files named anywhere in the words, `--run=a.sh` and `'sh a.sh'` too, that can be run."""
+    for name in dict.fromkeys(re.split(r"[\s=,:;&|()'\"]+", " ".join(words)) + list(words)):
+        is_pattern = "*" in name and "**" not in name and "\0" not in name
+        for path in glob.glob(name, root_dir=folder or None) if is_pattern else [name]:
+            if _is_script(os.path.join(folder, path)):
+                yield path
+
+
+def _is_script(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with suppress(OSError), open(path, "rb") as file:
+        return bool(_SCRIPT_NAME.search(path)) or file.read(2) == b"#!"
+    return False
 
 
 def _judging_words(stage: Stage) -> Iterator[str]:
