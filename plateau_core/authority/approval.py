@@ -32,6 +32,8 @@ class Approval:
     ignore_rules: tuple[str, ...]
     # The hash of a BLOCKED.md that was already there.
     old_report: str | None
+    # Kept apart from the gates. An approval stored by 0.1.0 has none.
+    steps: tuple[Row, ...] = ()
 
 
 def read_approval(root: StrPath, task_id: str) -> Approval | None:
@@ -48,5 +50,6 @@ def withdraw_approval(root: StrPath, task_id: str) -> None:
 
 def _from_json(data: dict[str, Any]) -> Approval:
     data["rows"] = tuple(Row(**row) for row in data["rows"])
+    data["steps"] = tuple(Row(**row) for row in data.get("steps", ()))
     data["ignore_rules"] = tuple(data["ignore_rules"])
     return Approval(**data)

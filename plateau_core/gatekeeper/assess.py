@@ -13,6 +13,7 @@ from plateau_core.gates.result import GateRun
 from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import FRESH_SECONDS, verify
+from plateau_core.text import clip, counted
 
 DRIFT = "drift"
 _RELEASES = {
@@ -23,9 +24,9 @@ _RELEASES = {
 
 
 def fingerprint_of(status: TaskStatus) -> str:
-    """Changes whenever there is something new to judge. Ticks and journal lines are not."""
+    """Changes whenever there is something new to judge. A step's tick is; a gate's is not."""
     parts = (status.content, status.binding.value, repr(status.changes), report_of(status))
-    return hex_digest(*parts)
+    return hex_digest(*parts, *(step.id for step in status.open_steps))
 
 
 def report_of(status: TaskStatus) -> str:
@@ -60,6 +61,8 @@ def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[StopDeci
             return StopDecision(verdicts.ALLOW_UNVERIFIED, reason), status
         if decision := _release(status):
             return decision, status
+        if status.gates_pass and status.open_steps:
+            return _unfinished(status), status
     changing = sorted({path for gate in status.gates for path in gate.stale_files})
     reason = f"files keep changing while the gates run: {', '.join(changing[:3])}"
     return StopDecision(verdicts.ALLOW_UNVERIFIED, reason.removesuffix(": ")), status
@@ -74,10 +77,18 @@ def _release(status: TaskStatus) -> StopDecision | None:
 def _failed(status: TaskStatus, result: GateRun, command: str) -> StopDecision:
     if status.blocker and status.blocker.by_person:
         return StopDecision(verdicts.ALLOW_BLOCKED, status.reason)
+    left = [step.id for step in status.open_steps]
     # Not the output: its timings and temporary names differ on every run.
-    cause = hex_digest(status.content, result.id, str(result.exit_code), *status.done)
+    cause = hex_digest(status.content, result.id, str(result.exit_code), *status.done, *left)
     reason = f"{result.id} fails ({result.summary})"
     return StopDecision(verdicts.BLOCK, reason, wording.failed_gate(status, result, command), cause)
+
+
+def _unfinished(status: TaskStatus) -> StopDecision:
+    left = [step.id for step in status.open_steps]
+    reason = f"{counted(len(left), 'step')} still open ({clip(', '.join(left), 60)})"
+    cause = hex_digest(status.content, *left)
+    return StopDecision(verdicts.BLOCK, reason, wording.open_steps(status), cause)
 
 
 def _drifted(status: TaskStatus, counters: Counters) -> StopDecision:

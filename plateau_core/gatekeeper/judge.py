@@ -172,7 +172,7 @@ def _publish(status: TaskStatus, arming: Arming, started: float) -> None:
     counters = Counters.of(arming)
     originals_keys = {
         "ts": iso_time(arming.judged_at),
-        "unchecked": len(status.gates) - len(status.done),
+        "unchecked": len(status.gates) - len(status.done) + len(status.open_steps),
         "verdict": arming.verdict,
         "strict": 1,
         "blocks": counters.streak if arming.verdict == BLOCK else 0,

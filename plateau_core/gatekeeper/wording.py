@@ -11,9 +11,10 @@ from plateau_core.root import relative
 from plateau_core.tasks.approval import plan_diff
 from plateau_core.tasks.blocker_report import CLASSES, REPORT
 from plateau_core.tasks.model import TaskStatus
-from plateau_core.text import clip, inert, without_colour
+from plateau_core.text import clip, counted, inert, without_colour
 
 _TAIL_LINES = 20
+_STEPS_SHOWN = 8
 _QUOTED_CHARS = 1200
 _HEADLINES = {
     verdicts.ALLOW_DONE: "DONE",
@@ -36,21 +37,43 @@ def failed_gate(status: TaskStatus, result: GateRun, command: str) -> str:
     action = f" ({clip(row.action, 120)})" if row and row.action else ""
     ticked = " Its box is ticked, but only the gate counts." if row and row.ticked else ""
     tail = without_colour(result.output).rstrip().splitlines()[-_TAIL_LINES:]
-    report = relative(status.task.root, status.task.folder / REPORT)
-    faults = [problem for problem in status.problems if problem.file == report]
     lines = [
         f"Plateau: not done. Gate {result.id}{action} fails: {result.summary}.{ticked}",
         f"$ {clip(result.command, 400)}",
         *([_quoted(tail)[-_QUOTED_CHARS:]] if tail else []),
         "Ways out:",
         f"1. Fix the work, then stop again. `{command} verify {result.id}` runs the gate afresh.",
+        *_if_you_cannot(status),
+    ]
+    return inert(redact("\n".join(lines)))
+
+
+def open_steps(status: TaskStatus) -> str:
+    steps, plan = status.open_steps, relative(status.task.root, status.task.plan_path)
+    listed = [f"{step.id} {clip(step.action, 160)}" for step in steps[:_STEPS_SHOWN]]
+    more = len(steps) - len(listed)
+    lines = [
+        f"Plateau: not done. The gates pass, but the plan has {counted(len(steps), 'open step')}:",
+        _quoted(listed),
+        *([f"and {more} more."] if more else []),
+        "Ways out:",
+        f"1. Do each step, then tick its box in {plan} (`[ ]` to `[x]`) and stop again. "
+        "No gate checks a step, so tick only what you have done.",
+        *_if_you_cannot(status),
+    ]
+    return inert(redact("\n".join(lines)))
+
+
+def _if_you_cannot(status: TaskStatus) -> list[str]:
+    report = relative(status.task.root, status.task.folder / REPORT)
+    faults = [problem for problem in status.problems if problem.file == report]
+    return [
         f"2. If you cannot, write {report} with a line `class: X` ({', '.join(CLASSES)}), what "
         "you tried and the smallest action that would unblock you, then stop.",
         *(["The report that is there is older than your last change."] if status.blocker else []),
         *(f"The report that is there does not count: {fault.message}." for fault in faults),
         "Changing the plan, its gates or the existing tests does not count: a person reviews that.",
     ]
-    return inert(redact("\n".join(lines)))
 
 
 def drifted_plan(status: TaskStatus) -> str:

@@ -76,7 +76,7 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
     earlier = read_plan_status(task).approval
     content = _measure(task, earlier)
     search_path = os.environ.get("PATH", "")
-    scope = plan_scope(str(task.root), plan.rows, content, search_path)
+    scope = plan_scope(str(task.root), plan.all_rows, content, search_path)
     record = c3.read_approval(task.folder) if task.is_plangate else c3.ApprovalFile()
     return ApprovalRequest(
         task=task,
@@ -219,6 +219,7 @@ def _new_approval(request: ApprovalRequest, earlier: Approval | None, content: C
         plan_text=request.text,
         plan_hash=task.plan_hash(request.data),
         rows=request.plan.rows,
+        steps=request.plan.steps,
         approved_at=time.time(),
         environment=pin_environment(),
         gate_timeout=gate_timeout(task.root),
@@ -237,7 +238,7 @@ def _refuse_if_changed(request: ApprovalRequest) -> None:
 
 
 def _refuse_unseen_exemptions(request: ApprovalRequest, content: Content) -> None:
-    exempt = {path for row in request.plan.rows for path in row.files}
+    exempt = {path for row in request.plan.all_rows for path in row.files}
     for change in _pending(request.task, content):
         if change.path in exempt and change not in request.changes:
             raise PlateauError("changed since it was shown", file=change.path, fix="look again")
@@ -246,6 +247,7 @@ def _refuse_unseen_exemptions(request: ApprovalRequest, content: Content) -> Non
 def _bind(task: Task, approval: Approval, content: Content) -> None:
     """The pins go first, so that a kill in between leaves no approval without them."""
     root = str(task.root)
-    scope = plan_scope(root, approval.rows, content, approval.environment.get("PATH", ""))
+    rows = (*approval.rows, *approval.steps)
+    scope = plan_scope(root, rows, content, approval.environment.get("PATH", ""))
     pin(root, task.writable_record_path(""), scope, content)
     save_approval(task.root, task.id, approval)

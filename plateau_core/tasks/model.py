@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 
@@ -58,6 +59,8 @@ GLYPHS = {
     GateState.FAIL: CROSS,
     GateState.STALE: UNSURE,
 }
+
+OPEN_STEP, TICKED_STEP = "☐", "☑"
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,24 @@ class TaskStatus:
     # Names the content, and is empty while no plan is approved.
     content: str = ""
     problems: tuple[Problem, ...] = ()
+    # The rows that have no gate, with today's ticks.
+    steps: tuple[Row, ...] = ()
+
+    @property
+    def open_steps(self) -> list[Row]:
+        return [step for step in self.steps if not step.ticked]
+
+    @property
+    def gates_pass(self) -> bool:
+        passing = all(gate.state is GateState.PASS for gate in self.gates)
+        return self.runnable and bool(self.gates) and passing
+
+    @property
+    def in_plan_order(self) -> list[GateStatus | Row]:
+        """Gates and steps together. A gate that the plan has lost comes last."""
+        lines = [(math.inf if gate.removed else gate.row.line, gate) for gate in self.gates]
+        both = [*lines, *((step.line, step) for step in self.steps)]
+        return [each for _, each in sorted(both, key=lambda pair: pair[0])]
 
     @property
     def runnable(self) -> bool:
@@ -163,6 +184,9 @@ class TaskStatus:
         return {
             "task": self.summary_json(),
             "gates": [gate.as_json() for gate in self.gates],
+            "steps": [
+                {"id": step.id, "action": step.action, "ticked": step.ticked} for step in self.steps
+            ],
             "gatekeeper": {
                 "armed": self.armed,
                 "session": (arming.session or "next") if arming else None,

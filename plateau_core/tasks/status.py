@@ -33,6 +33,7 @@ def task_status(task: Task, content: Content | None = None) -> TaskStatus:
     status = TaskStatus(
         task, State.PLAN, plan_status.binding, gates=unrun, approval=plan_status.approval
     )
+    status = replace(status, steps=_shown_steps(plan_status))
     if plan_status.approval:
         with _noting(problems):
             status = _measured(status, plan_status, plan_status.approval, content)
@@ -101,7 +102,18 @@ def _shown_rows(plan_status: PlanStatus, approval: Approval) -> list[Row]:
     present = {row.id: row for row in plan_status.plan.rows}
     if plan_status.binding is Binding.DRIFTED:
         return [*present.values(), *(row for row in approval.rows if row.id not in present)]
-    return [replace(row, ticked=present.get(row.id, row).ticked) for row in approval.rows]
+    return _with_ticks(approval.rows, plan_status)
+
+
+def _shown_steps(plan_status: PlanStatus) -> tuple[Row, ...]:
+    if plan_status.approval and plan_status.binding is not Binding.DRIFTED:
+        return tuple(_with_ticks(plan_status.approval.steps, plan_status))
+    return plan_status.plan.steps
+
+
+def _with_ticks(approved: tuple[Row, ...], plan_status: PlanStatus) -> list[Row]:
+    ticked = {row.id for row in plan_status.plan.all_rows if row.ticked}
+    return [replace(row, ticked=row.id in ticked) for row in approved]
 
 
 def _gate_status(row: Row, history: GateHistory, content: Content, approved: bool) -> GateStatus:
@@ -134,33 +146,35 @@ def _decide(status: TaskStatus, plan_status: PlanStatus) -> tuple[State, str]:
     return State.NO_PLAN, "there is no plan"
 
 
-def _all_pass(status: TaskStatus) -> bool:
-    gates = status.gates
-    return status.runnable and bool(gates) and all(gate.state is GateState.PASS for gate in gates)
+def _nothing_is_left(status: TaskStatus) -> bool:
+    return status.gates_pass and not status.open_steps
 
 
 def _overcome(status: TaskStatus) -> bool:
     """An agent's report is moot once every gate has passed after it. A person's block is not."""
     blocker = status.blocker
-    if blocker is None or blocker.by_person or not _all_pass(status):
+    if blocker is None or blocker.by_person or not _nothing_is_left(status):
         return False
     return any(gate.result and gate.result.finished_at > blocker.at for gate in status.gates)
 
 
 def _decide_by_gates(status: TaskStatus) -> tuple[State, str]:
     gates, arming = status.gates, status.arming
-    if _all_pass(status):
+    if _nothing_is_left(status):
         if not status.changes:
-            return State.DONE, "every gate passes on the present content"
+            ticked = ", and every step is ticked" if status.steps else ""
+            return State.DONE, f"every gate passes on the present content{ticked}"
         first, *more = status.changes
         others = f", with {counted(len(more), 'more protected file')}" if more else ""
         return State.REVIEW, f"the gates pass, but {first.path} was {first.kind}{others}"
     stalled = status.armed and arming and arming.verdict == ALLOW_STALLED
     if stalled and arming and arming.content == status.content:
-        return State.STALLED, "the agent was let go without passing the gates"
+        left = "with steps still open" if status.gates_pass else "without passing the gates"
+        return State.STALLED, f"the agent was let go {left}"
     if not gates:
         return State.EXECUTE, "the plan has no gate, so it cannot be DONE"
-    if all(gate.state is GateState.PASS or gate.passed_earlier for gate in gates):
+    left = f", {counted(len(status.open_steps), 'step')} open" if status.open_steps else ""
+    if not left and all(gate.state is GateState.PASS or gate.passed_earlier for gate in gates):
         return State.VERIFY, "the gates passed, but the content has changed since"
     passing = sum(gate.state is GateState.PASS for gate in gates)
-    return State.EXECUTE, f"{passing} of {counted(len(gates), 'gate')} passing"
+    return State.EXECUTE, f"{passing} of {counted(len(gates), 'gate')} passing{left}"

@@ -9,7 +9,15 @@ from plateau_core.clock import ago
 from plateau_core.gates.result import GateRun
 from plateau_core.root import relative
 from plateau_core.signal.store import inspect_signal
-from plateau_core.tasks.model import GLYPHS, GateState, GateStatus, State, TaskStatus
+from plateau_core.tasks.model import (
+    GLYPHS,
+    OPEN_STEP,
+    TICKED_STEP,
+    GateState,
+    GateStatus,
+    State,
+    TaskStatus,
+)
 from plateau_core.text import clip
 
 _TAIL_LINES = 20
@@ -39,9 +47,7 @@ def status_lines(status: TaskStatus) -> Iterator[str]:
     yield headline(status)
     if status.state not in (State.NO_PLAN, State.RECON):
         yield f"plan: {relative(status.task.root, status.task.plan_path)}, {status.binding}"
-    width = max((len(gate.row.id) for gate in status.gates), default=0)
-    for gate in status.gates:
-        yield f"  {GLYPHS[gate.state]} {gate.row.id:{width}}  {gate.state:7}  {_gate_words(gate)}"
+    yield from _row_lines(status)
     for change in status.changes:
         yield f"protected: {change.path} was {change.kind}"
     if status.blocker and status.blocker.action:
@@ -58,6 +64,19 @@ def status_lines(status: TaskStatus) -> Iterator[str]:
 
 def headline(status: TaskStatus) -> str:
     return f"{status.task.id} {status.state}: {clip(status.reason, 300)}"
+
+
+def _row_lines(status: TaskStatus) -> Iterator[str]:
+    rows = (*status.steps, *(gate.row for gate in status.gates))
+    width = max((len(row.id) for row in rows), default=0)
+    for each in status.in_plan_order:
+        if isinstance(each, GateStatus):
+            glyph, name, state = GLYPHS[each.state], each.row.id, each.state.value
+            words = _gate_words(each)
+        else:
+            glyph, state = (TICKED_STEP, "ticked") if each.ticked else (OPEN_STEP, "open")
+            name, words = each.id, f"{clip(each.action, 60)}  (a step: no gate)"
+        yield f"  {glyph} {name:{width}}  {state:7}  {words}"
 
 
 def _gate_words(gate: GateStatus) -> str:
@@ -87,4 +106,6 @@ def _arming_words(status: TaskStatus) -> str:
 def _next_step(status: TaskStatus) -> str:
     if status.state is State.REVIEW:
         return f"a person runs `plateau {'accept' if status.runnable else 'approve'}`"
+    if status.state is State.EXECUTE and status.gates_pass and status.open_steps:
+        return f"do {status.open_steps[0].id}, then tick its box in the plan"
     return _NEXT_STEPS.get(status.state, "")
