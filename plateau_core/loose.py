@@ -1,11 +1,21 @@
-"""Values from JSON that a model or another program wrote: the wrong type reads as empty."""
+"""Values from JSON that a model or another program wrote. On the hook path.
+
+Any may be missing or of the wrong type; it then reads as empty.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+
+from plateau_core.text import encodable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _MAX_NUMBER = 1e15
+_MAX_COUNT = 10**12
+_MAX_NAME = 200
 
 
 def as_mapping(value: object) -> Mapping[str, Any]:
@@ -30,3 +40,30 @@ def as_number(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return 0
     return value if 0 <= value < _MAX_NUMBER else 0
+
+
+def text_of(holder: Mapping[str, Any], *keys: str) -> str:
+    """The first of `keys` that holds some text."""
+    for key in keys:
+        if (value := holder.get(key)) and isinstance(value, str):
+            return encodable(value)
+    return ""
+
+
+def name_of(holder: Mapping[str, Any], *keys: str) -> str:
+    """An id or a name: short, whatever was sent."""
+    return text_of(holder, *keys)[:_MAX_NAME].replace("\0", "")
+
+
+def count_of(holder: Mapping[str, Any], key: str) -> int:
+    value = holder.get(key)
+    return int(value) if isinstance(value, (int, float)) and 0 < value < _MAX_COUNT else 0
+
+
+def object_of(holder: Mapping[str, Any], key: str) -> dict[str, Any]:
+    value = holder.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def objects_in(value: object) -> list[dict[str, Any]]:
+    return [item for item in as_list(value) if isinstance(item, dict)]

@@ -87,8 +87,3 @@ def authority_dir(root: StrPath) -> str:
     """One root's folder in `authority_home`. It creates nothing."""
     digest = hash_bytes(os.fsencode(os.path.realpath(root))).removeprefix("sha256:")
     return os.path.join(authority_home(), digest[:24])
-
-
-def host_config_dir() -> str:
-    """Where Claude Code keeps the user's settings, which an approval pins, and its sessions."""
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from plateau_bridge.lab.experiments import Experiments
-from plateau_bridge.lab.ledger import Ledger
 from plateau_bridge.lab.report import build_report
-from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.lab.rule import PROMOTE, Judgement, judge
 from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import HIGHER, LOWER, rate
+from plateau_bridge.ledger.ledger import Ledger
+from plateau_bridge.ledger.row import LedgerRow
 from tests.support.ledgers import simulate
 
 SEEDS = range(10_000, 10_400)  # none that a test uses

@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
+from plateau_bridge.hosts.claude_code.hooks import EVENTS
 from plateau_bridge.hosts.claude_code.settings import PLUGIN
-from plateau_bridge.install.entries import hook_groups
+from plateau_bridge.hosts.json_settings import hook_groups
 from plateau_core.agency.contract import contract
 from plateau_core.version import VERSION
 
@@ -40,7 +41,7 @@ def generated_files() -> dict[str, str]:
             "author": _AUTHOR,
             "license": "Apache-2.0",
         },
-        "plugin/hooks/hooks.json": {"hooks": hook_groups(_COMMAND)},
+        "plugin/hooks/hooks.json": {"hooks": hook_groups(EVENTS, _COMMAND)},
     }
     files = {path: json.dumps(value, indent=2) + "\n" for path, value in documents.items()}
     return {**files, "plugin/agents/worker.md": f"{_WORKER}{contract('worker')}\n"}

@@ -1,1 +1,1 @@
-"""Runs with Claude Code as their worker. Internal."""
+"""Runs with a host as their worker. Internal."""

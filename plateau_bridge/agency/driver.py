@@ -10,8 +10,7 @@ import threading
 import time
 from pathlib import Path
 
-from plateau_bridge.hosts.claude_code.cli import find_claude
-from plateau_bridge.hosts.claude_code.worker import POWERS, ClaudeWorker
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.jobs import ACCESS, check_ready, commands_of, serve
@@ -50,7 +49,7 @@ def terms(spec: RunSpec) -> list[str]:
     lines = [
         "STUB RUN: no model is called, and its findings mean nothing."
         if spec.stub
-        else f"Workers can {POWERS[ACCESS[spec.kind]]}.",
+        else f"Workers can {DEFAULT_HOST.launching.POWERS[ACCESS[spec.kind]]}.",
         f"Budget: {counted(budget.steps, 'step')}, {budget.time}, ${budget.usd:,.2f}."
         + each * (spec.kind == "ab"),
     ]
@@ -68,7 +67,7 @@ def terms(spec: RunSpec) -> list[str]:
 
 def check_worker(spec: RunSpec) -> None:
     if not spec.stub:
-        find_claude()
+        DEFAULT_HOST.launching.find_program()
 
 
 def new_run(root: Path, spec: RunSpec, run_id: str = "") -> RunFolder:
@@ -94,7 +93,7 @@ def reopen_run(root: Path, run: RunFolder, spec: RunSpec) -> None:
 
 def drive(root: Path, run: RunFolder, controls: Controls) -> Report:
     spec = run.spec()
-    worker = StubWorker() if spec.stub else ClaudeWorker(root, spec.model)
+    worker = StubWorker() if spec.stub else DEFAULT_HOST.launching.make_worker(root, spec.model)
     return serve(root, run, worker, controls)
 
 

@@ -12,10 +12,9 @@ from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import taking
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import MAX_OUTPUT_CHARS, HookReply
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
+from plateau_bridge.model.hook_events import MAX_OUTPUT_CHARS, HookEvent, HookReply
 from plateau_bridge.store.connection import reading, writing
 from plateau_core.errors import PlateauError
 from plateau_core.redact import mask_personal

@@ -12,7 +12,8 @@ from sqlite3 import Connection
 from typing import Literal
 
 from plateau_bridge.handoff.model import Kind
-from plateau_bridge.hosts.claude_code.runtime import version_at
+from plateau_bridge.hosts.reading import heading_of
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.sessions.curve import Curve
 from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.store.bookmarks import main_transcript
@@ -90,10 +91,13 @@ def _changes_of_hands(
         if change.time > since:
             yield f"the model changed from {change.before} to {change.after}"
     with suppress(OSError, PlateauError):  # the host deletes old transcripts
-        transcript = main_transcript(db, session.id)
-        before, now = version_at(transcript, since), version_at(transcript, math.inf)
-        if before != now:
-            yield f"the runtime changed from Claude Code {before} to {now}"
+        if heading := heading_of(main_transcript(db, session.id)):
+            host = host_named(heading.host)
+            before, now = (
+                host.transcripts.version_at(heading.path, at) for at in (since, math.inf)
+            )
+            if before != now:
+                yield f"the runtime changed from {host.title} {before} to {now}"
     for earlier in list_sessions(db, 5):
         if earlier.receipts and since < earlier.updated < session.started:
             tracked = read_session(task_info.task.root, earlier.id)

@@ -1,12 +1,11 @@
-"""Starting a fresh `claude` with a handoff. It is never `--resume`: the conversation stays behind.
+"""Starting a fresh session with a handoff. The old conversation stays behind.
 
-The handoff waits in a ticket that the new session's first hook uses up, so that a `claude` which
+The handoff waits in a ticket that the new session's first hook uses up, so that an agent which
 that session starts in turn, with the same environment, gets nothing.
 """
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import time
@@ -18,11 +17,10 @@ from pathlib import Path
 from plateau_bridge.handoff.archive import as_json, load, save_copy
 from plateau_bridge.handoff.model import Handoff
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
-from plateau_bridge.hooks.table import SWITCH
-from plateau_bridge.hosts.claude_code.cli import SESSION_IDENTITY, child_environment, find_claude
-from plateau_bridge.hosts.claude_code.settings import hooks_disabled_by
-from plateau_bridge.install.entries import hook_command, hook_groups
+from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, Host, hosts_with
+from plateau_bridge.install.program import hook_command
 from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.model.hook_events import SWITCH
 from plateau_core.clock import DAY
 from plateau_core.errors import PlateauError
 from plateau_core.files import remove, write_json
@@ -32,7 +30,7 @@ from plateau_core.root import state_path, writable_state_path
 _TICKETS = "launch"
 _TICKET_SECONDS = DAY
 # A new pane has the tmux server's environment. These decide what it runs and finds.
-_FOR_A_PANE = ("PATH", "CLAUDE_CONFIG_DIR", "XDG_STATE_HOME", RESUME_VARIABLE, TICKET_VARIABLE)
+_FOR_A_PANE = ("PATH", "XDG_STATE_HOME", RESUME_VARIABLE, TICKET_VARIABLE)
 
 
 @dataclass(frozen=True)
@@ -40,20 +38,35 @@ class Launch:
     root: Path
     command: tuple[str, ...]
     env: Mapping[str, str]
+    host: Host
 
 
-def prepare_launch(root: Path, handoff: Handoff, flags: Sequence[str] = ()) -> Launch:
-    command = [find_claude(), *flags]
-    if settings_file := hooks_disabled_by(root):
-        cause = "disableAllHooks is set, so a new session could not receive the handoff"
-        raise PlateauError(cause, file=settings_file, fix="unset it, or copy the handoff instead")
-    if not hooks_installed(root):
-        start = hook_groups(hook_command())["SessionStart"]
-        command += ["--settings", json.dumps({"hooks": {"SessionStart": start}})]
+def prepare_launch(
+    root: Path,
+    handoff: Handoff,
+    flags: Sequence[str] = (),
+    *,
+    host: Host = DEFAULT_HOST,
+    headless: bool = False,
+) -> Launch:
+    start_hook = "" if hooks_installed(root, host) else hook_command(host)
+    command = host.launching.session_command(flags, headless, start_hook)
+    for obstacle in host.setup.obstacles(root):
+        cause = f"{obstacle.message}, so a new session could not receive the handoff"
+        raise PlateauError(
+            cause, file=obstacle.file, fix="change that, or copy the handoff instead"
+        )
     save_copy(root, handoff)
-    env = {name: value for name, value in child_environment().items() if name != SWITCH}
+    dropped = {SWITCH, *_session_identity()}
+    env = {name: value for name, value in os.environ.items() if name not in dropped}
     env |= {TICKET_VARIABLE: _issue_ticket(root, handoff), RESUME_VARIABLE: handoff.session}
-    return Launch(root, tuple(command), env)
+    return Launch(root, tuple(command), env, host)
+
+
+def _session_identity() -> list[str]:
+    """Of every host: we may be running inside one, and starting another."""
+    hosts = hosts_with(LAUNCHING)
+    return sorted({name for host in hosts for name in host.launching.SESSION_IDENTITY})
 
 
 def in_tmux() -> bool:
@@ -62,8 +75,9 @@ def in_tmux() -> bool:
 
 def open_in_tmux(launch: Launch) -> None:
     """In a new pane, under the one that we run in."""
-    unset = [word for name in sorted(SESSION_IDENTITY) for word in ("-u", name)]
-    variables = [f"{name}={launch.env[name]}" for name in _FOR_A_PANE if name in launch.env]
+    unset = [word for name in _session_identity() for word in ("-u", name)]
+    passed = (*_FOR_A_PANE, *launch.host.launching.CONFIG_VARIABLES)
+    variables = [f"{name}={launch.env[name]}" for name in passed if name in launch.env]
     command = shlex.join(["env", *unset, *variables, *launch.command])
     beside = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
     folder = str(launch.root).replace("#", "##")  # tmux expands formats in it

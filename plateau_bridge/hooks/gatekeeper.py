@@ -1,13 +1,11 @@
-"""The gatekeeper's step: it follows the armed session, and judges that session's Stop."""
+"""The gatekeeper's step: it follows the armed session, and judges that session's stop."""
 
 from __future__ import annotations
 
 import os
 
-from plateau_bridge.hooks.table import HOOKS
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import HookReply
-from plateau_bridge.hosts.claude_code.settings import registrations
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.model.hook_events import SESSION_START, TURN_END, HookEvent, HookReply
 from plateau_bridge.sessions import hook_log
 from plateau_bridge.sessions.registry import read_session
 from plateau_core.authority.arming import edit_arming, read_arming
@@ -21,11 +19,11 @@ def gatekeeper(event: HookEvent) -> HookReply | None:
     arming = read_arming(event.root) if event.session else None
     if arming is None:
         return None
-    if event.name == "SessionStart":
+    if event.kind == SESSION_START:
         return _take_over(event)
     if arming.session != event.session or event.agent_id:
         return None
-    if event.name == "Stop":
+    if event.kind == TURN_END:
         return _judge(event)
     if event.from_person:
         from pathlib import Path
@@ -50,7 +48,7 @@ def _take_over(event: HookEvent) -> HookReply | None:
 def _judge(event: HookEvent) -> HookReply | None:
     from pathlib import Path
 
-    from plateau_bridge.install.on_path import plateau_command
+    from plateau_bridge.install.program import plateau_command
     from plateau_core.gatekeeper.judge import judge
     from plateau_core.gatekeeper.model import Stop
     from plateau_core.gatekeeper.wording import notice
@@ -74,12 +72,14 @@ def _judge(event: HookEvent) -> HookReply | None:
 
 def _time_limit(event: HookEvent) -> float:
     """What is left of the shortest timeout under which the host may have started us."""
+    host = host_named(event.host)
     timeouts = [
         found.timeout
-        for found in registrations(event.root)
-        if found.event == "Stop" and found.mode == event.mode
+        for found in host.setup.registrations(event.root)
+        if found.event == event.name and found.mode == event.mode
     ]
-    timeout = min(timeouts, default=_ORIGINAL_TIMEOUT if event.mode else HOOKS["Stop"].timeout)
+    usual = _ORIGINAL_TIMEOUT if event.mode else host.hooks.EVENTS[event.name].timeout
+    timeout = min(timeouts, default=usual)
     return max(timeout - min(_CLOSING_SECONDS, timeout / 2) - event.age, 0.1)
 
 

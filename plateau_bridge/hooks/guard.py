@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 
 from plateau_bridge.hooks.effects import Effects, effects_of
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import HookReply
-from plateau_bridge.hosts.claude_code.settings import local_settings, settings_files
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_bridge.sessions import hook_log
 from plateau_core.gates.agent_calls import note_call
 from plateau_core.root import authority_home, is_inside, relative
@@ -27,7 +26,7 @@ def guard(event: HookEvent) -> HookReply | None:
     from plateau_bridge.hooks.claims import claim
 
     # Every registration denies the call, and one of them logs it.
-    if claim(event.root, f"{event.session} {event.tool_use_id}".encode(), ["denial"]):
+    if claim(event, f"{event.session} {event.call_id}".encode(), ["denial"]):
         hook_log.write(event, hook_log.DENIED, "guard", reason)
     return HookReply(refusal=f"Plateau: {reason}")
 
@@ -36,7 +35,7 @@ def _effects(event: HookEvent) -> Effects:
     if event.shell_command:
         return effects_of(event.shell_command, event.cwd or event.root, event.environ)
     effects = Effects()
-    effects.written += filter(None, [event.edited_file])
+    effects.written += event.edited_files
     return effects
 
 
@@ -58,19 +57,23 @@ def _while_armed(event: HookEvent, effects: Effects) -> str:
     arming = read_arming(event.root) if event.session else None
     if arming is None or arming.session != event.session:
         return ""
+    host = host_named(event.host)
     for verb, *options in filter(None, effects.plateau_calls):
         only_looks = "--help" in options or "--dry-run" in options
         if (verb == "hook" or (verb == "init" and "--uninstall" in options)) and not only_looks:
-            return f"the gatekeeper is armed, so only Claude Code may run or drop the hooks. {_ASK}"
-    for file in settings_files(event.root):
+            return (
+                f"the gatekeeper is armed, so only {host.title} may run or drop the hooks. {_ASK}"
+            )
+    for file in host.setup.settings_files(event.root):
         if _touches(effects, file):
             name = relative(event.root, file)
             return f"the gatekeeper is armed, and {name} controls its hooks. {_ASK}"
-    local = local_settings(event.root)
+    local = host.setup.own_settings(event.root, user_wide=False)
     if any(is_inside(folder, local) for folder in effects.swept) and os.path.exists(local):
+        name = relative(event.root, local)
         return (
-            f"the gatekeeper is armed, and this would delete its hooks in "
-            f"{relative(event.root, local)}. Add `-e .claude -e .plateau`."
+            f"the gatekeeper is armed, and this would delete its hooks in {name}. "
+            f"Add `-e {name.partition(os.sep)[0]} -e .plateau`."
         )
     task_folder = os.path.dirname(arming.plan_path)
     edits_the_work = any(

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import HookReply
+from plateau_bridge.model.hook_events import SUBAGENT_END, HookEvent, HookReply
 from plateau_core.text import counted
 
 _TOLD = "handoff notices"
@@ -62,7 +61,7 @@ def save(event: HookEvent) -> None:
     from plateau_core.tasks.task import current_task
 
     root, tracked = Path(event.root), read_session(event.root, event.session)
-    if event.name == "SubagentStop":
+    if event.kind == SUBAGENT_END:
         agent_id = event.agent_id or os.urandom(4).hex()
         author = Author(f"subagent:{event.agent_type}", agent_id, event.session)
     else:

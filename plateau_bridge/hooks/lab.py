@@ -6,8 +6,9 @@ import os
 import sys
 import time
 
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.lab import notes
+from plateau_bridge.hosts.registry import FORK, host_named
+from plateau_bridge.ledger import notes
+from plateau_bridge.model.hook_events import HookEvent
 from plateau_core.authority.arming import last_arming
 from plateau_core.settings.load import load_settings
 
@@ -47,6 +48,8 @@ def start_probe(event: HookEvent) -> None:
         return
     if event.blocked or event.agent_id or not os.path.isfile(event.transcript):
         return
+    if not host_named(event.host).can(FORK):
+        return
     from plateau_bridge.store.connection import reading
 
     with reading(event.root) as db:
@@ -57,7 +60,7 @@ def start_probe(event: HookEvent) -> None:
     path = os.pathsep.join(filter(os.path.isabs, sys.path))
     job = (event.root, event.session, str(turn), event.transcript)
     size = str(os.path.getsize(event.transcript))
-    argv = [sys.executable, "-I", "-c", _PROBER, path, *job, size]
+    argv = [sys.executable, "-I", "-c", _PROBER, path, *job, size, event.host]
     # The host waits for whoever holds the hook's output open.
     silenced = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)]
     os.posix_spawn(sys.executable, argv, event.environ, file_actions=silenced, setpgroup=0)
@@ -65,7 +68,7 @@ def start_probe(event: HookEvent) -> None:
 
 def write_rows(event: HookEvent) -> None:
     if event.session and load_settings(event.root).role != "off":
-        from plateau_bridge.lab.ledger import record_session
+        from plateau_bridge.ledger.ledger import record_session
         from plateau_bridge.store.connection import reading
 
         with reading(event.root) as db:

@@ -6,9 +6,18 @@ import gc
 import os
 import sys
 
-from plateau_bridge.hooks.table import ALWAYS_ON, HOOKS, MODES, REPEATABLE, STEPS, SWITCH
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import HookReply, Output
+from plateau_bridge.hooks.output import Output
+from plateau_bridge.hooks.table import ALWAYS_ON, MODES, REPEATABLE, STEPS, step_named
+from plateau_bridge.hosts.registry import Host, host_named
+from plateau_bridge.model.hook_events import (
+    SESSION_END,
+    SESSION_START,
+    SWITCH,
+    TURN_END,
+    HookEvent,
+    HookReply,
+    option_in,
+)
 from plateau_bridge.sessions import hook_log
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, parse_json
@@ -16,11 +25,12 @@ from plateau_core.files import decode, parse_json
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
 MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
 _FLAGS = ("--global", "--plugin", "--as-parent", "--cc", "--print", "--write")
-_OPTIONS = ("--agent", "--parent", "--query")
-_USAGE = "Claude Code runs this, with one hook event as JSON on stdin. See `plateau init --help`.\n"
+_OPTIONS = ("--agent", "--parent", "--query", "--host")
+_USAGE = "An agent runs this, with one hook event as JSON on stdin. See `plateau init --help`.\n"
 
 
 def main() -> None:
@@ -43,17 +53,15 @@ def run_mode(argv: Sequence[str]) -> None:
 
 def run_steps(event: HookEvent, steps: Sequence[str] | None = None) -> Output:
     """Run the event's steps in order. One that fails is logged, and the others carry on."""
-    output, unlogged = Output(event.name), ""
-    for step in HOOKS[event.name].steps if steps is None else steps:
+    output, unlogged = Output(event), ""
+    for step in STEPS[event.kind] if steps is None else steps:
         event.room, event.blocked = output.room, bool(output.refusal)
-        module, function = STEPS[step]
         try:
-            loaded = __import__(f"{__package__}.{module}", fromlist=[function])
-            if reply := getattr(loaded, function)(event):
+            if reply := step_named(step)(event):
                 output.add(reply)
         except (Exception, SystemExit) as error:
             unlogged = hook_log.failure(event, step, error) or unlogged
-    if unlogged and event.name == "Stop":  # once a turn, and not at every call
+    if unlogged and event.kind == TURN_END:  # once a turn, and not at every call
         output.add(HookReply(message=f"Plateau: a hook could not do its work: {unlogged}"))
     return output
 
@@ -65,7 +73,8 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
             _print(_USAGE)
             return
         raw = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
-        event = _parse(raw)
+        host = host_named(option_in(arguments, "--host"))
+        event = host.hooks.read_event(_parse(raw), os.environ, _usual_event(host, mode, arguments))
         event.mode, event.arguments = mode or "", tuple(arguments)
         _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
     except (Exception, KeyboardInterrupt) as error:
@@ -73,7 +82,7 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
 
 
 def _serve_status_line(arguments: Sequence[str]) -> None:
-    from plateau_bridge.statusline.line import status_line
+    from plateau_bridge.hooks.status_line import status_line
 
     raw = b"" if os.isatty(0) else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
     try:
@@ -82,7 +91,7 @@ def _serve_status_line(arguments: Sequence[str]) -> None:
         return  # the host has asked for a newer line
 
 
-def _parse(raw: bytes) -> HookEvent:
+def _parse(raw: bytes) -> dict[str, Any]:
     if not raw.strip():
         raise PlateauError("no event on stdin")
     if len(raw) > MAX_PAYLOAD_BYTES:
@@ -91,7 +100,15 @@ def _parse(raw: bytes) -> HookEvent:
     payload = parse_json(text, "stdin")
     if not isinstance(payload, dict):
         raise PlateauError("not a JSON object", file="stdin")
-    return HookEvent(payload)
+    return payload
+
+
+def _usual_event(host: Host, mode: str | None, arguments: Sequence[str]) -> str:
+    """The event that a mode is taken to run on, if its payload names none."""
+    if mode not in MODES:
+        return ""
+    kind = SESSION_END if "--write" in arguments else MODES[mode][0]
+    return next(iter(host.event_names(kind)), "")
 
 
 def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
@@ -99,26 +116,22 @@ def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
     if not os.path.isdir(event.root):
         return []  # A worktree is removed before its session ends; writing would bring it back.
     if event.environ.get(SWITCH) == "off":
-        return [step for step in steps if step in ALWAYS_ON and event.name != "SessionStart"]
+        return [step for step in steps if step in ALWAYS_ON and event.kind != SESSION_START]
     hook_log.note_firing(event)
     if all(step in REPEATABLE for step in steps):
         return steps
     from plateau_bridge.hooks.claims import claim
 
-    return claim(event.root, raw, steps)
+    return claim(event, raw, steps)
 
 
 def _registered_steps(event: HookEvent, mode: str | None) -> list[str]:
     _check_arguments(event.arguments)
-    wanted = tuple(STEPS)
-    if mode is not None:
-        if mode not in MODES:
-            raise PlateauError(f"unknown mode {mode[:40]!r}", fix="run `plateau init`")
-        usual_event, wanted = MODES[mode]
-        event.name = event.name or ("SessionEnd" if "--write" in event.arguments else usual_event)
-    if event.name not in HOOKS:
+    if mode is not None and mode not in MODES:
+        raise PlateauError(f"unknown mode {mode[:40]!r}", fix="run `plateau init`")
+    if not event.kind and event.name not in host_named(event.host).hooks.EVENTS:
         raise PlateauError(f"unknown event {event.name[:40]!r}")
-    return [step for step in HOOKS[event.name].steps if step in wanted]
+    return [step for step in STEPS.get(event.kind, ()) if mode is None or step in MODES[mode][1]]
 
 
 def _check_arguments(arguments: Sequence[str]) -> None:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import time
 
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import HookReply
+from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_core.settings.load import Settings, load_settings
 
 TYPE_CHECKING = False
@@ -80,14 +79,13 @@ def _settings(event: HookEvent) -> Settings | None:
 
 
 def _catch_up(db: Connection, event: HookEvent, settings: Settings, rounds: int = 1) -> None:
-    from plateau_bridge.hooks.receipt import origin_of
     from plateau_bridge.ingest.import_run import catch_up_session
     from plateau_bridge.ingest.recorder import Recorder
     from plateau_bridge.memory.arrows import lift_arrows
-    from plateau_bridge.model.events import Text
+    from plateau_bridge.model.events import Text, origin_of
 
     for _ in range(rounds):
-        if not catch_up_session(db, event.root, settings, event.session, event.transcript).receipts:
+        if not catch_up_session(db, event, settings).receipts:
             break
     if event.last_message:  # the transcript may not hold it yet
         said = Text(origin_of(event), time.time(), event.last_message)

@@ -1,5 +1,87 @@
-"""The step that keeps the registry of sessions current. On the hook path."""
+"""The steps that follow a session: its life, what it waits for, and a parent's rules."""
 
-from plateau_bridge.sessions.registry import track
+from __future__ import annotations
 
-__all__ = ["track"]
+import time
+
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.model.hook_events import (
+    IDLE,
+    REMINDER,
+    SESSION_END,
+    SESSION_START,
+    TURN_FAILURE,
+    HookEvent,
+    HookReply,
+)
+from plateau_bridge.sessions.registry import (
+    forget_oldest,
+    save_session,
+    seen_session,
+    tracked_sessions,
+)
+from plateau_core.root import relative
+from plateau_core.text import clip
+
+_SUBJECT_CHARS = 120
+_POINTER = "Plateau: you are a parent agent. Run `plateau contract parent` for your rules."
+
+
+def track(event: HookEvent) -> None:
+    if not event.session:
+        return
+    session = seen_session(event)
+    session.waiting = session.waiting_on = ""
+    if event.kind == SESSION_END:
+        session.ended_at, session.end_reason = session.seen_at, event.end_reason[:40]
+    else:
+        session.ended_at, session.end_reason = 0.0, ""
+        session.failure = (event.error[:40] or "unknown") if event.kind == TURN_FAILURE else ""
+    if event.kind == SESSION_START:
+        if event.source == "clear" and not session.predecessor:
+            session.predecessor = _cleared_by(event)
+        forget_oldest(event.root)
+    save_session(event.root, session)
+
+
+def _cleared_by(event: HookEvent) -> str:
+    """`/clear` names no predecessor, but ends it first, in the same process."""
+    for earlier in tracked_sessions(event.root):
+        if earlier.id != event.session and earlier.pid == event.host_pid != 0:
+            return earlier.id if earlier.end_reason == "clear" else ""
+    return ""
+
+
+def note_waiting(event: HookEvent) -> None:
+    kind = event.awaits
+    if not (kind and event.session) or event.headless:
+        return
+    session = seen_session(event)
+    if event.kind == REMINDER and session.waiting and IDLE not in (kind, session.waiting):
+        session.waiting_since = time.time()  # a reminder, which says less than the request did
+    else:
+        session.waiting, session.waiting_since = kind, time.time()
+        session.waiting_on = _subject(event)
+    save_session(event.root, session)
+
+
+def _subject(event: HookEvent) -> str:
+    from plateau_core.redact import redact
+
+    files = (relative(event.root, path) for path in event.edited_files)
+    target = event.shell_command or " ".join(files)
+    return clip(redact(f"{event.tool} {target[:4000]}"), _SUBJECT_CHARS)
+
+
+def give_rules(event: HookEvent) -> HookReply | None:
+    """The settings decide, not our arguments: the plugin's hook may be the one that runs this."""
+    if event.agent_id or event.source in ("resume", "fork"):
+        return None
+    registered = host_named(event.host).setup.registrations(event.root)
+    asked = (found.parent or found.mode == "parent" for found in registered)
+    if event.mode != "parent" and not any(asked):
+        return None
+    from plateau_core.agency.contract import contract
+
+    rules = contract("parent")
+    return HookReply(context=rules if len(rules) <= event.room else _POINTER)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import HookReply
+from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_core.authority.storage import record_path
 from plateau_core.root import state_path
 from plateau_core.text import counted

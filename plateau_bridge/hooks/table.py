@@ -1,82 +1,85 @@
-"""Which steps run on which event. `plateau init` and the plugin both register from this table."""
+"""Which steps run on which kind of event. On the hook path."""
 
 from __future__ import annotations
 
-from plateau_bridge.hosts.claude_code.payloads import ACTING_TOOLS
+from plateau_bridge.model import hook_events as kinds
 
-# Step -> (module in this package, function). A module is imported only when its step runs.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Step = Callable[[kinds.HookEvent], kinds.HookReply | None]
+
 STEPS = {
-    "session": ("sessions", "track"),
-    "guard": ("guard", "guard"),
-    "gatekeeper": ("gatekeeper", "gatekeeper"),
-    "signal": ("signal", "carry_signal"),
-    "queues": ("signal", "gate_proposals"),
-    "receipt": ("receipt", "receipt"),
-    "request": ("receipt", "request"),
-    "finish": ("receipt", "finish"),
-    "lift": ("memory", "lift"),
-    "snapshot": ("memory", "snapshot"),
-    "inject": ("memory", "inject"),
-    "deliver": ("handoff", "deliver"),
-    "notice": ("handoff", "notice"),
-    "save": ("handoff", "save"),
-    "warn_stale": ("handoff", "warn_stale"),
-    "draw": ("lab", "note_draw"),
-    "verdict": ("lab", "note_verdict"),
-    "probe": ("lab", "start_probe"),
-    "ledger": ("lab", "write_rows"),
-    "parent": ("parent", "give_rules"),
-    "waiting": ("waiting", "note_waiting"),
+    kinds.SESSION_START: ("session", "gatekeeper", "deliver", "parent", "inject", "draw"),
+    kinds.PROMPT: ("session", "gatekeeper", "signal", "request"),
+    kinds.BEFORE_CALL: ("guard",),
+    kinds.ASKING: ("waiting",),
+    kinds.REMINDER: ("waiting",),
+    kinds.AFTER_CALL: ("receipt",),
+    kinds.BEFORE_COMPACTION: ("snapshot", "warn_stale"),
+    kinds.TURN_END: ("session", "queues", "lift", "gatekeeper", "verdict", "probe", "notice"),
+    kinds.TURN_FAILURE: ("session",),
+    kinds.SUBAGENT_END: ("lift", "save"),
+    kinds.SESSION_END: ("session", "finish", "save", "ledger"),
 }
-
-# `PLATEAU_HOOKS=off` is for workers. An agent can set it too, so it spares what holds an agent.
-SWITCH = "PLATEAU_HOOKS"
+# An agent can set the workers' switch too, so it spares what holds an agent.
 ALWAYS_ON = ("guard", "gatekeeper")
 # Running these twice for one event changes nothing, so they skip the cost of a claim.
 REPEATABLE = ("guard", "receipt")
 
-
-class Hook:
-    __slots__ = ("steps", "timeout", "tools")
-
-    def __init__(self, *steps: str, timeout: int, tools: tuple[str, ...] = ()) -> None:
-        self.steps = steps
-        self.timeout = timeout  # seconds that the host waits
-        self.tools = tools  # the only tools that it is called for; none means all
-
-
-HOOKS = {
-    "SessionStart": Hook(
-        "session", "gatekeeper", "deliver", "parent", "inject", "draw", timeout=30
-    ),
-    "UserPromptSubmit": Hook("session", "gatekeeper", "signal", "request", timeout=30),
-    "PreToolUse": Hook("guard", timeout=10, tools=ACTING_TOOLS),
-    "PermissionRequest": Hook("waiting", timeout=10),
-    "Notification": Hook("waiting", timeout=10),
-    "PostToolUse": Hook("receipt", timeout=10),
-    "PostToolUseFailure": Hook("receipt", timeout=10),
-    "PreCompact": Hook("snapshot", "warn_stale", timeout=30),
-    "Stop": Hook(
-        "session", "queues", "lift", "gatekeeper", "verdict", "probe", "notice", timeout=900
-    ),
-    "StopFailure": Hook("session", timeout=10),
-    "SubagentStop": Hook("lift", "save", timeout=30),
-    "SessionEnd": Hook("session", "finish", "save", "ledger", timeout=20),
-}
-
-# The modes in the original's settings -> (its event if the payload names none, its steps).
+# The modes in the original's settings -> (its kind of event if the payload names none, its steps).
 # Those settings have no mode that tracks sessions, so one mode on each event does that too.
 _ORIGINAL_MODES = {
-    "inject": ("SessionStart", ("session", "gatekeeper", "deliver", "inject", "draw")),
-    "pre": ("UserPromptSubmit", ("session", "gatekeeper", "signal", "request")),
-    "snapshot": ("PreCompact", ("snapshot", "warn_stale")),
-    "post": ("Stop", ("session", "queues")),
-    "lift": ("Stop", ("lift", "probe")),
-    "gatekeeper": ("Stop", ("gatekeeper", "verdict")),
-    "handoff": ("Stop", ("notice", "save")),
-    "ledger": ("SessionEnd", ("session", "finish", "ledger")),
+    "inject": (kinds.SESSION_START, ("session", "gatekeeper", "deliver", "inject", "draw")),
+    "pre": (kinds.PROMPT, ("session", "gatekeeper", "signal", "request")),
+    "snapshot": (kinds.BEFORE_COMPACTION, ("snapshot", "warn_stale")),
+    "post": (kinds.TURN_END, ("session", "queues")),
+    "lift": (kinds.TURN_END, ("lift", "probe")),
+    "gatekeeper": (kinds.TURN_END, ("gatekeeper", "verdict")),
+    "handoff": (kinds.TURN_END, ("notice", "save")),
+    "ledger": (kinds.SESSION_END, ("session", "finish", "ledger")),
 }
 MODES: dict[str, tuple[str, tuple[str, ...]]] = {
-    **{step: (event, (step,)) for event, hook in reversed(HOOKS.items()) for step in hook.steps},
+    **{step: (kind, (step,)) for kind, steps in reversed(STEPS.items()) for step in steps},
     **_ORIGINAL_MODES,
 }
+
+
+def step_named(name: str) -> Step:
+    """The two steps of every tool call are loaded alone, and the rest together."""
+    if name == "guard":
+        from plateau_bridge.hooks.guard import guard
+
+        return guard
+    if name == "receipt":
+        from plateau_bridge.hooks.receipt import receipt
+
+        return receipt
+    return _session_steps()[name]
+
+
+def _session_steps() -> dict[str, Step]:
+    from plateau_bridge.hooks import gatekeeper, handoff, lab, memory, receipt, sessions, signal
+
+    return {
+        "session": sessions.track,
+        "gatekeeper": gatekeeper.gatekeeper,
+        "signal": signal.carry_signal,
+        "queues": signal.gate_proposals,
+        "request": receipt.request,
+        "finish": receipt.finish,
+        "lift": memory.lift,
+        "snapshot": memory.snapshot,
+        "inject": memory.inject,
+        "deliver": handoff.deliver,
+        "notice": handoff.notice,
+        "save": handoff.save,
+        "warn_stale": handoff.warn_stale,
+        "draw": lab.note_draw,
+        "verdict": lab.note_verdict,
+        "probe": lab.start_probe,
+        "ledger": lab.write_rows,
+        "parent": sessions.give_rules,
+        "waiting": sessions.note_waiting,
+    }

@@ -1,1 +1,1 @@
-"""The coding agents that we sit beside, one folder each. Internal."""
+"""The coding agents that we work beside: a folder each, reached through `registry`. Internal."""

@@ -9,11 +9,13 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.hosts.claude_code import transcript_files as files
-from plateau_bridge.hosts.claude_code.transcripts import LineEvents, TranscriptReader, in_order
+from plateau_bridge.hosts.reading import in_order
+from plateau_bridge.hosts.registry import TRANSCRIPTS, host_named
 from plateau_bridge.ingest import original_store
+from plateau_bridge.ingest.prune import apply_retention
 from plateau_bridge.ingest.recorder import Recorder, drain_spool
 from plateau_bridge.memory.arrows import lift_arrows
+from plateau_bridge.model.events import Heading
 from plateau_bridge.store import bookmarks
 from plateau_bridge.store.connection import (
     StoreDamaged,
@@ -21,7 +23,6 @@ from plateau_bridge.store.connection import (
     transaction,
     writing,
 )
-from plateau_bridge.store.prune import apply_retention
 from plateau_bridge.store.trigrams import index_full_pages
 from plateau_core.errors import PlateauError, Problem, StrPath, problem_of
 from plateau_core.settings.load import Settings, load_settings
@@ -30,6 +31,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from sqlite3 import Connection
+
+    from plateau_bridge.hosts.protocols import Passage, Reader
+    from plateau_bridge.model.hook_events import HookEvent
 
     Progress = Callable[[int, int], None]  # bytes read, and bytes to read
     Cancelled = Callable[[], bool]
@@ -59,7 +63,7 @@ class ImportRun:
         self._cancelled = cancelled
         self._done = self._total = 0
 
-    def everything(self, sessions: list[files.Heading], originals: list[str]) -> ImportReport:
+    def everything(self, sessions: list[Heading], originals: list[str]) -> ImportReport:
         try:
             self._into_store(sessions, originals)
         except StoreDamaged as error:
@@ -68,17 +72,17 @@ class ImportRun:
             self._into_store(sessions, originals)
         return self.report
 
-    def _into_store(self, sessions: list[files.Heading], originals: list[str]) -> None:
+    def _into_store(self, sessions: list[Heading], originals: list[str]) -> None:
         settings = load_settings(self._root)
         with writing(self._root) as db:
             self.report.receipts += drain_spool(Recorder(db, self._root, settings), self._root)
-            work = [(each.session, self.readers(db, each.session, each.path)) for each in sessions]
+            work = [(each, self.readers(db, each)) for each in sessions]
             self._done, self._total = 0, sum(r.unread for _, readers in work for r in readers)
             if self._total > _LONG_IMPORT_BYTES and not sessions[-1].is_fork:
                 work.insert(0, work.pop())  # the newest is the one that a person is waiting for
-            for name, readers in work:
+            for each, readers in work:
                 if readers and not self._stopping():
-                    self.session(db, load_settings(self._root, name), name, readers)
+                    self.session(db, load_settings(self._root, each.session), each, readers)
             for path in originals:
                 self._original(db, settings, path)
             if not self._stopping():
@@ -86,12 +90,16 @@ class ImportRun:
             while not self._stopping() and index_full_pages(db):
                 make_way()
 
-    def readers(self, db: Connection, session: str, transcript: str) -> list[TranscriptReader]:
+    def readers(self, db: Connection, heading: Heading) -> list[Reader]:
         """The session's files that have something new."""
-        readers = []
-        for path in (transcript, *files.subagent_files(transcript)):
+        subagents = host_named(heading.host).transcripts.subagent_files(heading.path)
+        return self._opened(db, heading, [heading.path, *subagents])
+
+    def _opened(self, db: Connection, heading: Heading, paths: list[str]) -> list[Reader]:
+        readers, open_reader = [], host_named(heading.host).transcripts.open_reader
+        for path in paths:
             try:
-                readers.append(TranscriptReader(path, session, bookmarks.get(db, path)))
+                readers.append(open_reader(path, heading.session, bookmarks.get(db, path)))
             except FileNotFoundError:
                 continue
             except (OSError, PlateauError) as error:
@@ -99,17 +107,16 @@ class ImportRun:
         return [reader for reader in readers if reader.unread > 0]
 
     def session(
-        self, db: Connection, settings: Settings, session: str, readers: list[TranscriptReader]
+        self, db: Connection, settings: Settings, heading: Heading, readers: list[Reader]
     ) -> None:
         recorder = Recorder(db, self._root, settings)
-        while readers and not self._store(db, recorder, session, readers):
+        while readers and not self._store(db, recorder, heading.session, readers):
             # Another process read some of it meanwhile: carry on from where that one got to.
-            paths = [reader.path for reader in readers if os.path.exists(reader.path)]
-            readers = [TranscriptReader(path, session, bookmarks.get(db, path)) for path in paths]
+            readers = self._opened(db, heading, [reader.path for reader in readers])
         self.report.problems += (problem for reader in readers for problem in reader.problems())
 
     def _store(
-        self, db: Connection, recorder: Recorder, session: str, readers: list[TranscriptReader]
+        self, db: Connection, recorder: Recorder, session: str, readers: list[Reader]
     ) -> bool:
         """Whether the readers' bookmarks stayed ours to the end."""
         for index, batch in enumerate(_batches(in_order(readers))):
@@ -162,8 +169,8 @@ class ImportRun:
         self.report.problems.append(problem_of(error))
 
 
-def _batches(passages: Iterable[LineEvents]) -> Iterator[list[LineEvents]]:
-    batch: list[LineEvents] = []
+def _batches(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
+    batch: list[Passage] = []
     events = size = 0
     for passage in passages:
         batch.append(passage)
@@ -175,26 +182,22 @@ def _batches(passages: Iterable[LineEvents]) -> Iterator[list[LineEvents]]:
         yield batch
 
 
-def catch_up_session(
-    db: Connection,
-    root: StrPath,
-    settings: Settings,
-    session: str,
-    transcript: StrPath,
-) -> ImportReport:
+def catch_up_session(db: Connection, event: HookEvent, settings: Settings) -> ImportReport:
     """One session's new bytes. Backlog past a few seconds is left for the next call."""
     deadline = time.monotonic() + HOOK_SECONDS
-    run = ImportRun(root, cancelled=lambda: time.monotonic() > deadline)
-    run.report.receipts += drain_spool(Recorder(db, root, settings), root)
-    if os.fspath(transcript):
-        run.session(db, settings, session, run.readers(db, session, os.path.abspath(transcript)))
+    run = ImportRun(event.root, cancelled=lambda: time.monotonic() > deadline)
+    run.report.receipts += drain_spool(Recorder(db, event.root, settings), event.root)
+    if event.transcript and host_named(event.host).can(TRANSCRIPTS):
+        heading = Heading(event.host, os.path.abspath(event.transcript), event.session)
+        run.session(db, settings, heading, run.readers(db, heading))
     return run.report
 
 
 def read_alone(
-    db: Connection, root: StrPath, settings: Settings, session: str, transcript: StrPath
+    db: Connection, root: StrPath, settings: Settings, heading: Heading
 ) -> list[Problem]:
     """The whole of one file and nothing else, into a store of the caller's own."""
     run = ImportRun(root)
-    run.session(db, settings, session, [TranscriptReader(os.fspath(transcript), session)])
+    reader = host_named(heading.host).transcripts.open_reader(heading.path, heading.session)
+    run.session(db, settings, heading, [reader])
     return run.report.problems

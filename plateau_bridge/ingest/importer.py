@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.hosts.claude_code import transcript_files as files
+from plateau_bridge.hosts.reading import named_transcripts
+from plateau_bridge.hosts.registry import TRANSCRIPTS, Host, host_named, hosts_with
 from plateau_bridge.ingest import original_store
 from plateau_bridge.ingest.import_run import HOOK_SECONDS, ImportReport, ImportRun
-from plateau_bridge.model.events import SPOOL
+from plateau_bridge.model.events import SPOOL, Heading
 from plateau_bridge.store.connection import generation
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import file_stamp
@@ -29,7 +30,7 @@ class Importer:
         self._root = root
         self._store: object = None
         self._stamps: dict[str, object] = {}
-        self._sessions: dict[str, files.Heading | None] = {}  # None for another project's
+        self._sessions: dict[str, Heading | None] = {}  # None for another project's
 
     def catch_up(
         self, progress: Progress | None = None, cancelled: Cancelled | None = None
@@ -39,8 +40,11 @@ class Importer:
             return run.report
         if generation(self._root) != self._store or self._store is None:
             self._stamps = {}
-        stamps = self._changed()
-        sessions = [heading for path in stamps if (heading := self._session(run, path))]
+        stamps: dict[str, object] = {}
+        sessions = []
+        for host in hosts_with(TRANSCRIPTS):
+            stamps |= (changed := self._changed(host))
+            sessions += [each for path in changed if (each := self._session(run, host, path))]
         old_store = original_store.original_path(self._root)
         if (stamp := original_store.stamp(old_store)) and stamp != self._stamps.get(old_store):
             stamps[old_store] = stamp
@@ -52,24 +56,24 @@ class Importer:
             self._store = generation(self._root)
         return run.report
 
-    def _changed(self) -> dict[str, object]:
+    def _changed(self, host: Host) -> dict[str, object]:
+        transcripts = host.transcripts
         stamps = {
-            path: [file_stamp(file) for file in (path, *files.subagent_files(path))]
-            for folder in files.project_folders(self._root)
-            for path in files.transcripts_in(folder)
+            path: transcripts.stamp(path)
+            for path in transcripts.candidates(self._root)
             if self._sessions.get(path, "") is not None
         }
         return {path: stamp for path, stamp in stamps.items() if stamp != self._stamps.get(path)}
 
-    def _session(self, run: ImportRun, path: str) -> files.Heading | None:
+    def _session(self, run: ImportRun, host: Host, path: str) -> Heading | None:
         if path in self._sessions:
             return self._sessions[path]
         try:
-            heading = files.Heading(path)
+            heading = host.transcripts.read_heading(path)
         except PlateauError as error:
             run.note(error)
             return None
-        session = heading if files.belongs_to(self._root, path, heading) else None
+        session = heading if host.transcripts.belongs_to(self._root, heading) else None
         if heading.cwd:
             self._sessions[path] = session
         return session
@@ -79,11 +83,16 @@ class Importer:
         return os.path.isdir(folder) and any(name.endswith(".json") for name in os.listdir(folder))
 
 
-def _oldest_first(sessions: list[files.Heading]) -> list[files.Heading]:
+def _oldest_first(sessions: list[Heading]) -> list[Heading]:
     """Forks come last, so that a call which one repeats stays with the session that made it."""
     return sorted(
-        sessions, key=lambda each: (each.is_fork * each.opened, file_stamp(each.path)[1:])
+        sessions,
+        key=lambda each: (each.is_fork * each.opened, _written_at(each), file_stamp(each.path)[1:]),
     )
+
+
+def _written_at(heading: Heading) -> float:
+    return host_named(heading.host).transcripts.written_at(heading.path)
 
 
 def catch_up(
@@ -117,6 +126,5 @@ def import_files(
     for path in originals:
         original_store.check(path)
     others = (path for path in given if os.path.abspath(path) not in originals)
-    transcripts = dict.fromkeys(file for path in others for file in files.named_transcripts(path))
-    sessions = [files.Heading(path) for path in transcripts]
+    sessions = named_transcripts(others)
     return ImportRun(root, progress, cancelled).everything(_oldest_first(sessions), originals)

@@ -6,13 +6,13 @@ import json
 import os
 import sqlite3
 
-from plateau_bridge.hosts.claude_code.fields import count_of, name_of, text_of
 from plateau_bridge.model import events as kinds
 from plateau_bridge.model.events import ORIGINAL, Call, Compaction, Event, Origin, Text
 from plateau_bridge.store import bookmarks
 from plateau_bridge.store.connection import connect
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import open_regular
+from plateau_core.loose import count_of, name_of, text_of
 from plateau_core.root import state_path
 
 TYPE_CHECKING = False

@@ -190,4 +190,4 @@ def drain_spool(recorder: Recorder, root: StrPath) -> int:
         return 0
     from plateau_bridge.ingest.spool import drain
 
-    return drain(recorder, root)
+    return drain(recorder.record, root)

@@ -13,10 +13,8 @@ from plateau_core.root import writable_state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
-
-    from plateau_bridge.ingest.recorder import Recorder
 
 FORMAT = 1
 _BATCH = 200
@@ -31,7 +29,7 @@ def spool(root: StrPath, events: Iterable[Event]) -> None:
             write_json(writable_state_path(root, SPOOL, name), {"v": FORMAT, **about, **entry})
 
 
-def drain(recorder: Recorder, root: StrPath) -> int:
+def drain(record: Callable[[Iterable[Event]], int], root: StrPath) -> int:
     """Record what is spooled. A file goes only after its commit; twice recorded is once stored."""
     folder = writable_state_path(root, SPOOL)
     names = sorted(name for name in os.listdir(folder) if name.endswith(".json"))
@@ -39,7 +37,7 @@ def drain(recorder: Recorder, root: StrPath) -> int:
     for start in range(0, len(names), _BATCH):
         paths = [os.path.join(folder, name) for name in names[start : start + _BATCH]]
         events = {path: event for path in paths if (event := _read(path))}
-        added += recorder.record(events.values())
+        added += record(events.values())
         for path in events:
             remove(path)
     return added

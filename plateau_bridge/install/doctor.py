@@ -4,76 +4,19 @@ from __future__ import annotations
 
 import os
 import shutil
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from plateau_bridge.hooks.table import HOOKS, SWITCH
-from plateau_bridge.hosts.claude_code.settings import (
-    hooks_disabled_by,
-    read_settings,
-    registrations,
-    settings_files,
-)
-from plateau_bridge.install.check import Check, Status
-from plateau_bridge.install.entries import hook_program
-from plateau_bridge.install.on_path import path_warning
-from plateau_bridge.install.silence import check_silence
-from plateau_bridge.install.trial import check_hooks_answer
-from plateau_bridge.sessions.hook_log import hook_problems, last_fired
+from plateau_bridge.hosts.registry import DEFAULT_HOST, SETUP, Host, hosts_with
+from plateau_bridge.install import host_checks
+from plateau_bridge.install.host_checks import Check
+from plateau_bridge.install.program import path_warning
+from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_bridge.store.connection import reading
 from plateau_core.authority.arming import read_arming
-from plateau_core.clock import ago
 from plateau_core.errors import PlateauError, problem_of
-from plateau_core.root import authority_dir, relative, state_path
+from plateau_core.root import authority_dir, state_path
 from plateau_core.settings.load import load_settings
-
-_INIT = "run `plateau init`"
-
-
-def check_host_settings(root: Path) -> Iterator[Check]:
-    for file in settings_files(root):
-        try:
-            read_settings(file)
-        except PlateauError as error:
-            fault = error.problem.relative_to(root)
-            yield Check("host settings", "FAIL", f"{fault}; Claude Code ignores the whole file")
-    if file := hooks_disabled_by(root):
-        yield Check("host settings", "FAIL", f"{relative(root, file)} sets disableAllHooks")
-    if os.environ.get(SWITCH) == "off":
-        yield Check("host settings", "WARN", f"{SWITCH}=off, so sessions from here record nothing")
-
-
-def check_registration(root: Path) -> Iterator[Check]:
-    found = registrations(root)
-    files = " and ".join(dict.fromkeys(relative(root, entry.file) for entry in found))
-    covered = {entry.event for entry in found if shutil.which(entry.program)}
-    missing = [event for event in HOOKS if event not in covered]
-    if not found:
-        yield Check("registered", "FAIL", f"no settings file registers the hooks; {_INIT}")
-    elif not covered:
-        yield Check("registered", "FAIL", f"{files}: {found[0].program} is gone; {_INIT}")
-    elif missing:
-        status: Status = "WARN" if all(entry.mode for entry in found) else "FAIL"
-        yield Check("registered", status, f"{files}: nothing on {', '.join(missing)}; {_INIT}")
-    else:
-        repeated = "; an event still counts once" if len(found) > len(HOOKS) else ""
-        yield Check("registered", "PASS", f"{len(HOOKS)} events, in {files}{repeated}")
-    for program in dict.fromkeys(entry.program for entry in found if not entry.mode):
-        located = shutil.which(program) or program  # the plugin finds it on PATH
-        if covered and os.path.realpath(located) != os.path.realpath(hook_program()):
-            yield Check("registered", "WARN", f"{program} is not this install; {_INIT}")
-
-
-def check_last_fired(root: Path) -> Iterator[Check]:
-    fired, now = last_fired(root), time.time()
-    for event in HOOKS:
-        if event in fired:
-            yield Check(event, "PASS", f"last fired {ago(fired[event], now)}")
-    if not fired:
-        yield Check("events", "SKIP", "none has fired here yet")
-    elif unfired := [event for event in HOOKS if event not in fired]:
-        yield Check("events", "SKIP", f"not fired here yet: {', '.join(unfired)}")
 
 
 def check_hook_log(root: Path) -> Iterator[Check]:
@@ -117,12 +60,15 @@ def check_programs(_: Path) -> Iterator[Check]:
         yield Check("programs", "WARN", warning)
 
 
+HOST_CHECKS: dict[str, Callable[[Path, Host], Iterator[Check]]] = {
+    "host settings": host_checks.check_host_settings,
+    "registered": host_checks.check_registration,
+    "trial": host_checks.check_hooks_answer,
+    "last fired": host_checks.check_last_fired,
+    "transcripts": host_checks.check_silence,
+    "inabilities": host_checks.check_inabilities,
+}
 CHECKS: dict[str, Callable[[Path], Iterator[Check]]] = {
-    "host settings": check_host_settings,
-    "registered": check_registration,
-    "trial": check_hooks_answer,
-    "last fired": check_last_fired,
-    "transcripts": check_silence,
     "hook log": check_hook_log,
     "authority record": check_folders,
     "store": check_store,
@@ -131,12 +77,25 @@ CHECKS: dict[str, Callable[[Path], Iterator[Check]]] = {
 }
 
 
-def diagnose(root: Path) -> list[Check]:
-    """It runs no gate, and no command that the project's files name."""
+def diagnose(root: Path, host: Host | None = None) -> list[Check]:
+    """It runs no gate, and no command that the project's files name.
+
+    With no `host`, it checks each that has our hooks here, and else the default.
+    """
+    hosts = [host] if host else [h for h in hosts_with(SETUP) if h.setup.registrations(root)]
     found: list[Check] = []
+    for each in hosts or [DEFAULT_HOST]:
+        if len(hosts) > 1:
+            found.append(Check("host", "PASS", each.title))
+        for name, host_check in HOST_CHECKS.items():
+            found += _guarded(root, name, host_check(root, each))
     for name, check in CHECKS.items():
-        try:
-            found.extend(check(root))
-        except (PlateauError, OSError) as error:
-            found.append(Check(name, "FAIL", str(problem_of(error).relative_to(root))))
+        found += _guarded(root, name, check(root))
     return found
+
+
+def _guarded(root: Path, name: str, findings: Iterator[Check]) -> Iterator[Check]:
+    try:
+        yield from findings
+    except (PlateauError, OSError) as error:
+        yield Check(name, "FAIL", str(problem_of(error).relative_to(root)))

@@ -2,32 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.hosts.claude_code.settings import (
-    hooks_disabled_by,
-    local_settings,
-    read_settings,
-    registrations,
-    registrations_in,
-    user_settings,
-)
-from plateau_bridge.install.entries import Settings, hook_command, with_our_hooks, without_our_hooks
-from plateau_bridge.install.on_path import path_warning
-from plateau_bridge.install.status_entry import (
-    has_our_status_line,
-    with_our_status_line,
-    without_our_status_line,
-)
+from plateau_bridge.hosts.registry import DEFAULT_HOST, SETUP, STATUS_LINE, Host, hosts_with
+from plateau_bridge.install.program import hook_command, path_warning
+from plateau_bridge.model.hook_events import TURN_END, Registration
 from plateau_core.authority.arming import armed_anywhere, is_armed
 from plateau_core.diffs import unified_diff
-from plateau_core.errors import PlateauError
+from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import append_line, decode, read_bytes, write_atomic
 from plateau_core.git import git_value
 from plateau_core.presence import Presence
@@ -52,13 +38,14 @@ class _SettingsFile:
     path: Path
     user_wide: bool
     data: bytes | None
-    settings: Settings
+    registered: list[Registration]
 
     @classmethod
-    def read(cls, root: Path, user_wide: bool) -> _SettingsFile:
-        path = Path(user_settings() if user_wide else local_settings(root))
+    def read(cls, root: Path, host: Host, user_wide: bool) -> _SettingsFile:
+        path = Path(host.setup.own_settings(root, user_wide))
         try:
-            return cls(root, path, user_wide, read_bytes(path), read_settings(path))
+            registered = host.setup.registrations_in(str(path))
+            return cls(root, path, user_wide, read_bytes(path), registered)
         except PlateauError as error:
             fault, fix = error.problem, "repair it, then try again (nothing was changed)"
             raise PlateauError(fault.message, file=path, line=fault.line, fix=fix) from error
@@ -70,14 +57,6 @@ class _SettingsFile:
     @property
     def backup(self) -> Path:
         return self.path.with_name(self.path.name + BACKUP_SUFFIX)
-
-    def format(self, settings: Settings) -> bytes:
-        """In the indentation and line ends that the file has."""
-        old = self.data or b""
-        indent = re.search(rb'^([ \t]+)"', old, re.MULTILINE)
-        text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
-        data = text.encode("utf-8", "backslashreplace") + b"\n"
-        return data.replace(b"\n", b"\r\n") if b"\r\n" in old else data
 
     def write(self, data: bytes | None) -> None:
         """A linked file stays linked, but a project's link cannot lead out of the project."""
@@ -91,7 +70,7 @@ class _SettingsFile:
 
     def back_up(self) -> None:
         """Keep what a person wrote. Our own earlier entries never replace that copy."""
-        modes = [found.mode for found in registrations_in(self.name, self.settings)]
+        modes = [found.mode for found in self.registered]
         if self.data is not None and (all(modes) or not self.backup.exists()):
             if not self.user_wide:
                 writable_path(self.root, self.name)
@@ -102,12 +81,17 @@ class _SettingsFile:
         return InstallResult(self.path, new != self.data, redact(diff), summary, warnings)
 
 
-def hooks_installed(root: Path) -> bool:
-    """Whether a Stop in this worktree would reach the gatekeeper."""
-    return not hooks_disabled_by(root) and any(
-        found.event == "Stop" and found.mode in ("", "gatekeeper") and shutil.which(found.program)
-        for found in registrations(root)
-    )
+def hooks_installed(root: Path, host: Host | None = None) -> bool:
+    """Whether a stop in this worktree would reach the gatekeeper: under `host`, or under any."""
+    return any(_reaches_gatekeeper(root, each) for each in ([host] if host else hosts_with(SETUP)))
+
+
+def _reaches_gatekeeper(root: Path, host: Host) -> bool:
+    stops = host.event_names(TURN_END)
+    return any(
+        found.event in stops and found.mode in ("", "gatekeeper") and shutil.which(found.program)
+        for found in host.setup.registrations(root)
+    ) and not host.setup.obstacles(root)
 
 
 def holds_a_session(root: Path, *, user_wide: bool = False) -> bool:
@@ -118,28 +102,27 @@ def holds_a_session(root: Path, *, user_wide: bool = False) -> bool:
 def install_hooks(
     root: Path,
     *,
+    host: Host = DEFAULT_HOST,
     user_wide: bool = False,
     dry_run: bool = False,
     parent: bool | None = None,
     status_line: bool | None = None,
 ) -> InstallResult:
     """An extra that is None stays as the file has it."""
-    file = _SettingsFile.read(root, user_wide)
+    file = _SettingsFile.read(root, host, user_wide)
     if parent is None:
-        parent = any(found.parent for found in registrations_in(file.name, file.settings))
+        parent = any(found.parent for found in file.registered)
     if status_line is None:
-        status_line = has_our_status_line(file.settings)
-    wanted = with_our_hooks(file.settings, hook_command(user_wide=user_wide, parent=parent))
-    if status_line:
-        wanted = with_our_status_line(wanted, None if user_wide else root)
-    else:
-        wanted = without_our_status_line(wanted)
+        status_line = host.setup.has_status_line(str(file.path))
+    elif status_line and not host.can(STATUS_LINE):
+        raise PlateauError(host.cannot[STATUS_LINE])
+    command = hook_command(host, user_wide=user_wide, parent=parent)
+    new = host.setup.with_hooks(str(file.path), command, status_line, None if user_wide else root)
     extras = ["the parent's rules"] * parent + ["the status line"] * status_line
     place = f"{file.name}, with {' and '.join(extras)}" if extras else file.name
-    warnings = _obstacles(root)
-    if wanted == file.settings:
+    warnings = _obstacles(root, host)
+    if new == file.data:
         return file.outcome(file.data, f"The hooks are already in {place}.", *warnings)
-    new = file.format(wanted)
     if dry_run:
         return file.outcome(new, f"Would register the hooks in {place}.", *warnings)
     file.back_up()
@@ -150,16 +133,20 @@ def install_hooks(
 
 
 def uninstall_hooks(
-    root: Path, *, user_wide: bool = False, dry_run: bool = False, presence: Presence | None = None
+    root: Path,
+    *,
+    host: Host = DEFAULT_HOST,
+    user_wide: bool = False,
+    dry_run: bool = False,
+    presence: Presence | None = None,
 ) -> InstallResult:
     """While `holds_a_session`, this frees an agent, so it takes a person."""
-    file = _SettingsFile.read(root, user_wide)
-    wanted = without_our_status_line(without_our_hooks(file.settings))
-    elsewhere = {found.file for found in registrations(root)} - {str(file.path)}
+    file = _SettingsFile.read(root, host, user_wide)
+    new = host.setup.without_hooks(str(file.path), str(file.backup))
+    elsewhere = {found.file for found in host.setup.registrations(root)} - {str(file.path)}
     note = "".join(f" They are still in {relative(root, other)}." for other in sorted(elsewhere))
-    if wanted == file.settings:
+    if new == file.data:
         return file.outcome(file.data, f"There are no hooks of ours in {file.name}.{note}")
-    new = _as_before(file, wanted)
     if dry_run:
         return file.outcome(new, f"Would remove the hooks from {file.name}.{note}")
     if presence is None and holds_a_session(root, user_wide=user_wide):
@@ -168,23 +155,13 @@ def uninstall_hooks(
     return file.outcome(new, f"Removed the hooks from {file.name}.{note}")
 
 
-def _obstacles(root: Path) -> list[str]:
-    file = hooks_disabled_by(root)
-    disabled = file and f"{relative(root, file)} sets disableAllHooks, so no hook will run"
-    return [warning for warning in (disabled, path_warning()) if warning]
+def _obstacles(root: Path, host: Host) -> list[str]:
+    found = (f"{in_words(root, each)}, so no hook will run" for each in host.setup.obstacles(root))
+    return [warning for warning in (*found, path_warning()) if warning]
 
 
-def _as_before(file: _SettingsFile, wanted: Settings) -> bytes | None:
-    """The very bytes from before `init` if nothing else has changed; None if it made the file."""
-    try:
-        backup = read_bytes(file.backup)
-        if backup is None and not wanted and not file.path.is_symlink():
-            return None
-        if backup is not None and read_settings(file.backup) == wanted:
-            return backup
-    except PlateauError:
-        pass  # a damaged backup only costs the file's old layout
-    return file.format(wanted)
+def in_words(root: Path, obstacle: Problem) -> str:
+    return f"{relative(root, obstacle.file)} {obstacle.message}"
 
 
 def _keep_out_of_git(root: Path, name: str) -> None:

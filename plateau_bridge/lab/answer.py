@@ -25,9 +25,7 @@ def _lines(report: LabReport) -> Iterator[PassageLine]:
     totals = report.totals
     if not totals.sessions:
         yield PassageLine("", "Not enough data: there are no sessions here yet.", tone=UNKNOWN)
-        yield PassageLine(
-            "", "Work with Claude Code in this project, or run `plateau import FILE`."
-        )
+        yield PassageLine("", "Work with an agent in this project, or run `plateau import FILE`.")
     elif not totals.hooked_sessions:
         yield PassageLine("", "Not yet: no session here has run with the hooks.", tone=UNKNOWN)
         yield from _at_stake(totals)

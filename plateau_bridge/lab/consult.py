@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 
-from plateau_bridge.hosts.claude_code.cli import HeadlessCall, call_claude
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.lab.propose import MOST_PROPOSALS, TUNABLE, Advice, Proposal
 from plateau_bridge.lab.report import LabReport
 from plateau_core.errors import PlateauError
@@ -35,18 +34,7 @@ def propose_by_model(report: LabReport, settings: Settings) -> Advice:
     del figures["experiments"]["probe_trouble"]  # the only free text in it
     tunable = {key: {"value": settings.value(key), "means": KEYS[key].meaning} for key in TUNABLE}
     prompt = f"Report:\n{json.dumps(figures)}\n\nSettings:\n{json.dumps(tunable)}"
-    # Away from the project, so that the host adds nothing of it to the request.
-    with tempfile.TemporaryDirectory(prefix="plateau-") as folder:
-        result = call_claude(
-            HeadlessCall(
-                prompt,
-                folder,
-                system_prompt=_ROLE,
-                max_turns=1,
-                max_usd=_MOST_USD,
-                timeout=_SECONDS,
-            )
-        )
+    result = DEFAULT_HOST.launching.ask(prompt, _ROLE, _MOST_USD, _SECONDS)
     if result.fault:
         raise PlateauError(f"the model gave no answer ({result.detail})")
     offered = _array_in(result.text)

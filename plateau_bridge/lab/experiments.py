@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from plateau_bridge.lab.row import CANARY, version_label
 from plateau_bridge.lab.spending import read_book
+from plateau_bridge.ledger.row import CANARY, version_label
 from plateau_core.errors import StrPath
 from plateau_core.settings.load import load_settings
 

@@ -11,9 +11,9 @@ from typing import Any
 import tomli
 
 from plateau_bridge.lab.recall import fit_forgetting, mean_grade
-from plateau_bridge.lab.row import GIVEN, LedgerRow
 from plateau_bridge.lab.sessions import by_model_and_version, per_turn, sessions_of, tokens_per_turn
 from plateau_bridge.lab.stats import rate
+from plateau_bridge.ledger.row import GIVEN, LedgerRow
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import read_text, write_atomic
 from plateau_core.root import writable_path

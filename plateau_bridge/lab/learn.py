@@ -13,10 +13,10 @@ import tomli
 
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.leaks import refuse_secrets, refuse_session_data
-from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.lab.rule import PROMOTE, Judgement, arms_of, judge
 from plateau_bridge.lab.sessions import sessions_of
 from plateau_bridge.lab.wording import judgement_lines
+from plateau_bridge.ledger.row import LedgerRow
 from plateau_core.agency import publish
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError

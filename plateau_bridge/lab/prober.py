@@ -8,12 +8,12 @@ import threading
 import time
 from dataclasses import asdict
 
-from plateau_bridge.hosts.claude_code.cli import find_claude
-from plateau_bridge.hosts.claude_code.fork import answer_of, ask_fork, most_usd
-from plateau_bridge.lab import notes, spending
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.lab import spending
 from plateau_bridge.lab.questions import grade, next_question
-from plateau_bridge.lab.rereads import measure_rereading
-from plateau_bridge.lab.row import NO_INDEX, Probe
+from plateau_bridge.ledger import notes
+from plateau_bridge.ledger.rereads import measure_rereading
+from plateau_bridge.ledger.row import NO_INDEX, Probe
 from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import PlateauError
@@ -25,14 +25,14 @@ _GRACE_SECONDS = 30.0
 _POLL_SECONDS = 0.5
 
 
-def main(root: str, session: str, turn: str, transcript: str, size: str) -> None:
+def main(root: str, session: str, turn: str, transcript: str, size: str, host: str = "") -> None:
     os.nice(_NICENESS)
     cancel = threading.Event()
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that the transcript's copy is removed
         signal.signal(number, lambda *_: cancel.set())
     threading.Thread(target=cancel_after_session, args=(root, session, cancel), daemon=True).start()
     try:
-        run_probe(root, session, int(turn), transcript, int(size), cancel)
+        run_probe(root, session, int(turn), transcript, int(size), cancel, host)
     except (PlateauError, OSError) as error:
         spending.note_trouble(root, str(error))
 
@@ -48,7 +48,13 @@ def cancel_after_session(
 
 
 def run_probe(
-    root: str, session: str, turn: int, transcript: str, size: int, cancel: threading.Event
+    root: str,
+    session: str,
+    turn: int,
+    transcript: str,
+    size: int,
+    cancel: threading.Event,
+    host: str = "",
 ) -> None:
     settings = load_settings(root, session)
     if not settings.flag("lab.shadow_probes"):
@@ -64,13 +70,14 @@ def run_probe(
         ).fetchone()
     if question is None or last_step is None or cancel.is_set():
         return
-    find_claude()  # before anything is set aside for it
+    launching = host_named(host).launching
+    launching.find_program()  # before anything is set aside for it
     model, context = last_step
-    name, most = notes.digest(session, str(turn)), most_usd(model, context)
+    name, most = notes.digest(session, str(turn)), launching.most_usd(model, context)
     if not spending.reserve(root, name, most, settings.number(spending.CAP_KEY)):
         return
-    result = ask_fork(root, transcript, size, model, question.prompt, cancel)
-    answer = answer_of(result)
+    result = launching.ask_fork(root, transcript, size, model, question.prompt, cancel)
+    answer = result.text
     if answer:
         index = compactions[-1].index if question.crossed and compactions else NO_INDEX
         probe = Probe(question.kind, grade(question, answer), question.age, question.crossed, index)

@@ -8,11 +8,11 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from plateau_bridge.lab.measure import transcript_of
 from plateau_bridge.lab.passage import UNKNOWN, Passage, PassageLine
 from plateau_bridge.lab.replay import Replay, replay
 from plateau_bridge.lab.stats import UNITS_FOR_DIFFERENCE
 from plateau_bridge.memory.index import MAX_CHARS
+from plateau_bridge.store.bookmarks import main_transcript
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import StrPath
 from plateau_core.files import read_text, write_atomic
@@ -71,7 +71,7 @@ def compacted_transcripts(root: StrPath) -> list[str]:
     """Of the newest sessions in the store that compacted, wherever they were imported from."""
     with reading(root) as db:
         query = "SELECT session FROM compactions GROUP BY session ORDER BY max(time) DESC"
-        paths = (transcript_of(db, session) for (session,) in db.execute(query).fetchall())
+        paths = (main_transcript(db, session) for (session,) in db.execute(query).fetchall())
         return list(itertools.islice(filter(os.path.isfile, paths), MOST_SESSIONS))
 
 

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
 
-from plateau_bridge.lab.notes import digest
-from plateau_bridge.lab.row import AGE_LIMITS, EXACT, FUZZY, WRONG, age_bucket
+from plateau_bridge.ledger.notes import digest
+from plateau_bridge.ledger.row import AGE_LIMITS, EXACT, FUZZY, WRONG, age_bucket
 from plateau_bridge.model.events import EDIT
 from plateau_bridge.store.memory_tables import ERROR, SYMBOL
 from plateau_core.redact import MASK

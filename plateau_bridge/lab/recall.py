@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from plateau_bridge.lab.row import AGE_LIMITS, GIVEN, LedgerRow, Probe
 from plateau_bridge.lab.sessions import recall
 from plateau_bridge.lab.stats import rate
+from plateau_bridge.ledger.row import AGE_LIMITS, GIVEN, LedgerRow, Probe
 
 OLDEST = len(AGE_LIMITS)
 

@@ -12,8 +12,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
-from plateau_bridge.hosts.claude_code import transcript_files
-from plateau_bridge.hosts.claude_code.transcripts import transcript_events
+from plateau_bridge.hosts.reading import named_transcripts, project_transcripts, transcript_events
 from plateau_bridge.ingest.recorder import Recorder
 from plateau_bridge.lab.replay_recall import Seen, Sought
 from plateau_bridge.memory.arrows import lift_arrows
@@ -120,14 +119,8 @@ class _Watch:
 def find_transcripts(root: StrPath, named: Sequence[StrPath] = ()) -> list[str]:
     """The transcripts in the files and folders that are named, else the project's own."""
     if named:
-        found = (file for path in named for file in transcript_files.named_transcripts(path))
-        return list(dict.fromkeys(found))
-    return [
-        path
-        for folder in transcript_files.project_folders(root)
-        for path in transcript_files.transcripts_in(folder)
-        if transcript_files.belongs_to(root, path, transcript_files.Heading(path))
-    ]
+        return [heading.path for heading in named_transcripts(named)]
+    return project_transcripts(root)
 
 
 def replay(paths: Iterable[StrPath], settings: Settings) -> Replay:

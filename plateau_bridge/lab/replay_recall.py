@@ -52,12 +52,8 @@ def _identifiers(text: str) -> set[str]:
     return {word for word in set(words(text[:_MAX_TEXT])) if is_compound(word) and is_name(word)}
 
 
-def _given(call: Call, *keys: str) -> str:
-    edits = call.input.get("edits")
-    parts = [call.input, *(edits if isinstance(edits, list) else ())]
-    return "\n".join(
-        str(part.get(key, "")) for part in parts if isinstance(part, dict) for key in keys
-    )
+def _place(call: Call) -> str:
+    return f"{call.command}\n{call.within}"
 
 
 class Seen:
@@ -73,18 +69,16 @@ class Seen:
     def add(self, call: Call) -> None:
         self.calls += 1
         if call.files:
-            text = call.output if call.kind == READ else _given(call, "old_string") + call.written
+            text = call.output if call.kind == READ else call.replaced + call.written
             text = text[:_MAX_TEXT] if len(call.files) == 1 else ""
             self._note(call.files[0], text)
             uses, names = self._uses.pop(call.files[0], Counter()), _identifiers(text)
             uses.update(word for word in words(text) if word in names)
             self._uses[call.files[0]] = uses
-        for path in (*call.files, *self._paths(call, _given(call, "command", "path"))):
+        for path in (*call.files, *self._paths(call, _place(call))):
             self._note(path, "")
         if call.kind not in (READ, EDIT):
-            searched = (
-                self._paths(call, _given(call, "command", "path")) if call.kind == SEARCH else []
-            )
+            searched = self._paths(call, _place(call)) if call.kind == SEARCH else []
             for line in call.output[:_MAX_TEXT].splitlines():
                 for path in self._paths(call, line[:400])[:1] or searched[:1]:
                     self._note(path, without_paths(line[:400]))
@@ -104,14 +98,15 @@ class Seen:
 
     def sought_by(self, call: Call, known_after: int) -> list[Sought]:
         """What this call goes looking for, of the things that the first `known_after` calls met."""
-        query = _given(call, "pattern", "path", "command") if call.kind in (READ, SEARCH) else ""
+        asked = f"{call.pattern or call.glob}\n{call.within}\n{call.command}"
+        query = asked if call.kind in (READ, SEARCH) else ""
         found = [
             Sought(path, FILE, frozenset([path]))
             for path in (*call.files, *self._paths(call, query))
             if self._files.get(path, known_after + 1) <= known_after
         ]
         pattern = re.sub(r"\\[A-Za-z]", " ", without_paths(query))
-        for how, text in ((SEARCHED, pattern), (REPLACED, _given(call, "old_string"))):
+        for how, text in ((SEARCHED, pattern), (REPLACED, call.replaced)):
             for name in sorted(_identifiers(text)):
                 places = self._names.get(name, {})
                 files = frozenset(path for path, first in places.items() if first <= known_after)

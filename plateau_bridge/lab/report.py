@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plateau_bridge.lab.experiments import Experiments
-from plateau_bridge.lab.ledger import Ledger
 from plateau_bridge.lab.recall import OLDEST
-from plateau_bridge.lab.row import EXACT, FUZZY, GIVEN, UNHOOKED, WITHHELD, WRONG, LedgerRow
 from plateau_bridge.lab.rule import Judgement, judge
 from plateau_bridge.lab.sessions import (
     by_model_and_version,
@@ -20,6 +18,8 @@ from plateau_bridge.lab.sessions import (
     tokens_per_turn,
 )
 from plateau_bridge.lab.stats import Contrast, Estimate, Unit, contrast, rate, weighted
+from plateau_bridge.ledger.ledger import Ledger
+from plateau_bridge.ledger.row import EXACT, FUZZY, GIVEN, UNHOOKED, WITHHELD, WRONG, LedgerRow
 
 FEWEST_CALLS = 20  # after a compaction, for it to count in the holdout
 PER_CALLS = 100

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from plateau_bridge.lab.row import MAIN, LedgerRow, Probe
 from plateau_bridge.lab.stats import Unit
+from plateau_bridge.ledger.row import MAIN, LedgerRow, Probe
 
 
 def sessions_of(rows: Sequence[LedgerRow]) -> list[LedgerRow]:

@@ -14,10 +14,10 @@ from plateau_bridge.lab.passage import (
     percent,
 )
 from plateau_bridge.lab.report import PER_CALLS, Grades, Group, LabReport
-from plateau_bridge.lab.row import AGE_LIMITS, GRADES
 from plateau_bridge.lab.rule import KEEP, PROMOTE, RETIRE, Judgement
 from plateau_bridge.lab.spending import CAP_KEY
 from plateau_bridge.lab.stats import UNITS_FOR_INTERVAL
+from plateau_bridge.ledger.row import AGE_LIMITS, GRADES
 from plateau_core.settings.load import CANARY_FILE
 from plateau_core.text import compact_number, counted
 

@@ -15,7 +15,7 @@ from typing import Literal
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.model import Kind
 from plateau_bridge.handoff.session import catch_up_on
-from plateau_bridge.hosts.claude_code.caller import calling_session
+from plateau_bridge.hosts.registry import calling_session
 from plateau_bridge.ingest.importer import catch_up_briefly
 from plateau_bridge.ingest.recorder import Recorder
 from plateau_bridge.memory.explain import explain
@@ -39,7 +39,7 @@ from plateau_core.text import one_line
 BlockerClass = Literal["MISSING-INFO", "PERMISSION", "CAPABILITY", "AMBIGUITY", "EXTERNAL"]
 
 _MOST_RELATIVES = 30
-# What a client that is not Claude Code records is filed under this session.
+# What a client outside any known session records is filed under this session.
 _OWN_SESSION = f"mcp-{os.urandom(6).hex()}"
 
 
@@ -143,4 +143,4 @@ class Tools:
     def _session(self) -> str:
         """The server outlives a `/clear`, so its host's process says more than its environment."""
         hosted = (each.id for each in live_sessions(self.root) if each.pid == os.getppid())
-        return next(hosted, "") or calling_session() or _OWN_SESSION
+        return next(hosted, "") or calling_session(os.environ) or _OWN_SESSION

@@ -73,8 +73,9 @@ def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -
 
 def _is_slip(call: Call) -> bool:
     """A denied call, a missing file, an edit that did not apply: nobody runs those again."""
-    is_shell = "command" in call.input
-    return call.was_stopped or call.kind in (READ, SEARCH) or (call.kind == EDIT and not is_shell)
+    return (
+        call.was_stopped or call.kind in (READ, SEARCH) or (call.kind == EDIT and not call.command)
+    )
 
 
 def _covers(kind: str, passed: str, failed: str, path: str) -> bool:

@@ -6,7 +6,7 @@ from plateau_bridge.memory.failures import learn_outcome
 from plateau_bridge.memory.knowledge import add_node, add_terms, find_node, reveal
 from plateau_bridge.memory.observe import Observation
 from plateau_bridge.memory.terms import Terms
-from plateau_bridge.model.events import HOOK, Call, Request, Text
+from plateau_bridge.model.events import HOOK, Call, Request, Text, TodoChange
 from plateau_bridge.store.memory_tables import NEXT, REQUEST
 from plateau_core.redact import redact
 from plateau_core.text import clip
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 LONGEST_STATEMENT = 4000
 _LONGEST_REQUEST = 1000
-_TODO_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
+_MAX_TODOS = 100
 
 
 def learn_call(db: Connection, root: StrPath, settings: Settings, receipt: int, call: Call) -> None:
@@ -48,10 +48,30 @@ def learn_call(db: Connection, root: StrPath, settings: Settings, receipt: int, 
     for finding in seen.findings:
         reveal(db, call, receipt, finding, call.hashes.get(finding.path))
     learn_outcome(db, receipt, call, seen)
-    if call.tool in _TODO_TOOLS and not call.failed and not call.agent_id:
-        from plateau_bridge.memory.todos import learn_todos
+    if call.todos and not call.failed and not call.agent_id:
+        _learn_todos(db, call.session, call.todos)
 
-        learn_todos(db, call)
+
+def _learn_todos(db: Connection, session: str, change: TodoChange) -> None:
+    if change.action == TodoChange.REPLACE:
+        db.execute("DELETE FROM todos WHERE session = ?", (session,))
+    for todo in change.items[:_MAX_TODOS]:
+        key, text, status = map(_todo_text, (todo.key, todo.text, todo.status))
+        if change.action == TodoChange.UPDATE:
+            db.execute(
+                "UPDATE todos SET text = coalesce(?, text), status = coalesce(?, status)"
+                " WHERE session = ? AND key = ?",
+                (text, status, session, key),
+            )
+        elif text:
+            following = "SELECT count(*) + 1 FROM todos WHERE session = ?"
+            key = key or str(db.execute(following, (session,)).fetchone()[0])
+            row = (session, key, text, status or "pending")
+            db.execute("INSERT OR REPLACE INTO todos VALUES (?, ?, ?, ?)", row)
+
+
+def _todo_text(text: str) -> str | None:
+    return clip(redact(text[:5000]), 300) if text else None
 
 
 def inherit_call(db: Connection, fork: str, receipt: int, parent: str) -> None:

@@ -89,7 +89,7 @@ class Observation:
         is_here = not call.cwd or is_inside(root, call.cwd)
         self._root = root if is_here else encodable(call.cwd)
         self._call = call
-        self._command = readable(self._input("command"))
+        self._command = readable(call.command)
         self._folder = self._working_folder()
         self._reads = learn_from_reads
         if call.files and call.kind == EDIT:
@@ -98,10 +98,6 @@ class Observation:
             self._see_read()
         else:
             self._see_output()
-
-    def _input(self, key: str) -> str:
-        value = self._call.input.get(key)
-        return value if isinstance(value, str) else ""
 
     def _working_folder(self) -> str:
         first, _, rest = self._command.partition(" ")
@@ -113,10 +109,7 @@ class Observation:
 
     def _see_edit(self) -> None:
         call = self._call
-        edits = call.input.get("edits")
-        parts = [call.input, *(edits if isinstance(edits, list) else ())]
-        olds = [str(part.get("old_string", "")) for part in parts if isinstance(part, dict)]
-        replaced = readable("\n".join(olds))
+        replaced = readable(call.replaced)
         written = "" if call.failed else readable(call.written) or self._command
         for path in call.files[:_MAX_FILES]:
             alone = len(call.files) == 1
@@ -167,10 +160,8 @@ class Observation:
             self._see_mentions(source.splitlines()[:_MAX_LINES], but=path)
 
     def _searched(self) -> list[str]:
-        if self._call.tool == "Glob":
-            return []
         patterns = re.findall(_GREP, self._command) if self._command else []
-        names = searched_names(" ".join([readable(self._input("pattern")), *patterns]))
+        names = searched_names(" ".join([readable(self._call.pattern), *patterns]))
         return [name for name in names if len(names) == 1 or not is_common(name)][:12]
 
     def _see_output(self) -> None:
@@ -178,9 +169,9 @@ class Observation:
         self.output = readable(call.output)
         self.asked = self._searched()
         first_line = self._command.partition("\n")[0].partition(" -m ")[0]
-        given = [self._path(name) for name in file_names(f"{first_line} {self._input('path')}", 8)]
+        given = [self._path(name) for name in file_names(f"{first_line} {call.within}", 8)]
         given = [path for path in given if path == redact(path)]
-        lines = (readable(self._input("plan")) or self.output).splitlines()[:_MAX_LINES]
+        lines = (readable(call.plan) or self.output).splitlines()[:_MAX_LINES]
         if call.kind == SEARCH and not call.failed:
             self._see_search(lines, given)
         else:

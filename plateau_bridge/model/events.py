@@ -7,7 +7,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from plateau_bridge.model.hook_events import HookEvent
 
 MAIN = "main"
 UNKNOWN_SUBAGENT = "subagent:unknown"
@@ -31,6 +31,10 @@ class Origin:
         self.cwd = cwd
         self.agent_id = agent_id  # empty for the main agent
         self.agent_type = agent_type
+
+
+def origin_of(event: HookEvent) -> Origin:
+    return Origin(event.session, HOOK, event.cwd, event.agent_id, event.agent_type)
 
 
 class Event:
@@ -71,6 +75,23 @@ class Text(Event):
         self.step = step
 
 
+class Todo:
+    """An item of the agent's own to-do list. In an update, an empty field stays as it was."""
+
+    def __init__(self, key: str, text: str, status: str) -> None:
+        self.key = key  # empty for a new item that takes the next number
+        self.text = text
+        self.status = status  # pending, in_progress, completed or deleted
+
+
+class TodoChange:
+    REPLACE, ADD, UPDATE = "replace", "add", "update"
+
+    def __init__(self, action: str, items: list[Todo]) -> None:
+        self.action = action
+        self.items = items
+
+
 class Call(Event):
     """A finished tool call.
 
@@ -82,9 +103,16 @@ class Call(Event):
         super().__init__(origin, time)
         self.call_id = call_id
         self.tool = tool
-        self.input: dict[str, Any] = {}
+        self.command = ""  # the whole of what it gave a shell
+        self.exit_status: int | None = None  # of that command, where the host tells
+        self.pattern = ""  # the text that a search tool looked for
+        self.glob = ""  # or the file names
+        self.within = ""  # the file or folder that it looked in
+        self.plan = ""  # one that it put to the person
+        self.todos: TodoChange | None = None
         self.output = ""  # for a read, the file's text without line numbers
         self.written = ""  # the text that an edit put in
+        self.replaced = ""  # and the text that it took out
         self.names: dict[str, str] = {}  # what its file defines, where a source kept only that
         self.kind = TOOL
         self.target = tool  # the file, command or pattern
@@ -167,3 +195,16 @@ class Window(Event):
         super().__init__(origin, time)
         self.tokens = tokens
         self.model = model
+
+
+class Heading:
+    """What the start of a session's transcript says of it."""
+
+    def __init__(self, host: str, path: str, session: str) -> None:
+        self.host = host
+        self.path = path  # a file, or whatever else names one session's record to its host
+        self.session = session
+        self.cwd = ""
+        self.is_transcript = False
+        self.opened = 0.0  # the time of its first entry
+        self.is_fork = False  # it repeats another session's calls

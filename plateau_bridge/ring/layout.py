@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from plateau_bridge.lab.row import LedgerRow, parse_row
+from plateau_bridge.ledger.row import LedgerRow, parse_row
 from plateau_bridge.ring.destination import Destination
 from plateau_bridge.ring.entry import TEAM, SharedEntry, checked
 from plateau_bridge.ring.remote import FILE_MODE, MOST_BYTES, Remote, TreeEntry

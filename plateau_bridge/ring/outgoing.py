@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.lab.row import LedgerRow
+from plateau_bridge.ledger.row import LedgerRow
 from plateau_bridge.ring.destination import Destination
 from plateau_bridge.ring.entry import TEAM, SharedEntry, digest
 from plateau_bridge.ring.layout import Share

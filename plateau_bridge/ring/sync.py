@@ -8,8 +8,8 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plateau_bridge.lab.ledger import current_ledger, save_team_rows
-from plateau_bridge.lab.row import LedgerRow
+from plateau_bridge.ledger.ledger import current_ledger, save_team_rows
+from plateau_bridge.ledger.row import LedgerRow
 from plateau_bridge.ring.destination import Destination
 from plateau_bridge.ring.layout import RingContents, Share, files_of, read_contents
 from plateau_bridge.ring.outgoing import Outgoing, difference, held_of, own_share

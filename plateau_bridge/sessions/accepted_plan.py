@@ -1,4 +1,4 @@
-"""The plan last accepted in Claude Code's plan mode, as the start of a plan with gates."""
+"""The plan last accepted in a host's plan mode, as the start of a plan with gates."""
 
 from __future__ import annotations
 

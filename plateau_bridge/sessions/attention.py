@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.hosts.claude_code.activity import ANSWER, IDLE, PERMISSION, awaited_now
+from plateau_bridge.hosts.registry import DEFAULT_HOST, TRANSCRIPTS, hosts_with
+from plateau_bridge.model.hook_events import ANSWER, IDLE, PERMISSION
 from plateau_bridge.sessions.registry import TrackedSession, live_sessions
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import get_session
@@ -56,7 +57,7 @@ def jump_to(root: Path, agent: Agent) -> None:
 
 
 def _agent(root: Path, session: TrackedSession) -> Agent:
-    awaits = awaited_now(session.pid, session.id)
+    awaits = _awaited_now(session)
     if awaits is None:
         noted = session.waiting in _WORDS and not _has_moved_on(root, session)
         awaits = session.waiting if noted else ""
@@ -64,6 +65,13 @@ def _agent(root: Path, session: TrackedSession) -> Agent:
         awaits = ANSWER  # the host counts the review of a plan as a permission
     subject = session.waiting_on if awaits == session.waiting == PERMISSION else ""
     return Agent(session.id, awaits, subject, _pane_here(session))
+
+
+def _awaited_now(session: TrackedSession) -> str | None:
+    for host in hosts_with(TRANSCRIPTS):
+        if host.name == (session.host or DEFAULT_HOST.name):
+            return host.transcripts.awaited_now(session.pid, session.id)
+    return None
 
 
 def _has_moved_on(root: Path, session: TrackedSession) -> bool:

@@ -6,8 +6,8 @@ import json
 import os
 import time
 
-from plateau_bridge.hooks.table import HOOKS
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.registry import DEFAULT_HOST, Host
+from plateau_bridge.model.hook_events import HookEvent
 from plateau_core.errors import PlateauError, Problem, StrPath, from_os_error
 from plateau_core.files import append_line, modified_at, read_bytes
 from plateau_core.root import authority_dir, is_inside, relative, state_path, writable_state_path
@@ -34,26 +34,35 @@ class LogEntry:
 
 def note_firing(event: HookEvent) -> None:
     """The time is an empty file's, which makes it one system call."""
-    stamp = state_path(event.root, _FOLDER, event.name)
+    name = _stamp_name(event.host, event.name)
+    stamp = state_path(event.root, _FOLDER, name)
     try:
         if not (os.path.isfile(stamp) and is_inside(event.root, stamp)):
-            stamp = writable_state_path(event.root, _FOLDER, event.name)
+            stamp = writable_state_path(event.root, _FOLDER, name)
             os.close(os.open(stamp, os.O_CREAT | os.O_WRONLY | os.O_NONBLOCK, 0o600))
         os.utime(stamp)
     except (PlateauError, OSError) as error:
         failure(event, "", error)
 
 
-def last_fired(root: StrPath) -> dict[str, float]:
+def _stamp_name(host: str, event: str) -> str:
+    """Hosts share the names of events."""
+    return event if host == DEFAULT_HOST.name else f"{host}.{event}"
+
+
+def last_fired(root: StrPath, host: Host = DEFAULT_HOST) -> dict[str, float]:
     """When each event last reached us in this project; one that never has is left out."""
-    times = {name: modified_at(state_path(root, _FOLDER, name)) for name in HOOKS}
+    times = {
+        name: modified_at(state_path(root, _FOLDER, _stamp_name(host.name, name)))
+        for name in host.hooks.EVENTS
+    }
     return {name: at for name, at in times.items() if at is not None}
 
 
 def failure(event: HookEvent | None, step: str, error: BaseException) -> str:
     """Log it. If no log can be written either, as on a full disk, returns its cause."""
     try:
-        event = event or HookEvent({})
+        event = event or DEFAULT_HOST.hooks.read_event({}, os.environ)
     except OSError:
         return ""  # the working folder is gone, so there is no project to tell
     if isinstance(error, OSError):
@@ -119,7 +128,7 @@ def read_log(root: StrPath) -> list[LogEntry]:
 
 def dismiss_failures(root: StrPath) -> None:
     """The failures so far stay in the log, but are no longer problems."""
-    event = HookEvent({})
+    event = HookEvent(DEFAULT_HOST.name, {}, {}, os.fspath(root))
     event.root = os.fspath(root)
     write(event, DISMISSED, "", "")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.model.hook_events import HookEvent
 from plateau_core.errors import StrPath
 from plateau_core.files import hex_digest, names_in, object_or_empty, remove, write_json
 from plateau_core.root import state_path, writable_state_path
@@ -20,6 +20,7 @@ class TrackedSession:
 
     def __init__(self, session: str) -> None:
         self.id = session
+        self.host = ""  # empty means the default
         self.started_at = 0.0
         self.seen_at = 0.0  # its last start, prompt, request, stop or end
         self.ended_at = 0.0
@@ -33,31 +34,14 @@ class TrackedSession:
         self.model = ""
         self.window = 0
         self.failure = ""  # why its last turn ended on an API error, such as `rate_limit`
-        self.waiting = ""  # what it last asked of the person: see claude_code/activity.py
+        self.waiting = ""  # what it last asked of the person: PERMISSION, ANSWER or IDLE
         self.waiting_on = ""
         self.waiting_since = 0.0
 
     @property
     def live(self) -> bool:
-        """Not ended, and its host still runs: a host that is killed sends no SessionEnd."""
+        """Not ended, and its host still runs: a host that is killed sends no last event."""
         return not self.ended_at and (not self.pid or _is_running(self.pid))
-
-
-def track(event: HookEvent) -> None:
-    if not event.session:
-        return
-    session = seen_session(event)
-    session.waiting = session.waiting_on = ""
-    if event.name == "SessionEnd":
-        session.ended_at, session.end_reason = session.seen_at, event.end_reason[:40]
-    else:
-        session.ended_at, session.end_reason = 0.0, ""
-        session.failure = (event.error[:40] or "unknown") if event.name == "StopFailure" else ""
-    if event.name == "SessionStart":
-        if event.source == "clear" and not session.predecessor:
-            session.predecessor = _cleared_by(event)
-        _forget_oldest(event.root)
-    save_session(event.root, session)
 
 
 def seen_session(event: HookEvent) -> TrackedSession:
@@ -65,6 +49,7 @@ def seen_session(event: HookEvent) -> TrackedSession:
     now = time.time()
     session = read_session(event.root, event.session) or TrackedSession(event.session)
     session.started_at, session.seen_at = session.started_at or now, now
+    session.host = event.host
     session.pid, session.headless = event.host_pid, event.headless
     session.tmux = event.environ.get("TMUX", "")
     session.tmux_pane = event.environ.get("TMUX_PANE", "")
@@ -93,14 +78,6 @@ def live_sessions(root: StrPath) -> list[TrackedSession]:
     return [session for session in tracked_sessions(root) if session.live]
 
 
-def _cleared_by(event: HookEvent) -> str:
-    """`/clear` names no predecessor, but ends it first, in the same process."""
-    for earlier in tracked_sessions(event.root):
-        if earlier.id != event.session and earlier.pid == event.host_pid != 0:
-            return earlier.id if earlier.end_reason == "clear" else ""
-    return ""
-
-
 def _load(path: str) -> TrackedSession | None:
     """None for a damaged or newer record: the session's next event writes it afresh."""
     stored = object_or_empty(path, 64 * 1024)
@@ -124,7 +101,7 @@ def _files(root: StrPath) -> list[str]:
     return [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".json")]
 
 
-def _forget_oldest(root: StrPath) -> None:
+def forget_oldest(root: StrPath) -> None:
     if len(_files(root)) > _KEPT + _KEPT // 4:
         for session in tracked_sessions(root)[_KEPT:]:
             remove(writable_state_path(root, _FOLDER, _file_name(session.id)))

@@ -8,9 +8,11 @@ import time
 
 from plateau_core.errors import NewerFormat, PlateauError, StrPath
 from plateau_core.files import (
+    FileLock,
     file_stamp,
     modified_at,
     refuse_irregular,
+    remove,
     write_atomic,
 )
 from plateau_core.root import is_inside, state_path, writable_state_path
@@ -26,6 +28,7 @@ WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.002
 _KEPT_WAL_BYTES = 8 * 1024 * 1024
 _FROZEN = "immutable=1"
+_DAMAGE = ("Could not decode", "unsupported file format", "malformed")
 
 # Opening a store raises file events, so a watcher that kept trying one of these would never rest.
 _too_new: dict[tuple[int, ...], int] = {}
@@ -117,12 +120,10 @@ class _Opened:
         if not isinstance(error, sqlite3.DatabaseError):
             self.close()
             return
-        from plateau_bridge.store.faults import explained, is_damage
-
         # A frozen view takes no lock, so another's write can look like damage to it.
-        damaged = not self._frozen and is_damage(error, self._db)
+        damaged = not self._frozen and _is_damage(error, self._db)
         self.close()
-        raise explained(error, self._root, self._identity, damaged) from error
+        raise _explained(error, self._root, self._identity, damaged) from error
 
     def close(self) -> None:
         if self._db is not None:
@@ -254,3 +255,51 @@ def is_busy(error: sqlite3.Error) -> bool:
 def is_full(error: sqlite3.Error) -> bool:
     """With no room for the index of its log, SQLite says only "disk I/O error"."""
     return "disk is full" in str(error) or "disk I/O" in str(error)
+
+
+def _is_damage(error: sqlite3.DatabaseError, db: sqlite3.Connection | None) -> bool:
+    # Only corruption is raised as the base class itself.
+    if type(error) is sqlite3.DatabaseError or str(error).startswith(_DAMAGE):
+        return True
+    if db is None or not ("no such" in str(error) or "no column" in str(error)):
+        return False
+    query, sound = "SELECT sql FROM sqlite_master", memory_store()
+    try:  # a slip in one of our own queries must not cost a sound store
+        return not set(sound.execute(query)) <= set(db.execute(query))
+    except sqlite3.Error:
+        return False
+    finally:
+        sound.close()
+
+
+def _explained(
+    error: sqlite3.DatabaseError, root: StrPath, opened: int | None, damaged: bool
+) -> PlateauError:
+    path = store_path(root)
+    if is_busy(error):
+        return StoreBusy("locked by another process", file=path, fix="try again")
+    if damaged:
+        _set_aside(root, opened)
+        return StoreDamaged(
+            f"damaged ({str(error)[:60]}), so it was set aside as {STORE_FILE}.damaged",
+            file=path,
+            fix="a new one is built from the transcripts",
+        )
+    if is_full(error):
+        return StoreUnwritable("the disk is full or failing", file=path, fix="free some space")
+    if "readonly" in str(error) or "unable to open" in str(error):
+        return StoreUnwritable("cannot be written", file=path, fix="make .plateau/ writable")
+    return PlateauError(str(error), file=path)
+
+
+def _set_aside(root: StrPath, opened: int | None) -> None:
+    """Move the damaged file away, unless another process already has."""
+    path = writable_state_path(root, STORE_FILE)
+    with FileLock(writable_state_path(root, "receipts.lock")):
+        if opened is None or identity(path) != opened:
+            return
+        remove(path + "-shm")
+        remove(path + ".damaged-wal")
+        if os.path.exists(path + "-wal"):
+            os.replace(path + "-wal", path + ".damaged-wal")
+        os.replace(path, path + ".damaged")

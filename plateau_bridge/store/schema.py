@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from plateau_bridge.store import memory_tables as memory_tables
-from plateau_bridge.store import trigrams
 
 _RECORD = (
     """CREATE TABLE sessions (
@@ -96,6 +95,32 @@ _RECORD = (
     "CREATE TABLE pruned (session TEXT PRIMARY KEY, until REAL NOT NULL)",
 )
 
+# The text index: see `trigrams`.
+BLOCK_ROWS = 32
+PAGE_BLOCKS = 63  # a bit for each, in one of SQLite's integers
+PAGE_ROWS = BLOCK_ROWS * PAGE_BLOCKS
+
+
+def _on_change(table: str, *columns: str) -> str:
+    differs = " OR ".join(f"new.{column} != old.{column}" for column in columns)
+    return f"""CREATE TRIGGER {table}_changed AFTER UPDATE OF {", ".join(columns)} ON {table}
+        WHEN {differs} BEGIN UPDATE trigram_pages
+        SET changed = changed | (1 << (new.id % {PAGE_ROWS} / {BLOCK_ROWS}))
+        WHERE source = '{table}' AND page = new.id / {PAGE_ROWS}; END"""
+
+
+_TRIGRAMS = (
+    # `changed` and `blocks` have a bit for each block. One that has changed is never ruled out.
+    """CREATE TABLE trigram_pages (
+        id INTEGER PRIMARY KEY, source TEXT NOT NULL, page INTEGER NOT NULL,
+        changed INTEGER NOT NULL DEFAULT 0, UNIQUE (source, page))""",
+    """CREATE TABLE trigrams (
+        page_id INTEGER NOT NULL, trigram TEXT NOT NULL, blocks INTEGER NOT NULL,
+        PRIMARY KEY (page_id, trigram)) WITHOUT ROWID""",
+    _on_change("receipts", "reason", "agent"),
+    _on_change("knowledge", "text"),
+)
+
 # Entry n takes a store from version n to n + 1. A released entry never changes, and
 # `connection.VERSION` is their number: hooks check it without loading this module.
-MIGRATIONS = ((*_RECORD, *memory_tables.SCHEMA, *trigrams.SCHEMA),)
+MIGRATIONS = ((*_RECORD, *memory_tables.SCHEMA, *_TRIGRAMS),)

@@ -8,17 +8,15 @@ row that is left. It is plain tables because FTS5 has no trigrams before SQLite 
 from __future__ import annotations
 
 from plateau_bridge.store.connection import transaction
+from plateau_bridge.store.schema import BLOCK_ROWS, PAGE_BLOCKS, PAGE_ROWS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from sqlite3 import Connection
 
-BLOCK_ROWS = 32
-_BLOCKS = 63  # a bit for each, in one of SQLite's integers
-PAGE_ROWS = BLOCK_ROWS * _BLOCKS
 MAX_ID = 2**63 - 1
-_EVERY_BLOCK = 2**_BLOCKS - 1
+_EVERY_BLOCK = 2**PAGE_BLOCKS - 1
 _MOST_PROBES = 24
 
 # All that a search of each table may look at.
@@ -28,27 +26,6 @@ _TEXT = {
     "knowledge": "path || ' ' || text",
     "sightings": "path || ' ' || defined || ' ' || names",
 }
-
-
-def _on_change(table: str, *columns: str) -> str:
-    differs = " OR ".join(f"new.{column} != old.{column}" for column in columns)
-    return f"""CREATE TRIGGER {table}_changed AFTER UPDATE OF {", ".join(columns)} ON {table}
-        WHEN {differs} BEGIN UPDATE trigram_pages
-        SET changed = changed | (1 << (new.id % {PAGE_ROWS} / {BLOCK_ROWS}))
-        WHERE source = '{table}' AND page = new.id / {PAGE_ROWS}; END"""
-
-
-SCHEMA = (
-    # `changed` and `blocks` have a bit for each block. One that has changed is never ruled out.
-    """CREATE TABLE trigram_pages (
-        id INTEGER PRIMARY KEY, source TEXT NOT NULL, page INTEGER NOT NULL,
-        changed INTEGER NOT NULL DEFAULT 0, UNIQUE (source, page))""",
-    """CREATE TABLE trigrams (
-        page_id INTEGER NOT NULL, trigram TEXT NOT NULL, blocks INTEGER NOT NULL,
-        PRIMARY KEY (page_id, trigram)) WITHOUT ROWID""",
-    _on_change("receipts", "reason", "agent"),
-    _on_change("knowledge", "text"),
-)
 
 
 def spans(db: Connection, table: str, words: Iterable[str]) -> list[tuple[int, int]]:
@@ -95,7 +72,7 @@ def _gaps(page: int, blocks: int) -> Iterator[tuple[int, int]]:
     if not blocks:
         yield start, start + PAGE_ROWS - 1
         return
-    for block in range(_BLOCKS):
+    for block in range(PAGE_BLOCKS):
         if not blocks >> block & 1:
             yield start + block * BLOCK_ROWS, start + (block + 1) * BLOCK_ROWS - 1
 

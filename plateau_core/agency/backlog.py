@@ -12,6 +12,7 @@ from plateau_core.agency.model import Item
 from plateau_core.errors import PlateauError
 from plateau_core.files import open_regular
 from plateau_core.git import git
+from plateau_core.host_paths import HOST_FOLDERS
 
 MAX_SOURCE_BYTES = 1024 * 1024
 
@@ -32,8 +33,8 @@ _NOT_SOURCE_NAMES = _words(
     "license licence copying notice authors readme changelog changes codeowners version"
 )
 _NOT_OURS = _words(
-    "node_modules vendor third_party dist site-packages qa-artifacts .plateau .claude .venv"
-)
+    "node_modules vendor third_party dist site-packages qa-artifacts .plateau .venv"
+) | set(HOST_FOLDERS)
 _SECURITY = _words(
     """auth authn authz authenticate authentication authorize authorization oauth login logout
     signin signup session token jwt password passwd credential secret crypto cipher encrypt

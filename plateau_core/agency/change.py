@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plateau_core.git import unhooked_git
+from plateau_core.host_paths import HOST_FOLDERS
 from plateau_core.protected.names import CHECKERS, is_configuration, is_test
 from plateau_core.protected.scripts import named_scripts, shadowing_paths
 
-_JUDGING_FOLDERS = (".github/", ".circleci/", ".husky/", ".githooks/", ".claude/", ".plateau/")
+_JUDGING_FOLDERS = tuple(
+    f"{name}/"
+    for name in (".github", ".circleci", ".husky", ".githooks", ".plateau", *HOST_FOLDERS)
+)
 _JUDGING_NAMES = frozenset(
     {".gitattributes", ".gitmodules", ".gitlab-ci.yml", "setup.py", "build.rs", "Cargo.toml"}
 )

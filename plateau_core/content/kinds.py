@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from plateau_core.host_paths import HOST_FOLDERS
+
 CACHE_FOLDERS = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output"}
 )
@@ -12,7 +14,8 @@ VENDOR_FOLDERS = frozenset({"node_modules", "site-packages", "bower_components"}
 BUILD_FOLDERS = frozenset({"build", "dist", "target", "coverage", "htmlcov", "vendor", "venv"})
 
 _TOOLS_FOLDERS = CACHE_FOLDERS | {"htmlcov", "lcov-report"}
-_NOT_CONTENT = re.compile(r"(?:\.plateau|\.claude|qa-artifacts|docs/working/TASK-[^/]+)/")
+_HOSTS = "|".join(map(re.escape, HOST_FOLDERS))
+_NOT_CONTENT = re.compile(rf"(?:\.plateau|{_HOSTS}|qa-artifacts|docs/working/TASK-[^/]+)/")
 _SOURCE = re.compile(
     r"(?:\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c|h)?"
     r"|exs?|lua|pl|r|dart|zig|hs|sql|sh|bash|zsh|bats|mk|t|cxx|groovy|clj[sc]?|erl|ml|fs"

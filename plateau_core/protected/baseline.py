@@ -53,7 +53,7 @@ class Baseline:
     watched: Sequence[str]
     exempt: Sequence[str]
     checkers: tuple[str, ...]
-    # Each settings file of Claude Code, with the entries of ours that it held.
+    # Each settings file of a host, with the entries of ours that it held.
     settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def changes(self, root: str, content: Content) -> tuple[ProtectedChange, ...]:

@@ -1,31 +1,20 @@
-"""The keys of Claude Code's settings that can steer a gate or silence the gatekeeper."""
+"""The keys of a host's settings that can steer a gate or silence the gatekeeper."""
 
 from __future__ import annotations
 
 import json
-import os
-import re
 from typing import Any
 
-from plateau_core.root import host_config_dir
+from plateau_core.host_paths import settings_files as settings_files
+from plateau_core.own_hook import HOOK_SCRIPT, PARENT_FLAG, parse_own_hook
 
-_PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
-_PROGRAM = r"""(?:/[\w@%+=:,./-]*/plateau-hook|'/(?:[^']|'"'"')*/plateau-hook')"""
-_OWN_HOOK = re.compile(
-    rf"{_PROGRAM}(?: --global)?(?: --as-parent)?(?: \|\| true)?"
-    # The original's entries, which `plateau init` replaces.
-    r"|(?:/[\w./-]*/)?plateau hook [\w -]+"
-)
 _PLUGIN = "plateau@plateau-tui"
-
-
-def settings_files() -> tuple[str, ...]:
-    return (*_PROJECT_FILES, os.path.join(host_config_dir(), "settings.json"))
 
 
 def is_own_hook(command: object) -> bool:
     """Only the exact line that `plateau init` writes: no variable before it, nothing after."""
-    return isinstance(command, str) and bool(_OWN_HOOK.fullmatch(command))
+    own = parse_own_hook(command)
+    return own is not None and own.is_as_written()
 
 
 def steering_keys(settings: dict[str, Any]) -> dict[str, object]:
@@ -48,9 +37,10 @@ def own_hooks(settings: dict[str, Any]) -> list[str]:
     for event, matcher, hook in _hooks(settings):
         if is_own_hook(command := hook.get("command")):
             lines.add(event)
-            if "plateau-hook" in str(command):
+            if HOOK_SCRIPT in str(command):
+                # The parent's rules judge nothing, so their flag may come and go.
                 entry = json.dumps({**hook, "matcher": matcher}, sort_keys=True)
-                lines.add(f"{event} {entry.replace(' --as-parent', '')}")  # which judges nothing
+                lines.add(f"{event} {entry.replace(' ' + PARENT_FLAG, '')}")
     return sorted(lines)
 
 

@@ -19,11 +19,11 @@ from plateau_bridge.lab.answer import answer as plain_answer
 from plateau_bridge.lab.consult import propose_by_model
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.fit import fit_model
-from plateau_bridge.lab.ledger import Ledger, current_ledger
 from plateau_bridge.lab.passage import GLYPHS, Passage, PassageLine
 from plateau_bridge.lab.propose import compacted_transcripts, propose_by_replay, save_advice
 from plateau_bridge.lab.replay import find_transcripts
 from plateau_bridge.lab.report import build_report
+from plateau_bridge.ledger.ledger import Ledger, current_ledger
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.settings.load import CANARY_FILE, TEAM_FILE, load_settings

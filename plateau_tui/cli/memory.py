@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from plateau_bridge.hosts.claude_code.caller import calling_session
+from plateau_bridge.hosts.registry import calling_session
 from plateau_bridge.ingest.importer import catch_up_briefly
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.lookup import LIMIT
@@ -37,7 +38,9 @@ def lookup_command(
 ) -> None:
     """Search what sessions read, ran and decided, and shared memory. Exits 1 on no match."""
     project, query = _caught_up(root), " ".join(words)
-    found = search(project, query, _session(project, session), asker=calling_session(), limit=limit)
+    found = search(
+        project, query, _session(project, session), asker=calling_session(os.environ), limit=limit
+    )
     for problem in found.problems:
         warn(problem.relative_to(project))
     if as_json:

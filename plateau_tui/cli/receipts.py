@@ -11,11 +11,10 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.hosts.claude_code.transcript_files import Heading, projects_dir
-from plateau_bridge.ingest import importer
+from plateau_bridge.hosts.reading import heading_of, transcript_homes
+from plateau_bridge.ingest import importer, prune
 from plateau_bridge.ingest.import_run import read_alone
 from plateau_bridge.sessions.curve import Curve, curve_of, load_curve
-from plateau_bridge.store import prune
 from plateau_bridge.store.connection import (
     StoreDamaged,
     memory_store,
@@ -54,7 +53,7 @@ def import_command(
     root: RootOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Read Claude Code's transcripts into the receipt store. Only new lines are read."""
+    """Read the agent's transcripts into the receipt store. Only new lines are read."""
     project = project_root(root)
     if not files and load_settings(project).role == "off":
         raise PlateauError("recording is off", fix="set bridge.enabled = true, or name the files")
@@ -65,7 +64,7 @@ def import_command(
             report = importer.catch_up(project, progress)
     problems = [problem.relative_to(project) for problem in report.problems]
     if report.sessions:
-        from plateau_bridge.lab.ledger import current_ledger
+        from plateau_bridge.ledger.ledger import current_ledger
 
         problems += current_ledger(project).problems
     for problem in problems:
@@ -77,7 +76,7 @@ def import_command(
         sessions = counted(len(report.sessions), "session")
         say(f"Imported {counted(report.receipts, 'new receipt')} from {sessions}.")
     else:
-        say("Nothing new." if files else f"Nothing new for this project in {projects_dir()}.")
+        say("Nothing new." if files else f"Nothing new for this project in {transcript_homes()}.")
     if problems and not report.sessions:
         raise typer.Exit(EXIT_BAD_INPUT)
 
@@ -237,12 +236,12 @@ def _with_fresh_store(root: Path, show: Callable[[Connection], None]) -> None:
 def _curve_of_file(root: Path, file: Path) -> Curve:
     """A transcript is read into a store in memory, so nothing of it is kept."""
     settings = load_settings(root)
-    if not file.is_file() or not (heading := Heading(str(file))).is_transcript:
+    if not file.is_file() or not (heading := heading_of(file)):
         tokens, problems = plotted_tokens(file)
         for problem in problems:
             warn(problem)
         return curve_of(tokens, settings)
     with closing(memory_store()) as db:
-        for problem in read_alone(db, root, settings, heading.session, file):
+        for problem in read_alone(db, root, settings, heading):
             warn(problem)
         return load_curve(db, heading.session, settings)

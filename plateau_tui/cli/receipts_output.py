@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from plateau_bridge.hosts.claude_code.transcript_files import projects_dir
+from plateau_bridge.hosts.reading import transcript_homes
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.sessions.curve import Curve
 from plateau_bridge.store.receipts import Receipt
 from plateau_bridge.store.sessions import Session
@@ -24,7 +25,8 @@ _SHOWN_JUMPS = 5
 
 
 def nothing_yet() -> str:
-    return f"No session of this project was found in {projects_dir()}. Run `claude` here."
+    places, program = transcript_homes(), DEFAULT_HOST.name
+    return f"No session of this project was found in {places}. Run `{program}` here."
 
 
 def _width() -> int:

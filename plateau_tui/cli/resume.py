@@ -49,15 +49,15 @@ def resume_command(
     anyway: Annotated[
         bool, typer.Option("--anyway", help="Despite drift or a stale checkpoint (a person).")
     ] = False,
-    model: Annotated[str, typer.Option(help="Passed to claude.")] = "",
-    permission_mode: Annotated[str, typer.Option(help="Passed to claude.")] = "",
-    output_format: Annotated[str, typer.Option(help="Passed to claude, with a prompt.")] = "",
+    model: Annotated[str, typer.Option(help="Passed to the agent.")] = "",
+    permission_mode: Annotated[str, typer.Option(help="Passed to the agent.")] = "",
+    output_format: Annotated[str, typer.Option(help="Passed to the agent, with a prompt.")] = "",
     root: RootOption = None,
     task: TaskOption = None,
     session: SessionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check the task again, then start a fresh claude with its handoff. Exit 1: not resumable."""
+    """Check the task again, then start a fresh agent with its handoff. Exit 1: not resumable."""
     if anyway:
         prove_presence()
     chosen = current_task(project_root(root), task)
@@ -83,8 +83,7 @@ def resume_command(
     if prompt is None:
         _become(prepare_launch(chosen.root, resumption.handoff, flags))
     else:
-        verbose = ["--verbose"] if output_format == "stream-json" else []
-        _run(prepare_launch(chosen.root, resumption.handoff, ["-p", *flags, *verbose]), prompt)
+        _run(prepare_launch(chosen.root, resumption.handoff, flags, headless=True), prompt)
 
 
 def _as_json(resumption: Resumption) -> dict[str, object]:
@@ -122,5 +121,5 @@ def _run(launch: Launch, prompt: str) -> None:
     sys.stdout.write(plain(finished.stdout))
     sys.stderr.write(plain(finished.stderr))
     if finished.timed_out:
-        raise PlateauError(f"claude was stopped after {_HEADLESS_SECONDS} seconds")
+        raise PlateauError(f"{launch.host.name} was stopped after {_HEADLESS_SECONDS} seconds")
     answer(finished.exit_code == 0)

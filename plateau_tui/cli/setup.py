@@ -10,6 +10,7 @@ import typer
 
 from plateau_bridge.hooks.main import run_mode
 from plateau_bridge.hooks.table import MODES
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.install.doctor import diagnose
 from plateau_bridge.install.register import holds_a_session, install_hooks, uninstall_hooks
 from plateau_core.errors import PlateauError
@@ -50,7 +51,7 @@ def init_command(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Register the hooks with Claude Code, in .claude/settings.local.json."""
+    """Register the hooks with the agent, in its settings for this project."""
     project = project_root(root)
     if uninstall:
         presence = None
@@ -71,7 +72,8 @@ def init_command(
     for warning in outcome.warnings:
         say(f"Warning: {warning}.")
     if outcome.changed and not (dry_run or uninstall):
-        say("Start Claude Code, or restart it; `plateau doctor` then shows the hooks firing.")
+        title = DEFAULT_HOST.title
+        say(f"Start {title}, or restart it; `plateau doctor` then shows the hooks firing.")
 
 
 def doctor_command(root: RootOption = None, as_json: JsonOption = False) -> None:

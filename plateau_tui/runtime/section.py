@@ -20,7 +20,7 @@ class Trigger(Flag):
     """A reason to look again."""
 
     STATE = auto()
-    """`.plateau/` (less its databases), the authority record or Claude Code's settings."""
+    """`.plateau/` (less its databases), the authority record or a host's settings."""
     SOURCE = auto()
     """A file of the project, PlanGate's task folders included, or the branch."""
     RUNS = auto()

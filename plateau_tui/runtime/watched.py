@@ -7,15 +7,14 @@ from collections.abc import Iterator, Set
 from itertools import islice
 from pathlib import Path
 
-from plateau_bridge.hosts.claude_code.activity import status_folder
-from plateau_bridge.hosts.claude_code.transcript_files import project_folders, projects_dir
+from plateau_bridge.hosts.registry import TRANSCRIPTS, hosts_with
 from plateau_core.git import GitError, git, git_value
+from plateau_core.host_paths import HOST_FOLDERS
 from plateau_core.root import STATE_DIR, authority_dir
 from plateau_tui.runtime.section import Trigger
 
 Folders = dict[str, Trigger]
 
-_HOST_DIR = ".claude"
 _HOOKS_DIR = "hooks"
 _RUNS_DIR = "qa-artifacts"
 _MOST_STATE_FOLDERS = 1_000
@@ -24,22 +23,22 @@ _NOTHING = Trigger(0)
 
 
 def state_folders(root: Path) -> Folders:
-    """Our own files and Claude Code's. For a folder that is missing, the nearest one above it."""
+    """Our own files and the hosts'. For a folder that is missing, the nearest one above it."""
     trees = {
         root / STATE_DIR: Trigger.STATE | Trigger.DATABASE_FILES,
         Path(authority_dir(root)): Trigger.STATE,
         root / _RUNS_DIR: Trigger.RUNS,
     }
-    trees |= {Path(folder): Trigger.TRANSCRIPTS for folder in project_folders(root)}
-    folders: Folders = {_nearest_folder(Path(projects_dir())): _NOTHING}
+    folders: Folders = {}
+    single = {str(root / name): Trigger.STATE for name in HOST_FOLDERS}
+    for transcripts in (host.transcripts for host in hosts_with(TRANSCRIPTS)):
+        trees |= {Path(folder): Trigger.TRANSCRIPTS for folder in transcripts.project_folders(root)}
+        single |= dict.fromkeys(transcripts.status_folders(), Trigger.TRANSCRIPTS)
+        folders[_nearest_folder(Path(transcripts.home()))] = _NOTHING
     for top, trigger in trees.items():
         folders.setdefault(_nearest_folder(top.parent), _NOTHING)
         folders |= dict.fromkeys(islice(_tree(str(top)), _MOST_STATE_FOLDERS), trigger)
-    if os.path.isdir(host_status := status_folder()):
-        folders[host_status] = Trigger.TRANSCRIPTS
-    if os.path.isdir(host_settings := root / _HOST_DIR):
-        folders[str(host_settings)] = Trigger.STATE
-    return folders
+    return folders | {folder: change for folder, change in single.items() if os.path.isdir(folder)}
 
 
 def source_folders(root: Path) -> Folders:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from plateau_bridge.hooks.table import HOOKS
+from plateau_bridge.hosts.claude_code.hooks import EVENTS
 from plateau_bridge.hosts.claude_code.settings import PLUGIN
 from plateau_bridge.install.register import hooks_installed
 from plateau_bridge.sessions.hook_log import read_log
@@ -163,7 +163,7 @@ def test_beside_init_an_event_counts_once(project):
 def test_without_the_package_it_says_so_once_and_blocks_nothing(project, tmp_path):
     for tool in ("sh", "tr"):
         (tmp_path / tool).symlink_to(shutil.which(tool))
-    said = {event: through_the_plugin(project, event, str(tmp_path)) for event in HOOKS}
+    said = {event: through_the_plugin(project, event, str(tmp_path)) for event in EVENTS}
 
     assert "not on PATH" in json.loads(said.pop("SessionStart"))["systemMessage"]
     assert set(said.values()) == {""}

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from plateau_bridge.handoff.due import checkpoint_due
-from plateau_bridge.hosts.claude_code.runtime import version_at
+from plateau_bridge.hosts.claude_code.transcripts import version_at
 from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.sessions.curve import load_curve
 from plateau_bridge.store.connection import reading

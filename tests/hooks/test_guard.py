@@ -4,7 +4,7 @@ import time
 import pytest
 
 from plateau_bridge.hooks.guard import guard
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.hooks import read_event
 from plateau_bridge.sessions.hook_log import DENIED, read_log
 from plateau_core.root import authority_dir
 from tests.support.hooks import Agent
@@ -133,7 +133,9 @@ def held(project):
 def denied(project, commands, session="s1"):
     def is_denied(command):
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
-        return guard(HookEvent({**call, "session_id": session, "cwd": str(project.root)}))
+        return guard(
+            read_event({**call, "session_id": session, "cwd": str(project.root)}, os.environ)
+        )
 
     return [command for command in commands if is_denied(command)]
 

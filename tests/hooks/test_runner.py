@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.hooks.table import HOOKS
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
-from plateau_bridge.hosts.claude_code.replies import MAX_OUTPUT_CHARS, HookReply, Output
+from plateau_bridge.hooks.output import Output
+from plateau_bridge.hooks.table import STEPS
+from plateau_bridge.hosts.claude_code.hooks import EVENTS, read_event
+from plateau_bridge.model.hook_events import MAX_OUTPUT_CHARS, HookReply
 from plateau_bridge.sessions import hook_log
 from plateau_bridge.sessions.registry import live_sessions, read_session, tracked_sessions
 from plateau_core.signal.store import add_fact, inspect_signal, set_goal
@@ -126,7 +127,7 @@ def test_fields_of_the_wrong_type_read_as_empty(project, wrong):
     names = ("session_id", "transcript_path", "tool_name", "tool_input", "tool_response", "prompt")
     names += ("source", "background_tasks", "context_window", "agent_id", "reason", "error")
 
-    for event in HOOKS:
+    for event in EVENTS:
         assert not Agent(project).send(event, **dict.fromkeys(names, wrong)).refusal
 
     assert failures(project) == []
@@ -135,7 +136,7 @@ def test_fields_of_the_wrong_type_read_as_empty(project, wrong):
 def test_a_project_that_cannot_be_written_blocks_nothing_and_still_reports(project):
     project.write(".plateau", "a file, where our folder should be")
 
-    assert [Agent(project).send(event, **CALL).refusal for event in HOOKS] == [""] * len(HOOKS)
+    assert [Agent(project).send(event, **CALL).refusal for event in EVENTS] == [""] * len(EVENTS)
     assert any(".plateau" in failure for failure in failures(project))
 
 
@@ -182,7 +183,7 @@ def test_a_locked_store_blocks_nothing_and_loses_no_call(project):
 
 
 def test_the_log_is_bounded_redacted_and_forgets_after_an_hour(project):
-    event = HookEvent({"cwd": str(project.root)})
+    event = read_event({"cwd": str(project.root)}, {})
     secret = "ghp_" + "a1" * 18
     for number in range(1200):
         hook_log.write(event, hook_log.FAILED, "step", f"{number} {secret} " + "x" * 900)
@@ -198,7 +199,7 @@ def test_the_switch_for_workers_records_and_injects_nothing(project):
     set_goal(project.root, "ship the export")
     worker = Agent(project, env={"PLATEAU_HOOKS": "off"})
 
-    assert [worker.send(event, **CALL).stdout for event in HOOKS] == [""] * len(HOOKS)
+    assert [worker.send(event, **CALL).stdout for event in EVENTS] == [""] * len(EVENTS)
     assert tracked_sessions(project.root) == []
     assert worker.bash("plateau approve").refusal
 
@@ -247,7 +248,7 @@ def test_the_handoff_comes_whole_and_the_index_gives_way(line):
             + f"</{tag}>"
         )
 
-    output, handoff = Output("SessionStart"), block("plateau_handoff", 8000)
+    output, handoff = Output(read_event({}, {}, "SessionStart")), block("plateau_handoff", 8000)
     output.add(HookReply(context=handoff, message="taken over"))
     assert 1000 < output.room < 1600
     output.add(HookReply(context=block("plateau_index", 8000)))
@@ -260,7 +261,7 @@ def test_the_handoff_comes_whole_and_the_index_gives_way(line):
 
 
 def test_context_is_never_sent_at_a_stop_where_it_would_force_a_turn():
-    output = Output("Stop")
+    output = Output(read_event({}, {}, "Stop"))
     output.add(HookReply(context="more"))
 
     assert output.render() == ""
@@ -282,7 +283,7 @@ def loaded_by(project, event, *command, **fields):
     return imported | ({"git"} if mark.exists() else set())
 
 
-@pytest.mark.parametrize("event", HOOKS)
+@pytest.mark.parametrize("event", EVENTS)
 def test_no_hook_loads_the_interfaces(project, event):
     assert not loaded_by(project, event, "plateau-hook", **CALL) & {"typer", "textual", "rich"}
 
@@ -305,6 +306,6 @@ def test_the_guard_and_an_unarmed_stop_run_no_git_and_parse_no_toml(project, eve
 def test_the_manual_lists_the_table():
     manual = (Path(__file__).parents[2] / "docs/hooks.md").read_text()
 
-    for event, hook in HOOKS.items():
-        steps = ", ".join(f"`{step}`" for step in hook.steps)
+    for event, hook in EVENTS.items():
+        steps = ", ".join(f"`{step}`" for step in STEPS[hook.kind])
         assert f"| `{event}` | {steps} | {hook.timeout} s |" in manual

@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from plateau_bridge.hosts.claude_code.gauges import _PERIODS
 from plateau_bridge.hosts.claude_code.settings import PLUGIN
+from plateau_bridge.hosts.claude_code.status_line import _PERIODS
 from plateau_bridge.sessions.accepted_plan import accepted_plan
 from plateau_core.agency.contract import contract
 from plateau_core.tasks.actions import arm

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.lab.ledger import read_ledger, save_team_rows
 from plateau_bridge.lab.spending import read_book
+from plateau_bridge.ledger.ledger import read_ledger, save_team_rows
 from tests.support.host_api import call, say
 from tests.support.ledgers import simulate
 from tests.support.waiting import PATIENCE_SECONDS, wait_for

@@ -5,10 +5,13 @@ import time
 import pytest
 
 from plateau_bridge.install import entries
-from plateau_bridge.install.doctor import check_host_settings, check_registration
+from plateau_bridge.install.host_checks import (
+    check_hooks_answer,
+    check_host_settings,
+    check_registration,
+    check_silence,
+)
 from plateau_bridge.install.register import install_hooks
-from plateau_bridge.install.silence import check_silence
-from plateau_bridge.install.trial import check_hooks_answer
 from tests.support.hooks import Agent
 from tests.support.transcripts import Transcript
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from plateau_bridge.hooks.table import HOOKS
+from plateau_bridge.hosts.claude_code.hooks import EVENTS
 from plateau_bridge.install import entries
 from plateau_bridge.install.register import hooks_installed, install_hooks, uninstall_hooks
 from plateau_core.errors import PlateauError
@@ -34,7 +34,7 @@ def test_init_registers_every_event_by_absolute_path_and_out_of_git(project):
 
     assert project.plateau("init", cwd="src").returncode == 0
 
-    for event in HOOKS:
+    for event in EVENTS:
         assert commands(project.root / LOCAL, event) == [f"{BIN}/plateau-hook || true"]
     assert hooks_installed(project.root)
     assert project.git("status", "--porcelain") == ""

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.lab.ledger import current_ledger, read_ledger, save_team_rows
-from plateau_bridge.lab.row import AfterCompaction, model_label, parse_row, version_label
+from plateau_bridge.ledger.ledger import current_ledger, read_ledger, save_team_rows
+from plateau_bridge.ledger.row import AfterCompaction, model_label, parse_row, version_label
 from plateau_core.errors import PlateauError
 from plateau_core.settings.load import in_share
 from tests.support.hooks import Agent

@@ -7,7 +7,7 @@ import pytest
 import tomli
 
 from plateau_bridge.lab import learn
-from plateau_bridge.lab.ledger import save_team_rows
+from plateau_bridge.ledger.ledger import save_team_rows
 from plateau_core.errors import PlateauError
 from tests.support.ledgers import simulate, trial
 from tests.support.plans import PERSON, as_person

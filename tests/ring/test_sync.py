@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.lab.ledger import read_ledger
+from plateau_bridge.ledger.ledger import read_ledger
 from plateau_bridge.ring.destination import find_destination
 from plateau_bridge.ring.recall import remembered
 from plateau_bridge.ring.records import read_membership, read_received

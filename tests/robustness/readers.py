@@ -12,11 +12,11 @@ from functools import partial
 from unittest import mock
 
 from plateau_bridge.hooks.main import run_steps
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hooks.status_line import status_line
+from plateau_bridge.hosts.claude_code.hooks import read_event
 from plateau_bridge.mcp.server import as_reply
 from plateau_bridge.mcp.tools import Tools
 from plateau_bridge.sessions import hook_log
-from plateau_bridge.statusline.line import status_line
 from plateau_core.errors import PlateauError
 from plateau_tui.cli.common import run
 from plateau_tui.cli.main import build_app
@@ -115,7 +115,7 @@ def verb(root, line):
 def hook(root, name, **fields):
     transcript = str(Transcript(root, SESSION).path)
     usual = {"session_id": SESSION, "cwd": str(root), "transcript_path": transcript}
-    event = HookEvent(
+    event = read_event(
         {**usual, "hook_event_name": name, **fields}, {"CLAUDE_PID": str(os.getpid())}
     )
     with mock.patch.object(hook_log, "failure", wraps=hook_log.failure) as failure:

@@ -7,7 +7,7 @@ import time
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.checkpointing import begin_checkpoint
 from plateau_bridge.handoff.stage import stage
-from plateau_bridge.statusline.line import status_line
+from plateau_bridge.hooks.status_line import status_line
 from plateau_core.checkpoint.save import save_update
 from plateau_core.signal import store as signal
 from plateau_core.tasks.blocker import report_blocker

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.hosts.claude_code.transcript_lines import MAX_LINE_BYTES
+from plateau_bridge.hosts.json_lines import MAX_LINE_BYTES
 from plateau_core.files import MAX_FILE_BYTES
 from plateau_core.plan.parser import MAX_PLAN_BYTES
 from plateau_core.plangate.position import MAX_DOCUMENT_BYTES

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from plateau_bridge.hosts.claude_code import transcript_lines
+from plateau_bridge.hosts import json_lines
 from plateau_bridge.hosts.claude_code.transcript_files import folder_name
 from plateau_bridge.ingest import import_run
 from plateau_bridge.ingest.importer import Importer, catch_up
@@ -151,12 +151,12 @@ def test_a_50_megabyte_line_is_a_receipt_in_little_memory(project, log):
 
 def test_a_long_string_is_never_cut_inside_an_escape(tmp_path, monkeypatch):
     for name, size in (("LONG_LINE_BYTES", 20), ("KEPT_STRING_BYTES", 30), ("_BLOCK_BYTES", 7)):
-        monkeypatch.setattr(transcript_lines, name, size)
+        monkeypatch.setattr(json_lines, name, size)
     draw = random.Random(3)
     texts = ["".join(draw.choices('a"\\\né', k=draw.randrange(60))) for _ in range(500)]
     path = tmp_path / "t.jsonl"
     path.write_text("".join(json.dumps({"text": text, "end": 1}) + "\n" for text in texts))
-    for text, line in zip(texts, transcript_lines.read_lines(str(path)), strict=True):
+    for text, line in zip(texts, json_lines.read_lines(str(path)), strict=True):
         assert line.row["end"] == 1 and text.startswith(line.row["text"])
 
 

@@ -3,9 +3,9 @@
 import random
 from dataclasses import replace
 
-from plateau_bridge.lab.ledger import save_team_rows
-from plateau_bridge.lab.notes import digest
-from plateau_bridge.lab.row import AfterCompaction, LedgerRow, Probe
+from plateau_bridge.ledger.ledger import save_team_rows
+from plateau_bridge.ledger.notes import digest
+from plateau_bridge.ledger.row import AfterCompaction, LedgerRow, Probe
 
 ALPHA = 0.9
 LOSSES = (0.0, 0.3, 0.7)

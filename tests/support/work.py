@@ -1,7 +1,7 @@
 """A scripted session whose calls reach both its transcript and the hooks, as the host's do."""
 
 from plateau_bridge.hooks.main import run_steps
-from plateau_bridge.hosts.claude_code.payloads import HookEvent
+from plateau_bridge.hosts.claude_code.hooks import read_event
 from plateau_bridge.memory.graph import arrows_into, get_nodes
 from plateau_bridge.store.connection import reading
 from tests.support.hooks import Agent, Answer
@@ -24,7 +24,7 @@ class Work:
             return Agent(self.project, self.session, self.env).send(event, **fields)
         usual = {"session_id": self.session, "cwd": str(self.project.root)}
         payload = {**usual, "hook_event_name": event, **fields}
-        answer = Answer(run_steps(HookEvent(payload, self.env)).render())
+        answer = Answer(run_steps(read_event(payload, self.env)).render())
         assert "fail" not in answer.message.lower(), answer.message
         return answer
 

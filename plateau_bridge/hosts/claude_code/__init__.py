@@ -1,1 +1,3 @@
-"""The only place that knows Claude Code's payloads, transcripts, settings and flags. Internal."""
+"""All that knows Claude Code: its payloads, transcripts, settings and flags. Internal."""
+
+NAME = "claude"

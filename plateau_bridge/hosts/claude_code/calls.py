@@ -4,14 +4,6 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.hosts.claude_code.fields import (
-    blocks_of,
-    content_text,
-    count_of,
-    name_of,
-    object_of,
-    text_of,
-)
 from plateau_bridge.model.events import (
     AGENT,
     EDIT,
@@ -23,7 +15,10 @@ from plateau_bridge.model.events import (
     Origin,
     PlanAccepted,
     Spawn,
+    Todo,
+    TodoChange,
 )
+from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
 from plateau_core.text import counted
 
 TYPE_CHECKING = False
@@ -63,13 +58,13 @@ def call_events(
     """
     fields = response if isinstance(response, dict) else {}
     call = Call(origin, time, call_id, tool)
-    call.input = tool_input
+    _read_input(call, tool_input)
     call.output = _output(fields) or content_text(response) or shown
     call.failed = failed or fields.get("success") is False or fields.get("isError") is True
     call.description = text_of(tool_input, "description")
     events: list[Event] = [call]
     if tool in _FILE_TOOLS:
-        _describe_file(call, numbered=not object_of(fields, "file"))
+        _describe_file(call, tool_input, numbered=not object_of(fields, "file"))
     elif tool == "Bash":
         _describe_command(call, fields)
     elif tool in ("Grep", "Glob"):
@@ -81,8 +76,9 @@ def call_events(
         if child := name_of(fields, "agentId"):
             events.append(Spawn(origin, time, call_id, child, child_type or "general-purpose"))
     else:
-        plan = text_of(fields, "plan") or text_of(tool_input, "plan")
+        plan = text_of(fields, "plan") or call.plan
         call.target = _subject(tool_input, plan) or tool
+        call.todos = _todo_change(call, tool_input)
         if tool == "ExitPlanMode" and plan and not call.failed and not origin.agent_id:
             events.append(PlanAccepted(origin, time, plan))
     if call.failed:
@@ -91,9 +87,50 @@ def call_events(
     return events
 
 
+def blocks_of(content: object) -> list[dict[str, Any]]:
+    """A message's content as blocks; bare text is one block."""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else objects_in(content)
+
+
+def content_text(content: object) -> str:
+    return "\n".join(text for block in blocks_of(content) if (text := text_of(block, "text")))
+
+
+def _read_input(call: Call, tool_input: dict[str, Any]) -> None:
+    call.command, call.plan = text_of(tool_input, "command"), text_of(tool_input, "plan")
+    call.within, pattern = text_of(tool_input, "path"), text_of(tool_input, "pattern")
+    call.glob, call.pattern = (pattern, "") if call.tool == "Glob" else ("", pattern)
+    olds = (text_of(part, "old_string") for part in _edits(tool_input))
+    call.replaced = "\n".join(filter(None, olds))
+
+
+def _edits(tool_input: dict[str, Any]) -> list[dict[str, Any]]:
+    return [tool_input, *objects_in(tool_input.get("edits"))]
+
+
+def _todo_change(call: Call, given: dict[str, Any]) -> TodoChange | None:
+    if call.tool == "TodoWrite" and isinstance(given.get("todos"), list):
+        items = [
+            Todo(f"todo {position}", text_of(todo, "content"), text_of(todo, "status"))
+            for position, todo in enumerate(objects_in(given["todos"]))
+        ]
+        return TodoChange(TodoChange.REPLACE, items)
+    if call.tool == "TaskCreate":
+        import re
+
+        number = re.search(r"\d{1,9}", call.output[:80])
+        item = Todo(number[0] if number else "", text_of(given, "subject"), "pending")
+        return TodoChange(TodoChange.ADD, [item])
+    if call.tool == "TaskUpdate":
+        key = text_of(given, "taskId") or str(count_of(given, "taskId"))
+        item = Todo(key, text_of(given, "subject"), text_of(given, "status"))
+        return TodoChange(TodoChange.UPDATE, [item])
+    return None
+
+
 def _subject(tool_input: dict[str, Any], plan: str) -> str:
     """What a call is about: a named thing, the first question asked, or a plan's title."""
-    questions = (text_of(each, "question") for each in blocks_of(tool_input.get("questions")))
+    questions = (text_of(each, "question") for each in objects_in(tool_input.get("questions")))
     title = plan.lstrip("# \t\r\n").partition("\n")[0].strip()
     return text_of(tool_input, *_SUBJECTS) or next(questions, "") or title
 
@@ -109,14 +146,15 @@ def _output(fields: dict[str, Any]) -> str:
     return "\n".join(filter(None, (text, text_of(fields, "stderr"))))
 
 
-def _describe_file(call: Call, numbered: bool) -> None:
+def _describe_file(call: Call, tool_input: dict[str, Any], numbered: bool) -> None:
     call.kind = _FILE_TOOLS[call.tool]
-    if path := text_of(call.input, "file_path", "notebook_path").replace("\0", ""):
+    if path := text_of(tool_input, "file_path", "notebook_path").replace("\0", ""):
         call.target = os.path.join(call.cwd, path)
         call.files = (call.target,)
     if call.kind == EDIT:
-        parts = [call.input, *blocks_of(call.input.get("edits"))]
-        texts = (text_of(part, "new_string", "content", "new_source") for part in parts)
+        texts = (
+            text_of(part, "new_string", "content", "new_source") for part in _edits(tool_input)
+        )
         call.written = "\n".join(filter(None, texts))
         call.detail = f"wrote {_size(call.written)}" if call.written else ""
     elif call.output and not call.failed:
@@ -137,12 +175,13 @@ def _describe_command(call: Call, fields: dict[str, Any]) -> None:
     from plateau_bridge.model.command_purpose import purpose_of
     from plateau_bridge.model.outcomes import reports_failed_tests, tally_line
 
-    command = text_of(call.input, "command")
+    command = call.command
     purpose = purpose_of(command, call.cwd)
     call.kind, call.files, call.target = purpose.kind, purpose.files, command or call.tool
     if fields.get("hiddenRunFailure") == "tests":
         call.kind = TEST
     status = count_of(fields, "exitCode") or count_of(fields, "exit_code")
+    call.exit_status = status or _stated_status(call, fields)
     if status or fields.get("hiddenRunFailure") or fields.get("interrupted") is True:
         call.failed = True
     elif purpose.masked and not call.failed:
@@ -158,6 +197,17 @@ def _describe_command(call: Call, fields: dict[str, Any]) -> None:
         call.detail = _size(call.output)
     if fields.get("backgroundTaskId"):
         call.detail = "left running in the background"
+
+
+def _stated_status(call: Call, fields: dict[str, Any]) -> int | None:
+    """A failure states its status in its first line, and a plain success states none."""
+    if call.failed:
+        number = (
+            call.output[:30].removeprefix("Error: ").partition("\n")[0].partition("Exit code ")[2]
+        )
+        return int(number) if number.isdecimal() else None
+    unsure = ("backgroundTaskId", "interrupted", "returnCodeInterpretation")
+    return 0 if fields and not any(fields.get(key) for key in unsure) else None
 
 
 def _size(text: str) -> str:

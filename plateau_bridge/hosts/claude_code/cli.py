@@ -11,7 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from plateau_bridge.hosts.claude_code.results import Result, parse_result
+from plateau_bridge.hosts.claude_code.results import parse_result
+from plateau_bridge.model.headless import HeadlessResult
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.loose import as_mapping
 from plateau_core.processes import run_process
@@ -56,11 +57,11 @@ class HeadlessCall:
     setting_sources: Sequence[str] = ("user",)
     settings: Mapping[str, Any] = field(default_factory=dict)
     resume: str = ""  # a session to fork; the original is left as it was
-    transcript: bool = False  # fill `Result.transcript`
+    transcript: bool = False  # fill `HeadlessResult.transcript`
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-def find_claude() -> str:
+def find_program() -> str:
     found = shutil.which("claude")
     if found is None:
         raise PlateauError("`claude` is not on PATH", fix="install Claude Code and log in")
@@ -73,7 +74,7 @@ def child_environment(base: Mapping[str, str] | None = None) -> dict[str, str]:
     return {name: value for name, value in inherited.items() if name not in SESSION_IDENTITY}
 
 
-def call_claude(call: HeadlessCall, cancel: threading.Event | None = None) -> Result:
+def call_claude(call: HeadlessCall, cancel: threading.Event | None = None) -> HeadlessResult:
     """Run the call to its end. Only a missing `claude` raises; other faults are in the result."""
     settings = {
         **call.settings,
@@ -85,7 +86,7 @@ def call_claude(call: HeadlessCall, cancel: threading.Event | None = None) -> Re
         json.dump(settings, file)
         file.flush()
         finished = run_process(
-            [find_claude(), *_arguments(call), "--settings", file.name],
+            [find_program(), *_arguments(call), "--settings", file.name],
             cwd=call.folder,
             env={**child_environment(), **call.env, **_NO_ATTACHMENTS},
             stdin=as_message(call.prompt),

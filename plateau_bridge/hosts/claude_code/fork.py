@@ -7,10 +7,11 @@ import os
 import re
 import tempfile
 import threading
+from dataclasses import replace
 
 from plateau_bridge.hosts.claude_code.cli import HeadlessCall, call_claude
-from plateau_bridge.hosts.claude_code.results import Result
-from plateau_bridge.hosts.claude_code.transcript_lines import read_lines
+from plateau_bridge.hosts.json_lines import read_lines
+from plateau_bridge.model.headless import HeadlessResult
 from plateau_core.errors import StrPath
 
 ANSWER_SECONDS = 120
@@ -50,7 +51,7 @@ def most_usd(model: str, context: int) -> float:
 
 def ask_fork(
     root: StrPath, transcript: str, size: int, model: str, question: str, cancel: threading.Event
-) -> Result:
+) -> HeadlessResult:
     """Ask the session as it stood at `size` bytes. The host never opens the real transcript."""
     with tempfile.TemporaryDirectory(prefix="plateau-") as folder:
         copy = os.path.join(folder, "fork.jsonl")
@@ -67,12 +68,10 @@ def ask_fork(
             transcript=True,
             env=_ONE_PLAIN_REQUEST,
         )
-        return call_claude(call, cancel)
-
-
-def answer_of(result: Result) -> str:
-    """A call that ends on its budget has no final text, so the reply is read from its stream."""
-    return result.transcript.rpartition("assistant: ")[2] if result.tokens else ""
+        result = call_claude(call, cancel)
+    # A call that ends on its budget has no final text, so the reply is read from its stream.
+    answer = result.transcript.rpartition("assistant: ")[2] if result.tokens else ""
+    return replace(result, text=answer)
 
 
 def _copy(transcript: str, size: int, copy: str) -> None:

@@ -6,11 +6,11 @@ import json
 import re
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from plateau_bridge.model.headless import HeadlessResult
 from plateau_core.agency.worker import Fault
 from plateau_core.errors import PlateauError
 from plateau_core.files import parse_json
@@ -47,36 +47,19 @@ _RESET_CLOCK = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Result:
-    """`fault` is None when the model answered. Cost and tokens count either way."""
-
-    text: str = ""
-    structured: Mapping[str, Any] | None = None
-    fault: Fault | None = None
-    detail: str = ""  # one redacted line on the fault
-    resets_at: float | None = None  # when a usage limit lifts, if it says
-    session: str = ""
-    cost_usd: float = 0.0
-    tokens: int = 0
-    usage: Mapping[str, Any] = field(default_factory=dict)
-    denied: tuple[str, ...] = ()  # the tool of each call that was refused
-    transcript: str = ""
-
-
-def parse_result(finished: Finished) -> Result:
+def parse_result(finished: Finished) -> HeadlessResult:
     messages = _messages(finished.stdout)
     final = next((item for item in reversed(messages) if item.get("type") == "result"), None)
     if final is None:
         fault, detail = _without_result(finished)
-        return Result(fault=fault, detail=_one_line(detail))
+        return HeadlessResult(fault=fault, detail=_one_line(detail))
     text = as_text(final.get("result"))
     failed, detail = _fault(final, text, finished.exit_code)
     structured = final.get("structured_output")
     if (finished.cancelled or finished.timed_out) and final.get("terminal_reason") != "completed":
         failed, detail = _without_result(finished)
     denials = map(as_mapping, as_list(final.get("permission_denials")))
-    return Result(
+    return HeadlessResult(
         text=text,
         structured=structured if isinstance(structured, dict) else None,
         fault=failed,

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import re
 
-from plateau_bridge.hosts.claude_code.fields import name_of, text_of
-from plateau_bridge.hosts.claude_code.transcript_lines import read_lines
+from plateau_bridge.hosts.claude_code import NAME
+from plateau_bridge.hosts.json_lines import read_lines
+from plateau_bridge.model.events import Heading
 from plateau_core.clock import parse_time
-from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import names_in
-from plateau_core.root import find_root, host_config_dir, is_inside
+from plateau_core.errors import StrPath
+from plateau_core.files import file_stamp, names_in
+from plateau_core.host_paths import host_config_dir
+from plateau_core.loose import name_of, text_of
+from plateau_core.root import find_root, is_inside
 
 SUFFIX = ".jsonl"
 _AGENT_PREFIX = "agent-"
@@ -21,7 +24,7 @@ _ERRANDS = ("agent-acompact-", "agent-aprompt_suggestion-")
 
 
 def projects_dir() -> str:
-    return os.path.join(host_config_dir(), "projects")
+    return os.path.join(host_config_dir(NAME), "projects")
 
 
 def folder_name(cwd: StrPath) -> str:
@@ -43,6 +46,14 @@ def transcripts_in(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in names]
 
 
+def candidates(root: StrPath) -> list[str]:
+    return [path for folder in project_folders(root) for path in transcripts_in(folder)]
+
+
+def stamp(path: str) -> object:
+    return [file_stamp(file) for file in (path, *subagent_files(path))]
+
+
 def subagent_files(transcript: str) -> list[str]:
     """The transcripts of a session's subagents, at any depth."""
     top = os.path.join(os.path.splitext(transcript)[0], "subagents")
@@ -60,37 +71,30 @@ def agent_of(path: str) -> str:
     return stem.removeprefix(_AGENT_PREFIX) if stem.startswith(_AGENT_PREFIX) else ""
 
 
-class Heading:
-    """What the first lines of a transcript say of it."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.session = os.path.splitext(os.path.basename(path))[0]
-        self.cwd = ""
-        self.is_transcript = False
-        self.opened = 0.0  # the time on its first stamped line
-        self.is_fork = False  # lines that it copied from an earlier time follow that one
-        # The host names a file for its session, and a fork's copied lines may name another.
-        named = len(self.session) == 36 and self.session.count("-") == 4
-        for _, line in zip(range(_HEAD_LINES), read_lines(path, ahead=1), strict=False):
-            row = line.row or {}
-            if not named and (session := name_of(row, "sessionId")):
-                self.session, named = session, True
-            self.is_transcript |= "type" in row and (
-                "sessionId" in row or ("message" in row and "session_id" not in row)
-            )
-            if time := parse_time(row.get("timestamp")):
-                self.opened = self.opened or time
-                self.is_fork |= time < self.opened
-            self.cwd = text_of(row, "cwd").replace("\0", "")
-            if self.cwd and self.is_transcript:
-                break
+def read_heading(path: str) -> Heading:
+    heading = Heading(NAME, path, os.path.splitext(os.path.basename(path))[0])
+    # The host names a file for its session, and a fork's copied lines may name another.
+    named = len(heading.session) == 36 and heading.session.count("-") == 4
+    for _, line in zip(range(_HEAD_LINES), read_lines(path, ahead=1), strict=False):
+        row = line.row or {}
+        if not named and (session := name_of(row, "sessionId")):
+            heading.session, named = session, True
+        heading.is_transcript |= "type" in row and (
+            "sessionId" in row or ("message" in row and "session_id" not in row)
+        )
+        if time := parse_time(row.get("timestamp")):
+            heading.opened = heading.opened or time
+            heading.is_fork |= time < heading.opened  # lines copied from an earlier time
+        heading.cwd = text_of(row, "cwd").replace("\0", "")
+        if heading.cwd and heading.is_transcript:
+            break
+    return heading
 
 
-def belongs_to(root: StrPath, path: str, heading: Heading) -> bool:
+def belongs_to(root: StrPath, heading: Heading) -> bool:
     """Folder names are ambiguous (`shop-old` and `shop/old`), so the session's own word decides."""
     if not heading.cwd:
-        return os.path.basename(os.path.dirname(path)) == folder_name(root)
+        return os.path.basename(os.path.dirname(heading.path)) == folder_name(root)
     if not is_inside(root, heading.cwd):
         return False
     own_root = find_root(heading.cwd)
@@ -98,25 +102,15 @@ def belongs_to(root: StrPath, path: str, heading: Heading) -> bool:
     return own_root == os.path.realpath(root) or not is_nested_worktree
 
 
-def named_transcripts(path: StrPath) -> list[str]:
-    """The transcripts that a person means by `path`: that file, or those under that folder."""
-    given = os.path.abspath(path)
-    if not os.path.exists(given):
-        raise PlateauError("no such file", file=path)
-    if not os.path.isdir(given):
-        if not Heading(given).is_transcript:
-            raise PlateauError(
-                "not a Claude Code transcript", file=path, fix="name a session's .jsonl file"
-            )
-        return [given]
+def named(path: str) -> list[str]:
+    if not os.path.isdir(path):
+        return [path] if read_heading(path).is_transcript else []
     found = []
-    for folder, children, _ in os.walk(given):
+    for folder, children, _ in os.walk(path):
         children[:] = sorted(set(children) - {"subagents", ".git", "node_modules"})
         found += [file for file in transcripts_in(folder) if _is_session(file)]
-    if not found:
-        raise PlateauError("holds no Claude Code transcript", file=path)
     return found
 
 
 def _is_session(path: str) -> bool:
-    return os.path.isfile(path) and Heading(path).is_transcript
+    return os.path.isfile(path) and read_heading(path).is_transcript

@@ -2,16 +2,8 @@
 
 from __future__ import annotations
 
-from plateau_bridge.hosts.claude_code.calls import NO_RESULT, call_events
-from plateau_bridge.hosts.claude_code.fields import (
-    MACHINE_PROMPTS,
-    blocks_of,
-    content_text,
-    count_of,
-    name_of,
-    object_of,
-    text_of,
-)
+from plateau_bridge.hosts.claude_code.calls import NO_RESULT, blocks_of, call_events, content_text
+from plateau_bridge.hosts.claude_code.hooks import MACHINE_PROMPTS
 from plateau_bridge.model.events import (
     TRANSCRIPT,
     Call,
@@ -26,6 +18,7 @@ from plateau_bridge.model.events import (
     UsageLimit,
 )
 from plateau_core.clock import parse_time
+from plateau_core.loose import count_of, name_of, object_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

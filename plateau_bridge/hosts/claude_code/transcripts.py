@@ -1,130 +1,135 @@
-"""A session's events from its transcripts, starting where the last reading stopped."""
+"""What Claude Code's own files tell of a session."""
 
 from __future__ import annotations
 
-import heapq
-import json
+import glob
 import os
-import zlib
+from itertools import islice
 
-from plateau_bridge.hosts.claude_code.fields import name_of
-from plateau_bridge.hosts.claude_code.transcript_files import Heading, agent_of, subagent_files
-from plateau_bridge.hosts.claude_code.transcript_lines import read_line, read_lines
-from plateau_bridge.hosts.claude_code.transcript_rows import Conversation
-from plateau_bridge.model.events import TRANSCRIPT, Event, Origin, Spawn
-from plateau_core.errors import PlateauError, Problem, StrPath
-from plateau_core.files import object_or_empty, open_regular
-from plateau_core.text import counted
+from plateau_bridge.hosts.claude_code import NAME
+from plateau_bridge.hosts.claude_code.transcript_files import belongs_to as belongs_to
+from plateau_bridge.hosts.claude_code.transcript_files import candidates as candidates
+from plateau_bridge.hosts.claude_code.transcript_files import named as named
+from plateau_bridge.hosts.claude_code.transcript_files import project_folders as project_folders
+from plateau_bridge.hosts.claude_code.transcript_files import projects_dir
+from plateau_bridge.hosts.claude_code.transcript_files import read_heading as read_heading
+from plateau_bridge.hosts.claude_code.transcript_files import stamp as stamp
+from plateau_bridge.hosts.claude_code.transcript_files import subagent_files as subagent_files
+from plateau_bridge.hosts.claude_code.transcript_reader import TranscriptReader
+from plateau_bridge.hosts.claude_code.transcript_rows import Conversation, usage_of
+from plateau_bridge.hosts.json_lines import read_lines
+from plateau_bridge.model.events import Heading, ModelStep
+from plateau_bridge.model.hook_events import ANSWER, IDLE, PERMISSION
+from plateau_core.clock import parse_time
+from plateau_core.errors import PlateauError
+from plateau_core.files import read_json
+from plateau_core.host_paths import host_config_dir
+from plateau_core.loose import name_of, object_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-_MARK_BYTES = 512
+_TAIL_BYTES = 4 * 1024 * 1024
+_LINES_TRIED = 50  # bookkeeping rows name no version
+# Newer hosts keep a record of the calls that wrote summaries; older ones ran each as a subagent.
+_SUMMARY_FILES = ("model-calls/calls.jsonl.record", "agent-acompact-*.jsonl")
 
 
-class LineEvents:
-    """The events of one line, and where its reader stood after it."""
-
-    def __init__(self, reader: TranscriptReader, size: int, events: list[Event]) -> None:
-        self.reader = reader
-        self.size = size
-        self.events = events
-        self.time = reader.conversation.time
-        self._place: dict[str, Any] = {
-            "offset": reader.offset,
-            "line": reader.line,
-            "time": self.time,
-            "open": reader.conversation.open_lines(),
-            "waiting": reader.conversation.waiting_calls(),
-        }
-
-    def bookmark(self) -> str:
-        return json.dumps({**self._place, "mark": _mark(self.reader.path, self._place["offset"])})
+def home() -> str:
+    return projects_dir()
 
 
-class TranscriptReader:
-    """One file, from its bookmark on; from the top if it was cut short or rewritten since."""
+def written_at(path: str) -> float:
+    return os.path.getmtime(path) if os.path.isfile(path) else 0.0
 
-    def __init__(self, path: str, session: str, bookmark: str | None = None) -> None:
-        self.path = path
-        self.bookmark = bookmark
-        self._session = session
-        self._faults: list[Problem] = []
-        self._skipped = 0
-        status = os.stat(path)
-        self._place: dict[str, Any] = json.loads(bookmark) if bookmark else {}
-        if self._place and self._place["mark"] != _mark(path, self._place["offset"]):
-            self._place = {}
-        self.offset: int = self._place.get("offset", 0)
-        self.line: int = self._place.get("line", 0)
-        self.unread = status.st_size - self.offset
-        self._time: float = self._place.get("time", status.st_mtime)
 
-    def passages(self) -> Iterator[LineEvents]:
-        spawn = self._resume()
-        try:
-            for line in read_lines(self.path, self.offset):
-                self.offset, self.line = line.end, self.line + 1
-                if line.fault:
-                    self._skipped += 1
-                    self._faults = self._faults or [Problem(self.path, line.fault, self.line)]
-                events = self.conversation.read(line.row, line.start) if line.row else []
-                if spawn and events:
-                    spawn.time = events[0].time
-                    events, spawn = [spawn, *events], None
-                yield LineEvents(self, line.end - line.start, events)
-        except PlateauError as error:
-            self._faults, self._skipped = [error.problem], 0
+def open_reader(path: str, session: str, bookmark: str | None = None) -> TranscriptReader:
+    return TranscriptReader(path, session, bookmark)
 
-    def problems(self) -> list[Problem]:
-        skipped = f"; skipped {counted(self._skipped, 'line')}" if self._skipped else ""
-        return [Problem(fault.file, fault.message + skipped, fault.line) for fault in self._faults]
 
-    def _resume(self) -> Spawn | None:
-        agent_id = agent_of(self.path)
-        about = _about_subagent(self.path) if agent_id else {}
-        agent_type = name_of(about, "agentType")
-        self.conversation = Conversation(self._session, agent_id, agent_type, self._time)
-        for offset in self._place.get("open", ()):
-            if (line := read_line(self.path, offset)) and line.row:
-                self.conversation.read(line.row, offset)
-        self.conversation.keep_waiting(self._place.get("waiting", []))
-        self.conversation.time = self._time
-        if call_id := name_of(about, "toolUseId"):
-            return Spawn(Origin(self._session, TRANSCRIPT), 0, call_id, agent_id, agent_type)
+def replies_since(heading: Heading, since: float) -> int:
+    conversation = Conversation(heading.session, "", "", written_at(heading.path))
+    lines = read_lines(heading.path, max(os.path.getsize(heading.path) - _TAIL_BYTES, 0))
+    events = (event for line in lines for event in conversation.read(line.row or {}, line.start))
+    return len({each.step for each in events if isinstance(each, ModelStep) and each.time > since})
+
+
+def status_folders() -> list[str]:
+    return [_status_folder()]
+
+
+def _status_folder() -> str:
+    return os.path.join(host_config_dir(NAME), "sessions")
+
+
+def awaited_now(pid: int, session: str) -> str | None:
+    """From the file that a running host keeps.
+
+    No hook fires when a person answers or cancels, so only this shows at once that a wait is over.
+    """
+    try:
+        stated = read_json(os.path.join(_status_folder(), f"{pid}.json"), 64 * 1024)
+    except PlateauError:
         return None
+    if not isinstance(stated, dict) or stated.get("sessionId") != session:
+        return None
+    match stated.get("status"):
+        case "waiting":
+            return PERMISSION if "permission" in text_of(stated, "waitingFor") else ANSWER
+        case "idle":
+            return IDLE if "promptedAt" in stated else ""
+        case "busy":
+            return ""
+    return None
 
 
-def in_order(readers: list[TranscriptReader]) -> Iterator[LineEvents]:
-    """The passages of a session's files, woven together by time."""
-    streams = (reader.passages() for reader in readers)
-    # A line that says nothing has no time of its own, and must not hold its file back.
-    return iter(heapq.merge(*streams, key=lambda passage: passage.time if passage.events else 0))
+def version_at(path: str, moment: float) -> str:
+    """That of the last row up to `moment`, else of the first. It bisects, so size costs little."""
+    low, high, version = 0, os.path.getsize(path), ""
+    while low < high:
+        middle = (low + high) // 2 if version else 0
+        found = _next_dated_row(path, middle)
+        if found is None or found[0] > moment:
+            high, version = middle, version or (found[1] if found else "")
+        else:
+            _, version, low = found
+    return version
 
 
-def transcript_events(path: StrPath, problems: list[Problem]) -> Iterator[Event]:
-    """Every event of one session, its subagents' among them. Bad lines are added to `problems`."""
-    main = os.fspath(path)
-    session = Heading(main).session
-    readers = [TranscriptReader(file, session) for file in (main, *subagent_files(main))]
-    for passage in in_order(readers):
-        yield from passage.events
-    problems += (problem for reader in readers for problem in reader.problems())
+def _next_dated_row(path: str, offset: int) -> tuple[float, str, int] | None:
+    """Its time, its version and where it ends. A line entered half way is not a row."""
+    for line in islice(read_lines(path, offset, ahead=1), _LINES_TRIED):
+        row = line.row or {}
+        if (version := name_of(row, "version")) and (time := parse_time(row.get("timestamp"))):
+            return time, version, line.end
+    return None
 
 
-def _about_subagent(path: str) -> dict[str, Any]:
-    """Nothing is lost without it: the spawning call returns the same."""
-    return object_or_empty(os.path.splitext(path)[0] + ".meta.json")
+def summary_tokens(path: str, since: float) -> int:
+    """Tokens read and written by the session's compactions after the time `since`."""
+    calls: dict[str, int] = {}
+    for row in _summary_rows(path):
+        attachment = object_of(row, "attachment")
+        if attachment.get("source") == "compact":
+            reply = object_of(attachment, "came")
+        elif row.get("type") == "assistant" and row.get("agentId") != "model-calls":
+            reply = object_of(row, "message")
+        else:
+            continue
+        if (parse_time(row.get("timestamp")) or since) >= since:
+            usage = usage_of(object_of(reply, "usage"))
+            name = name_of(reply, "requestId", "id") or name_of(row, "uuid")
+            calls[name] = usage.context + usage.output
+    return sum(calls.values())
 
 
-def _mark(path: str, offset: int) -> int:
-    """A checksum of the file's start and of the bytes just before `offset`."""
-    file = open_regular(path)
-    if file is None:
-        return 0
-    with file:
-        size = min(offset, _MARK_BYTES)
-        ends = os.pread(file.fileno(), size, 0) + os.pread(file.fileno(), size, offset - size)
-    return zlib.crc32(ends)
+def _summary_rows(transcript: str) -> Iterator[dict[str, Any]]:
+    folder = glob.escape(os.path.join(os.path.splitext(transcript)[0], "subagents"))
+    for pattern in _SUMMARY_FILES:
+        for path in glob.glob(os.path.join(folder, pattern)):
+            try:
+                yield from (line.row for line in read_lines(path) if line.row)
+            except PlateauError:
+                continue

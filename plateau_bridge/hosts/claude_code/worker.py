@@ -13,10 +13,11 @@ from typing import Any
 from plateau_bridge.hosts.claude_code.cli import HeadlessCall, call_claude
 from plateau_bridge.hosts.claude_code.settings import (
     local_settings,
-    read_settings,
     shared_settings,
     user_settings,
 )
+from plateau_bridge.hosts.json_settings import read_settings
+from plateau_bridge.model.hook_events import SWITCH
 from plateau_core.agency.folder import RUNS
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
 from plateau_core.git import git_value
@@ -79,7 +80,7 @@ class ClaudeWorker:
             setting_sources=("user", "project") if trusts_project else (),
             settings=self._settings(assignment),
             transcript=assignment.keep_transcript,
-            env={_RETRIES[0]: os.environ.get(*_RETRIES), "PLATEAU_HOOKS": "off"},
+            env={_RETRIES[0]: os.environ.get(*_RETRIES), SWITCH: "off"},
         )
         result = call_claude(call, cancel)
         fault, detail = result.fault, result.detail

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from plateau_bridge.hosts.claude_code.gauges import LimitUsage
+from plateau_bridge.ingest.usage import allowances
+from plateau_bridge.model.gauges import LimitUsage
 from plateau_bridge.sessions.curve import Curve, load_curve
-from plateau_bridge.statusline.usage import allowances
 from plateau_bridge.store.connection import reading
 from plateau_core.agency.places import may_have_runs
 from plateau_core.errors import PlateauError, Problem

@@ -5,6 +5,7 @@ from __future__ import annotations
 from textual.content import Content
 
 from plateau_bridge.handoff.resume import Resumption, prepare_resume
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.screens.handoff.actions import launch, task_and_session
@@ -23,7 +24,7 @@ async def resume(app: Cockpit) -> None:
     if resumption.objections:
         choices = {"c": "checkpoint", "L": "launch anyway", "h": "handoff"}
     else:
-        choices = {"enter": "launch a fresh claude", "h": "handoff"}
+        choices = {"enter": f"launch a fresh {DEFAULT_HOST.name}", "h": "handoff"}
     body = _report(resumption, text_width(app.size.width))
     key = await app.ask(Viewer(task.titled("Resume"), body, choices, leave="cancel"))
     if key == "c":

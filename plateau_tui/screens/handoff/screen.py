@@ -15,6 +15,7 @@ from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.model import MAX_CHARS, Handoff
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import read_staging
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_core.text import compact_number, estimate_tokens
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Action, Cockpit
@@ -179,7 +180,7 @@ def _action(
 ACTIONS = [
     _action(HandoffPage.stage, "s", "stage", "Stage it for the session's /clear successor", 95),
     _action(HandoffPage.copy, "y", "copy", "Copy it, and save it to a file", 90),
-    _action(HandoffPage.launch, "l", "launch", "Start a fresh claude with it", 85),
+    _action(HandoffPage.launch, "l", "launch", f"Start a fresh {DEFAULT_HOST.name} with it", 85),
     _action(HandoffPage.drop, "d", "drop", "Drop the line", 80),
     _action(HandoffPage.edit, "e", "edit", "Edit it in $EDITOR", 75),
     _action(HandoffPage.undo, "u", "undo", "Undo the last drop or edit", 40),

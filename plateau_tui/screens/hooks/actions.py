@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from plateau_bridge.install.check import Check
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.install.doctor import diagnose
+from plateau_bridge.install.host_checks import Check
 from plateau_bridge.install.register import install_hooks
 from plateau_bridge.sessions.hook_log import (
     DISMISSED,
@@ -46,7 +47,7 @@ async def install(app: Cockpit) -> None:
         await app.ask(Viewer("The change", diff(preview.diff)).add_class("-large"))
     if key == "y":
         outcome = await app.change(install_hooks, app.root)
-        app.tell(f"{outcome.summary} Start Claude Code, or restart it.", seconds=8)
+        app.tell(f"{outcome.summary} Start {DEFAULT_HOST.title}, or restart it.", seconds=8)
 
 
 async def show_health(app: Cockpit) -> None:

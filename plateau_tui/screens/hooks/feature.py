@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_tui.feature import Feature, lazy_beside
 from plateau_tui.runtime.cockpit import Action
 
@@ -9,7 +10,11 @@ lazy = lazy_beside(__name__)
 
 _ACTIONS = [
     Action(
-        "install-hooks", "I", "hooks", "Install the hooks in Claude Code", lazy("actions:install")
+        "install-hooks",
+        "I",
+        "hooks",
+        f"Install the hooks in {DEFAULT_HOST.title}",
+        lazy("actions:install"),
     ),
     Action(
         "hook-health",

@@ -9,11 +9,11 @@ from textual.content import Content
 
 from plateau_bridge.lab import learn
 from plateau_bridge.lab.fit import fit_model
-from plateau_bridge.lab.ledger import current_ledger
 from plateau_bridge.lab.passage import Passage
 from plateau_bridge.lab.propose import Advice, compacted_transcripts, propose_by_replay, save_advice
-from plateau_bridge.lab.row import LedgerRow
 from plateau_bridge.lab.wording import judgement_lines
+from plateau_bridge.ledger.ledger import current_ledger
+from plateau_bridge.ledger.row import LedgerRow
 from plateau_core.errors import PlateauError
 from plateau_core.settings.load import load_settings
 from plateau_tui import look

@@ -41,8 +41,8 @@ class LabSection(Section[LabView]):
     _reader: StoreReader | None = None
 
     def load(self, scope: ViewScope) -> LabView:
-        from plateau_bridge.lab.ledger import current_ledger
         from plateau_bridge.lab.report import build_report
+        from plateau_bridge.ledger.ledger import current_ledger
 
         self._reader = self._reader or StoreReader(scope.root)
         with self._reader as db:

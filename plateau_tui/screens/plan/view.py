@@ -1,4 +1,4 @@
-"""A plan that the person accepted in Claude Code's plan mode, and that has no gates yet."""
+"""A plan that the person accepted in the host's plan mode, and that has no gates yet."""
 
 from __future__ import annotations
 

@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.runtime.feed import Loaded
@@ -32,7 +33,9 @@ _SLOW_TO_SEARCH = 10_000
 _EMPTY = lines(
     [
         ("No calls yet.", look.STRONG),
-        text("Run ", ("claude", look.KEY), " in this project: its calls appear here, live."),
+        text(
+            "Run ", (DEFAULT_HOST.name, look.KEY), " in this project: its calls appear here, live."
+        ),
     ]
 )
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from plateau_bridge.agency.driver import check_worker, drive_detached, new_run, reopen_run, terms
-from plateau_bridge.hosts.claude_code.worker import POWERS
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_core.agency import jobs
 from plateau_core.agency.allowance import allow, read_allowance
 from plateau_core.agency.config import AuditConfig, AuditOptions
@@ -55,7 +55,9 @@ async def start_run(app: Cockpit) -> None:
         return
     task = await app.blocking(current_task, app.root, app.scope.task_id)
     fields = await app.blocking(_own_fields, task, kind)
-    intro = "No model is called." if kind == "stub" else f"Workers can {POWERS[jobs.ACCESS[kind]]}."
+    intro = "No model is called."
+    if kind != "stub":
+        intro = f"Workers can {DEFAULT_HOST.launching.POWERS[jobs.ACCESS[kind]]}."
     fields += _budget_fields(Budget())
     values = await app.ask(Form(_KINDS[kind][0], fields, intro=lines([intro]), verb="start"))
     if values is None:

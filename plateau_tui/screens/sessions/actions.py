@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.sessions.registry import live_sessions
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import Session, list_sessions
@@ -22,7 +23,7 @@ _NEWEST = ("newest",)  # no session's id
 async def pick_session(app: Cockpit) -> None:
     sessions, live = await app.blocking(_sessions, app.root)
     if not sessions:
-        app.tell("No session yet. Run claude in this project, and it appears here.")
+        app.tell(f"No session yet. Run {DEFAULT_HOST.name} in this project, and it appears here.")
         return
     current = app.scope.session if app.scope.pinned else _NEWEST
     rows = [ListRow(_NEWEST, text(_tick(current == _NEWEST), ("Follow the newest", look.STRONG)))]

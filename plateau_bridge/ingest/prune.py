@@ -39,7 +39,9 @@ def apply_retention(db: Connection, root: StrPath, settings: Settings) -> None:
 def prune(db: Connection, root: StrPath, sessions: list[str]) -> None:
     """Delete these sessions and give their space back. What they do later is recorded afresh."""
     for session in sessions:
-        from plateau_bridge.lab.ledger import record_session  # only now: most calls prune nothing
+        from plateau_bridge.ledger.ledger import (
+            record_session,  # only now: most calls prune nothing
+        )
 
         record_session(db, root, session)
         with transaction(db):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
-from plateau_bridge.hosts.claude_code.fields import count_of, name_of, object_of
-from plateau_bridge.hosts.claude_code.gauges import Gauges, LimitUsage
+from plateau_bridge.model.gauges import Gauges, LimitUsage
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import object_or_empty, write_json
+from plateau_core.loose import count_of, name_of, object_of
 from plateau_core.root import state_path, writable_state_path
 
 TYPE_CHECKING = False

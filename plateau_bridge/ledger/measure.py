@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from sqlite3 import Connection
 
-from plateau_bridge.hosts.claude_code.summary_calls import summary_tokens
-from plateau_bridge.hosts.claude_code.transcript_files import SUFFIX, agent_of
-from plateau_bridge.lab import notes
-from plateau_bridge.lab.rereads import measure_rereading
-from plateau_bridge.lab.row import (
+from plateau_bridge.hosts.reading import heading_of
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.ledger import notes
+from plateau_bridge.ledger.rereads import measure_rereading
+from plateau_bridge.ledger.row import (
     CANARY,
     INCUMBENT,
     MAIN,
@@ -24,8 +25,9 @@ from plateau_bridge.lab.row import (
 )
 from plateau_bridge.model.events import HOOK, ORIGINAL, SPOOL, TEST
 from plateau_bridge.sessions.registry import read_session
+from plateau_bridge.store.bookmarks import main_transcript
 from plateau_core.authority import arming
-from plateau_core.errors import StrPath
+from plateau_core.errors import PlateauError, StrPath
 
 _UNFINISHED = (
     arming.ALLOW_BLOCKED,
@@ -49,11 +51,11 @@ def measure_session(
     return [_with_memory(db, root, session, since, work.pop("")), *work.values()]
 
 
-def transcript_of(db: Connection, session: str) -> str:
-    """Where the session's own transcript was read from, if it was."""
-    sources = db.execute("SELECT source FROM bookmarks WHERE session = ?", (session,))
-    paths = (path for (path,) in sources if path.lower().endswith(SUFFIX) and not agent_of(path))
-    return next(paths, "")
+def _summary_tokens(db: Connection, session: str, since: float) -> int:
+    with suppress(PlateauError):  # the host deletes old transcripts
+        if heading := heading_of(main_transcript(db, session)):
+            return host_named(heading.host).transcripts.summary_tokens(heading.path, since)
+    return 0
 
 
 def _arm(db: Connection, root: StrPath, session: str, version: str, role: str) -> tuple[str, str]:
@@ -122,11 +124,10 @@ def _with_memory(
     rereading = measure_rereading(db, session, since, draws)
     stops = Counter(str(n.get("verdict")) for n in notes.read(root, session, notes.STOP, since))
     probes = notes.read(root, session, notes.PROBE, since)
-    transcript = transcript_of(db, session)
     return replace(
         row,
         turns=turns,
-        compaction_tokens=summary_tokens(transcript, since) if transcript else 0,
+        compaction_tokens=_summary_tokens(db, session, since),
         injections=injections,
         injection_chars=int(chars),
         rederivations=rereading.total,

@@ -9,9 +9,16 @@ from dataclasses import dataclass, field, replace
 from sqlite3 import Connection
 from typing import Any
 
-from plateau_bridge.lab import notes
-from plateau_bridge.lab.measure import measure_session
-from plateau_bridge.lab.row import NO_INDEX, UNHOOKED, VERSION, LedgerRow, check_version, parse_row
+from plateau_bridge.ledger import notes
+from plateau_bridge.ledger.measure import measure_session
+from plateau_bridge.ledger.row import (
+    NO_INDEX,
+    UNHOOKED,
+    VERSION,
+    LedgerRow,
+    check_version,
+    parse_row,
+)
 from plateau_bridge.store.connection import reading
 from plateau_core.errors import NewerFormat, PlateauError, Problem, StrPath
 from plateau_core.files import read_json, write_json

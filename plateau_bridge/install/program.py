@@ -1,17 +1,33 @@
-"""Whether an agent that is told to run `plateau verify` will find our command."""
+"""Where our own programs are: the hook for a host to call, and `plateau` for an agent."""
 
 from __future__ import annotations
 
 import os
 import shlex
 import shutil
+import sys
+import sysconfig
 from contextlib import suppress
+from pathlib import Path
 
-from plateau_bridge.hosts.claude_code.settings import HOOK_SCRIPT
-from plateau_bridge.install.entries import hook_program
+from plateau_bridge.hosts.registry import DEFAULT_HOST, Host
 from plateau_core.errors import PlateauError
+from plateau_core.own_hook import HOOK_SCRIPT, hook_command_line
 
 _COMMAND = "plateau"
+
+
+def hook_program() -> Path:
+    """This install's `plateau-hook`. One found on PATH may be a slow shim, so PATH comes last."""
+    for folder in (sysconfig.get_path("scripts"), str(Path(sys.argv[0]).resolve().parent), None):
+        if found := shutil.which(HOOK_SCRIPT, path=folder):
+            return Path(found).absolute()
+    raise PlateauError(f"cannot find {HOOK_SCRIPT}", fix="install plateau-tui again")
+
+
+def hook_command(host: Host, *, user_wide: bool = False, parent: bool = False) -> str:
+    name = "" if host is DEFAULT_HOST else host.name
+    return hook_command_line(str(hook_program()), name, user_wide=user_wide, parent=parent)
 
 
 def plateau_command() -> str:
@@ -23,7 +39,7 @@ def plateau_command() -> str:
 
 
 def path_warning() -> str:
-    """Empty if all is well. Claude Code gives the agent the PATH of the shell that started it."""
+    """Empty if all is well. A host gives the agent the PATH of the shell that started it."""
     fault = _fault()
     return fault and (
         f"{fault}, so an agent started from this shell cannot run `plateau verify`; "

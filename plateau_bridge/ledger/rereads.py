@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from plateau_bridge.lab.row import GIVEN, NO_INDEX, WITHHELD, AfterCompaction
+from plateau_bridge.ledger.row import GIVEN, NO_INDEX, WITHHELD, AfterCompaction
 from plateau_bridge.model.events import READ
 
 WINDOW_CALLS = 150

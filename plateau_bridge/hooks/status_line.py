@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.hooks.table import SWITCH
-from plateau_bridge.hosts.claude_code.gauges import Gauges
-from plateau_bridge.statusline.theirs import their_line
-from plateau_bridge.statusline.usage import note_gauges
+from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.ingest.usage import note_gauges
+from plateau_bridge.model.gauges import Gauges
+from plateau_bridge.model.hook_events import SWITCH
 from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, parse_json
@@ -32,13 +32,14 @@ def status_line(raw: bytes, arguments: Sequence[str]) -> str:
         ours = f"plateau: {clip(error.problem.message, 70)}"
     except Exception as error:
         ours = f"plateau: {clip(repr(error), 70)}"
-    return "".join(f"{line}\n" for line in (their_line(raw, arguments), ours) if line)
+    theirs = DEFAULT_HOST.status_line.their_line(raw, arguments)
+    return "".join(f"{line}\n" for line in (theirs, ours) if line)
 
 
 def _our_line(raw: bytes) -> str:
     payload = parse_json(decode(raw, "stdin").strip() or "{}", "stdin")
-    gauges = Gauges(payload if isinstance(payload, dict) else {})
-    root = find_root(gauges.folder or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    gauges = DEFAULT_HOST.status_line.read_gauges(payload if isinstance(payload, dict) else {})
+    root = find_root(gauges.folder or ".")
     if os.environ.get(SWITCH) != "off" and os.path.isdir(root):
         note_gauges(root, gauges)
     arming = read_arming(root)

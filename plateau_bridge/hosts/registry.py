@@ -1,0 +1,98 @@
+"""The hosts, and the only way to their folders. On the hook path."""
+
+from __future__ import annotations
+
+from plateau_core.errors import PlateauError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from plateau_bridge.hosts.protocols import Hooks, Launching, Setup, StatusLine, Transcripts
+
+# The parts of a host: each is a module of its folder, and is loaded when first used.
+HOOKS, TRANSCRIPTS, SETUP, LAUNCHING = "hooks", "transcripts", "setup", "launching"
+STATUS_LINE = "status_line"
+PARTS = (HOOKS, TRANSCRIPTS, SETUP, LAUNCHING, STATUS_LINE)
+# What a host may be unable to do though it has the part.
+REFUSE_STOP, DENY_CALL, FORK = "refuse_stop", "deny_call", "fork"
+
+
+class Host:
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        *,
+        folder: str,
+        session_variable: str = "",
+        cannot: Mapping[str, str] | None = None,
+    ) -> None:
+        self.name = name  # as in `--host`, and the program that a person runs
+        self.title = title
+        self.folder = folder
+        self.session_variable = session_variable  # names the session in the agent's shell
+        # A part, an ability or any other key -> a sentence that tells a person what is missing.
+        self.cannot = cannot or {}
+
+    def can(self, ability: str) -> bool:
+        return ability not in self.cannot
+
+    @property
+    def hooks(self) -> Hooks:
+        part: Hooks = self._load(HOOKS)
+        return part
+
+    @property
+    def transcripts(self) -> Transcripts:
+        part: Transcripts = self._load(TRANSCRIPTS)
+        return part
+
+    @property
+    def setup(self) -> Setup:
+        part: Setup = self._load(SETUP)
+        return part
+
+    @property
+    def launching(self) -> Launching:
+        part: Launching = self._load(LAUNCHING)
+        return part
+
+    @property
+    def status_line(self) -> StatusLine:
+        part: StatusLine = self._load(STATUS_LINE)
+        return part
+
+    def event_names(self, kind: str) -> list[str]:
+        return [name for name, event in self.hooks.EVENTS.items() if event.kind == kind]
+
+    def _load(self, part: str) -> Any:
+        if not self.can(part):
+            raise PlateauError(self.cannot[part])
+        return __import__(f"{__package__}.{self.folder}.{part}", fromlist=["__name__"])
+
+
+# The first is the default.
+HOSTS = (
+    Host("claude", "Claude Code", folder="claude_code", session_variable="CLAUDE_CODE_SESSION_ID"),
+)
+DEFAULT_HOST = HOSTS[0]
+
+
+def host_named(name: str) -> Host:
+    """No name means the default."""
+    for host in HOSTS:
+        if name in (host.name, ""):
+            return host
+    known = ", ".join(host.name for host in HOSTS)
+    raise PlateauError(f"unknown host {name[:40]!r}", fix=f"name one of: {known}")
+
+
+def hosts_with(part: str) -> list[Host]:
+    return [host for host in HOSTS if host.can(part)]
+
+
+def calling_session(environ: Mapping[str, str]) -> str:
+    """The session, if any, whose agent is running this command."""
+    return next(filter(None, (environ.get(host.session_variable) for host in HOSTS)), "")

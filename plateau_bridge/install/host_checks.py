@@ -1,0 +1,176 @@
+"""The checks of `plateau doctor` that concern one host's hooks."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import site
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from plateau_bridge.hosts.registry import DEFAULT_HOST, DENY_CALL, TRANSCRIPTS, Host
+from plateau_bridge.install.program import hook_command, hook_program
+from plateau_bridge.install.register import in_words
+from plateau_bridge.model.hook_events import AFTER_CALL, BEFORE_CALL, SWITCH
+from plateau_bridge.sessions.hook_log import hook_problems, last_fired
+from plateau_bridge.sessions.registry import read_session
+from plateau_bridge.store.connection import reading
+from plateau_core.clock import ago
+from plateau_core.errors import PlateauError
+from plateau_core.processes import run_process
+from plateau_core.root import relative
+
+_FORBIDDEN = "plateau approve"
+# A hook follows every reply, except one that is still being written or that the person cut short.
+_REPLIES_WITHOUT_A_HOOK = 1
+
+Status = Literal["PASS", "WARN", "FAIL", "SKIP"]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.name}: {self.detail}"
+
+
+def check_host_settings(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+    for file in host.setup.settings_files(root):
+        try:
+            host.setup.registrations_in(file)
+        except PlateauError as error:
+            fault = error.problem.relative_to(root)
+            yield Check("host settings", "FAIL", f"{fault}; {host.title} ignores the whole file")
+    for obstacle in host.setup.obstacles(root):
+        yield Check("host settings", "FAIL", in_words(root, obstacle))
+    if os.environ.get(SWITCH) == "off":
+        yield Check("host settings", "WARN", f"{SWITCH}=off, so sessions from here record nothing")
+
+
+def check_registration(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+    found, events, fix = host.setup.registrations(root), host.hooks.EVENTS, _init(host)
+    files = " and ".join(dict.fromkeys(relative(root, entry.file) for entry in found))
+    covered = {entry.event for entry in found if shutil.which(entry.program)}
+    missing = [event for event in events if event not in covered]
+    if not found:
+        yield Check("registered", "FAIL", f"no settings file registers the hooks; {fix}")
+    elif not covered:
+        yield Check("registered", "FAIL", f"{files}: {found[0].program} is gone; {fix}")
+    elif missing:
+        status: Status = "WARN" if all(entry.mode for entry in found) else "FAIL"
+        yield Check("registered", status, f"{files}: nothing on {', '.join(missing)}; {fix}")
+    else:
+        repeated = "; an event still counts once" if len(found) > len(events) else ""
+        yield Check("registered", "PASS", f"{len(events)} events, in {files}{repeated}")
+    for program in dict.fromkeys(entry.program for entry in found if not entry.mode):
+        located = shutil.which(program) or program  # the plugin finds it on PATH
+        if covered and os.path.realpath(located) != os.path.realpath(hook_program()):
+            yield Check("registered", "WARN", f"{program} is not this install; {fix}")
+
+
+def check_last_fired(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+    fired, events, now = last_fired(root, host), host.hooks.EVENTS, time.time()
+    for event in events:
+        if event in fired:
+            yield Check(event, "PASS", f"last fired {ago(fired[event], now)}")
+    if not fired:
+        yield Check("events", "SKIP", "none has fired here yet")
+    elif unfired := [event for event in events if event not in fired]:
+        yield Check("events", "SKIP", f"not fired here yet: {', '.join(unfired)}")
+
+
+def _init(host: Host) -> str:
+    return (
+        "run `plateau init`" if host is DEFAULT_HOST else f"run `plateau init --host {host.name}`"
+    )
+
+
+def check_inabilities(_: Path, host: Host) -> Iterator[Check]:
+    yield from (Check(host.name, "SKIP", sentence) for sentence in host.cannot.values())
+
+
+def check_silence(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+    """Notices a session whose transcript grows while no hook fires."""
+    if not host.can(TRANSCRIPTS):
+        return
+    transcripts, fired = host.transcripts, last_fired(root, host)
+    registered = [os.path.getmtime(found.file) for found in host.setup.registrations(root)]
+    since = max([*registered, *fired.values()], default=0.0)
+    written = {path: transcripts.written_at(path) for path in transcripts.candidates(root)}
+    for path in sorted(written, key=written.__getitem__, reverse=True):
+        if written[path] > since and (session := _silent_session(root, host, path, since)):
+            detail = (
+                f"session {session[:8]} wrote {ago(written[path], time.time())}, and the hooks "
+                f"were silent; {host.setup.RESTART_ADVICE}"
+            )
+            yield Check("transcripts", "FAIL", detail)
+            return
+    if fired:
+        yield Check("transcripts", "PASS", "no session has worked since the last hook")
+    else:
+        yield Check("transcripts", "SKIP", "no session has run here with the hooks yet")
+
+
+def _silent_session(root: Path, host: Host, path: str, since: float) -> str:
+    heading = host.transcripts.read_heading(path)
+    is_silent = host.transcripts.belongs_to(root, heading) and (
+        read_session(root, heading.session) is None
+        or host.transcripts.replies_since(heading, since) > _REPLIES_WITHOUT_A_HOOK
+    )
+    return heading.session if is_silent else ""
+
+
+def check_hooks_answer(_: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+    """A scripted session, sent through the shell as the host sends it."""
+    with tempfile.TemporaryDirectory(prefix="plateau-doctor-") as name:
+        faults = _faults(Path(name).resolve(), host)
+    yield from (Check("trial", "FAIL", fault) for fault in faults)
+    if not faults:
+        detail = (
+            f"{len(host.hooks.EVENTS)} scripted events ran in a scratch project, and were recorded"
+        )
+        yield Check("trial", "PASS", detail)
+
+
+def _faults(scratch: Path, host: Host) -> list[str]:
+    project = scratch / "project"
+    (project / ".git").mkdir(parents=True)
+    (project / ".git" / "HEAD").touch()  # so that no folder above it is taken for the root
+    environment = {
+        **os.environ,
+        SWITCH: "",
+        "HOME": str(scratch),
+        **host.setup.trial_environment(str(project), str(scratch)),
+        "XDG_STATE_HOME": str(scratch / "state"),
+    }
+    # A `pip install --user` is found through the home folder, which the trial moves.
+    environment.setdefault("PYTHONUSERBASE", site.getuserbase())
+    answers = {}
+    for event in host.hooks.EVENTS:
+        payload = host.setup.trial_payload(event, _FORBIDDEN)
+        shell = ["/bin/sh", "-c", hook_command(host)]
+        done = run_process(
+            shell, cwd=project, env=environment, stdin=json.dumps(payload), timeout=30
+        )
+        if event not in last_fired(project, host):
+            cause = done.stderr.strip().rpartition("\n")[2] or "no output"
+            return [f"the {event} hook did not run: {cause}"]
+        answers[event] = done.stdout
+    faults = [problem.message for problem in hook_problems(project)]
+    denied = any("only a person" in answers[event] for event in host.event_names(BEFORE_CALL))
+    if host.can(DENY_CALL) and not denied:
+        faults.append(f"the guard let an agent run `{_FORBIDDEN}`")
+    with reading(project) as db:
+        if db.execute("SELECT count(*) FROM receipts").fetchone() != (
+            len(host.event_names(AFTER_CALL)),
+        ):
+            faults.append("the calls did not leave a receipt each")
+    return faults

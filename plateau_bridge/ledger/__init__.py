@@ -1,0 +1,1 @@
+"""One row of figures for each session and agent, which outlives pruning. Internal."""

@@ -1,1 +1,0 @@
-"""The line that Claude Code shows under its prompt. Internal."""

@@ -1,0 +1,59 @@
+"""Recognising our own hook in the command of a host's settings entry. On the hook path."""
+
+from __future__ import annotations
+
+import os
+
+HOOK_SCRIPT = "plateau-hook"
+HOST_FLAG, GLOBAL_FLAG, PARENT_FLAG = "--host", "--global", "--as-parent"
+# Some hosts read a missing program's exit status as a refusal.
+_NEVER_FAILS = " || true"
+
+
+class OwnHook:
+    """A command that only calls us: `plateau-hook`, or the original's `plateau hook MODE`."""
+
+    def __init__(self, command: str, program: str, arguments: list[str], mode: str = "") -> None:
+        self._command = command
+        self._arguments = arguments
+        self.program = program
+        self.mode = mode
+        self.parent = PARENT_FLAG in arguments
+
+    def is_as_written(self, host: str = "") -> bool:
+        """Whether it is exactly what an `init` writes, with nothing for a shell to expand."""
+        if self.mode:
+            folder = os.path.dirname(self.program)
+            is_plain = all(char.isalnum() or char in "_./-" for char in folder)
+            is_found = self.program == "plateau" or (os.path.isabs(folder) and is_plain)
+            return is_found and self._command == " ".join([self.program, *self._arguments])
+        user_wide = GLOBAL_FLAG in self._arguments
+        exact = hook_command_line(self.program, host, user_wide=user_wide, parent=self.parent)
+        forms = (exact, exact.removesuffix(_NEVER_FAILS))
+        return os.path.isabs(self.program) and self._command in forms
+
+
+def hook_command_line(program: str, host: str, *, user_wide: bool, parent: bool) -> str:
+    """`host` is empty for the default one. `--global` tells two registrations apart."""
+    import shlex
+
+    flags = [HOST_FLAG, host] * bool(host) + [GLOBAL_FLAG] * user_wide + [PARENT_FLAG] * parent
+    return shlex.join([program, *flags]) + _NEVER_FAILS
+
+
+def parse_own_hook(command: object) -> OwnHook | None:
+    if not isinstance(command, str) or "plateau" not in command:
+        return None
+    import shlex
+
+    try:
+        program, *arguments = shlex.split(command.removesuffix(_NEVER_FAILS))
+    except ValueError:
+        return None
+    if not all(argument.replace("-", "").isalnum() for argument in arguments):
+        return None
+    if os.path.basename(program) == HOOK_SCRIPT:
+        return OwnHook(command, program, arguments)
+    if os.path.basename(program) == "plateau" and arguments[:1] == ["hook"] and arguments[1:]:
+        return OwnHook(command, program, arguments, mode=arguments[1])
+    return None
