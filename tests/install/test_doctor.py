@@ -4,7 +4,9 @@ import time
 
 import pytest
 
-from plateau_bridge.install import entries
+from plateau_bridge.hosts.claude_code.hooks import EVENTS
+from plateau_bridge.hosts.json_settings import hook_groups
+from plateau_bridge.install import program as installed
 from plateau_bridge.install.host_checks import (
     check_hooks_answer,
     check_host_settings,
@@ -23,7 +25,7 @@ def lines(check, project):
 
 
 def register(project, command, name=LOCAL):
-    project.write(name, json.dumps({"hooks": entries.hook_groups(command)}))
+    project.write(name, json.dumps({"hooks": hook_groups(EVENTS, command)}))
 
 
 def test_a_healthy_project_passes_and_shows_firings_and_settings(project):
@@ -85,7 +87,7 @@ def test_settings_that_silence_the_hooks_fail(project, text, cause):
 def test_the_trial_fails_on_a_broken_install(project, monkeypatch):
     broken = project.write("plateau-hook", "#!/bin/sh\necho 'No module named x' >&2; exit 1\n")
     broken.chmod(0o755)
-    monkeypatch.setattr(entries, "hook_program", lambda: broken)
+    monkeypatch.setattr(installed, "hook_program", lambda: broken)
 
     assert lines(check_hooks_answer, project) == (
         "FAIL: trial: the SessionStart hook did not run: No module named x"

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from plateau_bridge.hosts.claude_code.hooks import EVENTS
-from plateau_bridge.install import entries
+from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.install import program as installed
 from plateau_bridge.install.register import hooks_installed, install_hooks, uninstall_hooks
 from plateau_core.errors import PlateauError
 from tests.support.hooks import Agent
@@ -91,7 +92,7 @@ def test_entries_of_the_original_or_of_a_moved_install_are_replaced(project):
 
     install_hooks(project.root)
 
-    assert commands(path, "Stop") == [entries.hook_command()]
+    assert commands(path, "Stop") == [installed.hook_command(DEFAULT_HOST)]
     assert "plateau hook handoff" in project.read(LOCAL + ".plateau.bak")
 
 
@@ -158,7 +159,7 @@ def test_a_path_with_spaces_works_and_a_removed_install_blocks_nothing(project, 
     program = project.root.parent / "Ana's tools é" / "plateau-hook"
     program.parent.mkdir()
     program.symlink_to(BIN / "plateau-hook")
-    monkeypatch.setattr(entries, "hook_program", lambda: program)
+    monkeypatch.setattr(installed, "hook_program", lambda: program)
     install_hooks(project.root)
     (command,) = commands(project.root / LOCAL, "PreToolUse")
     call = {"tool_name": "Bash", "tool_input": {"command": "plateau approve"}}
