@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 
+from plateau_bridge.hosts.registry import HOSTS
 from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.memory import history, notes
 from plateau_bridge.sessions.registry import tracked_sessions
@@ -156,9 +157,10 @@ def first_and_last_request(root: Path, session: str) -> tuple[str, str]:
 
 
 def _todos_changed_at(db: Connection, session: str) -> float:
+    tools = [tool for host in HOSTS for tool in host.todo_tools]
     newest = db.execute(
         "SELECT time FROM (SELECT time, tool FROM receipts WHERE session = ? ORDER BY id DESC"
-        " LIMIT 2000) WHERE tool IN ('TodoWrite', 'TaskCreate', 'TaskUpdate') LIMIT 1",
-        (session,),
+        f" LIMIT 2000) WHERE tool IN ({', '.join('?' * len(tools))}) LIMIT 1",
+        (session, *tools),
     ).fetchone()
     return float(newest[0]) if newest else 0.0

@@ -27,12 +27,14 @@ class Host:
         *,
         folder: str,
         session_variable: str = "",
+        todo_tools: tuple[str, ...] = (),
         cannot: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name  # as in `--host`, and the program that a person runs
         self.title = title
         self.folder = folder
         self.session_variable = session_variable  # names the session in the agent's shell
+        self.todo_tools = todo_tools  # whose receipts date the agent's to-do list
         # A part, an ability or any other key -> a sentence that tells a person what is missing.
         self.cannot = cannot or {}
 
@@ -75,7 +77,13 @@ class Host:
 
 # The first is the default.
 HOSTS = (
-    Host("claude", "Claude Code", folder="claude_code", session_variable="CLAUDE_CODE_SESSION_ID"),
+    Host(
+        "claude",
+        "Claude Code",
+        folder="claude_code",
+        session_variable="CLAUDE_CODE_SESSION_ID",
+        todo_tools=("TodoWrite", "TaskCreate", "TaskUpdate"),
+    ),
 )
 DEFAULT_HOST = HOSTS[0]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from plateau_core.host_paths import settings_files as settings_files
 from plateau_core.own_hook import HOOK_SCRIPT, PARENT_FLAG, parse_own_hook
 
 _PLUGIN = "plateau@plateau-tui"

@@ -20,8 +20,8 @@ from plateau_core.content.kinds import (
 from plateau_core.content.scanner import Content
 from plateau_core.errors import PlateauError
 from plateau_core.files import open_regular
+from plateau_core.host_paths import settings_files
 from plateau_core.plan.model import Row
-from plateau_core.protected.host_settings import settings_files
 from plateau_core.protected.names import (
     OUTPUT_FOLDERS,
     is_check,

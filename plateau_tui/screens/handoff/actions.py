@@ -13,6 +13,7 @@ from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import edited, rechecked, task_of
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.stage import stage, withdraw
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.install.register import hooks_installed, install_hooks
 from plateau_core.checkpoint.task_info import look_at
 from plateau_core.clock import ago
@@ -35,8 +36,9 @@ _READERS = {
 }
 _NO_HOOKS = (
     "A staged handoff is delivered by a hook, and this worktree has none. They go in "
-    ".claude/settings.local.json. If the session does not pick them up at /clear, "
-    "quit it and start claude again."
+    f"{DEFAULT_HOST.setup.own_settings('', user_wide=False)}. "
+    "If the session does not pick them up at /clear, "
+    f"quit it and start {DEFAULT_HOST.name} again."
 )
 
 
@@ -149,9 +151,9 @@ async def launch(app: Cockpit, handoff: Handoff) -> None:
     ready = await app.change(prepare_launch, app.root, handoff)
     if in_tmux():
         await app.blocking(open_in_tmux, ready)
-        app.tell("A fresh claude has the handoff, in a new pane.")
+        app.tell(f"A fresh {ready.host.name} has the handoff, in a new pane.")
     elif code := run_in_terminal(app, ready.command, ready.env):
-        app.tell(f"claude ended with exit code {code}.", severity="warning")
+        app.tell(f"{ready.host.name} ended with exit code {code}.", severity="warning")
 
 
 async def dispatch(app: Cockpit, handoff: Handoff) -> None:
