@@ -27,7 +27,8 @@ gc.set_threshold(100_000, 2, 2)
 
 def pytest_xdist_auto_num_workers(config):
     """Two to a core, since a test of the app or of a child process spends half its time waiting."""
-    if config.option.markexpr == "not host" and "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ:
+    usual_tests = config.option.markexpr.startswith("not host")
+    if usual_tests and "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
         return min(2 * cores, 16)
     return None
