@@ -5,12 +5,11 @@ Any may be missing or of the wrong type; it then reads as empty.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from plateau_core.text import encodable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
 _MAX_NUMBER = 1e15
@@ -19,7 +18,7 @@ _MAX_NAME = 200
 
 
 def as_mapping(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, Mapping) else {}
+    return value if isinstance(value, dict) else {}
 
 
 def as_list(value: object) -> list[Any]:

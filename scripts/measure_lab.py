@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from plateau_bridge.lab.experiments import Experiments
+from plateau_bridge.lab.rates import tokens_per_turn
 from plateau_bridge.lab.report import build_report
 from plateau_bridge.lab.rule import PROMOTE, Judgement, judge
-from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import HIGHER, LOWER, rate
 from plateau_bridge.ledger.ledger import Ledger
 from plateau_bridge.ledger.row import LedgerRow

@@ -16,7 +16,7 @@ from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import Binding, GateState, GateStatus
 from plateau_core.text import clip, counted
 
-_GATES_AT_A_GLANCE = 8
+_MOST_GATES_LISTED = 8
 _BINDINGS = {
     Binding.BOUND: "bound: {plan} is the plan that a person approved; do not edit it",
     Binding.UNAPPROVED: "unapproved: no person has approved {plan}",
@@ -85,7 +85,7 @@ def _worktree_lines(root: Path) -> Iterator[HandoffLine]:
 
 def _gate_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
     gates = task_info.status.gates
-    if len(gates) > _GATES_AT_A_GLANCE:
+    if len(gates) > _MOST_GATES_LISTED:
         # Their own lines may not all fit, so every state is also given here, and open ones lead.
         for state in GateState:
             if ids := [gate.row.id for gate in gates if gate.state is state]:

@@ -10,8 +10,14 @@ from typing import Any
 
 import tomli
 
-from plateau_bridge.lab.recall import fit_forgetting, mean_grade
-from plateau_bridge.lab.sessions import by_model_and_version, per_turn, sessions_of, tokens_per_turn
+from plateau_bridge.lab.rates import (
+    by_model_and_version,
+    fit_forgetting,
+    mean_grade,
+    per_turn,
+    sessions_of,
+    tokens_per_turn,
+)
 from plateau_bridge.lab.stats import rate
 from plateau_bridge.ledger.row import GIVEN, LedgerRow
 from plateau_core.errors import PlateauError, StrPath

@@ -3,31 +3,39 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tomli
 
 from plateau_bridge.lab.experiments import read_experiments
-from plateau_bridge.lab.leaks import refuse_secrets, refuse_session_data
+from plateau_bridge.lab.rates import sessions_of
 from plateau_bridge.lab.rule import PROMOTE, Judgement, arms_of, judge
-from plateau_bridge.lab.sessions import sessions_of
 from plateau_bridge.lab.wording import judgement_lines
 from plateau_bridge.ledger.row import LedgerRow
+from plateau_bridge.store.connection import reading
+from plateau_bridge.store.memory_tables import FACT, SYMBOL
 from plateau_core.agency import publish
 from plateau_core.diffs import unified_diff
-from plateau_core.errors import PlateauError
+from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import hash_bytes, read_text, write_atomic
 from plateau_core.git import current_branch, git_value, unhooked_git
 from plateau_core.presence import Presence
+from plateau_core.redact import mask_personal, redact
 from plateau_core.root import writable_path, writable_state_path
 from plateau_core.settings.load import CANARY_FILE, TEAM_FILE, load_settings
+from plateau_core.text import clip, holds_word
 
 NO_CANARY = f"There is no {CANARY_FILE}, so there is nothing to judge."
 _VERSION_LINE = re.compile(r"""(?mi)^[ \t]*["']?version["']?[ \t]*=.*$""")
+_SHORTEST = 3
+_PRIVATE = """SELECT id FROM sessions UNION SELECT folder FROM sessions
+    UNION SELECT file FROM receipts WHERE file IS NOT NULL UNION SELECT target FROM receipts
+    UNION SELECT name FROM knowledge WHERE kind IN (?, ?)"""
 
 
 @dataclass(frozen=True)
@@ -163,3 +171,33 @@ def _body(judgement: Judgement, version: str, rows: list[LedgerRow]) -> str:
         f"| Measure | Result |\n|---|---|\n{table}\n\n"
         f"The {len(rows)} ledger rows that were used hash to `{seal}`.\n"
     )
+
+
+def refuse_secrets(text: str, file: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
+        if mask_personal(redact(line)) != line:
+            raise PlateauError(
+                "would publish a secret, an address or a home folder",
+                file=file,
+                line=number,
+                fix="take it out; nothing was changed",
+            )
+
+
+def refuse_session_data(root: StrPath, text: str, boilerplate: str, file: str) -> None:
+    """Our own wording is no leak, even where the project has a symbol of the same name."""
+    for value in _private_values(root):
+        is_telling = len(value) >= _SHORTEST and any(map(str.isalpha, value))
+        if is_telling and holds_word(text, value) and not holds_word(boilerplate, value):
+            raise PlateauError(
+                f"the pull request's body would name {clip(value, 80)!r}, seen in your sessions",
+                file=file,
+                fix="give the settings a plainer `version`; nothing was changed",
+            )
+
+
+def _private_values(root: StrPath) -> Iterator[str]:
+    with reading(root) as db:
+        values = [value for (value,) in db.execute(_PRIVATE, (SYMBOL, FACT))]
+    for value in values:
+        yield from (value, os.path.basename(value))

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plateau_bridge.lab.experiments import Experiments
-from plateau_bridge.lab.recall import OLDEST
-from plateau_bridge.lab.rule import Judgement, judge
-from plateau_bridge.lab.sessions import (
+from plateau_bridge.lab.rates import (
+    OLDEST,
     by_model_and_version,
     per_turn,
     recall,
@@ -17,6 +16,7 @@ from plateau_bridge.lab.sessions import (
     sessions_of,
     tokens_per_turn,
 )
+from plateau_bridge.lab.rule import Judgement, judge
 from plateau_bridge.lab.stats import Contrast, Estimate, Unit, contrast, rate, weighted
 from plateau_bridge.ledger.ledger import Ledger
 from plateau_bridge.ledger.row import EXACT, FUZZY, GIVEN, UNHOOKED, WITHHELD, WRONG, LedgerRow

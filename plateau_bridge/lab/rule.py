@@ -5,8 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from plateau_bridge.lab.recall import OLDEST, fit_forgetting
-from plateau_bridge.lab.sessions import recall, rederivations_per_turn, tokens_per_turn
+from plateau_bridge.lab.rates import (
+    OLDEST,
+    fit_forgetting,
+    recall,
+    rederivations_per_turn,
+    tokens_per_turn,
+)
 from plateau_bridge.lab.stats import HIGHER, UNCLEAR, Contrast, contrast
 from plateau_bridge.ledger.row import CANARY, GIVEN, INCUMBENT, LedgerRow, Probe
 

@@ -21,7 +21,7 @@ from plateau_bridge.ingest.recorder import Recorder
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.markers import marked_lines
 from plateau_bridge.model.events import HOOK, Origin, Text
-from plateau_bridge.ring.search import search
+from plateau_bridge.ring.recall import search
 from plateau_bridge.sessions.registry import live_sessions
 from plateau_bridge.store.connection import writing
 from plateau_core.errors import PlateauError

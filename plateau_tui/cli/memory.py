@@ -12,7 +12,7 @@ from plateau_bridge.hosts.registry import calling_session
 from plateau_bridge.ingest.importer import catch_up_briefly
 from plateau_bridge.memory.explain import explain
 from plateau_bridge.memory.lookup import LIMIT
-from plateau_bridge.ring.search import search
+from plateau_bridge.ring.recall import search
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import find_session
 from plateau_tui.cli.common import (

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.hooks.output import Output
+from plateau_bridge.hooks.main import Output
 from plateau_bridge.hooks.table import STEPS
 from plateau_bridge.hosts.claude_code.hooks import EVENTS, read_event
 from plateau_bridge.model.hook_events import MAX_OUTPUT_CHARS, HookReply

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from plateau_bridge.hooks.main import run_steps
-from plateau_bridge.hooks.output import Output
+from plateau_bridge.hooks.main import Output, run_steps
 from plateau_bridge.hooks.table import MODES, STEPS, step_named
 from plateau_bridge.hosts import protocols, registry
 from plateau_bridge.hosts.reading import named_transcripts, project_transcripts, transcript_events

@@ -8,9 +8,9 @@ import pytest
 from plateau_bridge.lab.answer import answer
 from plateau_bridge.lab.experiments import Experiments
 from plateau_bridge.lab.fit import fit_cell
+from plateau_bridge.lab.rates import tokens_per_turn
 from plateau_bridge.lab.report import build_report
 from plateau_bridge.lab.rule import judge
-from plateau_bridge.lab.sessions import tokens_per_turn
 from plateau_bridge.lab.stats import contrast, rate, t_quantile
 from plateau_bridge.lab.wording import group_passages, judgement_lines
 from plateau_bridge.ledger.ledger import Ledger
