@@ -1,0 +1,1 @@
+"""What the tests of a run did, as told by their runners."""
