@@ -7,7 +7,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from plateau_events import EventLog, is_nested, request
+from plateau_events import EventLog, is_nested, request  # type: ignore[import-not-found]
 
 _NO_TESTS = 5
 

@@ -23,14 +23,14 @@ def watch(runner_class: Any) -> None:
 
     def watched_run(runner: Any, suite: Any) -> Any:
         try:
-            from plateau_events import EventLog, is_nested, request
+            import plateau_events as events  # type: ignore[import-not-found]
         except ImportError:  # The project has replaced `sys.path`.
             return run(runner, suite)
-        if is_nested():
+        if events.is_nested():
             return run(runner, suite)
-        only, fail_fast = request("unittest")
+        only, fail_fast = events.request("unittest")
         runner.failfast = runner.failfast or fail_fast
-        log, result = EventLog("unittest"), runner._makeResult()
+        log, result = events.EventLog("unittest"), runner._makeResult()
         for method in _OUTCOMES:
             _listen(result, method, log)
         runner._makeResult = lambda: result
