@@ -46,6 +46,8 @@ ERROR = Mark("▲", BAD)
 CALL = Mark("●", INFO)
 DECISION = Mark("◆", ACCENT)
 REQUEST = Mark("◇", SECOND)
+OPEN_STEP = Mark("☐", MUTED)
+TICKED_STEP = Mark("☑", SECOND)
 ASSERTED = Mark("○", MUTED)
 
 _KEY_NAMES = {"escape": "esc", "left": "←", "right": "→", "up": "↑", "down": "↓"}

@@ -1,4 +1,4 @@
-"""Running an approved plan: a worker for each open row, and that row's gate after it."""
+"""Running an approved plan: a worker for each open row, and that row's gate, if any, after it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from plateau_core.agency.audit import CARRY, text_field
@@ -17,7 +18,7 @@ from plateau_core.agency.worker import Access, Assignment, Reply
 from plateau_core.errors import PlateauError
 from plateau_core.gates.result import GateRun
 from plateau_core.loose import as_list, as_mapping, as_text
-from plateau_core.plan.model import EXIT_ZERO, Row
+from plateau_core.plan.model import EXIT_ZERO, Row, in_plan_order
 from plateau_core.root import is_inside, relative
 from plateau_core.signal.measure import measure
 from plateau_core.signal.model import Fact, Signal
@@ -33,6 +34,8 @@ from plateau_core.text import clip
 
 _MAX_FACTS = 3
 _PASSED = Verdict(Outcome.GATED, "passed")
+_TICKED = Verdict(Outcome.NEEDS_REVIEW, "ticked; no gate checks it")
+_OPEN = Verdict(Outcome.REJECTED, "its box is not ticked")
 _REFUSED = "the worker was refused"
 
 ANSWER: Mapping[str, Any] = {
@@ -66,8 +69,10 @@ class PlanJob(Job):
     def __init__(self, task: Task, signal: Signal) -> None:
         super().__init__(task.root)
         self.task, self._signal = task, signal
-        self._rows = {gate.row.id: gate.row for gate in runnable_status(task).gates}
-        self._waits_for = _named_earlier_rows(list(self._rows.values()))
+        status = runnable_status(task)
+        rows = in_plan_order((gate.row for gate in status.gates), status.steps)
+        self._rows = {row.id: row for row in rows}
+        self._waits_for = _named_earlier_rows(rows)
 
     def items(self) -> Sequence[Item]:
         return [Item(row_id, "row") for row_id in self._rows]
@@ -77,38 +82,58 @@ class PlanJob(Job):
 
     def survey(self, progress: Progress, cancel: threading.Event) -> Mapping[str, Verdict]:
         """A later row can undo an earlier one, so only a gate that passes now covers its row."""
-        gates = runnable_status(self.task).gates
+        status = runnable_status(self.task)
+        gates = status.gates
         verdicts = {gate.row.id: _PASSED for gate in gates if gate.state is GateState.PASS}
+        for row in status.steps:
+            if row.ticked or progress.entries[row.id].status == "covered":
+                verdicts[row.id] = _TICKED if row.ticked else _OPEN
         if unsure := [gate.row.id for gate in gates if gate.row.id not in verdicts]:
             results = verify(self.task, unsure, cancel=cancel).results
             verdicts |= {result.id: _verdict(result) for result in results}
         return {row_id: verdicts[row_id] for row_id in self._rows if row_id in verdicts}
 
     def is_ready(self, item: Item, progress: Progress) -> bool:
-        return all(progress.entries[row].status == "covered" for row in self._waits_for[item.id])
+        """Steps keep the plan's order, since no gate would catch one that was done too early."""
+        entries, row = progress.entries, self._rows[item.id]
+        stuck = {entry.item.id for entry in progress.having("quarantined")}
+        for name, needs in self._waits_for.items():
+            if needs & stuck:
+                stuck.add(name)
+        before = takewhile(lambda other: other is not row, self._rows.values())
+        ahead = (other.id for other in before if other.is_step or row.is_step)
+        if any(entries[name].status == "pending" and name not in stuck for name in ahead):
+            return False
+        return all(entries[name].status == "covered" for name in self._waits_for[item.id])
 
     def assign(self, step: Step) -> Assignment:
         if (blocker := runnable_status(self.task).blocker) and blocker.by_person:
             raise PlateauError(f"a person blocked the task: {blocker.why}", fix="`plateau unblock`")
-        return Assignment(
-            step.prompt(_task(self._rows[step.item.id], self.task)), self.root, Access.WORK, ANSWER
-        )
+        row = self._rows[step.item.id]
+        prompt = step.prompt(_task(row, self.task))
+        return Assignment(prompt, self.root, Access.WORK, ANSWER)
 
     def judge(self, step: Step, reply: Reply) -> Verdict:
-        results = verify(self.task, [step.item.id], cancel=step.cancel).results
-        result = next((result for result in results if result.id == step.item.id), None)
-        if result is None:
-            return Verdict(Outcome.REJECTED, "its gate was interrupted")
-        if result.passed:
+        verdict = self._measure(self._rows[step.item.id], step.cancel)
+        if verdict.outcome.covers:
             lessons = (as_text(reply.answer.get("carry")),)
-            return replace(_PASSED, facts=self._facts(reply), lessons=lessons)
+            return replace(verdict, facts=self._facts(reply), lessons=lessons)
         summary = as_text(reply.answer.get("summary"))
         notes = [
+            verdict.reason,
             reply.denied and f"{_REFUSED} {', '.join(sorted(set(reply.denied)))}",
             reply.detail,
             summary and f"the worker said: {clip(summary, 200)}",
         ]
-        return _verdict(result, *(note for note in notes if note))
+        return replace(verdict, reason="; ".join(note for note in notes if note))
+
+    def _measure(self, row: Row, cancel: threading.Event) -> Verdict:
+        if row.is_step:
+            is_open = any(each.id == row.id for each in runnable_status(self.task).open_steps)
+            return _OPEN if is_open else _TICKED
+        results = verify(self.task, [row.id], cancel=cancel).results
+        result = next((result for result in results if result.id == row.id), None)
+        return _verdict(result) if result else Verdict(Outcome.REJECTED, "its gate was interrupted")
 
     def recorded(self, record: Record) -> None:
         verdict, row = record.verdict, self._rows[record.item.id]
@@ -140,6 +165,8 @@ class PlanJob(Job):
         action = (
             f"read the output of `plateau verify {first.item.id}`, then fix the work or the plan"
         )
+        if self._rows[first.item.id].is_step:
+            action = f"do {first.item.id} yourself and tick it, or change the plan"
         report_blocker(self.task, kind, f"workers could not pass {names}", "\n".join(tried), action)
 
     def _facts(self, reply: Reply) -> tuple[Fact, ...]:
@@ -153,20 +180,25 @@ class PlanJob(Job):
 
 
 def _task(row: Row, task: Task) -> str:
+    plan = relative(task.root, task.plan_path)
     expected = "" if row.expect == EXIT_ZERO else f' and prints "{row.expect}"'
+    check = f"When you finish, this gate is run for you. It passes if it exits 0{expected}:\n"
+    if row.is_step:
+        check = (
+            f"No gate checks this row. Once it is done, and only then, tick its box in {plan}: "
+            "change its `[ ]` to `[x]`, and nothing else in that file."
+        )
     return (
         f"Row {row.id} of the plan: {row.action}\n"
         f"Deliverable: {'not named' if row.deliverable in ('', '-') else row.deliverable}\n"
-        f"If you need its context, the plan is {relative(task.root, task.plan_path)}.\n"
-        f"When you finish, this gate is run for you. It passes if it exits 0{expected}:\n"
-        f"{row.command}"
+        f"If you need its context, the plan is {plan}.\n{check}{row.command}"
     )
 
 
-def _verdict(result: GateRun, *notes: str) -> Verdict:
+def _verdict(result: GateRun) -> Verdict:
     if result.passed:
         return _PASSED
-    reason = "; ".join([f"the gate failed ({result.summary})", *notes])
+    reason = f"the gate failed ({result.summary})"
     return Verdict(Outcome.REJECTED, reason, feedback=result.output)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,7 @@ class Record:
     usage: Mapping[str, Any] | None = None
     cost_usd: float = 0.0
     outage: bool = False  # no worker could be reached, so a resume tries the item again
+    denied: Sequence[str] = ()  # the tools that its worker was refused
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,7 @@ class Reports:
             "worker_usage": record.usage,
             "worker_tokens": record.worker_tokens,
             "cost_usd": record.cost_usd,
+            "denied_tools": record.denied,
             "ts": record.time,
             "mode": self._spec.kind,
             "stub": self._spec.stub,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from plateau_core.agency.model import TIERS
-from plateau_core.loose import as_mapping, as_number, as_text
+from plateau_core.loose import as_list, as_mapping, as_number, as_text
 
 _TIER_NUMBERS = {name: number for number, name in TIERS.items()}
 
@@ -24,6 +24,7 @@ class Point:
     signal_tokens: int  # carried into the next step
     prompt_tokens: int
     worker_tokens: int  # read and written by the worker, and then shed
+    denied: tuple[str, ...] = ()  # the tools that the worker was refused
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ def read_points(
             signal_tokens=int(as_number(row.get("orch_signal_tokens"))),
             prompt_tokens=int(as_number(row.get("worker_prompt_tokens"))),
             worker_tokens=int(_worker_tokens(row)),
+            denied=tuple(map(as_text, as_list(row.get("denied_tools")))),
         )
         for position, row in enumerate(rows, 1)
     )

@@ -71,6 +71,7 @@ class RunStore:
             usage=reply.usage,
             cost_usd=reply.cost_usd,
             outage=reply.fault is Fault.UNAVAILABLE,
+            denied=sorted({clip(redact(tool), 80) for tool in reply.denied}),
         )
         self._enter(record)
         self._close(step)

@@ -71,6 +71,11 @@ class Run:
         return sum(tier.total for tier in self.coverage)
 
     @property
+    def denied(self) -> list[str]:
+        """The tools that any of its workers was refused."""
+        return sorted({tool for point in self.points for tool in point.denied})
+
+    @property
     def bypassed_tokens(self) -> int:
         return sum(point.worker_tokens for point in self.points)
 

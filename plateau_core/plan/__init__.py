@@ -1,1 +1,1 @@
-"""Plans: their rows, the one parser, drafts, and what approval binds. Internal."""
+"""Plans: their rows, the one parser, and what approval binds. Internal."""

@@ -27,6 +27,7 @@ class PlanLine:
     boxed: bool
     ticked: bool
     text: str
+    source: str  # with its bullet and box, which in a fence are code
 
     @property
     def is_item(self) -> bool:
@@ -45,4 +46,6 @@ def read_lines(text: str) -> Iterator[PlanLine]:
         ticked = bool(box and box[1] and box[1] in TICKS)
         indent = len(raw) - len(raw.lstrip())
         numbered = bool(bullet and bullet[0][0].isdigit())
-        yield PlanLine(number, place, indent, bool(bullet), numbered, bool(box), ticked, rest)
+        yield PlanLine(
+            number, place, indent, bool(bullet), numbered, bool(box), ticked, rest, raw.strip()
+        )

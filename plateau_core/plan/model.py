@@ -57,6 +57,8 @@ class Plan:
     rows: tuple[Row, ...] = ()
     problems: tuple[Problem, ...] = ()
     steps: tuple[Row, ...] = ()
+    # What a draft says that it could not take from its source.
+    left_out: tuple[str, ...] = ()
 
     @property
     def all_rows(self) -> list[Row]:

@@ -15,6 +15,7 @@ from plateau_core.text import clip
 MAX_PLAN_BYTES = 2 * 1024 * 1024
 MAX_ROW_CHARS = 20_000
 _MAX_ROW_LINES = 100
+LEFT_OUT = "> Left out: "
 ROW_SHAPE = "- [ ] T1 | action | deliverable | GATE: command | EXPECT: exit0"
 
 
@@ -42,15 +43,21 @@ class _NearMiss(Exception):
 
 
 def parse_plan(text: str, file: str = "", *, allow_todos: bool = False) -> Plan:
-    """With `allow_todos`, a checkbox that has no gate is ordinary prose, as in PlanGate."""
+    """With `allow_todos`, a checkbox that has no gate is ordinary prose, as in PlanGate.
+
+    So is a step: PlanGate binds the raw bytes, where a tick would be drift.
+    """
     rows: dict[str, Row] = {}
     problems: list[Problem] = []
     examples: list[Problem] = []
+    left_out: list[str] = []
     for line in _unwrapped(list(read_lines(text))):
         if line.place is not Place.TEXT:
             if _GATE.search(line.text):
                 found = examples if line.place is Place.FENCE else problems
                 found.append(Problem(file, _HIDDEN[line.place], line.number))
+        elif line.source.startswith(LEFT_OUT):
+            left_out.append(line.text.removeprefix(LEFT_OUT))
         elif _meant_as_row(line, allow_todos):
             try:
                 row = _read_row(line)
@@ -65,7 +72,8 @@ def parse_plan(text: str, file: str = "", *, allow_todos: bool = False) -> Plan:
         rows=tuple(row for row in rows.values() if not row.is_step),
         # Fenced rows are examples, unless they are all that the plan has.
         problems=tuple(problems if rows else problems + examples),
-        steps=tuple(row for row in rows.values() if row.is_step),
+        steps=tuple(row for row in rows.values() if row.is_step and not allow_todos),
+        left_out=tuple(left_out),
     )
 
 

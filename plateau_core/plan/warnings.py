@@ -34,7 +34,7 @@ def plan_warnings(plan: Plan, search_path: str) -> tuple[str, ...]:
     for row in plan.rows:
         warnings += [f"{row.id} is a weak gate: {cause}" for cause in _weaknesses(row)]
         warnings += [f"{row.id}: {cause}" for cause in _surprises(row, search_path)]
-    return tuple(warnings)
+    return (*warnings, *(f"left out: {note}" for note in plan.left_out))
 
 
 def _weaknesses(row: Row) -> Iterator[str]:

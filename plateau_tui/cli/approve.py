@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from plateau_core.drafting.draft import draft_from_file, draft_from_tests
+from plateau_core.drafting.sources import find_plans
+from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_text
-from plateau_core.plan.drafts import detect_test_command, draft_from_markdown, draft_from_tests
-from plateau_core.plan.parser import MAX_PLAN_BYTES
 from plateau_core.presence import prove_presence
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.root import relative
@@ -35,6 +35,8 @@ from plateau_tui.cli.common import (
     say,
 )
 
+_PLANS_LISTED = 8
+
 
 def approve_command(
     reject: Annotated[
@@ -46,7 +48,7 @@ def approve_command(
     ] = None,
     checklist: Annotated[
         Path | None,
-        typer.Option("--from", metavar="FILE", help="With no plan: draft one from this Markdown."),
+        typer.Option("--from", metavar="FILE", help="With no plan: draft one from this file."),
     ] = None,
     root: RootOption = None,
     task: TaskOption = None,
@@ -107,13 +109,19 @@ def _draft(task: Task, checklist: Path | None) -> str | None:
     has_plan = bool((task.read_plan() or b"").strip())
     if checklist is None:
         wanted = not (has_plan or task.is_plangate or task_status(task).approval)
+        if wanted:
+            _say_list("Plans that `--from FILE` would draft from:", _found_plans(task.root))
         return draft_from_tests(task.root) if wanted else None
     if has_plan:
         raise PlateauError("there is a plan already", file=task.plan_path, fix="leave out --from")
-    text = read_text(checklist, MAX_PLAN_BYTES)
-    if not text or not text.strip():
-        raise PlateauError("missing or empty", file=checklist, fix="name a Markdown file")
-    return draft_from_markdown(text, detect_test_command(task.root) or "")
+    return draft_from_file(task.root, checklist, detect_test_command(task.root) or "")
+
+
+def _found_plans(root: Path) -> tuple[str, ...]:
+    return tuple(
+        f"{relative(root, plan.path)}  ({plan.kind}, {plan.open_items} open)"
+        for plan in find_plans(root)[:_PLANS_LISTED]
+    )
 
 
 def _say_request(request: ApprovalRequest) -> None:
@@ -132,6 +140,8 @@ def _say_request(request: ApprovalRequest) -> None:
         say(f"\n{counted(len(rows), 'gate')}, to be run by bash in {task.root}:")
     for row in rows:
         say(f"  {row.id}  {row.action}\n      $ {row.command}\n      expect: {row.expect}")
+    steps = (f"[{'x' if s.ticked else ' '}] {s.id}  {s.action}" for s in request.plan.steps)
+    _say_list("Steps, which no gate checks. Each is open until ticked:", tuple(steps))
     pending = tuple(
         change.path for change in request.changes if change.path not in request.exempted
     )

@@ -101,6 +101,8 @@ class _Narrator(StopOnSignal):
         verdict, pull = record.verdict, record.verdict.pull_request
         result = verdict.outcome.value.replace("_", " ")
         self.tell(f"step {record.step}: {record.item.id}: {result}: {verdict.reason}")
+        if record.denied:
+            self.tell(f"step {record.step}: its worker was refused {', '.join(record.denied)}")
         if pull:
             self.tell(f"branch {pull['branch']}: {pull.get('url') or pull.get('reason')}")
 
@@ -154,6 +156,7 @@ def run_json(run: Run) -> dict[str, object]:
         "detail": run.detail,
         "stub": run.stub,
         "steps": len(run.points),
+        "denied_tools": run.denied,
         "cost_usd": run.cost_usd,
         "coverage": [asdict(tier) for tier in run.coverage],
         "findings": [asdict(finding) for finding in run.findings],

@@ -197,3 +197,32 @@ def test_a_stop_interrupts_the_set_up_of_an_arm_and_a_resume_does_it_again(proje
     run, worker = RunFolder.create(project.root, ab_spec(task, Budget())), Scripted(makes("a"))
     assert serve(project.root, run, worker, StopOnceBegun()).ending.state is RunState.STOPPED
     assert serve(project.root, run, worker, Controls()).covered == 2
+
+
+def ticks(name):
+    def work(task):
+        folder = Project(task.folder)
+        folder.write(PLAN, folder.read(PLAN).replace(f"[ ] {name}", f"[x] {name}"))
+        return Reply(denied=("WebFetch",))
+
+    return work
+
+
+def test_each_open_step_goes_to_a_worker_who_ticks_it(project):
+    steps = [row("T1", "", ticked=True), row("T2", ""), row("T3", "")]
+    task = approved(project, *steps, row("T4", "true"))
+    ending, run, worker = run_plan(task, ticks("T2"), ticks("T3"))
+    assert (ending.state, state(task)) == (RunState.FINISHED, "DONE")
+    first, second = worker.assignments
+    assert "Row T2" in first.prompt and "tick its box" in first.prompt and "Row T3" in second.prompt
+    assert read_run(run.path).denied == ["WebFetch"]
+
+
+def test_a_step_that_its_worker_leaves_open_is_never_ticked_for_it(project):
+    task = approved(
+        project, row("T1", ""), row("T2", "", action="after T1"), row("T3", ""), row("T4", "true")
+    )
+    said = {"summary": "done"}
+    ending, _, worker = run_plan(task, said, said, said, ticks("T3"))
+    assert ending.state is RunState.BLOCKED and "not ticked" in worker.assignments[1].prompt
+    assert [step.id for step in task_status(task).open_steps] == ["T1", "T2"]

@@ -131,3 +131,14 @@ async def test_the_notice_of_done_goes_when_the_pass_turns_stale(project):
         project.write("README.md", "changed")
         await look_again(pilot)
         assert toasts(pilot.app) == ["other news"]
+
+
+async def test_steps_stand_among_the_gates_and_a_title_outranks_the_time(project):
+    title = "quote commas in the export"
+    approved(project, row("T1", "", action="add it"), row("T2", "true", action=title))
+    async with running(project.root) as pilot:
+        await press(pilot, "v")
+        assert "T1 is a step" in toasts(pilot.app)[0]
+        await press(pilot, "j", "v")
+        screen = screen_text(pilot.app)
+        assert "1 step open" in screen and screen.index("☐ T1 add it") < screen.index(title)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from pathlib import Path
 
 from plateau_bridge.hosts.claude_code.results import reset_time
 from plateau_bridge.memory import definitions, markers, names
@@ -11,11 +12,11 @@ from plateau_core import redact, text
 from plateau_core.agency import findings, objections
 from plateau_core.checkpoint.files import parse_stamp
 from plateau_core.checkpoint.rewrite import rewrite
+from plateau_core.drafting.draft import draft_from_markdown
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode
 from plateau_core.gates.pipes import tolerate_early_readers
 from plateau_core.plan.binding import bound_text
-from plateau_core.plan.drafts import draft_from_markdown
 from plateau_core.plan.parser import parse_plan
 from plateau_core.plan.warnings import plan_warnings
 from plateau_core.plangate import contents, markdown, phases
@@ -41,7 +42,7 @@ PARSERS = {
     "plan": lambda source: parse_plan(source, allow_todos=True),
     "plan row": lambda source: parse_plan(f"- [ ] T1 | {source}"),
     "plan binding": bound_text,
-    "checklist": lambda source: draft_from_markdown(f"- [ ] {source}"),
+    "checklist": lambda source: draft_from_markdown(Path("/nowhere"), f"- [ ] Run: {source}"),
     "gate warnings": _gate,
     "gate pipelines": pipelines,
     "gate readers": tolerate_early_readers,

@@ -116,10 +116,10 @@ def test_approve_drafts_a_plan_from_the_test_command_or_a_checklist(project):
     assert "$ make test" in as_person(project, "approve", reply=lambda _: "").output
     assert not (project.root / PLAN).exists()
     assert as_person(project, "approve", "--from", "TODO.md").returncode == 0
-    assert [gate["action"] for gate in project.plateau_json("status")["gates"]] == [
-        "export",
-        "import",
-    ]
+    status = project.plateau_json("status")
+    assert [step["action"] for step in status["steps"]] == ["export", "import"]
+    assert [gate["command"] for gate in status["gates"]] == ["make test"]
+    assert project.plateau("verify").returncode == 1
 
 
 def test_accept_shows_each_diff_and_asks_for_each(project):

@@ -15,6 +15,8 @@ from plateau_tui.screens.gates.view import LiveRun
 
 
 async def verify_selected(app: Cockpit) -> None:
+    if step := GatesPane.of(app).selected_step:
+        raise PlateauError(f"{step.id} is a step, so it has no gate to run", fix="V runs the gates")
     gate = GatesPane.of(app).selected_gate
     await _verify(app, [gate.row.id] if gate else [])
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from plateau_core.clock import ago, duration
-from plateau_core.plan.model import EXIT_ZERO
+from plateau_core.plan.model import EXIT_ZERO, Row
 from plateau_core.redact import redact
 from plateau_core.tasks.model import GateState, GateStatus
 from plateau_core.text import counted
@@ -39,7 +39,24 @@ def gate_row(gate: GateStatus, running: Running | None, now: float) -> ListRow:
     else:
         note = gate.detail
     name = marked(mark, line(gate.row.id, look.STRONG), " ", line(gate.row.action))
-    return ListRow(gate.row.id, name, line(note, look.MUTED if mark is look.PASS else mark.tone))
+    tone = look.MUTED if mark is look.PASS else mark.tone
+    # A long title takes the room, and leaves one word for the state.
+    brief = None if running or gate.removed else line(gate.state.value, tone)
+    return ListRow(gate.row.id, name, line(note, tone), brief)
+
+
+def step_row(step: Row) -> ListRow:
+    mark, word = (look.TICKED_STEP, "ticked") if step.ticked else (look.OPEN_STEP, "open")
+    name = marked(mark, line(step.id, look.STRONG), " ", line(step.action))
+    return ListRow(step.id, name, line(word, look.MUTED))
+
+
+def step_detail(step: Row) -> Content:
+    said = "Ticked, which is a claim: no gate checks it." if step.ticked else "Open until ticked."
+    parts = [line(f"{step.id} {step.action}", look.STRONG), text((f"A step. {said}", look.MUTED))]
+    if step.deliverable.strip("-"):
+        parts.append(text(("delivers  ", look.MUTED), line(step.deliverable)))
+    return lines(parts)
 
 
 def command_line(command: str) -> Content:

@@ -8,10 +8,19 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.timer import Timer
 
+from plateau_core.plan.model import Row
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
+from plateau_core.text import counted
 from plateau_tui import look
-from plateau_tui.screens.gates.drawing import GATE_MARKS, brief_detail, full_detail, gate_row
+from plateau_tui.screens.gates.drawing import (
+    GATE_MARKS,
+    brief_detail,
+    full_detail,
+    gate_row,
+    step_detail,
+    step_row,
+)
 from plateau_tui.screens.gates.view import LiveRun, Running, TaskSection
 from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.pane import Pane
@@ -35,15 +44,22 @@ class GatesPane(Pane[TaskStatus]):
         yield self.list
 
     @property
+    def _selected(self) -> GateStatus | Row | ProtectedChange | None:
+        entries: list[GateStatus | Row | ProtectedChange]
+        entries = [*self.view.in_plan_order, *self.view.changes] if self.view else []
+        return entries[self.list.cursor] if self.list.cursor < len(entries) else None
+
+    @property
     def selected_gate(self) -> GateStatus | None:
-        gates = self.view.gates if self.view else ()
-        return gates[self.list.cursor] if self.list.cursor < len(gates) else None
+        return gate if isinstance(gate := self._selected, GateStatus) else None
+
+    @property
+    def selected_step(self) -> Row | None:
+        return step if isinstance(step := self._selected, Row) else None
 
     @property
     def selected_change(self) -> ProtectedChange | None:
-        if self.view is None or self.selected_gate or not self.view.changes:
-            return None
-        return self.view.changes[self.list.cursor - len(self.view.gates)]
+        return change if isinstance(change := self._selected, ProtectedChange) else None
 
     def show_run(self, run: LiveRun | None) -> None:
         """Redraw steadily while gates run, and not at all once they end."""
@@ -61,7 +77,10 @@ class GatesPane(Pane[TaskStatus]):
 
     def show(self, view: TaskStatus) -> None:
         now = self.cockpit.clock()
-        rows = [gate_row(gate, self._live(gate), now) for gate in view.gates]
+        rows = [
+            step_row(each) if isinstance(each, Row) else gate_row(each, self._live(each), now)
+            for each in view.in_plan_order
+        ]
         self.list.show([*rows, *map(_change_row, view.changes)])
         self.set_summary(_summary(view))
         self.set_empty(None if self.list.rows else _empty_state(view))
@@ -84,7 +103,9 @@ class GatesPane(Pane[TaskStatus]):
             gate = next(filter(self._live, self.view.gates), gate)
         self.set_class(not self.zoomed and spare >= _LEAST_DETAIL_ROWS, "-roomy")
         self.detail.styles.height = None if self.zoomed else spare + 1
-        if gate is None:
+        if gate is None and (step := self.selected_step):
+            self.set_detail(step_detail(step))
+        elif gate is None:
             self.set_detail(_CHANGE_DETAIL if self.selected_change else None)
         elif not self.zoomed:
             self.set_detail(brief_detail(gate, self._live(gate), now, spare))
@@ -109,6 +130,8 @@ class GatesPane(Pane[TaskStatus]):
     def text_to_copy(self) -> str:
         if gate := self.selected_gate:
             return full_detail(gate, self._live(gate), self.cockpit.clock()).plain
+        if step := self.selected_step:
+            return step_detail(step).plain
         return self.selected_change.path if self.selected_change else ""
 
     def on_cursor_list_moved(self) -> None:
@@ -139,12 +162,13 @@ def _summary(status: TaskStatus) -> Content:
         for state in (GateState.FAIL, GateState.STALE)
         if state in states
     ]
-    return dotted((f"{states.count(GateState.PASS)}/{len(states)}", tone), *troubles)
+    left = f"{counted(len(status.open_steps), 'step')} open" if status.open_steps else ""
+    return dotted((f"{states.count(GateState.PASS)}/{len(states)}", tone), *troubles, left)
 
 
 def _next_step(status: TaskStatus) -> Content:
     if not status.gates:
-        return Content.empty()
+        return key_hint("e", "add a gate: steps alone are never DONE") if status.steps else text()
     if status.binding is Binding.DRIFTED:
         return key_hint("a", "review the drift")
     if not status.runnable:
@@ -152,7 +176,9 @@ def _next_step(status: TaskStatus) -> Content:
     if status.state is State.DONE:
         return key_hint("C", "close the task")
     unknown = any(gate.state in (GateState.UNRUN, GateState.STALE) for gate in status.gates)
-    return key_hint("V", "verify all") if unknown else Content.empty()
+    if unknown:
+        return key_hint("V", "verify all")
+    return key_hint("e", "tick steps in the plan") if status.open_steps else Content.empty()
 
 
 def _empty_state(status: TaskStatus) -> Content:

@@ -119,6 +119,7 @@ def _describe(request: ApprovalRequest) -> Content:
             (line(f"{change.path} {change.kind}") for change in request.changes),
         ),
         _block(f"Approving lets {counted(len(rows), 'command')} run here", _commands(rows)),
+        _block("Steps, which no gate checks: open until ticked", _steps(request.plan.steps)),
         # C-3 is a verdict on the plan's words, and most such plans have no command.
         _block("The plan", [text(request.text.strip())] if request.task.is_plangate else []),
     ]
@@ -135,6 +136,12 @@ def _commands(rows: Iterable[Row]) -> Iterator[Content]:
         expects = "" if row.expect == EXIT_ZERO else f"  expects “{row.expect}”"
         yield text(line(row.id, look.STRONG), " ", line(row.action), (expects, look.MUTED))
         yield text("  ", command_line(row.command))
+
+
+def _steps(steps: Iterable[Row]) -> Iterator[Content]:
+    for step in steps:
+        mark = look.TICKED_STEP if step.ticked else look.OPEN_STEP
+        yield marked(mark, line(step.id, look.STRONG), " ", line(step.action))
 
 
 async def accept_change(app: Cockpit) -> None:

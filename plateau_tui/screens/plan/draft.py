@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from plateau_bridge.sessions.accepted_plan import AcceptedPlan, accepted_plan
+from plateau_core.drafting.draft import draft_from_file, draft_from_markdown, draft_from_tests
+from plateau_core.drafting.sources import FoundPlan, find_plans
+from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_text
-from plateau_core.plan import drafts
+from plateau_core.plan.parser import parse_plan
 from plateau_core.root import relative
 from plateau_core.tasks.task import Task, current_task, write_plan
 from plateau_tui import look
@@ -20,11 +24,12 @@ from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import line, text
 
 _FROM_PLAN_MODE, _FROM_TESTS, _BY_HAND = "plan mode", "tests", "editor"
-_MOST_CHECKLISTS = 12
+_MOST_PLANS = 12
 _TEMPLATE = """\
 # Plan
 
 One row for each piece of work. Its gate is a command that fails until the work is done.
+For work that no command can check, end the row with `GATE: none`.
 Copy the example out of its fence. Nothing runs until you approve the plan.
 
 ```
@@ -37,8 +42,9 @@ Copy the example out of its fence. Nothing runs until you approve the plan.
 async def edit_plan(app: Cockpit) -> None:
     task = await app.blocking(current_task, app.root, app.scope.task_id)
     if await app.blocking(task.plan_path.exists):
-        gate = GatesPane.of(app).selected_gate
-        await edit_file(app, task.plan_path, gate.row.line if gate else None)
+        pane = GatesPane.of(app)
+        row = pane.selected_gate.row if pane.selected_gate else pane.selected_step
+        await edit_file(app, task.plan_path, row.line if row else None)
     else:
         await _write_by_hand(app, task)
 
@@ -52,8 +58,8 @@ async def _write_by_hand(app: Cockpit, task: Task) -> None:
 
 async def choose_draft(app: Cockpit, task: Task) -> str | None:
     """The text of a plan to approve, not yet on disk. None if the person went another way."""
-    command = await app.blocking(drafts.detect_test_command, app.root)
-    checklists = await app.blocking(drafts.find_checklists, app.root)
+    command = await app.blocking(detect_test_command, app.root)
+    found = await app.blocking(find_plans, app.root)
     rows = []
     if accepted := await _accepted_plan(app):
         rows.append(
@@ -61,22 +67,20 @@ async def choose_draft(app: Cockpit, task: Task) -> str | None:
         )
     if command:
         rows.append(ListRow(_FROM_TESTS, text("From your tests"), line(command, look.SECOND)))
-    rows += [
-        ListRow(path, text("From a checklist"), line(relative(app.root, path), look.SECOND))
-        for path in checklists[:_MOST_CHECKLISTS]
-    ]
+    rows += [_found_row(app.root, plan) for plan in found[:_MOST_PLANS]]
     rows.append(ListRow(_BY_HAND, text("Write one yourself"), line("$EDITOR", look.MUTED)))
     intro = "A plan lists the work, with a command that shows when each piece is done."
     if not command:
         intro += " No test command was found here."
     source = await app.ask(Picker("Start a plan", rows, intro=text((intro, look.MUTED))))
     if source == _FROM_TESTS:
-        return await app.blocking(drafts.draft_from_tests, app.root)
+        return await app.blocking(draft_from_tests, app.root)
     if source == _FROM_PLAN_MODE and accepted:
-        return await _with_gates(app, "plan mode", accepted.text, command or "")
+        return await _with_a_gate(
+            app, partial(draft_from_markdown, app.root, accepted.text), command
+        )
     if isinstance(source, Path):
-        checklist = await app.blocking(read_text, app.root / source) or ""
-        return await _with_gates(app, source.name, checklist, command or "")
+        return await _with_a_gate(app, partial(draft_from_file, app.root, source), command)
     if source == _BY_HAND:
         await _write_by_hand(app, task)
     return None
@@ -89,9 +93,21 @@ async def _accepted_plan(app: Cockpit) -> AcceptedPlan | None:
         return None  # a damaged store must not keep a person from planning
 
 
-async def _with_gates(app: Cockpit, origin: str, steps: str, command: str) -> str | None:
-    note = "each item starts with it; you can edit them next"
-    field = Field("command", "Gate", command, note, "a command that can fail", required=True)
-    if (answer := await app.ask(Form(f"A plan from {origin}", [field], verb="draft"))) is None:
+def _found_row(root: Path, plan: FoundPlan) -> ListRow:
+    """Where every file is `tasks.md`, the folder is the name."""
+    path = relative(root, plan.path)
+    name = plan.path.parent.name if path.endswith("/tasks.md") else plan.path.name
+    left = text(f"From {plan.kind}: ", line(name))
+    return ListRow(plan.path, left, line(f"{plan.open_items} open", look.SECOND))
+
+
+async def _with_a_gate(app: Cockpit, draft: Callable[[str], str], suite: str | None) -> str | None:
+    """A person is asked for a command only when the draft would have no gate at all."""
+    drafted = await app.blocking(draft, suite or "")
+    if (await app.blocking(parse_plan, drafted)).rows:
+        return drafted
+    note = "the plan names no check, and no test command was found"
+    field = Field("command", "Gate", "", note, "a command that can fail", required=True)
+    if (answer := await app.ask(Form("A plan needs one gate", [field], verb="draft"))) is None:
         return None
-    return await app.blocking(drafts.draft_from_markdown, steps, answer["command"])
+    return await app.blocking(draft, answer["command"])

@@ -16,8 +16,8 @@ from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.mission import check_no_plan
 from plateau_core.agency.model import MAX_JOBS, Budget, RunSpec
 from plateau_core.agency.runs import Run, read_run
+from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
-from plateau_core.plan.drafts import detect_test_command
 from plateau_core.tasks.task import Task, current_task
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Action, Cockpit

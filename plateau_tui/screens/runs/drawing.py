@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from textual.content import Content
@@ -110,7 +110,12 @@ def _tally(run: Run) -> Content:
         f"${run.cost_usd or 0:,.2f} of ${spec.budget.usd:,.2f}" if spec else "",
         *(counted(count, noun) for noun, count in counts.items() if count),
         (f"{len(run.quarantined)} quarantined", look.BAD) if run.quarantined else "",
+        _refused(run.denied),
     )
+
+
+def _refused(tools: Sequence[str]) -> Content:
+    return line(f"refused: {', '.join(tools)}", look.WARN) if tools else text()
 
 
 def _coverage(run: Run) -> Content:
@@ -165,7 +170,8 @@ def entries(run: Run) -> Iterator[tuple[ListRow, RunItem]]:
         yield _row(("held", index), look.FAIL, "quarantined", held.item, held.reason), held
     for index, point in reversed(list(enumerate(run.points))):
         mark = _OUTCOME_MARKS.get(point.outcome, look.UNRUN)
-        yield _row(("step", index), mark, f"step {point.step}", point.item, point.outcome), point
+        note = dotted(line(point.outcome), _refused(point.denied)).plain
+        yield _row(("step", index), mark, f"step {point.step}", point.item, note), point
 
 
 def _row(key: tuple[str, int], mark: look.Mark, label: str, subject: str, note: str) -> ListRow:
@@ -193,6 +199,7 @@ def entry_detail(entry: RunItem) -> Content:
             )
             outcome = dotted(line(entry.outcome), line(entry.reason))
             parts = [heading(f"Step {entry.step}: {entry.item}"), outcome, dotted(*sizes)]
+            parts += [_refused(entry.denied)] if entry.denied else []
     return lines(parts)
 
 
