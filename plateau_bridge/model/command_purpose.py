@@ -4,25 +4,14 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.model.events import COMMAND, EDIT, READ, SEARCH, TEST
+from plateau_bridge.model.checks import checks_in
+from plateau_bridge.model.events import COMMAND, EDIT, READ, SEARCH, TEST, Call
 from plateau_core.shell.parser import Command, simple_commands
-from plateau_core.shell.wrappers import layers, unwrapped
+from plateau_core.shell.wrappers import unwrapped
 
 MAX_CHARS = 100_000
 MAX_FILES = 12
 
-_LAUNCHERS = frozenset(
-    ("uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "npm", "pnpm", "yarn", "bun", "mise")
-)
-_RUNNERS = frozenset(
-    ("pytest", "py.test", "unittest", "tox", "nox", "jest", "vitest", "mocha", "ava", "rspec")
-) | {"phpunit", "pest", "ctest", "bats", "gotestsum", "prove"}
-_BUILD_TOOLS = _LAUNCHERS | {
-    *("go", "cargo", "mix", "make", "just", "deno", "dotnet", "swift", "zig", "dart", "flutter"),
-    *("mvn", "mvnw", "gradle", "gradlew", "sbt", "bazel", "rake", "rails", "stack", "cabal"),
-    *("composer", "playwright", "manage.py", "artisan"),
-}
-_PLACES = ("--filter", "-F", "--prefix", "-C", "--dir", "--cwd", "--workspace", "workspace")
 _READERS = frozenset(("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk"))
 _SEARCHERS = frozenset(("grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd", "ls", "tree"))
 _INCIDENTAL = frozenset(
@@ -31,19 +20,31 @@ _INCIDENTAL = frozenset(
 
 
 class Purpose:
-    def __init__(self, kind: str, files: tuple[str, ...] = (), masked: bool = False) -> None:
+    def __init__(self, kind: str, files: tuple[str, ...] = ()) -> None:
         self.kind = kind
         self.files = files
-        self.masked = masked  # a test whose exit status is not the command's
 
 
-def purpose_of(command: str, cwd: str) -> Purpose:
-    commands = simple_commands(command[:MAX_CHARS], cwd, {})
-    last = max((n for n, each in enumerate(commands) if each.words), default=0)
-    for index, each in enumerate(commands):
-        if each.words and any(_is_test(words) for words, _ in layers(each.words)):
-            masked = any(later.then not in ("&&", ")", "") for later in commands[index:last])
-            return Purpose(TEST, masked=masked or each.nested)
+def describe_command(call: Call, *, is_finished: bool = True) -> None:
+    """Fill in a shell call's kind, files and checks. It fails if one of its checks did.
+
+    Its `command`, `output` and `failed` are already set. A command that was stopped, or left
+    running, is not finished, and its checks get no outcome.
+    """
+    commands = simple_commands(call.command[:MAX_CHARS], call.cwd, {})
+    call.checks = checks_in(commands)
+    is_test = any(check.kind == TEST for check in call.checks)
+    purpose = Purpose(TEST) if is_test else _purpose(commands)
+    call.kind, call.files = purpose.kind, purpose.files
+    if call.checks and is_finished:
+        from plateau_bridge.model.verdicts import FAIL, judge
+
+        acts = [each for each in commands if each.words and _purpose_of_command(each)]
+        judge(call.checks, call.output, failed=call.failed, is_alone=len(acts) == 1)
+        call.failed = call.failed or any(check.outcome == FAIL for check in call.checks)
+
+
+def _purpose(commands: list[Command]) -> Purpose:
     files: dict[str, list[str]] = {EDIT: [], READ: [], SEARCH: [], COMMAND: []}
     kinds = set()
     for each in commands:
@@ -52,44 +53,6 @@ def purpose_of(command: str, cwd: str) -> Purpose:
             files[found.kind] += (os.path.join(each.cwd, name) for name in found.files)
     kind = next((kind for kind in (EDIT, COMMAND, READ, SEARCH) if kind in kinds), COMMAND)
     return Purpose(kind, tuple(dict.fromkeys(files[kind]))[:MAX_FILES])
-
-
-def _is_test(words: list[str]) -> bool:
-    program, arguments = os.path.basename(words[0]), words[1:]
-    operands = [word for word in arguments if not word.startswith("-")]
-    if program in _BUILD_TOOLS:
-        operands = _goals(arguments)
-    if "--version" in arguments or "--help" in arguments:
-        return False
-    if program in _RUNNERS or (program == "node" and "--test" in arguments):
-        return True
-    if program == "ruby":
-        return any(word.endswith("_test.rb") for word in operands)
-    if program.startswith(("python", "pypy")) or program in ("coverage", "php", "bash", "sh"):
-        rest = operands[1:] if operands[:1] == ["run"] else operands
-        return bool(rest) and _is_test(rest[:8])
-    if program in _LAUNCHERS and operands:
-        if operands[0] in ("run", "exec", "dlx"):
-            return any(_names_tests(word) or word in _RUNNERS for word in operands[1:4])
-        return _names_tests(operands[0]) or operands[0] in _RUNNERS
-    if program in _BUILD_TOOLS:
-        goals = (
-            operands if program in ("make", "mvn", "mvnw", "gradle", "gradlew") else operands[:1]
-        )
-        return any(map(_names_tests, goals))
-    return program.startswith(("test_", "run_tests", "run-tests", "test.", "runtests"))
-
-
-def _goals(arguments: list[str]) -> list[str]:
-    """Less what only says where or with what: `--filter web`, `-C api`, `+nightly`."""
-    pairs = zip(["", *arguments], arguments, strict=False)
-    words = (word for before, word in pairs if before not in _PLACES and word not in _PLACES)
-    return [word for word in words if not word.startswith(("-", "+"))]
-
-
-def _names_tests(goal: str) -> bool:
-    is_task = goal.endswith(":test") or goal.startswith(("test:", "test-", "test."))
-    return is_task or goal in ("test", "tests", "nextest")
 
 
 def _purpose_of_command(command: Command) -> Purpose | None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plateau_bridge.model.checks import Check
     from plateau_bridge.model.hook_events import HookEvent
 
 MAIN = "main"
@@ -105,6 +106,7 @@ class Call(Event):
         self.tool = tool
         self.command = ""  # the whole of what it gave a shell
         self.exit_status: int | None = None  # of that command, where the host tells
+        self.checks: list[Check] = []  # the tests, builds and lints in it, each with its outcome
         self.pattern = ""  # the text that a search tool looked for
         self.glob = ""  # or the file names
         self.within = ""  # the file or folder that it looked in

@@ -172,21 +172,18 @@ def _unnumbered(line: str) -> str:
 
 
 def _describe_command(call: Call, fields: dict[str, Any]) -> None:
-    from plateau_bridge.model.command_purpose import purpose_of
-    from plateau_bridge.model.outcomes import reports_failed_tests, tally_line
+    from plateau_bridge.model.command_purpose import describe_command
+    from plateau_bridge.model.outcomes import tally_line
 
     command = call.command
-    purpose = purpose_of(command, call.cwd)
-    call.kind, call.files, call.target = purpose.kind, purpose.files, command or call.tool
-    if fields.get("hiddenRunFailure") == "tests":
-        call.kind = TEST
+    call.target = command or call.tool
     status = count_of(fields, "exitCode") or count_of(fields, "exit_code")
     call.exit_status = status or _stated_status(call, fields)
-    if status or fields.get("hiddenRunFailure") or fields.get("interrupted") is True:
-        call.failed = True
-    elif purpose.masked and not call.failed:
-        # Older versions of the host do not notice what a pipe hid.
-        call.failed = reports_failed_tests(call.output)
+    is_stopped = fields.get("interrupted") is True or (call.failed and _was_stopped(call.output))
+    call.failed = call.failed or is_stopped or bool(status or fields.get("hiddenRunFailure"))
+    describe_command(call, is_finished=not is_stopped and not fields.get("backgroundTaskId"))
+    if fields.get("hiddenRunFailure") == "tests":
+        call.kind = TEST
     if call.kind == TEST:
         call.detail = tally_line(call.output)
     elif call.kind == SEARCH:
