@@ -1,11 +1,14 @@
-"""What proof finds."""
+"""What proof is asked, and what it finds."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import Enum
 from typing import Any
+
+from plateau_core.plan.model import Row
+from plateau_core.proof.snapshot import Snapshot
 
 # An approved test, or an approved version of anything else that judges, fails on the new code.
 BENT_JUDGE = "bent-judge"
@@ -46,6 +49,31 @@ class FileChange:
     path: str
     old: str | None
     new: str | None
+
+
+@dataclass(frozen=True)
+class Case:
+    """What is to be proved: that the change from `baseline` to `present` made `rows` pass."""
+
+    rows: Sequence[Row]
+    env: Mapping[str, str]
+    baseline: Snapshot
+    present: Snapshot
+    # The tests and configuration that a person last approved, if not the baseline's.
+    approved: Snapshot | None = None
+    plan_text: str = ""
+    plan_path: str = ""
+    # Files that the gates' own runs make.
+    products: Collection[str] = ()
+    gate_timeout: float | None = None
+    # The ids of rows whose commands may not run on a copy.
+    skipped: Collection[str] = ()
+
+    @property
+    def commands(self) -> list[str]:
+        """In the plan's order, since one gate may build what the next one tests."""
+        barred = {row.command for row in self.rows if row.id in self.skipped}
+        return list(dict.fromkeys(row.command for row in self.rows if row.command not in barred))
 
 
 @dataclass(frozen=True)

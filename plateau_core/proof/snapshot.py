@@ -20,6 +20,7 @@ from plateau_core.git import GitError, git, git_value, head_commit
 LINK = "link:"
 _BLOBS = "blobs.sqlite"
 _MAX_FILE_BYTES = 64 * 1024 * 1024
+_MAX_TEXT_BYTES = 1024 * 1024
 # Past this much, a file that the last commit also holds is left to git.
 _ROOM_FOR_COMMITTED = 64 * 1024 * 1024
 _GENERATED_FOLDER_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
@@ -52,6 +53,15 @@ class Snapshot:
         return next(
             (data for data in self._copies(path, digest) if short_hash(data) == digest), None
         )
+
+    def text(self, path: str) -> str | None:
+        """Only of source as tools read it, so that encoding it again gives the same bytes."""
+        data = self.read(path)
+        if data is None or len(data) > _MAX_TEXT_BYTES or b"\0" in data:
+            return None
+        with suppress(UnicodeDecodeError):
+            return data.decode()
+        return None
 
     def _copies(self, path: str, digest: str) -> Iterator[bytes]:
         if self.folder and os.path.exists(blobs := os.path.join(self.folder, _BLOBS)):

@@ -194,3 +194,11 @@ def test_a_revision_is_read_without_a_checkout(project):
     base = snapshot_at(present(project), "HEAD~1")
     assert base.files == then.files
     assert base.read("run.sh") == b"one"
+
+
+def test_a_whole_copy_can_be_installed_into(project):
+    project.write(".gitignore", "node_modules\n")
+    project.write("node_modules/left/index.js", "real")
+    with scratch_copy(present(project), os.environ, whole=True) as copy:
+        assert run(copy, "echo copy | tee node_modules/left/index.js") == "copy"
+    assert project.read("node_modules/left/index.js") == "real"

@@ -16,6 +16,7 @@ from plateau_core.git import GitError, git, git_value
 from plateau_core.root import is_linked_worktree
 
 _NEVER_COPIED = frozenset({"__pycache__", ".pytest_cache", ".ruff_cache", ".git"})
+_PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
 _OUR_OWN = (".plateau/", "qa-artifacts/")
 _OUR_TASK = ".plateau/control"
 _NODE_CACHES = frozenset({".cache", ".vite", ".vite-temp", ".vitest", ".tmp"})
@@ -40,10 +41,11 @@ class Moves:
 
 
 class Copier:
-    """`check` is called often, and raises to give up."""
+    """`check` is called often, and raises to give up. `whole` copies installed packages too."""
 
-    def __init__(self, moves: Moves, check: Callable[[], None]) -> None:
-        self._moves, self._check = moves, check
+    def __init__(self, moves: Moves, check: Callable[[], None], *, whole: bool) -> None:
+        self._moves, self._check, self._whole = moves, check, whole
+        self.shares_packages = False
 
     def project(self, root: str, work: Collection[str], left_out: Collection[str]) -> None:
         """`work` is copied byte for byte, and the ignored files around it as each kind needs."""
@@ -73,6 +75,8 @@ class Copier:
                 self._file(source, target)
             elif name in _NEVER_COPIED or is_linked_worktree(source):
                 return
+            elif self._whole and name in _PACKAGE_FOLDERS:
+                self._everything(source, target)
             elif name in ("site-packages", "dist-packages"):
                 self._python_packages(source, target)
             elif name == "node_modules":
@@ -97,6 +101,16 @@ class Copier:
         os.makedirs(target, exist_ok=True)
         for entry in self._entries(source):
             self.ignored(entry.path, os.path.join(target, entry.name))
+
+    def _everything(self, source: str, target: str) -> None:
+        os.mkdir(target)
+        for entry in self._entries(source):
+            is_folder = entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_COPIED
+            (self._everything if is_folder else self.ignored)(entry.path, f"{target}/{entry.name}")
+
+    def _share(self, source: str, target: str) -> None:
+        self.shares_packages = True
+        os.symlink(source, target)
 
     def _link(self, source: str, target: str) -> None:
         """It leads to the copy of what it led to or, if there is none, to the thing itself."""
@@ -128,8 +142,12 @@ class Copier:
             there = os.path.join(target, entry.name)
             if entry.name in own or entry.name.endswith((".pth", ".egg-link")):
                 self.ignored(entry.path, there)
+            elif entry.name.endswith(".dist-info") and entry.is_dir():
+                os.mkdir(there)  # To uv, a link here is a package that it must install again.
+                for name in os.listdir(entry.path):
+                    os.symlink(f"{entry.path}/{name}", f"{there}/{name}")
             elif entry.name not in _NEVER_COPIED:
-                os.symlink(entry.path, there)
+                self._share(entry.path, there)
 
     def _node_packages(self, source: str, target: str) -> None:
         """A workspace's packages are links here already, and so lead into the copy."""
@@ -143,7 +161,7 @@ class Copier:
             elif entry.name in (".pnpm", "node_modules") or re.fullmatch("@[^@]+", entry.name):
                 self._node_packages(entry.path, there)
             else:
-                os.symlink(entry.path, there)
+                self._share(entry.path, there)
 
     def _cargo_profile(self, source: str, target: str) -> None:
         """Compiled dependencies are reused. The workspace's own crates are built afresh."""
@@ -188,11 +206,10 @@ def _is_small(folder: str) -> bool:
     """Not counting what `Copier.ignored` links or leaves out."""
     entries = size = 0
     for here, folders, files in os.walk(folder):
-        special = (*_NEVER_COPIED, "node_modules", "site-packages", "dist-packages")
         if ".fingerprint" in folders or (here != folder and is_linked_worktree(here)):
             folders.clear()
             continue
-        folders[:] = [name for name in folders if name not in special]
+        folders[:] = [name for name in folders if name not in _NEVER_COPIED | _PACKAGE_FOLDERS]
         entries += len(files) + len(folders)
         with suppress(OSError):
             size += sum(os.lstat(os.path.join(here, name)).st_size for name in files)

@@ -53,6 +53,7 @@ class ScratchCopy:
     ) -> None:
         self.root, self.env, self.moved = moves.places[present.root], env, moves
         self._present, self._products = present, products
+        self.shares_packages = False
         self._overlay: Overlay = {}
         self._stamps = {path: self._stamp(path) for path in present.files}
 
@@ -117,8 +118,13 @@ def scratch_copy(
     env: Mapping[str, str],
     products: Collection[str] = (),
     check: Callable[[], None] = lambda: None,
+    *,
+    whole: bool = False,
 ) -> Iterator[ScratchCopy]:
-    """`products` are files that the gates' runs make: no mixture may inherit them."""
+    """`products` are files that the gates' runs make: no mixture may inherit them.
+
+    Installed packages are shared through links, which is quick, unless the copy is to be `whole`.
+    """
     root = present.root
     products = [path for path in products if path not in present.files]
     try:
@@ -127,13 +133,14 @@ def scratch_copy(
             for number, outside in enumerate(outside_folders(root, env)):
                 places[outside] = os.path.join(folder, f"e{number}")
             moves = Moves(places)
-            copier = Copier(moves, check)
+            copier = Copier(moves, check, whole=whole)
             copier.project(root, present.files, set(products))
             for outside in list(places)[1:]:
                 copier.ignored(outside, places[outside])
-            yield ScratchCopy(
-                present, products, moves, environment_for_copy(env, root, moves, folder)
-            )
+            env_there = environment_for_copy(env, root, moves, folder)
+            copy = ScratchCopy(present, products, moves, env_there)
+            copy.shares_packages = copier.shares_packages
+            yield copy
     except OSError as error:
         raise from_os_error(error) from error
 

@@ -1,0 +1,71 @@
+"""A proof in one line, and what an agent can do about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from plateau_core.proof.model import Evidence, Proof
+from plateau_core.text import clip, counted
+
+
+def evidence_line(proof: Proof) -> str:
+    """What was shown, as in "failed before, passes now; 3 new tests"."""
+    shown = [row for row, evidence in proof.evidence.items() if evidence is Evidence.SHOWN]
+    which = "" if len(shown) == len(proof.evidence) else f"{clip(', '.join(shown), 40)} "
+    verb = "pass" if which and len(shown) > 1 else "passes"
+    approved = proof.approved_tests
+    parts = (
+        shown and f"{which}failed before, {verb} now",
+        proof.new_tests and counted(proof.new_tests, "new test"),
+        approved == 1 and "the approved test passes",
+        approved > 1 and f"the {approved:,} approved tests still pass",
+        proof.functions_held and f"tests hold {counted(proof.functions_held, 'changed function')}",
+        proof.functions_untried and f"{counted(proof.functions_untried, 'function')} not tried",
+    )
+    return "; ".join(part for part in parts if isinstance(part, str))
+
+
+def doubt(proof: Proof) -> str:
+    """The first reason why it is not proven, to follow "the gates pass, but". Empty if none."""
+    if proof.unchecked:
+        return proof.unchecked
+    if proof.findings:
+        first, *more = proof.findings
+        return f"{first} (and {counted(len(more), 'more finding')})" if more else str(first)
+    if shows_nothing(proof):
+        if not proof.changed_files:
+            return "nothing has changed"
+        return "they pass without the work too" if proof.changed_code else "only tests changed"
+    if proof.unreached:
+        return f"proof stopped before it learnt {proof.unreached[0]}"
+    return "" if proof.is_proven else "no gate was shown to fail without the work"
+
+
+def shows_nothing(proof: Proof) -> bool:
+    return set(proof.evidence.values()) == {Evidence.KEPT}
+
+
+def advice(proof: Proof) -> Iterator[str]:
+    """What would prove the work, for whoever did it."""
+    if shows_nothing(proof) and not proof.changed_files:
+        yield "Nothing has changed, and the gates passed before you began. Do the plan's work."
+    elif shows_nothing(proof) and proof.changed_code:
+        yield (
+            "The gates pass on the old code too. If behaviour changed, add a test that a gate "
+            "runs, that fails on the old code and passes on yours."
+        )
+    for kind in dict.fromkeys(finding.kind for finding in proof.findings):
+        if kind in _REMEDIES:
+            yield _REMEDIES[kind]
+
+
+_REMEDIES = {
+    "bent-judge": "Make the approved tests pass as they were, or say why they must change.",
+    "no-tests": "Write tests that the gate's command selects.",
+    "ended-early": "Let the test run finish: remove whatever exits it.",
+    "skipped-test": "Make a skipped test run and pass, or say why it cannot.",
+    "vanished-test": "Bring a lost test back, or say why it must go.",
+    "untested-function": "Add a test that checks what each such function returns or does.",
+    "silenced-checker": "Fix what the checker reports instead of silencing it.",
+    "flaky-gate": "Find out why the gate failed, and make it pass every time.",
+}
