@@ -148,8 +148,8 @@ class TaskStatus:
     @property
     def in_plan_order(self) -> list[GateStatus | Row]:
         """Gates and steps together. A gate that the plan has lost comes last."""
-        lines = [(math.inf if gate.removed else gate.row.line, gate) for gate in self.gates]
-        both = [*lines, *((step.line, step) for step in self.steps)]
+        both: list[tuple[float, GateStatus | Row]] = [(step.line, step) for step in self.steps]
+        both += [(math.inf if gate.removed else gate.row.line, gate) for gate in self.gates]
         return [each for _, each in sorted(both, key=lambda pair: pair[0])]
 
     @property
