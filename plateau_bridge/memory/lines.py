@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from plateau_bridge.memory.freshness import GONE, STALE
-from plateau_core.redact import mask_personal
+from plateau_core.redact import mask_personal, redact
 from plateau_core.text import inert, one_line
 
 ASKED_FOR, CARRIED = "★", "◉"
@@ -34,6 +34,7 @@ def index_line(
 
 def safe(text: str) -> str:
     """Stored text can start no line, close no tag, forge no mark and name no person."""
+    text = redact(text)  # the release that stored it may have known fewer secrets
     if "<" in text or not text.isprintable():
         text = inert(one_line(text))
     if "@" in text or re.search(r"(?<![\w.])/", text):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from plateau_core.redact import redact
 from plateau_core.text import without_colour
 
 _EDGE_CHARS = 6000
@@ -32,7 +33,8 @@ def reports_failed_tests(output: str) -> bool:
 
 
 def error_line(output: str) -> str:
-    lines = _lines(output)
+    # Taken alone, one line of a key or a manifest would not be known for a secret.
+    lines = _lines(redact(_edges(output)))
     for start in _ERROR_STARTS:
         for line in lines:
             if line.startswith(start) and not line.startswith("FAILED ("):
@@ -47,14 +49,14 @@ def error_line(output: str) -> str:
 
 def tally_line(output: str) -> str:
     """`3 passed in 0.1s` and its like, or nothing."""
-    for line in reversed(_lines(output)[-12:]):
+    for line in reversed(_lines(_edges(output))[-12:]):
         if any(word in line for word in _TALLY_WORDS):
             return line.strip("= ")
     return ""
 
 
 def _lines(output: str) -> list[str]:
-    return [stripped for line in _edges(output).splitlines() if (stripped := line.strip())]
+    return [stripped for line in output.splitlines() if (stripped := line.strip())]
 
 
 def _edges(output: str) -> str:

@@ -25,12 +25,26 @@ _MAYBE, _SURELY, _PASSWORD = 1, 2, 3
 
 _PASSWORDS = ("password", "passwd", "passphrase", "storepass", "keypass", "sshpass")
 _SHORT_FORMS = ("pass", "pwd", "pw", "psk")
-_SECRETS = ("secret", "token", "credential", "apikey", "authkey", "secretkey", "accesskey")
+_SECRETS = (
+    "secret",
+    "token",
+    "credential",
+    "credentials",
+    "apikey",
+    "authkey",
+    "secretkey",
+    "accesskey",
+)
 _SECRET_KINDS = _words("api access secret private signing encryption auth master account")
-_VAGUE = _words("keys auth authorization salt creds credentials secrets tokens sessionid sessid")
+_VAGUE = _words("keys auth authorization salt creds secrets tokens sessionid sessid")
 _OPEN_KINDS = _words(
     "public publishable primary foreign sort cache partition idempotency row object routing page"
     " next continuation host gpg"
+)
+# These tell one secret from another, as does any word in a variable of the environment.
+_VARIANTS = _words(
+    "prod production dev development stage staging test qa uat local live old new backup admin"
+    " root db ro rw primary secondary replica base b value plain raw"
 )
 # After one of these, the name is about a secret and does not hold one: `TOKEN_URL`, `passwordFile`.
 _ABOUT = _words(
@@ -42,7 +56,7 @@ _ABOUT = _words(
 )
 _NO_VALUE = _words(
     "none null nil true false undefined yes no on off str string bytes any unknown text required"
-    " optional boolean number secretstr"
+    " optional boolean number secretstr include omit same-origin"
 )
 _TALK_OF_SECRETS = ("pass", "pw", "secret", "token", "cred", "key", "auth")
 
@@ -58,7 +72,8 @@ _ASSIGNED = (
 _DECLARED = rf"""(?:: ?[\w&' ]{{1,20}}| string|\[\d*\]) = ({QUOTED})"""
 # A `name` and a `value`, as in Kubernetes, ECS and XML, perhaps with a line's number between them.
 _PAIRED = (
-    r"""["']?,?\s{0,40}(?:\d{1,7}[\t→:-] {0,40}|[+-] {1,40})?"""
+    r"""(?:["'],?|,(?=Parameter)|(?=\r?\n[^=\n]{0,60}value:))\s{0,40}"""
+    r"""(?:\d{1,7}[\t→:-] {0,40}|[+-] {1,40})?"""
     rf"""["']?(?:Parameter)?[Vv]alue["']? ?[:=] ?({QUOTED}|{_BARE})"""
 )
 _BLOCK = r": [|>]-?\r?\n(?:[ \t]{0,9}\d{1,7}[\t→])? {1,40}(\S+)(?=\r?\n|$)"
@@ -106,11 +121,12 @@ def _names(text: str, cues: list[str]) -> list[tuple[int, int]]:
 
 def _rank(name: str) -> int:
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    is_joined = name != "--pwd" and ("_" in name or "-" in name)  # `DB_PASS` and `--pass`
     for place in reversed(range(len(words))):
         word, before = words[place], words[place - 1] if place else ""
         if word in _ABOUT:
             return 0
-        if word.endswith(_PASSWORDS) or (word in _SHORT_FORMS and before and "_" in name):
+        if word.endswith(_PASSWORDS) or (word in _SHORT_FORMS and is_joined):
             rank = _PASSWORD
         elif before in _OPEN_KINDS:
             return 0
@@ -120,8 +136,7 @@ def _rank(name: str) -> int:
             rank = _MAYBE
         else:
             continue
-        # In a variable of the environment, what follows the word tells one secret from another.
-        return rank if place == len(words) - 1 or name.isupper() else _MAYBE
+        return rank if name.isupper() or _VARIANTS.issuperset(words[place + 1 :]) else _MAYBE
     return 0
 
 
@@ -152,17 +167,17 @@ def _given(text: str, start: int, end: int, rank: int) -> tuple[int, int] | None
 def _looks_secret(value: str, name: str, rank: int) -> bool:
     """Whether the value alone is convincing: one word, of letters mixed with digits."""
     value = value.removeprefix("base64:")
-    if (
-        len(value) < (24 if value.isalpha() else 8)
-        or value.startswith(("./", "~/"))
-        or "://" in value
-    ):
+    is_place = value.startswith(("./", "~/")) or "://" in value
+    if is_place or len(value) < (24 if value.isalpha() else 8):
         return False
     if rank > _MAYBE or name.isupper():
         shape = r"(?=.*\d)(?=.*[A-Za-z])[\w+/=!@#$%^&*-]+"
-        if re.fullmatch(shape, value) and (rank == _PASSWORD or value.strip("=").isalnum()):
+        if re.fullmatch(shape, value) and (rank > _MAYBE or not ("_" in value or "-" in value)):
             return True
     if len(value) < (14 if rank == _MAYBE else 8) or not re.fullmatch(r"[\w+/=.~:|%-]+", value):
+        return False
+    is_attribute = "." in value and all(map(str.isidentifier, value.split(".")))
+    if rank == _MAYBE and is_attribute and len(value) < 40:
         return False
     if name.lower() in ("key", "keys") and value.islower() and not value.isalnum():
         return False  # a map's key, such as a UUID
@@ -186,9 +201,11 @@ def _secret_part(text: str, start: int, match: re.Match[str], rank: int) -> str:
     if not is_quoted:
         value = _trimmed(value, text[start - 1 : start], operator, is_setting)
     word = value.strip(QUOTES)
+    if operator.rstrip() == ":" and (name == "PASS" or text.endswith("${", 0, start)):
+        return ""  # a test's verdict, or the shell's `${TOKEN:0:8}`
     if is_placeholder(word) or word.lower() in _NO_VALUE or MASK in word[:12]:
         return ""
-    if _looks_secret(word, name, rank):
+    if _looks_secret(word.rstrip(","), name, rank):
         return value
     if rank == _MAYBE:
         return ""
@@ -197,8 +214,7 @@ def _secret_part(text: str, start: int, match: re.Match[str], rank: int) -> str:
     if is_setting or operator in (":-", "%3D", "%3d"):
         return value
     end = match.start("value") + len(value)
-    ends_line = text[end : end + 2].strip(" ")[:1] in "\r\n#"
-    return "" if _reads_as_code(value, name, operator, rank, ends_line) else value
+    return "" if _reads_as_code(value, name, operator, rank, text[end : end + 2]) else value
 
 
 def _trimmed(value: str, before: str, operator: str, is_setting: bool) -> str:
@@ -219,11 +235,12 @@ def _only_names_it(quoted: str, name: str, before: str) -> bool:
         return name.lower() == "token"
     if quoted[0] == " " or quoted.lower() == name.lower():
         return True
-    return " " in quoted and any(word in quoted.lower() for word in ("password", "token", "secret"))
+    return " " in quoted and not name.isupper() and name.lower() in quoted.lower().split()
 
 
-def _reads_as_code(value: str, name: str, operator: str, rank: int, ends_line: bool) -> bool:
+def _reads_as_code(value: str, name: str, operator: str, rank: int, after: str) -> bool:
     """`token = next_token()` and `password: str` are code; `password: swordfish` is not."""
+    ends_line = after.strip(" ")[:1] in "\r\n#"
     if call := re.match(r"([\w.&*!?:@-]*)[(\[{<]", value):
         is_dotted = "." in call[1] or "_" in call[1]
         return is_dotted or not ends_line or value[-1] in "()[]{}<>"
@@ -235,12 +252,14 @@ def _reads_as_code(value: str, name: str, operator: str, rank: int, ends_line: b
         return False
     if word.isalnum() and not word.isalpha():
         return False
+    if operator == "=":  # a keyword argument, if more of a call follows
+        is_variable = len(parts) > 1 or any(cue in word.lower() for cue in _TALK_OF_SECRETS)
+        return word != value or (is_variable and after[:1] == ",")
     if len(parts) > 1 or word != value:
         return True
     if name.isupper():
         return word.isupper() or not ends_line
-    if word != word.lower() or "_" in word:
-        return operator != "=" or any(cue in word.lower() for cue in _TALK_OF_SECRETS)
-    if operator == "=":
-        return word in name.lower() and not ends_line
-    return not (ends_line and rank == _PASSWORD) or word in name.lower()
+    if operator.strip() == ":" and ends_line and rank == _PASSWORD:  # YAML, unless it names a type
+        return word.lower() in name.lower() or word.lower().endswith((*_PASSWORDS, "str", "string"))
+    is_word = word.isalpha() and word.islower() and word not in (name.lower(), *_PASSWORDS)
+    return not (is_word and ends_line and rank == _PASSWORD)

@@ -19,6 +19,8 @@ _PLAIN = {
     "Slack": "xoxa- xoxb- xoxc- xoxe- xoxo- xoxp- xoxr- xoxs- xapp-",
     "mail and social": "xkeysib- xsmtpsib- re_ EAAC EAAM s-s4t2ud- s-s4t2af-",
     "others": "bkar_ cnvca dvc_server_ EXO lip_ samsara_api_ tss_ ucat_ wandb_v1_ os_v2_app_",
+    "billing": "aact_prod_ pdl_live_apikey_ polar_at_ polar_oat_ polar_pat_ persona_production_",
+    "platforms": "vcp_ vtwn_ unkey_ zpka_ tgp_v1_ rpa_ rootly_ AIK_CI_ BSA pina_ prf_ gcntfy-",
     "monitoring": "glsa_ NRAK- NRII- NRJS- sntryu_ squ_ sqp_ sqa_ phx_",
     "tools": "lin_api_ ntn_ secret_ PMAK- figd_ pnu_ CCIPAT_ bkua_ p8e- fio-u- rdme_",
 }
@@ -28,7 +30,7 @@ _DOTTED = {
     "clouds": "ya29. 1//0 ABSK bedrock-api-key- fo1_ fm1a_ fm1r_ fm2_ sha256~ v1.0- pscale_",
     "vaults": "hvs. hvb. hvr. dp.pt. dp.st. dp.sa. dp.ct. ops_eyJ",
     "services": "SG. ATATT ATCTT glc_ sntrys_ dt0c01. sk.eyJ sl. xoxe.xox xoxd- pat-na1- pat-eu1-",
-    "others": "apk_ essu_ api_live. api_live_us. api_live_ca.",
+    "others": "apk_ essu_ api_live. api_live_us. api_live_ca. AQ.Ab AstraCS: mlsn. SWMKEY-1-",
     "base64": "LS0tLS1CRUdJTi eyJrIjoi ZXlK",  # of a PEM block, of Grafana's key, of a JWT
 }
 _PREFIXES = [
@@ -52,7 +54,10 @@ _SHAPES = (
     (("pat.", "sat."), r"[ps]at\.[\w-]{22}\.\w{24}\.\w{20}"),  # Harness
     ((".acc",), r"[a-z]{2,9}_\w{5,30}\.\w{4,6}\.acc[_-][\w-]{10,32}\.[\w+/=-]{30,}"),  # Authress
     (("_mmk",), r"\w{6}_\w{29}_mmk"),  # MaxMind
-    ((" s.", "=s."), r"(?<!\.)s\.(?=[A-Za-z]{0,23}\d)[A-Za-z0-9]{24}(?![\w(.])"),  # older Vault
+    (
+        (" s.", "=s."),
+        r"(?<!\.)s\.(?=\w{0,23}\d)(?!\w{0,17}[a-z]{7})[A-Za-z0-9]{24}(?![\w(.])",
+    ),  # Vault
     (("00D",), r"00D\w{12,15}![\w.]{60,}"),  # Salesforce
     (("API-",), r"API-[A-Z0-9]{26,}\b"),  # Octopus
     (("|",), r"\d{15,16}\|[\w-]{27,}"),  # Facebook
@@ -135,6 +140,10 @@ def _is_random_tail(tail: str) -> bool:
 
 
 def _starts_word(text: str, start: int) -> bool:
+    if text[start - 1 : start] in ("+", "/"):
+        return (
+            sum(map(str.isupper, text[max(start - 24, 0) : start].rpartition(" ")[2])) < 8
+        )  # base64
     if not text[start - 1 : start].isalnum() or not text[start - 1].isascii():
         return True
     before = text[max(start - 14, 0) : start]
