@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from plateau_core.errors import PlateauError, from_os_error
+from plateau_core.errors import PlateauError, StrPath, from_os_error
 from plateau_core.files import (
     FileLock,
     hash_bytes,
@@ -45,10 +45,10 @@ class SealCheck:
 
 
 def seal(
-    files: Iterable[Path],
-    manifest: Path,
+    files: Iterable[StrPath],
+    manifest: StrPath,
     *,
-    base: Path | None = None,
+    base: StrPath | None = None,
     kind: str = "raw",
     now: float | None = None,
 ) -> str:
@@ -56,8 +56,10 @@ def seal(
 
     Paths are stored relative to `base`, by default the manifest's folder. All are sealed or none.
     """
-    base = (base or manifest.parent).resolve()
-    paths = list(dict.fromkeys(file.resolve() for file in files))
+    manifest = Path(manifest)
+    base = Path(base or manifest.parent).resolve()
+    given = [files] if isinstance(files, str) else files  # or each letter would be a file
+    paths = list(dict.fromkeys(Path(file).resolve() for file in given))
     with _lock(manifest):
         text = read_text(manifest)
         entries, faults = ([], []) if text is None else _read_chain(text, manifest)
@@ -77,9 +79,10 @@ def seal(
     return _head(entries)
 
 
-def check_seal(manifest: Path, *, base: Path | None = None, head: str = "") -> SealCheck:
+def check_seal(manifest: StrPath, *, base: StrPath | None = None, head: str = "") -> SealCheck:
     """Check the chain and every listed file. `head` is a head that the chain must have reached."""
-    base = (base or manifest.parent).resolve()
+    manifest = Path(manifest)
+    base = Path(base or manifest.parent).resolve()
     text = read_text(manifest)
     if text is None:
         raise PlateauError("no such file", file=manifest)

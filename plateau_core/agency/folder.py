@@ -15,7 +15,7 @@ from typing import Literal
 
 from plateau_core.agency.model import Budget, RunSpec, RunState
 from plateau_core.clock import iso_time
-from plateau_core.errors import NewerFormat, PlateauError, from_os_error
+from plateau_core.errors import NewerFormat, PlateauError, StrPath, from_os_error
 from plateau_core.files import (
     FileLock,
     LockBusy,
@@ -41,8 +41,11 @@ _RUN_ID = re.compile(r"\w[\w.-]{0,79}", re.ASCII)
 class RunFolder:
     path: Path
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))  # a caller may give a `str`
+
     @classmethod
-    def create(cls, root: Path, spec: RunSpec | None = None, run_id: str = "") -> RunFolder:
+    def create(cls, root: StrPath, spec: RunSpec | None = None, run_id: str = "") -> RunFolder:
         """A new run under `root`, named for the local time unless `run_id` is given."""
         stamp = time.strftime("%Y%m%dT%H%M%S")
         names = (stamp if count == 1 else f"{stamp}-{count}" for count in itertools.count(1))
@@ -58,12 +61,12 @@ class RunFolder:
             run.write_spec(spec or RunSpec())
             return run
         fix = "continue it with --resume, or choose another id"
-        raise PlateauError("this run exists", file=root / RUNS / run_id, fix=fix)
+        raise PlateauError("this run exists", file=Path(root, RUNS, run_id), fix=fix)
 
     @classmethod
-    def open(cls, root: Path, name: str) -> RunFolder:
+    def open(cls, root: StrPath, name: StrPath) -> RunFolder:
         """One of our runs, by its id, its folder or a file in it."""
-        given = Path(name)
+        root, given, name = Path(root), Path(name), str(name)
         path = root / RUNS / name if _RUN_ID.fullmatch(name) and not given.is_file() else given
         folder = (path.parent if path.is_file() else path).resolve()
         if folder.parent != (root / RUNS).resolve() or cls(folder).read_spec() is None:

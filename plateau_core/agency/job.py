@@ -12,6 +12,7 @@ from plateau_core.agency.contract import contract
 from plateau_core.agency.model import Ending, Item, Verdict
 from plateau_core.agency.progress import Progress, Record
 from plateau_core.agency.worker import Assignment, Reply
+from plateau_core.errors import StrPath
 from plateau_core.signal.model import Signal
 from plateau_core.text import inert
 
@@ -48,8 +49,8 @@ class Job(ABC):
     # False sends even a worker that gave no answer to `judge`, since its edits may still pass.
     needs_answer = True
 
-    def __init__(self, root: Path) -> None:
-        self.root = root  # facts are measured here
+    def __init__(self, root: StrPath) -> None:
+        self.root = Path(root)  # facts are measured here
 
     @abstractmethod
     def items(self) -> Sequence[Item]: ...

@@ -42,6 +42,9 @@ class Assignment:
     max_usd: float | None = None  # the loop fills this in from what the run has left
     keep_transcript: bool = False
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "folder", Path(self.folder))  # a caller may give a `str`
+
 
 @dataclass(frozen=True)
 class Reply:
