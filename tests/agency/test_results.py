@@ -32,6 +32,8 @@ def result(exit_code=1, **fields):
         (result(api_error_status=None, result="Not logged in"), Fault.LOGIN),
         (result(result="API Error: Unable to connect"), Fault.UNAVAILABLE),
         (result(api_error_status=429, result="You've hit your weekly limit"), Fault.USAGE_LIMIT),
+        (result(api_error_status=429, result="You're out of usage credits"), Fault.USAGE_LIMIT),
+        (result(api_error_status=429, api_error="usage_limit_reached"), Fault.USAGE_LIMIT),
         (result(api_error_status=429, result="limiting (not your usage limit)"), Fault.UNAVAILABLE),
         (Finished(1, "", "unknown option", 1), Fault.BROKEN),
         (Finished(143, "", "", 1), Fault.NO_ANSWER),

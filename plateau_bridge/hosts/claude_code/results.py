@@ -33,7 +33,8 @@ _OWN_LIMITS = {
     "error_max_structured_output_retries": (Fault.NO_ANSWER, "the reply never fitted its schema"),
 }
 _USAGE_LIMIT = re.compile(
-    r"(?i)usage limit|hit your (?:\w+ ){0,3}limit|(?:hour|weekly|session) limit|out of extra usage"
+    r"(?i)usage limit|hit your (?:\w+ ){0,3}limit|(?:hour|weekly|session) limit"
+    r"|out of (?:extra )?usage"
 )
 _LOGIN = re.compile(
     r"(?i)not logged in|/login\b|invalid api key|\bauthenticat(?:e|ion)\b|\bunauthori[sz]ed\b"
@@ -137,6 +138,9 @@ def _fault(final: Mapping[str, Any], text: str, exit_code: int) -> tuple[Fault |
         return None, ""
     text = text or "; ".join(map(as_text, as_list(final.get("errors")))) or subtype
     status = as_number(final.get("api_error_status"))
+    if final.get("api_error") == "usage_limit_reached":
+        return Fault.USAGE_LIMIT, text
+    # Older releases, and gateways, say it only in words.
     if status not in (401, 403) and _USAGE_LIMIT.search(text) and "not your usage" not in text:
         return Fault.USAGE_LIMIT, text
     if status in (408, 429) or status >= 500:
