@@ -20,6 +20,7 @@ from plateau_bridge.ledger.row import LedgerRow
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.memory_tables import FACT, SYMBOL
 from plateau_core.agency import publish
+from plateau_core.agency.remotes import Remotes
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import hash_bytes, read_text, write_atomic
@@ -103,9 +104,9 @@ def promote(root: Path, promotion: CanaryPromotion, presence: Presence) -> None:
 
 def check_can_open_pull_request(root: Path, promotion: CanaryPromotion) -> None:
     publish.check_can_publish(root, "or leave out --open-pr")
-    base = current_branch(root)
-    if not base or not git_value(root, "rev-parse", "-q", "--verify", _upstream(base)):
-        raise PlateauError(f"this branch is not on {publish.REMOTE}", fix="push it first")
+    base, remotes = current_branch(root), Remotes.of(root)
+    if not base or not git_value(root, "rev-parse", "-q", "--verify", remotes.base_ref(base)):
+        raise PlateauError(f"this branch is not on {remotes.base}", fix="push it first")
     if git_value(root, "rev-parse", "-q", "--verify", f"refs/heads/{promotion.branch}"):
         raise PlateauError(f"the branch {promotion.branch} exists", fix="delete or push it")
 
@@ -113,21 +114,18 @@ def check_can_open_pull_request(root: Path, promotion: CanaryPromotion) -> None:
 def open_pull_request(root: Path, promotion: CanaryPromotion) -> str:
     """One commit on what the remote has already, so that no unpushed work leaves with it."""
     base = current_branch(root) or ""
+    parent = Remotes.of(root).base_ref(base)
     with tempfile.TemporaryDirectory(prefix="plateau-") as folder:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        unhooked_git(root, "read-tree", _upstream(base), **index)
+        unhooked_git(root, "read-tree", parent, **index)
         changed = (TEAM_FILE, CANARY_FILE, promotion.body_file)
         unhooked_git(root, "update-index", "--add", "--remove", "--", *changed, **index)
         tree = unhooked_git(root, "write-tree", **index).strip()
-    commit = unhooked_git(root, "commit-tree", tree, "-p", _upstream(base), "-m", promotion.title)
-    publish.create_branch(root, promotion.branch, commit.strip())
+    commit = publish.commit(root, tree, parent, f"{promotion.title}\n")
+    publish.create_branch(root, promotion.branch, commit)
     publish.push_branch(root, promotion.branch)
     body = root / promotion.body_file
     return publish.open_pull_request(root, promotion.branch, base, promotion.title, body)
-
-
-def _upstream(branch: str) -> str:
-    return f"refs/remotes/{publish.REMOTE}/{branch}"
 
 
 def _promotion(root: Path, judgement: Judgement, rows: list[LedgerRow]) -> CanaryPromotion:

@@ -29,7 +29,8 @@ class WorkerChange:
 
 def changed_paths(worktree: Path, commit: str) -> list[str]:
     """Edited, deleted and new files, ignored ones included."""
-    edited = unhooked_git(worktree, "diff", "--name-only", "--no-renames", "-z", commit)
+    flags = ("--name-only", "--no-renames", "--ignore-submodules", "-z")
+    edited = unhooked_git(worktree, "diff", *flags, commit)
     new = unhooked_git(worktree, "ls-files", "--others", "-z")
     return sorted(set((edited + new).split("\0")) - {""})
 
@@ -66,9 +67,20 @@ def stage(worktree: Path, commit: str, paths: Collection[str]) -> WorkerChange:
         worktree, "update-index", "--add", "--remove", "-z", "--stdin", stdin="\0".join(paths)
     )
     tree = unhooked_git(worktree, "write-tree").strip()
-    return WorkerChange(
-        tree, unhooked_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree)
-    )
+    patch = unhooked_git(worktree, "diff-tree", "-p", "--no-renames", commit, tree)
+    return WorkerChange(tree, patch + _lfs_patch(worktree, commit, tree, paths))
+
+
+def _lfs_patch(worktree: Path, commit: str, tree: str, paths: Collection[str]) -> str:
+    """What changed in the files that git holds only a pointer to, since that is pushed as well."""
+    query = ("check-attr", "-z", "--stdin", "filter")
+    fields = unhooked_git(worktree, *query, stdin="\0".join(paths)).split("\0")
+    large = [path for path, kind in zip(fields[::3], fields[2::3], strict=False) if kind == "lfs"]
+    if not large:
+        return ""
+    # A converter is handed the file as it is checked out.
+    diff = ("-c", "diff.lfs.textconv=cat", "diff-tree", "-p", "--no-renames", "--textconv")
+    return unhooked_git(worktree, *diff, commit, tree, "--", *large)
 
 
 def size_of(worktree: Path, commit: str, tree: str) -> tuple[int, int]:

@@ -22,11 +22,16 @@ from plateau_core.agency.model import TIERS, Ending, Item, Outcome, Verdict
 from plateau_core.agency.objections import Lines, objection, ran_no_tests, secret_file
 from plateau_core.agency.progress import Progress, Record
 from plateau_core.agency.worker import Access, Assignment, Reply
-from plateau_core.agency.worktrees import add_worktree, remove_worktree, workspace
+from plateau_core.agency.worktrees import (
+    add_worktree,
+    fill_submodules,
+    remove_worktree,
+    submodules,
+    workspace,
+)
 from plateau_core.authority.storage import read_record, write_record
 from plateau_core.errors import PlateauError
 from plateau_core.files import remove, write_atomic, write_json
-from plateau_core.git import unhooked_git
 from plateau_core.loose import as_list, as_text
 from plateau_core.redact import mask_personal, redact
 from plateau_core.root import relative
@@ -127,8 +132,7 @@ class FixJob(AuditJob):
         if not note.commit:
             self._test(step, note.tree)
             message = f"{_title(step, finding)}\n\n{_public(finding.text)}\n"
-            arguments = ("commit-tree", note.tree, "-p", self.options.commit)
-            commit = unhooked_git(self.root, *arguments, stdin=message).strip()
+            commit = publish.commit(self.root, note.tree, self.options.commit, message)
             branch = publish.free_branch(self.root, step.item.id, step.number, self._run.id)
             note = self._keep(step, replace(note, commit=commit, branch=branch))
         publish.create_branch(self.root, note.branch, note.commit)
@@ -144,6 +148,10 @@ class FixJob(AuditJob):
         commands = (config.test_command, config.setup_command)
         if secret := secret_file(changed):
             raise _Refused(Verdict(Outcome.QUARANTINED, f"it touches {secret}, a file for secrets"))
+        for folder in submodules(worktree):
+            if any(name.startswith(f"{folder}/") for name in declared):
+                reason = f"it edits the submodule {folder}, which is another repository"
+                raise _Refused(Verdict(Outcome.NEEDS_REVIEW, reason))
         if not declared.intersection(changed):
             raise _Refused(Verdict(Outcome.REJECTED, "a fix, but none of its edited_files changed"))
         change = stage(worktree, self.options.commit, declared.intersection(changed))
@@ -158,6 +166,7 @@ class FixJob(AuditJob):
     def _test(self, step: Step, tree: str) -> None:
         worktree, config = self._worktree(step.number), self.options.config
         check_out(worktree, tree)
+        fill_submodules(self.root, worktree)  # afresh: an edit in one is no part of the commit
         if config.setup_command:
             setup = run_allowed(self.root, config.setup_command, worktree, step.cancel)
             if setup and not setup.passed:
@@ -202,11 +211,13 @@ class FixJob(AuditJob):
                 return request | {"reason": f"over the cap of {options.pr_cap}: committed locally"}
             try:
                 if not url:
-                    publish.push_branch(self.root, note.branch)
+                    publish.push_branch(self.root, note.branch, step.cancel)
                     self._keep(step, replace(note, asked_for_pr=True))
                     url = publish.open_pull_request(
-                        self.root, note.branch, options.base, title, body
+                        self.root, note.branch, options.base, title, body, step.cancel
                     )
+            except publish.RemoteUnreachable:
+                raise  # the run ends with this step open, and a resume pushes it
             except PlateauError as error:
                 return request | {"reason": error.problem.message}
             self._opened += 1

@@ -15,7 +15,8 @@ from plateau_core.agency.loop import Controls, Report, serve_forever
 from plateau_core.agency.mission import MissionJob, check_no_plan
 from plateau_core.agency.model import Budget, RunSpec
 from plateau_core.agency.plan import PlanJob, runnable_status
-from plateau_core.agency.publish import REMOTE, check_can_publish
+from plateau_core.agency.publish import check_can_publish
+from plateau_core.agency.remotes import Remotes
 from plateau_core.agency.worker import Access, Worker
 from plateau_core.authority.storage import record_path, writable_record_path
 from plateau_core.errors import PlateauError
@@ -142,7 +143,7 @@ def _for_writing(root: Path, options: AuditOptions) -> AuditOptions:
     config = replace(config, test_command=test, setup_command=setup)
     for base in filter(None, [options.base] if options.base else ["main", current_branch(root)]):
         # A pull request starts from what the remote has, so it never carries unpushed commits.
-        places = [f"refs/remotes/{REMOTE}/{base}", f"refs/heads/{base}"]
+        places = [Remotes.of(root).base_ref(base), f"refs/heads/{base}"]
         for place in reversed(places) if options.dry_run else places:
             if commit := git_value(root, "rev-parse", "-q", "--verify", f"{place}^{{commit}}"):
                 return replace(options, config=config, base=base, commit=commit)

@@ -43,7 +43,7 @@ class Lines:
     @classmethod
     def of(cls, patch: str) -> Lines:
         changed: dict[str, list[str]] = {"+": [], "-": []}
-        in_hunk = opaque = False
+        in_hunk, opaque = False, "\0" in patch
         for line in patch.split("\n"):
             in_hunk = line.startswith("@@") or (in_hunk and not line.startswith("diff --git "))
             if not in_hunk:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from plateau_core.authority.storage import record_lock
 from plateau_core.errors import from_os_error
-from plateau_core.git import GitError, unhooked_git
+from plateau_core.git import GitError, git_value, unhooked_git
 from plateau_core.root import authority_dir, authority_home
 
 _SNAPSHOT_AUTHOR = {
@@ -36,6 +36,46 @@ def add_worktree(root: Path, path: Path, commit: str) -> None:
     with record_lock(root, "worktrees"):
         unhooked_git(root, "worktree", "add", "-ff", "--no-checkout", "--detach", str(path), commit)
     unhooked_git(path, "reset", "-q", "--hard", "--no-recurse-submodules")
+    fill_submodules(root, path)
+
+
+def submodules(checkout: Path) -> dict[str, str]:
+    """The commit that the checkout's HEAD records for each submodule, by its folder."""
+    if not (checkout / ".gitmodules").exists():
+        return {}
+    rows = (
+        row.partition("\t") for row in unhooked_git(checkout, "ls-tree", "-rz", "HEAD").split("\0")
+    )
+    return {name: about.split()[2] for about, _, name in rows if about.startswith("160000")}
+
+
+def fill_submodules(root: Path, worktree: Path) -> None:
+    """Clone the submodules that the person has checked out, from their copies.
+
+    `git submodule update` would download each again for every worker, and write to their config.
+    """
+    for name, commit in submodules(worktree).items():
+        source, copy = root / name, worktree / name
+        if not (source / ".git").exists():
+            continue
+        shutil.rmtree(copy, ignore_errors=True)
+        unhooked_git(
+            worktree,
+            "clone",
+            "-q",
+            "--shared",
+            "--no-checkout",
+            "-o",
+            "origin",
+            str(source),
+            str(copy),
+        )
+        if url := git_value(source, "remote", "get-url", "origin"):
+            unhooked_git(copy, "remote", "set-url", "origin", url)
+        if git_value(copy, "cat-file", "-t", commit) is None:  # the base is ahead of their copy
+            unhooked_git(copy, "fetch", "-q", "--no-recurse-submodules", "origin", commit)
+        unhooked_git(copy, "checkout", "-qf", "--detach", "--no-recurse-submodules", commit)
+        fill_submodules(source, copy)
 
 
 def remove_worktree(root: Path, path: Path) -> None:
