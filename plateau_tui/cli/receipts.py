@@ -46,7 +46,7 @@ def import_command(
         list[Path] | None,
         typer.Argument(
             metavar="FILE",
-            help="Transcripts, folders of them, or the original's index.sqlite "
+            help="Transcripts, folders of them, or Plateau's index.sqlite "
             "(default: this project's own).",
         ),
     ] = None,

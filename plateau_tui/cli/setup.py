@@ -110,7 +110,7 @@ def hook_command(
         str, typer.Argument(metavar="MODE", help=f"One of: {', '.join(sorted(MODES))}.")
     ],
 ) -> None:
-    """Run one step of a hook on the JSON event on stdin, as the original's settings do."""
+    """Run one step of a hook on the JSON event on stdin."""
     run_mode([mode])
 
 

@@ -64,7 +64,7 @@ def add(
     root: RootOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Hash a file now and carry a claim about it (exit 1 if the gate refuses)."""
+    """Hash a file now and carry a claim about it (exit 1 if it is refused)."""
     folder = project_root(root)
     here = Path.cwd() / file
     from_here = os.path.lexists(here) and here.parent.resolve().is_relative_to(folder)
@@ -122,7 +122,7 @@ def drop(
 
 @signal_command.command()
 def gate(root: RootOption = None, as_json: JsonOption = False) -> None:
-    """Put the queued facts and lessons to the gate (exit 1 if any is refused or set aside)."""
+    """Check and add the queued facts and lessons (exit 1 if any is refused or set aside)."""
     change = store.gate_queues(project_root(root))
     _report(change, as_json, "nothing new is queued" if change == store.SignalChange() else "")
 
