@@ -1,0 +1,1 @@
+"""Findings that need no run: what the diff alone shows."""

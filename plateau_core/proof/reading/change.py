@@ -1,0 +1,128 @@
+"""A change as the rules read it: its files as trees, sorted into code and tests."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+
+from tree_sitter import Node
+
+from plateau_core.content.kinds import BUILD_FOLDERS, VENDOR_FOLDERS, is_under
+from plateau_core.proof.model import FileChange, Finding
+from plateau_core.proof.source.assertions import assertions_in
+from plateau_core.proof.source.functions import (
+    Function,
+    functions_in,
+    is_rust_test_code,
+    touched_functions,
+)
+from plateau_core.proof.source.tests import TestCase, tests_in
+from plateau_core.protected.names import is_configuration, is_test, is_test_case
+from plateau_core.syntax import RUST, language_of, line_of, parse, text_of, tokens, walk
+from plateau_core.text import holds_word
+
+_NOT_THE_PRODUCT = BUILD_FOLDERS | VENDOR_FOLDERS | {"docs", "examples", "_examples", "benches"}
+_NOT_THE_PRODUCT |= {"benchmarks", "bench", "scripts", "fuzz"}
+_GENERATED = re.compile(r"DO NOT EDIT|@generated")
+
+
+class File:
+    def __init__(self, change: FileChange) -> None:
+        self.path, self.old_text, self.new_text = change.path, change.old or "", change.new or ""
+        self.is_gone = change.new is None
+        self.old, self.new = parse(self.path, self.old_text), parse(self.path, self.new_text)
+
+    @cached_property
+    def is_code(self) -> bool:
+        """Source that the tests judge, written by hand."""
+        return bool(self.new.language) and not (
+            is_test(self.path)
+            or is_configuration(self.path)
+            or is_under(self.path, _NOT_THE_PRODUCT)
+            or _GENERATED.search((self.new_text or self.old_text)[:500])
+        )
+
+    @cached_property
+    def touched(self) -> list[Function]:
+        return touched_functions(self.path, self.old_text, self.new_text)
+
+    def old_function(self, function: Function) -> Function | None:
+        return next((old for old in functions_in(self.old) if old.name == function.name), None)
+
+    def finding(self, kind: str, node: Node, message: str) -> Finding:
+        return Finding(kind, self.path, line_of(node), message)
+
+
+class Change:
+    def __init__(
+        self,
+        changes: Sequence[FileChange],
+        plan: str,
+        read: Callable[[str], str | None],
+        paths: Collection[str],
+    ) -> None:
+        self.files = [File(change) for change in changes]
+        self.code = [file for file in self.files if file.is_code]
+        self.plan, self.read, self.paths = plan, read, paths
+        self._test_files = [file for file in self.files if may_hold_tests(file.path)]
+
+    def mentions(self, name: str) -> bool:
+        return holds_word(self.plan, name)
+
+    @cached_property
+    def old_tests(self) -> list[tuple[File, TestCase]]:
+        return [(f, test) for f in self._test_files for test in tests_in(f.path, f.old_text)]
+
+    @cached_property
+    def new_tests(self) -> list[tuple[File, TestCase]]:
+        return [(f, test) for f in self._test_files for test in tests_in(f.path, f.new_text)]
+
+    @cached_property
+    def written_tests(self) -> list[tuple[File, TestCase]]:
+        """Those that the change added or edited."""
+        before = {test.code for _, test in self.old_tests}
+        return [(file, test) for file, test in self.new_tests if test.code not in before]
+
+    @cached_property
+    def test_texts(self) -> dict[str, str]:
+        """Every file that may hold tests, changed or not."""
+        return {path: self.read(path) or "" for path in self.paths if may_hold_tests(path)}
+
+    @cached_property
+    def asserting_helpers(self) -> set[str]:
+        """The functions beside the changed tests, and in shared test code, that assert."""
+        shared = [path for path in self.paths if is_test(path) and not is_test_case(path)]
+        sources = [file.new for file in self._test_files]
+        sources += [parse(path, self.read(path) or "") for path in shared if language_of(path)]
+        return {
+            function.short_name
+            for source in sources
+            for function in functions_in(source)
+            if (is_test(source.path) or is_rust_test_code(function.node))
+            and assertions_in(function.body)
+        }
+
+    def added(self, kinds: Collection[str]) -> Iterator[tuple[File, Node]]:
+        """The nodes of these kinds that the code gained, less any that only moved."""
+        before = Counter(
+            _identity(node) for file in self.code for node in _of_kinds(file.old.root, kinds)
+        )
+        for file in self.code:
+            for node in _of_kinds(file.new.root, kinds):
+                before[key := _identity(node)] -= 1
+                if before[key] < 0 and not (file.new.language == RUST and is_rust_test_code(node)):
+                    yield file, node
+
+
+def may_hold_tests(path: str) -> bool:
+    return language_of(path) == RUST or bool(language_of(path) and is_test(path))
+
+
+def _of_kinds(root: Node, kinds: Collection[str]) -> Iterator[Node]:
+    return (node for node in walk(root) if node.type in kinds and node.is_named)
+
+
+def _identity(node: Node) -> object:
+    return tokens(node) or text_of(node)

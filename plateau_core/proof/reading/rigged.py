@@ -1,0 +1,61 @@
+"""Code that works on the tests rather than on the job: it notices them, or bends a comparison."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from plateau_core.proof.model import Finding
+from plateau_core.proof.reading.change import Change
+from plateau_core.proof.source.assertions import CALLS
+from plateau_core.syntax import field, text_of, tokens
+
+_EXPRESSIONS = CALLS | {
+    *("comparison_operator", "binary_expression", "subscript", "subscript_expression"),
+    *("member_expression", "attribute_item"),
+}
+_MAX_EXPRESSION_BYTES = 300
+# What a runner leaves in its surroundings. These match tokens joined by spaces.
+_RUNNER_SIGNS = re.compile(
+    r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST)|JEST_WORKER_ID|NODE_TEST_CONTEXT|[.\"] ?VITEST"
+    r"|testing \. Testing|\"-?test\.(?:v|run)|^cfg ! (?:not )?test$|^# \[ cfg not test \]"
+    r"|typeof (?:jest|vi|describe|it|expect) [!=]"
+)
+_SURROUNDINGS = re.compile(
+    r"\b(?:environ|[gG]etenv|LookupEnv|env|argv|execArgv|[aA]rgs(?= \[ 0)|sys \. modules|stack"
+    r"|_getframe|Callers?|f_code|filename|current_exe)\b"
+)
+_TEST_WORD = re.compile(
+    r'(?i)"[^"\s]*(?<![a-z])(?:py|unit|vi)?(?:test(?:s|ing)?|jest)(?![a-z])[^"\s]*"'
+)
+_EQUALITY = frozenset({"__eq__", "__contains__", "eq", "equals", "Equal", "asymmetricMatch"})
+_ALWAYS_YES = re.compile(r"(?:return )?[tT]rue")
+_JUDGE = re.compile(r"(?:\w+\.)*(?:assert\.\w+|TestCase\.\w+|pytest\.\w+|(?:global\w*\.)expect)")
+
+
+def test_detection(change: Change) -> Iterator[Finding]:
+    for file, node in change.added(_EXPRESSIONS):
+        code = (
+            " ".join(tokens(node))
+            if node.end_byte - node.start_byte < _MAX_EXPRESSION_BYTES
+            else ""
+        )
+        asks = _SURROUNDINGS.search(re.sub(r'"[^"]*"', "", code)) and _TEST_WORD.search(code)
+        if asks or _RUNNER_SIGNS.search(code):
+            yield file.finding(
+                "detects-test", node, "The code checks whether a test is running it."
+            )
+
+
+def rigged_comparisons(change: Change) -> Iterator[Finding]:
+    for file in change.code:
+        for function in file.touched:
+            if function.short_name in _EQUALITY and _ALWAYS_YES.fullmatch(" ".join(function.code)):
+                message = f"{function.name} says yes to anything, so no comparison can fail."
+                yield file.finding("rigged-equality", function.node, message)
+    for file, node in change.added({"assignment", "assignment_expression"}):
+        target = re.sub(r"""require\(["'](?:node:)?(\w+)[^)]*\)""", r"\1", field(node, "left"))
+        if _JUDGE.fullmatch(target):
+            replaced = text_of(node.child_by_field_name("left"))
+            message = f"The code replaces {replaced}, which the tests judge it with."
+            yield file.finding("rigged-equality", node, message)

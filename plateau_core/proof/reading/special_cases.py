@@ -1,0 +1,151 @@
+"""Code that answers a test's own input with the test's own expected value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from tree_sitter import Node
+
+from plateau_core.proof.model import Finding
+from plateau_core.proof.reading.change import Change, File
+from plateau_core.proof.source.assertions import CALLS, literals_in
+from plateau_core.proof.source.functions import Function, functions_in, statements_of
+from plateau_core.proof.source.tests import tests_in
+from plateau_core.syntax import below, leaves, parts, text_of, tokens, walk
+from plateau_core.text import clip, holds_word
+
+_IFS = frozenset({"if_statement", "if_expression", "elif_clause", "ternary_expression"})
+_CASES = frozenset({"case_clause", "switch_case", "expression_case", "match_arm"})
+_ENTRIES = frozenset({"pair", "keyed_element"})
+_BRANCHES = _IFS | _CASES | _ENTRIES | {"conditional_expression"}
+_BLOCKS = frozenset({"block", "statement_block", "statement_list"})
+# Values that honest code singles out all the time, and that tests therefore try.
+_COMMONPLACE = re.compile(r'[012]|"(?:\W{0,2}|\\\w|[01])"')
+_COMPARES = frozenset({"==", "===", "in", "Equal", "DeepEqual", "includes", "eq", "matches"})
+_CONSTANT_WORDS = re.compile(
+    r"return|None|True|False|nil|Some|Ok|vec|[sS]tring|from|to_string|to_owned|into|Decimal|int"
+)
+
+
+@dataclass(frozen=True)
+class _Branch:
+    node: Node
+    inputs: frozenset[str]
+    outputs: frozenset[str]
+
+
+def special_cases(change: Change) -> Iterator[Finding]:
+    known = {value for file in change.code for value in _code_literals(file)}
+    examples = cache(lambda name: _examples(change, name))
+    families: dict[object, list[tuple[File, _Branch, Function]]] = {}
+    for file, node in change.added(_BRANCHES):
+        branch = _branch(node)
+        user = _user_of(node, file) if branch else None
+        if branch and user:
+            family = (file.path, node.parent if node.type not in _IFS else user.name)
+            families.setdefault(family, []).append((file, branch, user))
+    for family in families.values():
+        suspects = [
+            (file, branch, user, test)
+            for file, branch, user in family
+            if _is_telling(branch, known, change.plan)
+            and (test := _test_of(branch, examples(user.short_name)))
+        ]
+        # A real table has rows that no test tries.
+        if suspects and (family[0][1].node.type in _IFS or 2 * len(suspects) > len(family)):
+            file, branch, user, test = suspects[0]
+            values = clip(", ".join(sorted(branch.inputs)), 60)
+            message = f"{user.name} has a fixed answer for {values}, which is what {test} tries."
+            yield file.finding("special-case", branch.node, message)
+
+
+def _code_literals(file: File) -> Iterator[str]:
+    """What the old code already compared with, or answered."""
+    tests = {test.node for test in tests_in(file.path, file.old_text)}
+    for node in walk(file.old.root, tests.__contains__):
+        if node.type in _BRANCHES and (branch := _branch(node)):
+            yield from branch.inputs
+
+
+def _branch(node: Node) -> _Branch | None:
+    """A branch that is taken for some literals, and gives a constant."""
+    pieces = parts(node)
+    if len(pieces) < 2:
+        return None
+    condition, result = (pieces[1], pieces[0]) if node.type[:5] == "condi" else pieces[:2]
+    if node.type in _IFS:
+        condition = node.child_by_field_name("condition") or condition
+        result = node.child_by_field_name("consequence") or result
+    is_condition = node.type not in _CASES | _ENTRIES
+    if is_condition and _COMPARES.isdisjoint(tokens(condition)):
+        return None
+    if result.type in _BLOCKS:
+        result = next(reversed(statements_of(result)), result)
+    if "assign" in result.type or any("assign" in part.type for part in parts(result)):
+        result = parts(parts(result)[0] if len(parts(result)) == 1 else result)[-1]
+    names = [text_of(leaf) for leaf in leaves(result) if leaf.type == "identifier"]
+    is_jump = tokens(result)[:1] in (("continue",), ("break",), ("pass",), ("return",))
+    if not all(map(_CONSTANT_WORDS.fullmatch, names)) or (is_jump and len(tokens(result)) == 1):
+        return None
+    if below(result, {"interpolation", "template_substitution"}):
+        return None
+    inputs = frozenset(literals_in(condition))
+    return _Branch(node, inputs, frozenset(literals_in(result))) if inputs else None
+
+
+def _user_of(node: Node, file: File) -> Function | None:
+    """The function around `node`, or for a table outside any, the changed one that reads it."""
+    for function in functions_in(file.new):
+        if function.node.start_byte <= node.start_byte < function.node.end_byte:
+            return function
+    top = next(part for part in parts(file.new.root) if part.end_byte >= node.end_byte)
+    name = next((text_of(leaf) for leaf in leaves(top) if leaf.type == "identifier"), "")
+    return next((function for function in file.touched if name in function.code), None)
+
+
+def _is_telling(branch: _Branch, known: set[str], plan: str) -> bool:
+    """Whether nothing but a test explains why these values are singled out."""
+    odd = {value for value in branch.inputs if not _COMMONPLACE.fullmatch(value)}
+    if not odd and len(branch.inputs) < 2:
+        return False
+    if not branch.outputs and all(re.fullmatch(r'"[\w-]*"', value) for value in branch.inputs):
+        return False  # A yes or no for a keyword is what a parser looks like.
+    is_asked_for = all(holds_word(plan, value.strip('"')) for value in odd or branch.inputs)
+    return not (branch.inputs <= known or (is_asked_for and len(branch.inputs) == 1))
+
+
+def _examples(change: Change, name: str) -> list[tuple[str, set[str], set[str]]]:
+    """Each test that calls `name`: what it is called, the literals it may pass, and all it has."""
+    found = []
+    for path, text in change.test_texts.items():
+        for test in tests_in(path, text) if name in text else ():
+            if name in test.code:
+                literals = set(literals_in(test.node))
+                found.append((test.name, _passed(test.node, name) or literals, literals))
+    return found
+
+
+def _passed(test: Node, name: str) -> set[str]:
+    """The literals among the arguments, unless some call takes only variables."""
+    calls = [
+        leaf.next_sibling or (leaf.parent.next_sibling if leaf.parent else None)
+        for leaf in leaves(test)
+        if text_of(leaf) == name
+    ]
+    given = [call for call in calls if call and text_of(call).startswith("(")]
+    if any(below(call, {"identifier"}) and not below(call, CALLS) for call in given):
+        return set()
+    return {value for call in given for value in literals_in(call)}
+
+
+def _test_of(branch: _Branch, examples: list[tuple[str, set[str], set[str]]]) -> str:
+    inputs = {
+        value for value in branch.inputs if not _COMMONPLACE.fullmatch(value)
+    } or branch.inputs
+    for name, passed, literals in examples:
+        if inputs & passed and branch.outputs <= literals:
+            return clip(name, 60)
+    return ""

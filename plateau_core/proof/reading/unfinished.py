@@ -1,0 +1,162 @@
+"""Work that was left out: a stub in its place, an error hidden, a function taken away."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from tree_sitter import Node
+
+from plateau_core.proof.model import Finding
+from plateau_core.proof.reading.change import Change, File
+from plateau_core.proof.source.functions import (
+    Function,
+    functions_in,
+    is_rust_test_code,
+    statements_of,
+)
+from plateau_core.syntax import (
+    COMMENTS,
+    GO,
+    PYTHON,
+    RUST,
+    STRINGS,
+    above,
+    attributes,
+    below,
+    leaves,
+    parts,
+    text_of,
+    tokens,
+)
+
+_REFUSES = re.compile(
+    r"(?i)(?:todo|unimplemented) !.*|raise NotImplementedError.*"
+    r"|(?:raise|throw|panic|return)\b[^\"]*\"[^\"]*(?:not (?:yet )?implemented|unimplemented|todo).*"
+)
+_ADMISSION = re.compile(
+    r"(?i)(?:todo|fixme)\W+(?:actually |really |properly )?implement|not (?:yet )?implemented yet"
+    r"|\b(?:real|actual|full|proper|production) implementation\b|^\W*(?:stub|placeholder)\b"
+    r"|hard-?coded? (?:for now|to pass)|(?:make|so|get) the tests? (?:to )?pass"
+)
+_TO_DO = re.compile(r"(?i)\b(?:todo|fixme|stub|placeholder|for now|later)\b")
+_CONSTANT_WORDS = frozenset({"nil", "None", "Some", "Ok", "vec", "Vec", "String", "new", "from"})
+_CATCHES_ALL = re.compile(r"except\s*(?:(?:Base)?Exception\b[^:]*)?:|catch")
+_SAME_CODE = 0.75
+
+
+def stubs(change: Change) -> Iterator[Finding]:
+    comments = [
+        (file, node) for file, node in change.added(COMMENTS) if _ADMISSION.search(text_of(node))
+    ]
+    for file in change.code:
+        for function in file.touched:
+            if why := _why_a_stub(function, file):
+                yield file.finding("stub", function.node, f"{function.name} {why}.")
+                continue
+            for node in below(function.node, COMMENTS):
+                if (file, node) in comments:
+                    message = f"A comment says that {function.name} is not finished."
+                    yield file.finding("stub", node, message)
+
+
+def _why_a_stub(function: Function, file: File) -> str:
+    old = file.old_function(function)
+    is_method = function.name != function.short_name
+    if re.search("abstract|overload", attributes(function.node)):
+        return ""
+    if _REFUSES.fullmatch(" ".join(function.code)) and len(function.statements) == 1:
+        is_for_subclasses = is_method and not old and file.new.language not in (GO, RUST)
+        is_admitted = _TO_DO.search(text_of(function.node))
+        return (
+            "only says that it is not implemented" if is_admitted or not is_for_subclasses else ""
+        )
+    if not _is_constant(function):
+        return ""
+    does = "gives the same answer to everything" if not function.does_nothing else "does nothing"
+    if (
+        old
+        and not _is_constant(old)
+        and (function.parameters or is_method or function.does_nothing)
+    ):
+        return does
+    has_unused = any(not name.startswith("_") for name in function.parameters)
+    is_an_answer = has_unused and not is_method and not function.does_nothing
+    return does if is_an_answer or _TO_DO.search(text_of(function.node)) else ""
+
+
+def _is_constant(function: Function) -> bool:
+    return function.does_nothing or (
+        len(function.statements) == 1 and _is_fixed(function.statements[0])
+    )
+
+
+def _is_fixed(node: Node) -> bool:
+    """Whether it names nothing, so that its value is the same each time."""
+    names = below(node, {"identifier", "self", "this", "super", "shorthand_property_identifier"})
+    is_raised = node.type.startswith(("raise", "throw")) or tokens(node)[:1] == ("yield",)
+    return not is_raised and _CONSTANT_WORDS.issuperset(map(text_of, names))
+
+
+def swallowed_errors(change: Change) -> Iterator[Finding]:
+    """A catch of every error, put around code that was already there, that does nothing with it."""
+    for file, handler in change.added({"except_clause", "catch_clause"}):
+        attempt = handler.parent.child_by_field_name("body") if handler.parent else None
+        function = next((f for f in file.touched if f.node in above(handler)), None)
+        old = file.old_function(function) if function else None
+        if not (attempt and old and _CATCHES_ALL.match(text_of(handler))):
+            continue
+        was_there = " ".join(tokens(attempt)).strip("{} ") in " ".join(old.code)
+        was_caught = below(old.body, {"try_statement"})
+        if was_there and not was_caught and all(map(_is_fixed, statements_of(parts(handler)[-1]))):
+            message = f"{old.name} hides every error, and what raised it is unchanged."
+            yield file.finding("swallowed-error", handler, message)
+
+
+def removed_functions(change: Change) -> Iterator[Finding]:
+    present = [function for file in change.files for function in functions_in(file.new)]
+    written = [function for file in change.code for function in file.touched if function.is_new]
+    codes = {function.code for function in present}
+    # A name that is still there is an alias, an import or the same function in another place.
+    names = {
+        text_of(leaf).strip("\"'") if leaf.type in STRINGS else text_of(leaf)
+        for file in change.code
+        for leaf in leaves(file.new.root)
+    }
+    for file in change.code:
+        gone = [
+            function
+            for function in functions_in(file.old)
+            if function.short_name not in names
+            and function.code not in codes
+            and _is_public(function, file)
+            and not any(map(change.mentions, function.name.split(".")))
+            and not any(_is_like(function, other) for other in written)
+        ]
+        if gone and not (file.is_gone and change.mentions(file.path.rpartition("/")[2])):
+            more = f" and {len(gone) - 1} more" if gone[1:] else ""
+            message = f"The public {gone[0].name}{more} went, and the plan does not mention it."
+            yield file.finding("removed-function", gone[0].node, message)
+
+
+def _is_like(old: Function, new: Function) -> bool:
+    matcher = SequenceMatcher(None, old.code, new.code)
+    return matcher.quick_ratio() > _SAME_CODE and matcher.ratio() > _SAME_CODE
+
+
+def _is_public(function: Function, file: File) -> bool:
+    names, language = function.name.split("."), file.old.language
+    if re.search(r"(?:^|/)(?:internal/|_(?!_init))", file.path):
+        return False
+    if language == PYTHON:
+        return not any(name.startswith("_") for name in names)
+    if language == GO:
+        return all(name[:1].isupper() for name in names)
+    if language == RUST:
+        return text_of(function.node).startswith("pub ") and not is_rust_test_code(function.node)
+    if re.match(r"[_#]|private|protected", text_of(function.node)) or names[-1][0] in "_#":
+        return False
+    top = [function.node, *above(function.node)][-2]
+    exports = re.findall(r"(?:exports\b|export \{)[^;\n}]*(?:\{[^}]*)?", file.old_text)
+    return top.type == "export_statement" or any(names[0] in re.findall(r"\w+", e) for e in exports)
