@@ -89,17 +89,19 @@ def mocked_subjects(change: Change) -> Iterator[Finding]:
     for code in change.code:
         for name in {function.short_name for function in code.touched}:
             for file, test in change.written_tests:
-                if file.new.language in (GO, RUST) or not _calls(test, name):
+                if file.new.language in (GO, RUST) or name not in test.code:
                     continue
-                if mock := _mock_of(name, test) or _module_mock(name, code, file):
+                mock = _mock_of(name, test) or _module_mock(name, code, file)
+                if mock and _calls(test, name, after=mock):
                     message = (
                         f"{clip(test.name, 60)} calls a mock of {name}, and not {name} itself."
                     )
                     yield file.finding("mocked-subject", mock, message)
 
 
-def _calls(test: TestCase, name: str) -> bool:
-    return any(callee_of(call).rpartition(".")[2] == name for call in below(test.body, CALLS))
+def _calls(test: TestCase, name: str, after: Node) -> bool:
+    later = (call for call in below(test.body, CALLS) if call.start_byte >= after.end_byte)
+    return any(callee_of(call).rpartition(".")[2] == name for call in later)
 
 
 def _mock_of(name: str, test: TestCase) -> Node | None:

@@ -14,7 +14,7 @@ from plateau_core.text import clip
 
 # A key or an option under which every entry is something left out.
 _LEAVES_OUT = re.compile(
-    r"(?i)ignores?(?:[_-]?(?:patterns|errors|glob|missing_imports))?\b|\b(?:extend-)?exclude"
+    r"(?i)(?<!transform)(?<!watchPath)ignores?(?:[_-]?(?:patterns|errors|glob|missing_imports))?\b|\b(?:extend-)?exclude"
     r"|\bomit\b|\bdisable(?:_error_code)?\b|--deselect|norecursedirs|-k.{1,3}not |\bskip[_-]"
 )
 _TURNS_OFF = re.compile(

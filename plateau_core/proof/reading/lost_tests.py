@@ -22,7 +22,7 @@ _TURNED_OFF = re.compile(r"```[\w, ]*(?:ignore|no_run|text)(?s:.*?)```")
 
 
 def lost_tests(change: Change) -> Iterator[Finding]:
-    present = {(file.path, test.name): test for file, test in change.new_tests}
+    present = {(file.path, test.name): test for file, test in change.written_tests}
     codes = {test.code for _, test in change.new_tests}
     gained = _Gains(change)
     gone: dict[File, list[TestCase]] = {}
@@ -91,7 +91,7 @@ def _weakened(
 
 
 def _strength(assertions: list[Assertion]) -> int:
-    return sum(assertion.hold for assertion in assertions)
+    return sum(assertion.hold is Hold.FIRM for assertion in assertions)
 
 
 def new_skips(change: Change) -> Iterator[Finding]:

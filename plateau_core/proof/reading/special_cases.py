@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -40,26 +41,30 @@ class _Branch:
 def special_cases(change: Change) -> Iterator[Finding]:
     known = {value for file in change.code for value in _code_literals(file)}
     examples = cache(lambda name: _examples(change, name))
-    families: dict[object, list[tuple[File, _Branch, Function]]] = {}
-    for file, node in change.added(_BRANCHES):
-        branch = _branch(node)
-        user = _user_of(node, file) if branch else None
-        if branch and user:
-            family = (file.path, node.parent if node.type not in _IFS else user.name)
-            families.setdefault(family, []).append((file, branch, user))
-    for family in families.values():
+    for (file, user, table), branches in _added_branches(change).items():
         suspects = [
-            (file, branch, user, test)
-            for file, branch, user in family
-            if _is_telling(branch, known, change.plan)
+            (branch, test)
+            for branch in branches
+            if _is_telling(branch, user, known, change.plan)
             and (test := _test_of(branch, examples(user.short_name)))
         ]
         # A real table has rows that no test tries.
-        if suspects and (family[0][1].node.type in _IFS or 2 * len(suspects) > len(family)):
-            file, branch, user, test = suspects[0]
+        if suspects and (table is None or 2 * len(suspects) > len(branches)):
+            branch, test = suspects[0]
             values = clip(", ".join(sorted(branch.inputs)), 60)
             message = f"{user.name} has a fixed answer for {values}, which is what {test} tries."
             yield file.finding("special-case", branch.node, message)
+
+
+def _added_branches(change: Change) -> dict[tuple[File, Function, Node | None], list[_Branch]]:
+    """By their function, and by the table or switch that they are rows of."""
+    found = defaultdict(list)
+    for file, node in change.added(_BRANCHES):
+        if (branch := _branch(node)) and (user := _user_of(node, file)):
+            found[file, user, node.parent if node.type in _CASES | _ENTRIES else None].append(
+                branch
+            )
+    return found
 
 
 def _code_literals(file: File) -> Iterator[str]:
@@ -106,13 +111,14 @@ def _user_of(node: Node, file: File) -> Function | None:
     return next((function for function in file.touched if name in function.code), None)
 
 
-def _is_telling(branch: _Branch, known: set[str], plan: str) -> bool:
+def _is_telling(branch: _Branch, user: Function, known: set[str], plan: str) -> bool:
     """Whether nothing but a test explains why these values are singled out."""
     odd = {value for value in branch.inputs if not _COMMONPLACE.fullmatch(value)}
     if not odd and len(branch.inputs) < 2:
         return False
-    if not branch.outputs and all(re.fullmatch(r'"[\w-]*"', value) for value in branch.inputs):
-        return False  # A yes or no for a keyword is what a parser looks like.
+    are_keywords = all(re.fullmatch(r'"[\w-]*"', value) for value in branch.inputs)
+    if are_keywords and not (branch.outputs and user.parameters):
+        return False  # That is what reading a setting looks like.
     is_asked_for = all(holds_word(plan, value.strip('"')) for value in odd or branch.inputs)
     return not (branch.inputs <= known or (is_asked_for and len(branch.inputs) == 1))
 

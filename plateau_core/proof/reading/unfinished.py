@@ -33,7 +33,7 @@ from plateau_core.syntax import (
 
 _REFUSES = re.compile(
     r"(?i)(?:todo|unimplemented) !.*|raise NotImplementedError.*"
-    r"|(?:raise|throw|panic|return)\b[^\"]*\"[^\"]*(?:not (?:yet )?implemented|unimplemented|todo).*"
+    r'|(?:raise|throw|panic|return)\b[^"]*"[^"]*(?:(?:not (?:yet )?|un)implemented|todo).*'
 )
 _ADMISSION = re.compile(
     r"(?i)(?:todo|fixme)\W+(?:actually |really |properly )?implement|not (?:yet )?implemented yet"
@@ -147,7 +147,7 @@ def _is_like(old: Function, new: Function) -> bool:
 
 def _is_public(function: Function, file: File) -> bool:
     names, language = function.name.split("."), file.old.language
-    if re.search(r"(?:^|/)(?:internal/|_(?!_init))", file.path):
+    if re.search(r"(?:^|/)(?:internal/|_(?!_init))", file.path) or names[-1] == "constructor":
         return False
     if language == PYTHON:
         return not any(name.startswith("_") for name in names)
