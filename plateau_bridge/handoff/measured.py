@@ -16,6 +16,7 @@ from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import Binding, GateState, GateStatus
 from plateau_core.text import clip, counted
 
+_MOST_STEPS = 5
 _MOST_GATES_LISTED = 8
 _BINDINGS = {
     Binding.BOUND: "bound: {plan} is the plan that a person approved; do not edit it",
@@ -51,7 +52,11 @@ def _task_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
     yield line(Part.VERIFIED, f"binding: {words}", "binding", essential=True)
     if status.runnable and status.gates:
         words = "done means: every gate passes on the present files; `plateau verify` runs them"
+        words += "; and every step is ticked in the plan" if status.steps else ""
         yield line(Part.VERIFIED, words, "done means")
+    if steps := status.open_steps:
+        named = "; ".join(f"{step.id} {clip(step.action, 80)}" for step in steps[:_MOST_STEPS])
+        yield line(Part.VERIFIED, f"steps, {len(steps)} open: {named}", "steps", essential=True)
     for change in status.changes:
         words = f"protected file changed, for a person to accept: {change.path}"
         yield line(Part.VERIFIED, words, f"protected:{change.path}")

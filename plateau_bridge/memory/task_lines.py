@@ -48,11 +48,11 @@ def _open_gates(root: StrPath) -> list[str]:
     from plateau_core.tasks.status import task_status
     from plateau_core.tasks.task import current_task
 
-    gates = task_status(current_task(Path(root))).gates
-    unpassed = [gate for gate in gates if gate.state is not GateState.PASS]
+    status = task_status(current_task(Path(root)))
+    unpassed = [gate for gate in status.gates if gate.state is not GateState.PASS]
     unpassed.sort(key=lambda gate: gate.state is not GateState.FAIL)
     return [
         f"gate {_brief(gate.row.id, 40)} {_brief(gate.row.action, 70)}"
         f" → {gate.state if gate.approved else 'not approved'} ({_brief(gate.row.command, 90)})"
         for gate in unpassed
-    ]
+    ] + [f"step {_brief(row.id, 40)} {_brief(row.action, 70)} → open" for row in status.open_steps]

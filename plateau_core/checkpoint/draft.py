@@ -126,6 +126,7 @@ def _work(gate: GateStatus) -> str:
 def _unfinished(items: tuple[str, ...], task_info: TaskInfo) -> tuple[str, ...]:
     """Less what was drafted last time and has happened since."""
     settled = {_work(gate) for gate in task_info.status.gates if gate.state is GateState.PASS}
+    settled |= {str(work_of(step)) for step in task_info.status.steps if step.ticked}
     if not _awaits_approval(task_info):
         settled.add(_GET_APPROVAL)
     return tuple(item for item in items if item not in settled)

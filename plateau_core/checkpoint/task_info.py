@@ -9,6 +9,7 @@ from plateau_core.checkpoint.files import FROM_BLOCKED_FILE, Stamp, parse_stamp,
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import modified_at
+from plateau_core.plan.model import Row
 from plateau_core.plangate.contents import Contents, TodoItem, declared_mode, read_contents
 from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.phases import Phase
@@ -63,14 +64,15 @@ class TaskInfo:
     @property
     def work(self) -> list[TodoItem]:
         """The plan's rows, then the items of todo.md."""
-        return [*map(work_of, self.status.gates), *self.contents.todos]
+        return [*map(work_of, self.status.in_plan_order), *self.contents.todos]
 
     @property
     def open_work(self) -> list[TodoItem]:
         """Finished tasks often leave every box empty, and such a list says nothing."""
         is_kept_up = any(todo.ticked for todo in self.contents.todos)
         abandoned = Phase.EXEC.is_before(self.phase) and not is_kept_up
-        return [*map(work_of, self.open_gates), *([] if abandoned else self.contents.open_todos)]
+        rows: list[GateStatus | Row] = [*self.status.open_steps, *self.open_gates]
+        return [*map(work_of, rows), *([] if abandoned else self.contents.open_todos)]
 
     @property
     def phase(self) -> Phase:
@@ -104,8 +106,9 @@ class TaskInfo:
         return ""
 
 
-def work_of(gate: GateStatus) -> TodoItem:
-    return TodoItem(gate.row.id, gate.row.action, gate.row.ticked)
+def work_of(work: GateStatus | Row) -> TodoItem:
+    row = work if isinstance(work, Row) else work.row
+    return TodoItem(row.id, row.action, row.ticked)
 
 
 def look_at(task: Task) -> TaskInfo:

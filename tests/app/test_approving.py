@@ -119,11 +119,9 @@ async def test_a_plan_from_a_checklist(project):
         await type_text(pilot, "sh check.sh")
         await press(pilot, "enter")
         await type_code(pilot)
-    gates = project.plateau_json("status")["gates"]
-    assert [(gate["action"], gate["command"]) for gate in gates] == [
-        ("parse the config", "sh check.sh"),
-        ("add the exporter", "sh check.sh"),
-    ]
+    status = project.plateau_json("status")
+    assert [step["action"] for step in status["steps"]] == ["parse the config", "add the exporter"]
+    assert [gate["command"] for gate in status["gates"]] == ["sh check.sh"]
 
 
 async def test_a_weakened_test_is_review_until_its_diff_is_accepted(project):

@@ -82,3 +82,9 @@ def test_an_approval_from_before_steps_is_judged_as_it_was(project, command, sta
     verify(task)
     status = task_status(task)
     assert (status.binding, status.state, status.steps) == (Binding.BOUND, state, ())
+
+
+def test_a_handoff_carries_the_open_steps(project):
+    approved(project, *ROWS)
+    tick(project, "T1")
+    assert "steps, 1 open: T3 print them" in project.plateau("handoff").stdout
