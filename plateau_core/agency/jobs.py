@@ -19,10 +19,10 @@ from plateau_core.agency.publish import check_can_publish
 from plateau_core.agency.remotes import Remotes
 from plateau_core.agency.worker import Access, Worker
 from plateau_core.authority.storage import record_path, writable_record_path
+from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
 from plateau_core.git import current_branch, git_value, head_commit
 from plateau_core.loose import as_text
-from plateau_core.plan.drafts import detect_test_command
 from plateau_core.redact import redact
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.task import Task, find_task

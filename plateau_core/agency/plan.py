@@ -110,8 +110,10 @@ class PlanJob(Job):
         if (blocker := runnable_status(self.task).blocker) and blocker.by_person:
             raise PlateauError(f"a person blocked the task: {blocker.why}", fix="`plateau unblock`")
         row = self._rows[step.item.id]
+        # Any edit but a tick is drift, which ends the run.
+        plan = relative(self.root, self.task.plan_path) if row.is_step else ""
         prompt = step.prompt(_task(row, self.task))
-        return Assignment(prompt, self.root, Access.WORK, ANSWER)
+        return Assignment(prompt, self.root, Access.WORK, ANSWER, may_edit=plan)
 
     def judge(self, step: Step, reply: Reply) -> Verdict:
         verdict = self._measure(self._rows[step.item.id], step.cancel)

@@ -41,6 +41,7 @@ class Assignment:
     file: str = ""  # what the task is about, if it is one file
     max_usd: float | None = None  # the loop fills this in from what the run has left
     keep_transcript: bool = False
+    may_edit: str = ""  # one file, relative to the folder, that is otherwise off limits
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "folder", Path(self.folder))  # a caller may give a `str`

@@ -15,6 +15,7 @@ _BUILT_IN = re.compile(
     r"[.:]|\[\[?|cd|source|exit|export|set|unset|test|echo|printf|true|false|read|trap|wait"
     r"|eval|type|umask|ulimit|pushd|popd|shopt|local|kill|case|esac|break|continue"
 )
+_LAUNCHER = re.compile(r"(npx|bunx|pnpm|yarn|uvx?|poetry|pdm|pipenv|hatch|bundle) ")
 _PATTERNS = (
     (r"\|\|\s*(?:true|:|exit 0|echo\b[^;&|]*)\s*$", "its ending hides every failure"),
     (
@@ -73,6 +74,8 @@ def _surprises(row: Row, search_path: str) -> Iterator[str]:
         program = stage.words[0]
         if program in ("source", ".", "export"):
             return  # PATH may be another from here on.
+        if launcher := _LAUNCHER.match(row.command, stage.start):
+            program = launcher[1]  # which has a path of its own to look in
         is_name = re.fullmatch(r"[\w.+-]+", program) and not _BUILT_IN.fullmatch(program)
         if is_name and not shutil.which(program, path=search_path):
             yield f"`{program}` is not on the PATH that approval pins"

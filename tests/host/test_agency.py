@@ -288,3 +288,21 @@ def test_a_killed_driver_leaves_no_worker_and_resumes(host, project):
     _, run = agency(host, "--resume", "night", "--max-steps", 1)
     assert [(point.step, point.outcome) for point in run.points] == [(1, "found"), (2, "gated")]
     assert len(host.sent()) == 3
+
+
+def test_a_worker_can_tick_its_step_and_edit_nothing_beside_the_plan(host, project):
+    task = approved(project, row("T1", ""), row("T2", "true"))
+    plan, journal = str(task.plan_path), task.folder / "JOURNAL.md"
+    host.api.script(
+        call("Write", file_path=f"{project.root}/.plateau/config.toml", content="x"),
+        call("Read", file_path=str(journal)),
+        call("Write", file_path=str(journal), content="forged"),
+        call("Read", file_path=plan),
+        call("Edit", file_path=plan, old_string="[ ] T1", new_string="[x] T1"),
+        bash("touch ran"),
+        answers({"summary": "done"}),
+    )
+    done = project.run("plateau", "run", env=host.env)
+    assert "the task is DONE" in done.stdout and "its worker was refused Bash" in done.stdout
+    assert "forged" not in journal.read_text()
+    assert not (project.root / ".plateau/config.toml").exists()

@@ -47,3 +47,8 @@ def test_markdown_that_bash_would_misread_is_warned_of(gate, expect, warning):
     plan = parse_plan(f"- [ ] T1 | a | b | GATE: {gate} | EXPECT: {expect}")
     found = plan_warnings(plan, os.environ["PATH"])
     assert any(warning in each for each in found) if warning else found == ()
+
+
+def test_a_launcher_finds_its_own_programs():
+    plan = parse_plan(row("T1", "cd web && npx tsc"))
+    assert plan_warnings(plan, "") == ("T1: `npx` is not on the PATH that approval pins",)

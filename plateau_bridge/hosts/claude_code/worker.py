@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
 from typing import Any
 
 from plateau_bridge.hosts.claude_code.cli import HeadlessCall, call_claude
@@ -20,6 +21,7 @@ from plateau_bridge.hosts.json_settings import read_settings
 from plateau_bridge.model.hook_events import SWITCH
 from plateau_core.agency.folder import RUNS
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
+from plateau_core.files import names_in
 from plateau_core.git import git_value
 from plateau_core.loose import as_list, as_mapping
 from plateau_core.plangate.folders import WORKING
@@ -124,11 +126,25 @@ class ClaudeWorker:
             denied += _refusals(user, Path(user_settings()).parent)
         if assignment.access is not Access.READ:
             allowed.append("Edit(./**)")
-            denied += [f"Edit(./{path})" for path in _NEVER_EDITED]
+            denied += [f"Edit(./{path})" for path in _off_limits(assignment)]
             if not is_inside(self.root, assignment.folder):
                 denied.append(f"Edit({_pattern(self.root)}/**)")
         rules = {"allow": allowed, "ask": [], "deny": list(dict.fromkeys(denied))}
         return settings | {"permissions": permissions | rules}
+
+
+def _off_limits(assignment: Assignment) -> Iterator[str]:
+    """A refusal outranks any permission, so one that covers `may_edit` becomes narrower ones."""
+    opened = PurePath(assignment.may_edit)
+    for pattern in _NEVER_EDITED:
+        if not (assignment.may_edit and fnmatch(assignment.may_edit, pattern)):
+            yield pattern
+        else:
+            yield f"{opened.parts[0]}/*.*"
+            for kept in (opened, *opened.parents)[:-2]:
+                beside = set(names_in(assignment.folder / kept.parent)) - {kept.name}
+                for name in sorted(_GLOB_MARKS.sub("?", name) for name in beside):
+                    yield from (f"{kept.parent}/{name}", f"{kept.parent}/{name}/**")
 
 
 def _refusals(settings: Mapping[str, Any], top: Path) -> list[str]:

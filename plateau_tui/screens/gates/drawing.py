@@ -41,7 +41,8 @@ def gate_row(gate: GateStatus, running: Running | None, now: float) -> ListRow:
     name = marked(mark, line(gate.row.id, look.STRONG), " ", line(gate.row.action))
     tone = look.MUTED if mark is look.PASS else mark.tone
     # A long title takes the room, and leaves one word for the state.
-    brief = None if running or gate.removed else line(gate.state.value, tone)
+    word = "not run" if gate.state is GateState.UNRUN else gate.state.value
+    brief = None if running or gate.removed else line(word, tone)
     return ListRow(gate.row.id, name, line(note, tone), brief)
 
 

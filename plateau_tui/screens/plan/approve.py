@@ -138,10 +138,12 @@ def _commands(rows: Iterable[Row]) -> Iterator[Content]:
         yield text("  ", command_line(row.command))
 
 
-def _steps(steps: Iterable[Row]) -> Iterator[Content]:
+def _steps(steps: tuple[Row, ...]) -> Iterator[Content]:
     for step in steps:
-        mark = look.TICKED_STEP if step.ticked else look.OPEN_STEP
-        yield marked(mark, line(step.id, look.STRONG), " ", line(step.action))
+        if not step.ticked:
+            yield marked(look.OPEN_STEP, line(step.id, look.STRONG), " ", line(step.action))
+    if ticked := sum(step.ticked for step in steps):
+        yield marked(look.TICKED_STEP, (f"{ticked} ticked already", look.MUTED))
 
 
 async def accept_change(app: Cockpit) -> None:
