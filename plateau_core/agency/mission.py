@@ -81,8 +81,10 @@ class MissionJob(Job):
         plan, recon = self._task.parse(text), as_text(reply.answer.get("recon")).strip()
         if plan.problems:
             return Verdict(Outcome.REJECTED, f"the plan does not parse: {plan.problems[0].message}")
-        if not rows or not recon:
-            return Verdict(Outcome.REJECTED, "it needs both a recon and at least one row")
+        if not plan.rows or not recon:
+            return Verdict(
+                Outcome.REJECTED, "it needs both a recon and at least one row with a gate"
+            )
         if self._task.read_plan() != text.encode():  # a killed driver may have written it already
             check_no_plan(self._task)
             write_atomic(self._task.writable("TASK.md"), f"{self._mission}\n")
