@@ -12,7 +12,7 @@ from plateau_core.text import without_colour
 
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _NUMBERED_HEADING = re.compile(
-    r"(?i)(#{2,6} +|\*\*)\W{0,3}(?:(?:step|phase|part|task|story|milestone|阶段|任务) *\d"
+    r"(?i)(#{2,6} +|\*\*)\W{0,3}(?:(step|phase|part|task|story|milestone|阶段|任务) *\d"
     r"|US-\d|\d+[.):])"
 )
 _BACKGROUND = re.compile(
@@ -158,13 +158,13 @@ def _work(lines: list[PlanLine], verifying: set[int], optional: set[int]) -> lis
 
 
 def _numbered_headings(lines: list[PlanLine]) -> list[PlanLine]:
-    marks = [
-        (found[1].strip(), line)
-        for line in lines
-        if not line.is_item and (found := _NUMBERED_HEADING.match(line.text))
-    ]
-    tasks = [mark for mark in marks if re.match(r"(?i)#+ task \d", mark[1].text)]
-    return [line for mark, line in marks if mark == (tasks or marks)[0][0]]
+    """Those of one series: the tasks, else the first word or level that is numbered."""
+    series: dict[str, list[PlanLine]] = {}
+    for line in lines:
+        if not line.is_item and (found := _NUMBERED_HEADING.match(line.text)):
+            name = found[2].lower() if found[2] and _level(line) else found[1].strip()
+            series.setdefault(name, []).append(line)
+    return series.get("task") or next(iter(series.values()), [])
 
 
 def _boxless_tasks(lines: list[PlanLine]) -> list[PlanLine]:

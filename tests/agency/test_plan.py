@@ -133,7 +133,7 @@ def test_a_mission_is_drafted_and_waits_for_approval(project):
     ending, _ = run_it(project, mission_spec(task, "ship the export", Budget()), worker)
     assert "plateau approve" in ending.reason
     assert {assignment.access for assignment in worker.assignments} == {Access.READ}
-    assert "does not parse" in worker.assignments[1].prompt
+    assert "one row with a gate" in worker.assignments[1].prompt
     assert [gate.row.command for gate in task_status(task).gates] == ["touch ran | cat"]
     assert (state(task), project.read(".plateau/control/RECON.md")) == ("PLAN", "I read it.\n")
     assert not (project.root / "ran").exists()

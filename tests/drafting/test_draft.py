@@ -60,7 +60,7 @@ def test_any_markdown_has_steps_and_no_invented_gate(draft, text):
     [
         "- [completed] one\n- [in_progress] two",
         "### Phase 1: one\n- **Status:** complete\n### Phase 2: two\n- **Status:** pending",
-        "### Phase 1: one (done)\n### Phase 2: two [pending]",
+        "## Phase 1: one (done)\n### Phase 2: two [pending]",
         "| # | Phase | Status |\n|--|--|--|\n| 1 | one | ✅ done |\n| 2 | two | pending |",
     ],
 )
