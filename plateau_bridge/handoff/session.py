@@ -12,9 +12,10 @@ from plateau_bridge.hosts.registry import HOSTS
 from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.memory import history, notes
 from plateau_bridge.sessions.registry import tracked_sessions
+from plateau_bridge.sessions.turns import list_turns
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import StoreBusy, StoreUnwritable, reading
-from plateau_bridge.store.sessions import find_session, get_session, list_turns
+from plateau_bridge.store.sessions import find_session, get_session
 from plateau_core.checkpoint.draft import AgentNotes
 from plateau_core.errors import PlateauError
 from plateau_core.root import state_path

@@ -109,7 +109,7 @@ class ImportRun:
     def session(
         self, db: Connection, settings: Settings, heading: Heading, readers: list[Reader]
     ) -> None:
-        recorder = Recorder(db, self._root, settings)
+        recorder = Recorder(db, self._root, settings, heading.host)
         while readers and not self._store(db, recorder, heading.session, readers):
             # Another process read some of it meanwhile: carry on from where that one got to.
             readers = self._opened(db, heading, [reader.path for reader in readers])

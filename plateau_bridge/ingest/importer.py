@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.hosts.reading import named_transcripts
+from plateau_bridge.hosts.reading import heading_of, named_transcripts
 from plateau_bridge.hosts.registry import TRANSCRIPTS, Host, host_named, hosts_with
 from plateau_bridge.ingest import original_store
 from plateau_bridge.ingest.import_run import HOOK_SECONDS, ImportReport, ImportRun
 from plateau_bridge.model.events import SPOOL, Heading
-from plateau_bridge.store.connection import generation
+from plateau_bridge.store import bookmarks
+from plateau_bridge.store.connection import generation, reading
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import file_stamp
 from plateau_core.root import is_inside, state_path
@@ -45,6 +46,11 @@ class Importer:
         for host in hosts_with(TRANSCRIPTS):
             stamps |= (changed := self._changed(host))
             sessions += [each for path in changed if (each := self._session(run, host, path))]
+        if not self._stamps:
+            known = {each.path for each in sessions}
+            sessions += [
+                each for each in self._read_by_older_release(run) if each.path not in known
+            ]
         old_store = original_store.original_path(self._root)
         if (stamp := original_store.stamp(old_store)) and stamp != self._stamps.get(old_store):
             stamps[old_store] = stamp
@@ -55,6 +61,18 @@ class Importer:
             self._stamps.update(stamps)
             self._store = generation(self._root)
         return run.report
+
+    def _read_by_older_release(self, run: ImportRun) -> list[Heading]:
+        """Those that were imported by name are in no host's folder for this project."""
+        if generation(self._root) in (None, self._store):
+            return []
+        try:
+            with reading(self._root) as db:
+                paths = bookmarks.outdated(db)
+            return [heading for path in paths if (heading := heading_of(path))]
+        except PlateauError as error:
+            run.note(error)
+            return []
 
     def _changed(self, host: Host) -> dict[str, object]:
         transcripts = host.transcripts

@@ -15,7 +15,17 @@ from plateau_core.files import remove
 from plateau_core.root import is_inside, state_path
 from plateau_core.settings.load import Settings
 
-_TABLES = ("receipts", "requests", "steps", "compactions", "subagents")
+_TABLES = (
+    "receipts",
+    "requests",
+    "steps",
+    "compactions",
+    "subagents",
+    "checks",
+    "commits",
+    "refused_stops",
+    "titles",
+)
 _SESSIONS_AT_ONCE = 20  # for retention, which runs inside other work
 _PAGES_AT_ONCE = 2000
 

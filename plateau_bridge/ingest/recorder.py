@@ -6,26 +6,34 @@ import os
 import time
 
 from plateau_bridge.ingest.storable import (
+    DETAIL_CHARS,
     PLAN_CHARS,
+    REASON_CHARS,
     REQUEST_CHARS,
     make_storable,
     safe_line,
+    safe_reply,
     safe_text,
 )
 from plateau_bridge.memory import feed
 from plateau_bridge.model.events import (
+    ORIGINAL,
     SPOOL,
     TRANSCRIPT,
     UNKNOWN_SUBAGENT,
     Call,
     Compaction,
     Event,
+    MachinePrompt,
     ModelStep,
     PlanAccepted,
+    RefusedStop,
     Request,
+    Rewind,
     Spawn,
     Summary,
     Text,
+    Title,
     UsageLimit,
     Window,
 )
@@ -52,10 +60,12 @@ class _Tally:
         self.times: list[float] = []
         self.receipts = 0
         self.failures = 0
+        self.last_words: Text | None = None  # only these are worth redacting and storing
 
 
 class Recorder:
-    def __init__(self, db: Connection, root: StrPath, settings: Settings) -> None:
+    def __init__(self, db: Connection, root: StrPath, settings: Settings, host: str = "") -> None:
+        self._host = host
         self._db = db
         self._root = os.fspath(root)
         self._settings = settings
@@ -67,12 +77,15 @@ class Recorder:
         with transaction(self._db):
             for event in events:
                 tally = self._tallies.get(event.session) or self._begin(event)
-                if event.time > tally.pruned_until:
+                if isinstance(event, (Title, Rewind, MachinePrompt)):
+                    self._amend(event, tally)
+                elif event.time > tally.pruned_until:
                     if not tally.times:
                         self._add_session(event)
                     tally.times.append(event.time)
                     self._record(event, tally)
             for session, tally in self._tallies.items():
+                self._keep_reply(tally)
                 self._add_up(session, tally)
         return sum(tally.receipts for tally in self._tallies.values())
 
@@ -88,11 +101,13 @@ class Recorder:
 
     def _add_session(self, event: Event) -> None:
         version, role = safe_line(self._settings.text("version"), 80), self._settings.role
-        self._db.execute(
+        added = self._db.execute(
             """INSERT OR IGNORE INTO sessions (id, folder, started, updated, recorded,
                 settings_version, settings_role) VALUES (?, '', ?, ?, 0, ?, ?)""",
             (event.session, event.time, event.time, version, role),
         )
+        if self._host and (added.rowcount or event.source == TRANSCRIPT):
+            self._set(event, host=self._host)
 
     def _add_up(self, session: str, tally: _Tally) -> None:
         if tally.times:
@@ -118,7 +133,13 @@ class Recorder:
             rows.put_step(db, event)
         elif isinstance(event, Text):
             feed.note_text(db, self._settings, event)
+            if not event.agent_id and event.source != ORIGINAL:
+                tally.last_words = event
+        elif isinstance(event, RefusedStop):
+            row = (event.session, event.key, event.time, safe_line(event.reason, REASON_CHARS))
+            db.execute("REPLACE INTO refused_stops VALUES (?, ?, ?, ?)", row)
         elif isinstance(event, Request):
+            self._keep_reply(tally)
             event.id = rows.put_request(db, event, safe_text(event.text, REQUEST_CHARS))
             feed.note_request(db, event)
         elif isinstance(event, Compaction):
@@ -136,6 +157,24 @@ class Recorder:
         elif isinstance(event, PlanAccepted):
             self._set(event, plan=safe_text(event.text, PLAN_CHARS), planned=event.time)
 
+    def _amend(self, event: Title | Rewind | MachinePrompt, tally: _Tally) -> None:
+        """These correct the record. They are no sign that the session is active."""
+        from plateau_bridge.ingest import corrections
+
+        self._keep_reply(tally)
+        if isinstance(event, Title):
+            row = (event.session, event.is_chosen, safe_line(event.text, DETAIL_CHARS))
+            self._db.execute("REPLACE INTO titles VALUES (?, ?, ?)", row)
+        elif isinstance(event, Rewind):
+            corrections.rewind(self._db, event)
+        else:
+            corrections.withdraw_request(self._db, event)
+
+    def _keep_reply(self, tally: _Tally) -> None:
+        if said := tally.last_words:
+            rows.put_reply(self._db, said, safe_reply(said.text))
+            tally.last_words = None
+
     def _set(self, event: Event, **values: object) -> None:
         columns = ", ".join(f"{name} = :{name}" for name in values)
         update = f"UPDATE sessions SET {columns} WHERE id = :id"
@@ -145,16 +184,18 @@ class Recorder:
         db = self._db
         make_storable(call, self._root, tally.folder)
         call.request = rows.request_at(db, call)
-        known = "SELECT id, session, source FROM receipts WHERE call_id = ?"
+        known = "SELECT id, session, examined FROM receipts WHERE call_id = ?"
         if row := db.execute(known, (call.call_id,)).fetchone():
-            receipt, session, source = row
+            receipt, session, examined = row
             if session != call.session:
                 feed.inherit_call(db, call.session, receipt, session)  # a fork repeats its parent
                 return
             rows.complete_receipt(db, receipt, call)
-            to_learn = source == SPOOL and call.source == TRANSCRIPT
+            to_learn = not examined and call.source == TRANSCRIPT
             if to_learn:
-                db.execute("UPDATE receipts SET source = ? WHERE id = ?", (TRANSCRIPT, receipt))
+                from plateau_bridge.ingest.corrections import examine_again
+
+                tally.failures += examine_again(db, receipt, call)
         else:
             receipt, to_learn = rows.add_receipt(db, call), call.source != SPOOL
             tally.receipts += 1
@@ -167,16 +208,15 @@ class Recorder:
             feed.place_call(db, receipt, call)
 
 
-def record_live(root: StrPath, events: Sequence[Event]) -> None:
+def record_live(root: StrPath, events: Sequence[Event], host: str = "") -> None:
     """Record one session's events as they happen. What a locked store cannot take is spooled."""
     settings = load_settings(root, events[0].session)
     if settings.role == "off":
         return
     try:
         with writing(root, HOOK_WAIT_SECONDS) as db:
-            recorder = Recorder(db, root, settings)
-            drain_spool(recorder, root)
-            recorder.record(events)
+            drain_spool(Recorder(db, root, settings), root)
+            Recorder(db, root, settings, host).record(events)
     except (StoreBusy, StoreDamaged) as error:
         from plateau_bridge.ingest.spool import spool
 

@@ -15,7 +15,10 @@ TARGET_CHARS = 500
 DETAIL_CHARS = 200
 REASON_CHARS = 600
 REQUEST_CHARS = 4000
+REPLY_CHARS = 4000
 PLAN_CHARS = 64_000
+_LONGEST_REDACTED = 200_000
+_MOST_RESULTS = 20
 # Redaction reads this far past the cut, so that a secret which straddles it is seen whole.
 _OVERSCAN = 4000
 
@@ -28,6 +31,12 @@ def safe_text(text: str, limit: int) -> str:
     """As `safe_line`, but keeping its lines."""
     whole = plain(redact(text[: limit + _OVERSCAN])).strip()
     return whole if len(whole) <= limit else whole[: limit - 1] + "…"
+
+
+def safe_reply(text: str) -> str:
+    """A long one loses its middle: a report opens with its result and ends with its question."""
+    whole, half = safe_text(text, _LONGEST_REDACTED), REPLY_CHARS // 2 - 2
+    return whole if len(whole) <= REPLY_CHARS else f"{whole[:half]}\n…\n{whole[-half:]}"
 
 
 def make_storable(call: Call, root: str, folder: str) -> None:
@@ -43,6 +52,15 @@ def make_storable(call: Call, root: str, folder: str) -> None:
     call.detail = safe_line(call.detail, DETAIL_CHARS)
     call.reason = safe_line(call.reason, REASON_CHARS)
     call.description = safe_line(call.description, DETAIL_CHARS)
+    del call.checks[_MOST_RESULTS:]
+    for check in call.checks:
+        check.command = safe_line(check.command, TARGET_CHARS)
+        check.folder = _project_name(os.path.join(check.folder, "x"), root, folder)[:-2]
+    if "commit" in call.command and "git" in call.command:
+        from plateau_bridge.model.commits import commits_of
+
+        made = commits_of(call)[:_MOST_RESULTS]
+        call.commits = [(name, safe_line(subject, DETAIL_CHARS)) for name, subject in made]
 
 
 def _project_name(path: str, root: str, folder: str) -> str:

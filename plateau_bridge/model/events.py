@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 MAIN = "main"
 UNKNOWN_SUBAGENT = "subagent:unknown"
+ASIDE = "aside"  # the agent id of steps that were paid for, but are not in the context
 
 # Sources. A spooled call came from a hook, but without its input and output.
 HOOK, TRANSCRIPT, ORIGINAL, SPOOL = "hook", "transcript", "original", "spool"
@@ -64,7 +65,36 @@ class Request(Event):
         self.text = text
         self.prompt_id = prompt_id  # the same in the hook and the transcript, where there is one
         self.line_id = line_id  # its line in the transcript
+        self.follows: str | None = None  # the line before it, where a transcript can branch
         self.id = 0  # its row in `requests`, once recorded
+
+
+class MachinePrompt(Request):
+    """One that a timer or another session sent. It withdraws what a hook took for a request."""
+
+
+class Rewind(Event):
+    """The conversation goes on from the line `to`. A request that followed it is abandoned."""
+
+    def __init__(self, origin: Origin, time: float, to: str) -> None:
+        super().__init__(origin, time)
+        self.to = to
+
+
+class RefusedStop(Event):
+    """A hook, ours or another, sent the agent back to work."""
+
+    def __init__(self, origin: Origin, time: float, key: str, reason: str) -> None:
+        super().__init__(origin, time)
+        self.key = key
+        self.reason = reason
+
+
+class Title(Event):
+    def __init__(self, origin: Origin, time: float, text: str, is_chosen: bool = False) -> None:
+        super().__init__(origin, time)
+        self.text = text
+        self.is_chosen = is_chosen  # by the person, which outranks the host's own
 
 
 class Text(Event):
@@ -107,6 +137,7 @@ class Call(Event):
         self.command = ""  # the whole of what it gave a shell
         self.exit_status: int | None = None  # of that command, where the host tells
         self.checks: list[Check] = []  # the tests, builds and lints in it, each with its outcome
+        self.commits: list[tuple[str, str]] = []  # that it made: hash, if shown, and subject
         self.pattern = ""  # the text that a search tool looked for
         self.glob = ""  # or the file names
         self.within = ""  # the file or folder that it looked in
@@ -133,6 +164,7 @@ class Usage:
     def __init__(self, fresh: int, cache_write: int, cache_read: int, output: int) -> None:
         self.fresh = fresh
         self.cache_write = cache_write
+        self.cache_write_hour = 0  # the part of it that is kept for an hour, and costs more
         self.cache_read = cache_read
         self.output = output
         self.context = fresh + cache_write + cache_read

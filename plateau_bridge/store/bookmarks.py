@@ -8,13 +8,19 @@ from plateau_core.text import encodable
 
 
 def get(db: Connection, source: str) -> str | None:
-    query = "SELECT place FROM bookmarks WHERE source = ?"
+    query = "SELECT place FROM bookmarks WHERE source = ? AND NOT outdated"
     row = db.execute(query, (encodable(source),)).fetchone()
     return row[0] if row else None
 
 
 def put(db: Connection, source: str, session: str, place: str) -> None:
-    db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", (encodable(source), session, place))
+    db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?, 0)", (encodable(source), session, place))
+
+
+def outdated(db: Connection) -> list[str]:
+    """The main transcripts that an earlier release read, and that hold more than it took."""
+    query = "SELECT source, min(length(source)), outdated FROM bookmarks GROUP BY session"
+    return [source for source, _, is_outdated in db.execute(query) if is_outdated]
 
 
 def main_transcript(db: Connection, session: str) -> str:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 STORE_FILE = "receipts.sqlite"
 _MADE = "-made"  # an empty file beside the store, as old as it is
-VERSION = 1
+VERSION = 2
 WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.002
 _KEPT_WAL_BYTES = 8 * 1024 * 1024
@@ -148,11 +148,14 @@ class writing(_Opened):
     def _open(self) -> sqlite3.Connection:
         path = writable_state_path(self._root, STORE_FILE)
         db = self._connect("mode=rwc")
-        if _version(db, path) < VERSION:
+        version = _version(db, path)
+        if version <= 0:
             _when_free(db, "PRAGMA auto_vacuum = INCREMENTAL")
             _when_free(db, "PRAGMA journal_mode = WAL")
             _migrate(db)
             write_atomic(path + _MADE, "")
+        elif version < VERSION:
+            _migrate(db)
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute(f"PRAGMA journal_size_limit = {_KEPT_WAL_BYTES}")
         return db
@@ -179,13 +182,31 @@ class reading(_Opened):
         read_only = not os.access(state_path(self._root), os.W_OK)
         try:
             db = self._connect(_FROZEN if read_only and _is_whole(path) else "mode=rw")
-            return db if _version(db, path) else None
+            version = _version(db, path)
         except sqlite3.OperationalError as error:
             if not (self._is_brief and is_full(error) and _is_whole(path)):
                 raise
+            self.close()
+            db = self._connect(_FROZEN)
+            version = _version(db, path)
+        if version and version < VERSION:
+            return self._upgraded(db)
+        return db if version else None
+
+    def _upgraded(self, db: sqlite3.Connection) -> sqlite3.Connection:
+        """An earlier release's store: in place, or as a copy in memory if it cannot be written."""
+        try:
+            _migrate(db)
+            return db
+        except sqlite3.OperationalError as error:
+            if not (is_full(error) or "readonly" in str(error)):
+                raise
+        copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        db.backup(copy)
         self.close()
-        db = self._connect(_FROZEN)
-        return db if _version(db, path) else None
+        self._db = copy
+        _migrate(copy)
+        return copy
 
 
 def connect(path: str, options: str, wait: float = WAIT_SECONDS) -> sqlite3.Connection:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from plateau_bridge.model.events import ORIGINAL, UNKNOWN_SUBAGENT
+from plateau_bridge.model.events import HOOK, ORIGINAL, SPOOL, TRANSCRIPT, UNKNOWN_SUBAGENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ def put_request(db: Connection, request: Request, text: str) -> int:
             ORDER BY prompt_id = :prompt_id DESC, id"""
         row = db.execute(seen, values).fetchone() or db.execute(unclaimed, values).fetchone()
         if row:
-            claim = "UPDATE requests SET line_id = ?, time = ? WHERE id = ?"
-            db.execute(claim, (request.line_id, request.time, row[0]))
+            claim = "UPDATE requests SET line_id = ?, time = ?, follows = ? WHERE id = ?"
+            db.execute(claim, (request.line_id, request.time, request.follows, row[0]))
     else:
         row = db.execute(
             """SELECT id FROM (
@@ -42,25 +42,62 @@ def put_request(db: Connection, request: Request, text: str) -> int:
         ).fetchone()
     if row:
         return int(row[0])
-    insert = """INSERT INTO requests (session, time, prompt_id, line_id, text)
-        VALUES (:session, :time, :prompt_id, :line_id, :text)"""
+    insert = """INSERT INTO requests (session, time, prompt_id, line_id, text, follows)
+        VALUES (:session, :time, :prompt_id, :line_id, :text, :follows)"""
     return db.execute(insert, values).lastrowid or 0
+
+
+def put_reply(db: Connection, said: Event, text: str) -> None:
+    """The latest words of a turn stand for it."""
+    db.execute(
+        "UPDATE requests SET reply = ?, replied = ? WHERE id = ? AND replied <= ?",
+        (text, said.time, request_at(db, said), said.time),
+    )
 
 
 def add_receipt(db: Connection, call: Call) -> int:
     file = call.files[0] if call.files else None
     cursor = db.execute(
         """INSERT INTO receipts (session, call_id, time, source, agent, agent_id, tool, kind,
-            target, outcome, detail, reason, file, hash, request, step)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            target, outcome, detail, reason, file, hash, request, step, examined, other_files)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             *(call.session, call.call_id, call.time, call.source, call.agent, call.agent_id),
             *(call.tool, call.kind, call.target, "fail" if call.failed else "ok", call.detail),
             *(call.reason or call.description, file, call.hashes.get(file or "")),
-            *(call.request, call.step),
+            *(call.request, call.step, call.source in (HOOK, TRANSCRIPT), _other_files(call)),
         ),
     )
+    _add_results(db, cursor.lastrowid or 0, call)
     return cursor.lastrowid or 0
+
+
+def correct_receipt(db: Connection, receipt: int, call: Call) -> None:
+    """For one first stored without its output, or by an earlier release."""
+    db.execute(
+        """UPDATE receipts SET kind = ?, target = ?, outcome = ?, detail = ?, file = ?,
+            other_files = ?, examined = 1, source = replace(source, ?, ?) WHERE id = ?""",
+        (
+            *(call.kind, call.target, "fail" if call.failed else "ok", call.detail),
+            *(call.files[0] if call.files else None, _other_files(call)),
+            *(SPOOL, TRANSCRIPT, receipt),
+        ),
+    )
+    _add_results(db, receipt, call)
+
+
+def _other_files(call: Call) -> str:
+    return "\n".join(call.files[1:])
+
+
+def _add_results(db: Connection, receipt: int, call: Call) -> None:
+    for position, check in enumerate(call.checks):
+        found = (check.kind, check.command, check.folder, check.outcome)
+        row = (call.session, receipt, position, *found)
+        db.execute("REPLACE INTO checks VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    for position, commit in enumerate(call.commits):
+        made = (call.session, receipt, position, *commit)
+        db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?)", made)
 
 
 def complete_receipt(db: Connection, receipt: int, call: Call) -> None:
@@ -91,13 +128,14 @@ def put_step(db: Connection, step: ModelStep) -> None:
     values = {**vars(step), **vars(step.usage), "request": request_at(db, step)}
     db.execute(
         """INSERT INTO steps (session, agent_id, position, step, time, request, model,
-            context, cache_write, cache_read, output)
+            context, cache_write, cache_read, output, cache_write_hour)
         VALUES (:session, :agent_id,
             (SELECT coalesce(max(position) + 1, 0) FROM steps
                 WHERE session = :session AND agent_id = :agent_id),
-            :step, :time, :request, :model, :context, :cache_write, :cache_read, :output)
+            :step, :time, :request, :model, :context, :cache_write, :cache_read, :output,
+            :cache_write_hour)
         ON CONFLICT (step, session) DO UPDATE SET context = :context, cache_write = :cache_write,
-            cache_read = :cache_read, output = :output""",
+            cache_read = :cache_read, output = :output, cache_write_hour = :cache_write_hour""",
         values,
     )
 

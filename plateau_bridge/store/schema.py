@@ -121,6 +121,39 @@ _TRIGRAMS = (
     _on_change("knowledge", "text"),
 )
 
+# Only columns with defaults and new tables, so that it is instant on a store of any size. What
+# they hold is read again from the transcripts, whose bookmarks are `outdated`.
+_TURNS = (
+    "ALTER TABLE sessions ADD COLUMN host TEXT NOT NULL DEFAULT 'claude'",
+    "ALTER TABLE requests ADD COLUMN follows TEXT",  # the transcript's line before it
+    "ALTER TABLE requests ADD COLUMN rewound INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE requests ADD COLUMN reply TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE requests ADD COLUMN replied REAL NOT NULL DEFAULT 0",
+    "CREATE INDEX requests_by_branch ON requests (session, follows)",
+    # Whether its checks, commits and edits were taken from its whole input and output.
+    "ALTER TABLE receipts ADD COLUMN examined INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE receipts ADD COLUMN other_files TEXT NOT NULL DEFAULT ''",  # one to a line
+    "ALTER TABLE steps ADD COLUMN cache_write_hour INTEGER NOT NULL DEFAULT 0",  # a dearer part
+    "ALTER TABLE bookmarks ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0",
+    "UPDATE bookmarks SET outdated = 1 WHERE session != ''",
+    "DROP TRIGGER receipts_changed",
+    _on_change("receipts", "reason", "agent", "kind", "target", "detail"),
+    """CREATE TABLE checks (
+        session TEXT NOT NULL, receipt INTEGER NOT NULL, position INTEGER NOT NULL,
+        kind TEXT NOT NULL, command TEXT NOT NULL, folder TEXT NOT NULL, outcome TEXT NOT NULL,
+        PRIMARY KEY (session, receipt, position)) WITHOUT ROWID""",
+    """CREATE TABLE commits (
+        session TEXT NOT NULL, receipt INTEGER NOT NULL, position INTEGER NOT NULL,
+        hash TEXT NOT NULL, subject TEXT NOT NULL,
+        PRIMARY KEY (session, receipt, position)) WITHOUT ROWID""",
+    """CREATE TABLE refused_stops (
+        session TEXT NOT NULL, key TEXT NOT NULL, time REAL NOT NULL, reason TEXT NOT NULL,
+        PRIMARY KEY (session, key)) WITHOUT ROWID""",
+    """CREATE TABLE titles (
+        session TEXT NOT NULL, is_chosen INTEGER NOT NULL, text TEXT NOT NULL,
+        PRIMARY KEY (session, is_chosen)) WITHOUT ROWID""",
+)
+
 # Entry n takes a store from version n to n + 1. A released entry never changes, and
 # `connection.VERSION` is their number: hooks check it without loading this module.
-MIGRATIONS = ((*_RECORD, *memory_tables.SCHEMA, *_TRIGRAMS),)
+MIGRATIONS = ((*_RECORD, *memory_tables.SCHEMA, *_TRIGRAMS), _TURNS)

@@ -1,4 +1,4 @@
-"""Reading sessions: what each is about, how far it has got, and its turns."""
+"""Reading sessions: what each is about, and how far it has got."""
 
 from __future__ import annotations
 
@@ -11,7 +11,12 @@ from plateau_core.text import encodable
 
 _LAST_STEP = "FROM steps WHERE session = s.id AND agent_id = '' ORDER BY position DESC LIMIT 1"
 _SELECT = f"""SELECT id,
-    coalesce((SELECT text FROM requests WHERE session = s.id ORDER BY time LIMIT 1), ''),
+    coalesce(
+        (SELECT text FROM titles WHERE session = s.id AND text != '' ORDER BY is_chosen DESC),
+        (SELECT text FROM (
+            SELECT text, time, rewound FROM requests WHERE session = s.id ORDER BY time LIMIT 5
+        ) ORDER BY rewound, text NOT LIKE '% %' OR text LIKE '[Image %]', time),
+        ''),
     started, updated, receipts, failures,
     coalesce((SELECT max(id) FROM receipts WHERE session = s.id), 0),
     (SELECT count(*) FROM compactions WHERE session = s.id),
@@ -19,14 +24,14 @@ _SELECT = f"""SELECT id,
     (SELECT context {_LAST_STEP}),
     window,
     CASE WHEN limited >= coalesce((SELECT time {_LAST_STEP}), 0) THEN limited END,
-    plan, planned, settings_version, settings_role
+    plan, planned, settings_version, settings_role, host
     FROM sessions s"""
 
 
 @dataclass(frozen=True)
 class Session:
     id: str
-    title: str  # its first request
+    title: str  # the person's name for it, else the host's, else its first real request
     started: float
     updated: float
     receipts: int
@@ -41,18 +46,7 @@ class Session:
     planned: float | None
     settings_version: str  # of the settings when it was first recorded
     settings_role: str
-
-
-@dataclass(frozen=True)
-class Turn:
-    """A request, and the main agent's replies to it."""
-
-    request: int
-    time: float
-    text: str
-    steps: int
-    context: int  # the most at any step
-    output: int
+    host: str
 
 
 @dataclass(frozen=True)
@@ -92,20 +86,6 @@ def find_session(db: Connection, start: str | None) -> Session | None:
             f"no session begins with {start!r}", fix="see `plateau receipts --sessions`"
         )
     return found[0]
-
-
-def list_turns(db: Connection, session: str) -> list[Turn]:
-    rows = db.execute(
-        """SELECT r.id, r.time, r.text,
-            coalesce(steps, 0), coalesce(context, 0), coalesce(output, 0)
-        FROM requests r LEFT JOIN (
-            SELECT request, count(*) AS steps, max(context) AS context, sum(output) AS output
-            FROM steps WHERE session = :session AND agent_id = '' GROUP BY request
-        ) ON request = r.id
-        WHERE r.session = :session ORDER BY r.time, r.id""",
-        {"session": session},
-    )
-    return [Turn(*row) for row in rows]
 
 
 def model_changes(db: Connection, session: str, recent_steps: int = 2000) -> list[ModelChange]:

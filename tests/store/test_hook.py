@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from plateau_bridge.ingest.importer import catch_up
+from plateau_bridge.sessions.turns import list_turns
 from plateau_bridge.store.connection import reading, store_path
 from plateau_bridge.store.receipts import receipt_detail
-from plateau_bridge.store.sessions import list_turns
 from plateau_core.files import hash_file
 from tests.support.hooks import Agent
 from tests.support.store import curve_of_session, imported, report_call, session_of, stored

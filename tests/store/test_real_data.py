@@ -5,10 +5,11 @@ import pytest
 
 from plateau_bridge.ingest.importer import import_files
 from plateau_bridge.memory.notes import statements
+from plateau_bridge.sessions.turns import list_turns
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.memory_tables import DECISION
 from plateau_bridge.store.receipts import receipt_detail
-from plateau_bridge.store.sessions import list_sessions, list_turns
+from plateau_bridge.store.sessions import list_sessions
 from tests.support.hooks import Agent
 from tests.support.store import curve_of_session, imported, stored
 

@@ -9,9 +9,10 @@ from plateau_bridge.hosts import json_lines
 from plateau_bridge.hosts.claude_code.transcript_files import folder_name
 from plateau_bridge.ingest import import_run
 from plateau_bridge.ingest.importer import Importer, catch_up
+from plateau_bridge.sessions.turns import list_turns
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import receipt_detail
-from plateau_bridge.store.sessions import list_turns, model_changes
+from plateau_bridge.store.sessions import model_changes
 from plateau_core.files import hash_file
 from tests.support.project import Project
 from tests.support.store import curve_of_session, imported, session_of, stored
@@ -47,7 +48,7 @@ def test_each_call_is_a_receipt_and_each_reply_a_point(project, log):
     with reading(project.root) as db:
         assert receipt_detail(db, 2).request == "Fix the tax"
         (turn,) = list_turns(db, log.session)
-    assert (turn.steps, turn.context, turn.output) == (3, 13_000, 150)
+    assert (turn.text, turn.calls) == ("Fix the tax", len(WORK))
 
 
 def test_a_transcript_read_in_any_pieces_gives_the_same_store(project, log):

@@ -45,7 +45,16 @@ EVENTS = {
     "SessionEnd": HostEvent(kinds.SESSION_END, 20),
 }
 # The host sends these as prompts, though nobody typed them.
-MACHINE_PROMPTS = ("<task-notification>", "<teammate-message", "<system-reminder>")
+MACHINE_PROMPTS = (
+    "<task-notification>",
+    "<teammate-message",
+    "<system-reminder>",
+    "<cross-session-message",
+    "<ci-monitor-event>",
+    "<channel source=",
+    "<scheduled-task",
+    "Another Claude session sent a message",
+)
 _QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _NOTIFICATIONS = {
     "permission_prompt": PERMISSION,

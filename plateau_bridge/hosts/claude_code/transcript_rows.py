@@ -5,20 +5,25 @@ from __future__ import annotations
 from plateau_bridge.hosts.claude_code.calls import NO_RESULT, blocks_of, call_events, content_text
 from plateau_bridge.hosts.claude_code.hooks import MACHINE_PROMPTS
 from plateau_bridge.model.events import (
+    ASIDE,
     TRANSCRIPT,
     Call,
     Compaction,
     Event,
+    MachinePrompt,
     ModelStep,
     Origin,
+    RefusedStop,
     Request,
+    Rewind,
     Summary,
     Text,
+    Title,
     Usage,
     UsageLimit,
 )
 from plateau_core.clock import parse_time
-from plateau_core.loose import count_of, name_of, object_of, text_of
+from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,11 +32,13 @@ if TYPE_CHECKING:
 MAX_WAITING_CALLS = 256
 _MAX_REPLY_LINES = 64
 _MAX_PREAMBLES = 16
+_MAX_ROUNDS = 64
 _MAX_TIME = 32_503_680_000  # the year 3000
 _NOT_TYPED = (
     *MACHINE_PROMPTS,
-    *("<command-name>", "<local-command-", "<bash-", "[Request interrupted", "Stop hook feedback"),
+    *("<command-name>", "<local-command-", "<bash-", "[Request interrupted", "Unknown command: /"),
 )
+_STOP_REFUSED = "Stop hook feedback"
 _LIMIT_WORDS = ("usage limit", "limit reached", "hit your limit", "rate limit", "rate_limit")
 
 
@@ -74,6 +81,9 @@ class Conversation:
 
     def read(self, row: dict[str, Any], offset: int) -> list[Event]:
         kind = row.get("type")
+        if kind in ("custom-title", "ai-title") and not self._agent_id:
+            title = text_of(row, "customTitle", "aiTitle")
+            return [Title(self._origin(row), self.time, title, kind == "custom-title")]
         if kind not in ("assistant", "user", "system", "attachment"):
             return []
         time = parse_time(row.get("timestamp"))
@@ -95,6 +105,8 @@ class Conversation:
         is_prompt = queued.get("commandMode", "prompt") == "prompt" and not queued.get("isMeta")
         if queued.get("type") == "queued_command" and is_prompt:
             text = _typed(content_text(queued.get("prompt")))
+            if _is_from_machine(queued):
+                return [MachinePrompt(origin, self.time, text, line_id=line_id)]
             return [Request(origin, self.time, text, line_id=line_id)] if text else []
         return []
 
@@ -113,11 +125,16 @@ class Conversation:
         if step != self._step:
             self._step, self._usage, self._said, self._said_lines = step, (0, 0), "", []
         events: list[Event] = []
-        usage = usage_of(object_of(message, "usage"))
+        usage, asides = _usages(message)
         # A fork copies some old lines with their usage zeroed.
         if usage.context and (usage.context, usage.output) != self._usage:
             self._usage = (usage.context, usage.output)
             events.append(ModelStep(origin, self.time, step, name_of(message, "model"), usage))
+            aside = Origin(origin.session, TRANSCRIPT, origin.cwd, ASIDE)
+            events += (
+                ModelStep(aside, self.time, f"{step}#{number}", model, spent)
+                for number, (model, spent) in enumerate(asides)
+            )
         for block in blocks_of(message.get("content")):
             if block.get("type") == "text" and (text := text_of(block, "text").strip()):
                 self._hear(text, offset)
@@ -168,23 +185,53 @@ class Conversation:
 
     def _prompt(self, origin: Origin, row: dict[str, Any], line_id: str) -> list[Event]:
         text = content_text(object_of(row, "message").get("content"))
-        if origin.agent_id or row.get("isMeta"):
+        if origin.agent_id:
             return []
         if row.get("isCompactSummary"):
             return [Summary(origin, self.time, text)]
-        if object_of(row, "origin").get("kind") == "task-notification" or not _typed(text):
-            return []
-        request = Request(origin, self.time, _typed(text), name_of(row, "promptId"), line_id)
-        return [*self._abandon(origin), request]
+        if text.startswith(_STOP_REFUSED):
+            reason = text.removeprefix(_STOP_REFUSED).lstrip(": \n")
+            return [RefusedStop(origin, self.time, line_id, reason)]
+        follows = name_of(row, "parentUuid") if "parentUuid" in row else None
+        typed, prompt_id = _typed(text), name_of(row, "promptId")
+        if _is_from_machine(row) or (text.lstrip().startswith(MACHINE_PROMPTS) and not typed):
+            return [MachinePrompt(origin, self.time, text.strip(), prompt_id, line_id)]
+        # Only a prompt can begin a conversation again from nothing.
+        branches = follows or (follows is not None and typed)
+        events: list[Event] = [Rewind(origin, self.time, follows or "")] if branches else []
+        if typed:
+            request = Request(origin, self.time, typed, prompt_id, line_id)
+            request.follows = follows
+            events = [*self._abandon(origin), *events, request]
+        return events
+
+
+def _is_from_machine(row: dict[str, Any]) -> bool:
+    return bool(row.get("isMeta")) or object_of(row, "origin").get("kind", "human") != "human"
 
 
 def usage_of(counts: dict[str, Any]) -> Usage:
-    return Usage(
+    usage = Usage(
         count_of(counts, "input_tokens"),
         count_of(counts, "cache_creation_input_tokens"),
         count_of(counts, "cache_read_input_tokens"),
         count_of(counts, "output_tokens"),
     )
+    hour = count_of(object_of(counts, "cache_creation"), "ephemeral_1h_input_tokens")
+    usage.cache_write_hour = min(hour, usage.cache_write)
+    return usage
+
+
+def _usages(message: dict[str, Any]) -> tuple[Usage, list[tuple[str, Usage]]]:
+    """A reply's own usage, and that of the rounds before it, such as a question to an advisor."""
+    counts = object_of(message, "usage")
+    rounds = objects_in(counts.get("iterations"))[-_MAX_ROUNDS:]
+    own = [each for each in rounds if each.get("type") == "message"]
+    if len(rounds) < 2 or not own:
+        return usage_of(counts), []
+    others = (each for each in rounds if each is not own[-1])
+    model = name_of(message, "model")
+    return usage_of(own[-1]), [(name_of(each, "model") or model, usage_of(each)) for each in others]
 
 
 def _is_usage_limit(row: dict[str, Any]) -> bool:
@@ -204,6 +251,8 @@ def _typed(text: str) -> str:
         text = text.partition(f"</{tag}>")[2].lstrip()
     if text.startswith("<command-message>"):  # a custom command; built-in ones start otherwise
         return f"{_between(text, 'command-name')} {_between(text, 'command-args')}".strip()
+    if text.startswith("<command-name>/plan<") and _between(text, "command-args").strip():
+        return f"/plan {_between(text, 'command-args').strip()}"
     return "" if text.startswith(_NOT_TYPED) else text
 
 

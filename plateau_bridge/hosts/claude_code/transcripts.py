@@ -18,7 +18,7 @@ from plateau_bridge.hosts.claude_code.transcript_files import subagent_files as 
 from plateau_bridge.hosts.claude_code.transcript_reader import TranscriptReader
 from plateau_bridge.hosts.claude_code.transcript_rows import Conversation, usage_of
 from plateau_bridge.hosts.json_lines import read_lines
-from plateau_bridge.model.events import Heading, ModelStep
+from plateau_bridge.model.events import ASIDE, Heading, ModelStep
 from plateau_bridge.model.hook_events import ANSWER, IDLE, PERMISSION
 from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError
@@ -53,7 +53,8 @@ def replies_since(heading: Heading, since: float) -> int:
     conversation = Conversation(heading.session, "", "", written_at(heading.path))
     lines = read_lines(heading.path, max(os.path.getsize(heading.path) - _TAIL_BYTES, 0))
     events = (event for line in lines for event in conversation.read(line.row or {}, line.start))
-    return len({each.step for each in events if isinstance(each, ModelStep) and each.time > since})
+    steps = (each for each in events if isinstance(each, ModelStep) and each.agent_id != ASIDE)
+    return len({each.step for each in steps if each.time > since})
 
 
 def status_folders() -> list[str]:

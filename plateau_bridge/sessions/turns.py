@@ -1,0 +1,191 @@
+"""An account of each turn: what was asked, and what was said, changed, checked and committed."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from sqlite3 import Connection
+
+from plateau_bridge.model.checks import checks_in
+from plateau_bridge.sessions.claims import claim_in
+from plateau_core.shell.parser import simple_commands
+
+OK, FAIL, UNKNOWN = "ok", "fail", "unknown"
+_PROSE = (".md", ".mdx", ".txt", ".rst", ".adoc")
+
+
+@dataclass(frozen=True)
+class SeenCheck:
+    """A test, build or lint that the session ran. We saw it, and did not measure it."""
+
+    receipt: int
+    time: float
+    kind: str  # test, build, lint or types
+    command: str
+    folder: str  # empty for the root
+    outcome: str  # OK, FAIL, or UNKNOWN when the call does not show it
+    detail: str
+    edited_since: tuple[str, ...] = ()  # code files; only `latest_checks` fills it
+
+
+@dataclass(frozen=True)
+class Commit:
+    hash: str  # empty where git was quiet
+    subject: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    time: float
+    receipt: int
+    file: str
+
+    @property
+    def is_code(self) -> bool:
+        """Whether a check could depend on it: not prose, and not outside the project."""
+        is_outside = os.path.isabs(self.file) or self.file[1:2] == ":"
+        is_prose = self.file.lower().endswith(_PROSE) and not self.file.endswith("CMakeLists.txt")
+        return not (is_outside or is_prose or self.file.startswith(".plateau/"))
+
+
+@dataclass
+class Turn:
+    request: int  # its row in `requests`; 0 for the work before the first
+    time: float
+    text: str
+    reply: str = ""  # the main agent's last words
+    replied: float = 0.0
+    rewound: bool = False
+    calls: int = 0
+    failures: int = 0
+    last_call: float = 0.0  # by the main agent
+    edits: list[Edit] = field(default_factory=list)
+    checks: list[SeenCheck] = field(default_factory=list)  # every run, in order
+    commits: list[Commit] = field(default_factory=list)
+    refused_stops: list[str] = field(default_factory=list)  # the reasons
+    edited_since_check: bool = False  # as it ended, code was newer than the session's last check
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(edit.file for edit in self.edits))
+
+    @property
+    def ended_on_reply(self) -> bool:
+        return bool(self.reply) and self.replied >= self.last_call
+
+    @property
+    def unbacked_claim(self) -> str:
+        """ "done" or "tests pass", if it ends so with no passing check after its last edit."""
+        edited = max((_place(edit) for edit in self.edits if edit.is_code), default=None)
+        if edited is None or not self.ended_on_reply:
+            return ""
+        last_runs = {(each.command, each.folder): each for each in self.checks}.values()
+        is_backed = any(each.outcome == OK and _place(each) >= edited for each in last_runs)
+        return "" if is_backed else claim_in(self.reply)
+
+
+def _place(call: Edit | SeenCheck) -> tuple[float, int]:
+    return call.time, call.receipt
+
+
+def list_turns(db: Connection, session: str) -> list[Turn]:
+    """One for each of the person's requests, oldest first, less those that they rewound."""
+    return [turn for turn in all_turns(db, session) if turn.request and not turn.rewound]
+
+
+def all_turns(db: Connection, session: str) -> list[Turn]:
+    """With the rewound ones, and one for any calls before the first request."""
+    rows = db.execute(
+        "SELECT id, time, text, reply, replied, rewound FROM requests WHERE session = ?"
+        " ORDER BY time, id",
+        (session,),
+    )
+    turns = [Turn(0, 0, ""), *(Turn(*row) for row in rows)]
+    known = defaultdict(lambda: turns[0], {turn.request: turn for turn in turns})
+    for request, calls, failures, first, last in db.execute(
+        """SELECT request, count(*), sum(outcome = 'fail'), min(time),
+            max(CASE agent_id WHEN '' THEN time ELSE 0 END)
+        FROM receipts WHERE session = ? GROUP BY request""",
+        (session,),
+    ):
+        turn = known[request]
+        turn.calls, turn.failures, turn.last_call = calls, failures, last
+        turn.time = turn.time or first
+    for request, edit in _edits(db, session):
+        known[request].edits.append(edit)
+    for request, check in sorted(_checks(db, session), key=lambda pair: _place(pair[1])):
+        known[request].checks.append(check)
+    for request, *commit in db.execute(
+        "SELECT request, c.hash, subject FROM commits c JOIN receipts r ON r.id = receipt"
+        " WHERE c.session = ? ORDER BY time, receipt, position",
+        (session,),
+    ):
+        known[request].commits.append(Commit(*commit))
+    _add_refusals(db, session, turns)
+    _mark_unchecked(turns)
+    return turns if turns[0].calls else turns[1:]
+
+
+def latest_checks(turns: Sequence[Turn]) -> list[SeenCheck]:
+    """Each command's last run, newest first, with the code that was edited after it."""
+    last = {(each.command, each.folder): each for turn in turns for each in turn.checks}
+    edits = {edit.file: _place(edit) for turn in turns for edit in turn.edits if edit.is_code}
+    return [
+        replace(each, edited_since=tuple(f for f, place in edits.items() if place > _place(each)))
+        for each in sorted(last.values(), key=_place, reverse=True)
+    ]
+
+
+def _edits(db: Connection, session: str) -> Iterator[tuple[int, Edit]]:
+    for request, time, receipt, file, others in db.execute(
+        """SELECT request, time, id, file, other_files FROM receipts WHERE session = ?
+        AND kind = 'edit' AND outcome = 'ok' AND file IS NOT NULL ORDER BY time, id""",
+        (session,),
+    ):
+        yield from ((request, Edit(time, receipt, name)) for name in (file, *others.splitlines()))
+
+
+def _checks(db: Connection, session: str) -> Iterator[tuple[int, SeenCheck]]:
+    for request, receipt, time, kind, command, folder, outcome, detail in db.execute(
+        """SELECT request, receipt, time, c.kind, command, folder, c.outcome,
+            CASE WHEN c.outcome = r.outcome THEN detail ELSE '' END
+        FROM checks c JOIN receipts r ON r.id = receipt WHERE c.session = ?""",
+        (session,),
+    ):
+        yield request, SeenCheck(receipt, time, kind, command, folder, outcome or UNKNOWN, detail)
+    # Without its transcript, a call is only its command and its status.
+    for request, receipt, time, target, outcome, detail in db.execute(
+        """SELECT request, id, time, target, outcome, detail FROM receipts
+        WHERE session = ? AND NOT examined AND kind IN ('test', 'command')""",
+        (session,),
+    ):
+        found = _checks_named(target)
+        for kind, command, is_masked in found:
+            is_known = len(found) == 1 if outcome == FAIL else not is_masked
+            seen = outcome if is_known else UNKNOWN
+            yield request, SeenCheck(receipt, time, kind, command, "", seen, detail)
+
+
+@lru_cache(maxsize=4096)
+def _checks_named(line: str) -> list[tuple[str, str, bool]]:
+    found = checks_in(simple_commands(line, "", {}))
+    return [(check.kind, check.command, check.is_masked) for check in found]
+
+
+def _add_refusals(db: Connection, session: str, turns: list[Turn]) -> None:
+    starts = [turn.time for turn in turns[1:]]
+    query = "SELECT time, reason FROM refused_stops WHERE session = ? ORDER BY time"
+    for time, reason in db.execute(query, (session,)):
+        turns[bisect_right(starts, time)].refused_stops.append(reason)
+
+
+def _mark_unchecked(turns: list[Turn]) -> None:
+    edited = checked = (0.0, 0)
+    for turn in turns:
+        edited = max([edited, *(_place(edit) for edit in turn.edits if edit.is_code)])
+        checked = max([checked, *map(_place, turn.checks)])
+        turn.edited_since_check = edited > checked
