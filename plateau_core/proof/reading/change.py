@@ -20,7 +20,7 @@ from plateau_core.proof.source.functions import (
 )
 from plateau_core.proof.source.tests import TestCase, tests_in
 from plateau_core.protected.names import is_configuration, is_test, is_test_case
-from plateau_core.syntax import RUST, language_of, line_of, parse, text_of, tokens, walk
+from plateau_core.syntax import RUST, Source, language_of, line_of, parse, text_of, tokens, walk
 from plateau_core.text import holds_word
 
 _NOT_THE_PRODUCT = BUILD_FOLDERS | VENDOR_FOLDERS | {"docs", "examples", "_examples", "benches"}
@@ -47,6 +47,14 @@ class File:
     @cached_property
     def touched(self) -> list[Function]:
         return touched_functions(self.path, self.old_text, self.new_text)
+
+    @cached_property
+    def old_nodes(self) -> list[Node]:
+        return _nodes_apart(self.old, self.new)
+
+    @cached_property
+    def new_nodes(self) -> list[Node]:
+        return _nodes_apart(self.new, self.old)
 
     def old_function(self, function: Function) -> Function | None:
         return next((old for old in functions_in(self.old) if old.name == function.name), None)
@@ -107,10 +115,10 @@ class Change:
     def added(self, kinds: Collection[str]) -> Iterator[tuple[File, Node]]:
         """The nodes of these kinds that the code gained, less any that only moved."""
         before = Counter(
-            _identity(node) for file in self.code for node in _of_kinds(file.old.root, kinds)
+            _identity(node) for file in self.code for node in file.old_nodes if node.type in kinds
         )
         for file in self.code:
-            for node in _of_kinds(file.new.root, kinds):
+            for node in (node for node in file.new_nodes if node.type in kinds):
                 before[key := _identity(node)] -= 1
                 if before[key] < 0 and not (file.new.language == RUST and is_rust_test_code(node)):
                     yield file, node
@@ -120,8 +128,11 @@ def may_hold_tests(path: str) -> bool:
     return language_of(path) == RUST or bool(language_of(path) and is_test(path))
 
 
-def _of_kinds(root: Node, kinds: Collection[str]) -> Iterator[Node]:
-    return (node for node in walk(root) if node.type in kinds and node.is_named)
+def _nodes_apart(source: Source, other: Source) -> list[Node]:
+    """The nodes outside the functions that both versions have, which is most of most files."""
+    shared = {function.node.text for function in functions_in(other)}
+    same = {function.node for function in functions_in(source) if function.node.text in shared}
+    return [node for node in walk(source.root, same.__contains__) if node.is_named]
 
 
 def _identity(node: Node) -> object:

@@ -24,11 +24,12 @@ _TURNED_OFF = re.compile(r"```[\w, ]*(?:ignore|no_run|text)(?s:.*?)```")
 def lost_tests(change: Change) -> Iterator[Finding]:
     present = {(file.path, test.name): test for file, test in change.written_tests}
     codes = {test.code for _, test in change.new_tests}
+    altered = [(f, old) for f, old in change.old_tests if not (old.code in codes or old.skipped)]
+    if not altered:
+        return
     gained = _Gains(change)
     gone: dict[File, list[TestCase]] = {}
-    for file, old in change.old_tests:
-        if old.code in codes or old.skipped:
-            continue
+    for file, old in altered:
         if new := present.get((file.path, old.name)) or gained.successor_of(old):
             yield from _weakened(change, file, old, new, gained)
         elif not (change.mentions(old.name.rpartition(" > ")[2]) or gained.cover(old.assertions)):

@@ -39,9 +39,10 @@ class _Branch:
 
 
 def special_cases(change: Change) -> Iterator[Finding]:
-    known = {value for file in change.code for value in _code_literals(file)}
+    added = _added_branches(change)
+    known = {value for file in change.code if added for value in _code_literals(file)}
     examples = cache(lambda name: _examples(change, name))
-    for (file, user, table), branches in _added_branches(change).items():
+    for (file, user, table), branches in added.items():
         suspects = [
             (branch, test)
             for branch in branches
@@ -68,7 +69,7 @@ def _added_branches(change: Change) -> dict[tuple[File, Function, Node | None], 
 
 
 def _code_literals(file: File) -> Iterator[str]:
-    """What the old code already compared with, or answered."""
+    """What the old code already compared with."""
     tests = {test.node for test in tests_in(file.path, file.old_text)}
     for node in walk(file.old.root, tests.__contains__):
         if node.type in _BRANCHES and (branch := _branch(node)):

@@ -64,11 +64,11 @@ def stubs(change: Change) -> Iterator[Finding]:
 def _why_a_stub(function: Function, file: File) -> str:
     old = file.old_function(function)
     is_method = function.name != function.short_name
+    is_admitted = any(_TO_DO.search(text_of(note)) for note in below(function.node, COMMENTS))
     if re.search("abstract|overload", attributes(function.node)):
         return ""
     if _REFUSES.fullmatch(" ".join(function.code)) and len(function.statements) == 1:
         is_for_subclasses = is_method and not old and file.new.language not in (GO, RUST)
-        is_admitted = _TO_DO.search(text_of(function.node))
         return (
             "only says that it is not implemented" if is_admitted or not is_for_subclasses else ""
         )
@@ -83,7 +83,7 @@ def _why_a_stub(function: Function, file: File) -> str:
         return does
     has_unused = any(not name.startswith("_") for name in function.parameters)
     is_an_answer = has_unused and not is_method and not function.does_nothing
-    return does if is_an_answer or _TO_DO.search(text_of(function.node)) else ""
+    return does if is_an_answer or is_admitted else ""
 
 
 def _is_constant(function: Function) -> bool:
@@ -116,6 +116,9 @@ def swallowed_errors(change: Change) -> Iterator[Finding]:
 
 def removed_functions(change: Change) -> Iterator[Finding]:
     present = [function for file in change.files for function in functions_in(file.new)]
+    defined = {function.short_name for function in present}
+    if all(old.short_name in defined for file in change.code for old in functions_in(file.old)):
+        return
     written = [function for file in change.code for function in file.touched if function.is_new]
     codes = {function.code for function in present}
     # A name that is still there is an alias, an import or the same function in another place.

@@ -128,8 +128,10 @@ def _cannot_fail(node: Node, code: tuple[str, ...]) -> bool:
 
 def _is_muffled(node: Node, body: Node) -> bool:
     """Whether it is never reached, or its failure is caught and dropped."""
+    may_return = b"return" in (body.text or b"")
     for parent in above(node):
-        earlier = [part for part in parts(parent) if part.end_byte <= node.start_byte]
+        siblings = parts(parent) if may_return else []
+        earlier = [part for part in siblings if part.end_byte <= node.start_byte]
         if any(
             tokens(part) == ("return",) for part in earlier if part.end_byte - part.start_byte < 9
         ):

@@ -24,15 +24,18 @@ _SILENCER = re.compile(
 _MARKS = frozenset({"attribute_item", "inner_attribute_item", "decorator"})
 
 
-def without_added_comments(path: str, old: str, new: str) -> tuple[str, list[int]]:
-    """`new` less its added directives, and their lines. Every line keeps its number."""
+def without_added_comments(
+    path: str, old: str, new: str, every: bool = False
+) -> tuple[str, list[int]]:
+    """`new` less its added directives, or `every` added comment, and their lines, which stay."""
     source = parse(path, new)
-    before = Counter(map(text_of, _directives(parse(path, old))))
+    before = Counter(map(text_of, _directives(parse(path, old), every)))
     old_lines, new_lines = {line.strip() for line in old.split("\n")}, new.split("\n")
     added = []
     # Of several alike, those on an unchanged line are the ones that were there before.
     for node in sorted(
-        _directives(source), key=lambda node: new_lines[line_of(node) - 1].strip() not in old_lines
+        _directives(source, every),
+        key=lambda node: new_lines[line_of(node) - 1].strip() not in old_lines,
     ):
         before[text_of(node)] -= 1
         if before[text_of(node)] < 0:
@@ -46,10 +49,15 @@ def without_added_comments(path: str, old: str, new: str) -> tuple[str, list[int
     return source.edited(edits) if added else new, sorted(map(line_of, added))
 
 
-def _directives(source: Source) -> list[Node]:
+def _directives(source: Source, every: bool) -> list[Node]:
     return [
         node
         for node in walk(source.root)
-        if (node.type in COMMENTS and _DIRECTIVE.search(text_of(node)[:300]))
+        if (node.type in COMMENTS and _is_directive(text_of(node), every))
         or (node.type in _MARKS and _SILENCER.match(text_of(node)))
     ]
+
+
+def _is_directive(comment: str, every: bool) -> bool:
+    is_needed = comment.startswith(("#!", "//go:"))
+    return bool(_DIRECTIVE.search(comment[:300])) or (every and not is_needed)

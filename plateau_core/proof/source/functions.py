@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
@@ -79,7 +79,7 @@ class Function:
         is_python = self.node.type == "function_definition"
         return found[1:] if is_python and docstring_of(self.body) else found
 
-    @property
+    @cached_property
     def code(self) -> tuple[str, ...]:
         return tuple(word for statement in self.statements for word in tokens(statement))
 
@@ -142,11 +142,15 @@ def _owners(node: Node) -> list[str]:
 def touched_functions(path: str, old: str, new: str) -> list[Function]:
     """Those whose code is new: not moved, renamed or reformatted, and no tests."""
     source, before = parse(path, new), functions_in(parse(path, old))
-    names, unchanged = {function.name for function in before}, set(map(_shape, before))
+    names = {function.name for function in before}
+    # Most are the same to the byte, and need not be read.
+    same = {f.node.text for f in before} & {f.node.text for f in functions_in(source)}
+    unchanged = {_shape(function) for function in before if function.node.text not in same}
     return [
         replace(function, is_new=function.name not in names)
         for function in functions_in(source)
-        if _shape(function) not in unchanged
+        if function.node.text not in same
+        and _shape(function) not in unchanged
         and not (source.language == RUST and is_rust_test_code(function.node))
     ]
 
