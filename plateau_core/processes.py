@@ -7,6 +7,7 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -42,12 +43,15 @@ def run_process(
     merge_stderr: bool = False,
     keep: int = 1_000_000,
     wind_up: float = 0.0,
+    end_daemons: bool = False,
 ) -> Finished:
     """Run `argv` to its end, keeping the last `keep` characters of each stream.
 
     With `wind_up`, a child that is cut short first gets Ctrl+C and that many seconds to exit.
+    What has left its process group is ended if it is cut short, or always with `end_daemons`.
     """
     started = time.monotonic()
+    mark = f"PLATEAU_RUN_{os.urandom(6).hex()}"  # a name, so that runs inside runs keep every mark
     with tempfile.TemporaryFile() as source:
         source.write(stdin.encode("utf-8", "replace"))
         source.seek(0)
@@ -55,7 +59,7 @@ def run_process(
             child = subprocess.Popen(
                 argv,
                 cwd=cwd,
-                env=env,
+                env={**(os.environ if env is None else env), mark: "1"},
                 stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
@@ -64,15 +68,20 @@ def run_process(
         except OSError as error:
             raise from_os_error(error) from error
     timed_out = cancelled = False
-    with child, _watchdog(child.pid) as watchdog, _Streams(child, keep, on_output) as streams:
+    with child, _watchdog(child.pid, mark) as watchdog, _Streams(child, keep, on_output) as streams:
         try:
             while child.poll() is None and not (timed_out or cancelled):
                 streams.read(_POLL_SECONDS)
                 cancelled = cancel is not None and cancel.is_set()
-                timed_out = timeout is not None and time.monotonic() - started > timeout
+                is_late = timeout is not None and time.monotonic() - started > timeout
+                timed_out = is_late and child.poll() is None  # we may have been suspended
             if wind_up:
                 _interrupt(child, streams, wind_up)
         finally:
+            if end_daemons or timed_out or cancelled or child.poll() is None:
+                from plateau_core.strays import end_processes  # psutil is slow to load
+
+                end_processes(child.pid, mark, _GRACE_SECONDS)
             _end_group(child)
             watchdog.kill()
         streams.drain()
@@ -81,10 +90,13 @@ def run_process(
     return Finished(child.returncode, stdout, stderr, seconds, timed_out, cancelled)
 
 
-def _watchdog(group: int) -> subprocess.Popen[bytes]:
-    """A shell that ends `group` when its input closes, as it does if we are killed outright."""
+def _watchdog(group: int, mark: str) -> subprocess.Popen[bytes]:
+    """A shell that ends the run when its input closes, as it does if we are killed outright."""
+    # Stopped first and killed last, so that the group's children can be traced to it.
+    script = 'read _; kill -s STOP -- -$1; "$0" -m plateau_core.strays "$@"; kill -s KILL -- -$1'
     return subprocess.Popen(
-        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+        ["/bin/sh", "-c", script, sys.executable, str(group), mark],
+        cwd="/",
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -49,6 +49,7 @@ def run_gates(
         cancel=cancel,
         on_output=read,
         merge_stderr=True,
+        end_daemons=True,
         # More than we keep, so that a secret is whole when it is redacted.
         keep=4 * KEPT_OUTPUT,
     )

@@ -10,19 +10,23 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from plateau_core.authority.storage import read_record, write_record
 from plateau_core.errors import PlateauError
-from plateau_core.files import LockBusy, remove
-from plateau_core.gates.run_lock import is_running, run_lock
+from plateau_core.files import FileLock, LockBusy, remove, text_or_empty
+from plateau_core.gates.run_lock import is_running, run_lock, run_lock_path
 from plateau_core.redact import redact
 
 _FILE = "running.json"
 _WAIT_SECONDS = 0.1
 _OUTPUT_SECONDS = 1.0
 _SHOWN_CHARS = 4000
+_turns: dict[str, int] = {}  # folder -> the open lock file, while this process has the turn
 
 
 @contextmanager
 def turn_to_run(folder: str, give_up: Callable[[], bool]) -> Iterator[bool]:
-    """Wait for any other run to end. Yields False if `give_up` said so first."""
+    """Wait for any other run to end. Yields False if `give_up` said so first.
+
+    A run that is suspended, as by Ctrl+Z, may never end, so it loses its turn.
+    """
     with ExitStack() as held:
         while True:
             try:
@@ -32,8 +36,30 @@ def turn_to_run(folder: str, give_up: Callable[[], bool]) -> Iterator[bool]:
                 if give_up():
                     yield False
                     return
+                _displace_if_suspended(folder)
+        with suppress(OSError):  # On a full disk the run goes unsigned, and keeps its turn.
+            signed = held.enter_context(open(run_lock_path(folder), "wb", buffering=0))
+            held.callback(signed.truncate, 0)
+            signed.write(b"%d" % os.getpid())
         remove(os.path.join(folder, _FILE))
+        _turns[folder] = held.enter_context(open(run_lock_path(folder), "rb")).fileno()
+        held.callback(_turns.pop, folder, None)
         yield True
+
+
+def lost_turn(folder: str) -> bool:
+    """Whether another run went ahead while this one was suspended. Its results are then void."""
+    return folder in _turns and os.fstat(_turns[folder]).st_nlink == 0
+
+
+def _displace_if_suspended(folder: str) -> None:
+    """The suspended run keeps its lock, but on a file that no longer has a name."""
+    import psutil  # only a run that has to wait pays for it
+
+    path = run_lock_path(folder)
+    with suppress(LockBusy, ValueError, psutil.Error), FileLock(f"{path}.lock", timeout=0):
+        if psutil.Process(int(text_or_empty(path))).status() == psutil.STATUS_STOPPED:
+            remove(path)
 
 
 @contextmanager

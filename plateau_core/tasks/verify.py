@@ -20,7 +20,7 @@ from plateau_core.gates.environment import drop_outdated_bytecode, gate_environm
 from plateau_core.gates.history import GateHistory, read_history, save_history
 from plateau_core.gates.result import GateRun
 from plateau_core.gates.runner import run_gates
-from plateau_core.gates.running import shown_as_running, turn_to_run
+from plateau_core.gates.running import lost_turn, shown_as_running, turn_to_run
 from plateau_core.plan.model import Row
 from plateau_core.presence import agent_variable
 from plateau_core.tasks.journal import journal, output_path
@@ -172,7 +172,7 @@ class _Run:
 
     def afresh(self, command: str) -> list[GateRun]:
         """The new results, or none if the run was interrupted."""
-        if self.must_stop():
+        if self.must_stop() or lost_turn(self.folder):
             return []
         root, rules, rows = self._task.root, self._approval.ignore_rules, self._rows(command)
         results: list[GateRun] = []
@@ -186,9 +186,12 @@ class _Run:
             try:
                 results = self._execute(rows, show_output)
             finally:
-                after, by_agent = measure(root, rules), written_since(root, noted)
-                history = self._history().after_run(results, before, after, by_agent)
-                save_history(history, before)
+                if lost_turn(self.folder):
+                    results = []
+                else:
+                    after, by_agent = measure(root, rules), written_since(root, noted)
+                    history = self._history().after_run(results, before, after, by_agent)
+                    save_history(history, before)
         recorded = [history.results[result.id] for result in results]
         for result in recorded:
             _publish(self._task, result)

@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 import sys
 import threading
@@ -53,3 +55,45 @@ def test_the_child_ends_when_we_are_killed(tmp_path):
 def test_a_missing_program_is_named(tmp_path):
     with pytest.raises(PlateauError, match="no-such-program: no such file"):
         run_process(["no-such-program"], cwd=tmp_path)
+
+
+DETACH = f"{sys.executable} -Sc 'import os, sys; os.%s(); os.execvp(\"sh\", sys.argv[1:])' sh -c"
+STAY = "'trap \"\" TERM; echo $$ > pid.new; mv pid.new pid; exec sleep 600'"
+STRAYS = {
+    "in its own group": f"{DETACH % 'setpgrp'} {STAY} | tail &",
+    "in its own session": f"{DETACH % 'setsid'} {STAY} &",
+    "a daemon whose parent is gone": f"({DETACH % 'setsid'} {STAY} &);",
+    "with an empty environment": f"env -i {DETACH % 'setsid'} {STAY} &",
+}
+ONCE_STARTED = "until [ -e pid ]; do sleep 0.02; done; cat pid"
+
+
+@pytest.mark.parametrize("stray", STRAYS)
+def test_a_run_that_is_cut_short_leaves_nothing(tmp_path, stray):
+    cancel = threading.Event()
+    script = f"{STRAYS[stray]} {ONCE_STARTED}; sleep 600"
+    done = shell(script, tmp_path, cancel=cancel, on_output=lambda _: cancel.set())
+    wait_for(lambda: not is_running(int(done.stdout)))
+
+
+@pytest.mark.parametrize("end_daemons", [True, False])
+def test_a_daemon_outlives_a_whole_run_only_where_it_may(tmp_path, end_daemons):
+    script = f"{STRAYS['in its own session']} {ONCE_STARTED}"
+    pid = int(shell(script, tmp_path, end_daemons=end_daemons).stdout)
+    if not end_daemons:
+        assert is_running(pid)
+        os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: not is_running(pid))
+
+
+def test_a_daemon_ends_when_we_are_killed(tmp_path):
+    script = (
+        "import sys; from plateau_core.processes import run_process;"
+        "run_process(['sh', '-c', sys.argv[1]], cwd='.', on_output=print)"
+    )
+    gate = f"{STRAYS['a daemon whose parent is gone']} {ONCE_STARTED}; sleep 600"
+    command = [sys.executable, "-uc", script, gate]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+        daemon = int(parent.stdout.readline())
+        parent.kill()
+    wait_for(lambda: not is_running(daemon))
