@@ -28,6 +28,7 @@ from plateau_tui.runtime.cockpit import MAIN, Action, Arguments, Cockpit, Result
 from plateau_tui.runtime.feed import Feed, Loaded, SectionLoaded
 from plateau_tui.runtime.following import BranchSection, Following, FollowingSection
 from plateau_tui.runtime.section import EVERYTHING, OUTDATED, Section, Trigger, ViewScope
+from plateau_tui.runtime.terminal import TerminalDriver, suspend_job
 from plateau_tui.screens.gates.view import TaskSection
 from plateau_tui.screens.main.screen import MainScreen
 from plateau_tui.theme import THEMES, theme_for_terminal
@@ -48,7 +49,10 @@ class PlateauApp(App[None]):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(WIDE_COLUMNS, "-wide")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "quit"),
+        Binding("ctrl+z", "suspend_process", priority=True),
+    ]
 
     def __init__(
         self,
@@ -61,7 +65,7 @@ class PlateauApp(App[None]):
         watch: bool = True,
     ) -> None:
         # With native colours, NO_COLOR removes colour; without, Textual turns it to greys.
-        super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
+        super().__init__(TerminalDriver, ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
         self.root, self.clock, self.presence = root, clock, presence
         self.feed = Feed(ViewScope(root, task_id, clock=clock), self.post_message)
@@ -152,6 +156,9 @@ class PlateauApp(App[None]):
             await self._check_bindings(event.key)
         await asyncio.sleep(0)  # An action's worker starts, and may open its dialog.
         return None
+
+    def action_suspend_process(self) -> None:
+        suspend_job(self)
 
     def on_unmount(self) -> None:
         self.feed.stop()

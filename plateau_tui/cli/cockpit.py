@@ -45,7 +45,7 @@ def main() -> None:
             _require_terminal()
             from plateau_tui.demo.run import run_demo
 
-            run_demo(options.theme)
+            sys.exit(run_demo(options.theme))
         else:
             root = _root_of(options.path or ".", options.task)
             _require_terminal()

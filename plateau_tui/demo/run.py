@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -82,10 +81,8 @@ class DemoApp(PlateauApp):
         yield self.narration
 
 
-def run_demo(theme: str | None = None) -> None:
+def run_demo(theme: str | None = None) -> int:
     with sandbox() as root:
         app = DemoApp(root, theme=theme)
-        # A closed terminal must clean up as quitting does.
-        for number in (signal.SIGHUP, signal.SIGTERM):
-            signal.signal(number, lambda *_: app.exit())
         app.run()
+    return app.return_code or 0

@@ -23,6 +23,8 @@ _PROGRAMS = {
     "python": f'exec {_PYTHON} -B "$@"',
     # The app may have been started by its full path, with our commands on no PATH.
     "plateau": f'exec {_PYTHON} -c "from plateau_tui.cli.main import main; main()" "$@"',
+    # Ours is known from other packages' `plateau` by the hook beside it.
+    "plateau-hook": f'exec {_PYTHON} -c "from plateau_bridge.hooks.main import main; main()" "$@"',
     "claude": "echo 'The demo never launches Claude Code.' >&2; exit 1",
 }
 

@@ -15,6 +15,7 @@ from textual.app import SuspendNotSupported
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text, write_atomic
 from plateau_tui.runtime.cockpit import Cockpit
+from plateau_tui.runtime.terminal import handed_over
 
 _FALLBACKS = ("nano", "vim", "vi")
 _TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak"}
@@ -48,7 +49,7 @@ def run_in_terminal(
             return 130
 
     try:
-        with app.suspend():
+        with handed_over(app):
             outcome = run()
     except SuspendNotSupported:
         outcome = run()

@@ -193,8 +193,10 @@ def mount_once(
 ) -> None:
     """For a widget that is seldom shown: each one in the first frame delays it, even if hidden."""
     neighbour = before or after
-    if widget.parent is None and neighbour is not None and isinstance(neighbour.parent, Widget):
-        neighbour.parent.mount(widget, before=before, after=after)
+    # Nothing is attached once the app has been told to quit.
+    parent = neighbour.parent if neighbour is not None and neighbour.is_attached else None
+    if widget.parent is None and isinstance(parent, Widget):
+        parent.mount(widget, before=before, after=after)
 
 
 def _wrapped(problem: Problem, width: int) -> list[Content]:
