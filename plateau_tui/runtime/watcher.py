@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -17,6 +17,7 @@ from pathlib import Path
 import watchfiles
 
 from plateau_tui.runtime.feed import Feed
+from plateau_tui.runtime.polling import Events, needs_polling, poll
 from plateau_tui.runtime.section import Trigger
 from plateau_tui.runtime.watched import Folders, classify, source_folders, state_folders
 
@@ -71,19 +72,25 @@ class Watcher(threading.Thread):
         """Returns when the list of folders is out of date."""
         self._folders, self._in_place = folders, False
         self._covered |= _everything_in(folders)
-        for events in watchfiles.watch(
+        for events in self._events(folders):
+            triggers = {path: classify(folders, path) for _, path in events}
+            self._wake(_everything_in(triggers))
+            if any(_moves_a_folder(event, path, folders) for event, path in events):
+                return
+
+    def _events(self, folders: Folders) -> Iterator[Events]:
+        if needs_polling(self._root):
+            return poll(folders, lambda seconds: self._stopping.wait(seconds) or self.is_set())
+        return watchfiles.watch(
             *folders,
             watch_filter=None,
             debounce=2 * self._step_ms,
             step=self._step_ms,
             stop_event=self,
             recursive=False,
+            force_polling=False,
             ignore_permission_denied=False,
-        ):
-            triggers = {path: classify(folders, path) for _, path in events}
-            self._wake(_everything_in(triggers))
-            if any(_moves_a_folder(event, path, folders) for event, path in events):
-                return
+        )
 
     def is_set(self) -> bool:
         """Whether to stop this watch. watchfiles asks at every step, once its watches are set."""

@@ -1,13 +1,16 @@
 """The real watcher on real folders."""
 
+import os
 import shutil
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import watchfiles
 
 from plateau_core.root import authority_dir
+from plateau_tui.runtime import polling
 from plateau_tui.runtime.section import Trigger
 from plateau_tui.runtime.watched import classify, source_folders, state_folders
 from plateau_tui.runtime.watcher import Watcher
@@ -109,3 +112,30 @@ def test_without_file_events_it_looks_regularly(project, watch, monkeypatch):
 
     monkeypatch.setattr(watchfiles, "watch", refuse)
     watch(source_folders).expect(Trigger.SOURCE, lambda: project.write("README.md", "edited"))
+
+
+def test_polling_sees_a_write_that_keeps_the_size_and_the_second(project, watch, monkeypatch):
+    monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "1")
+    monkeypatch.setattr(polling, "_SHORTEST_REST", 0.1)
+    watching = watch(source_folders)
+
+    def write(text):
+        os.utime(project.write("README.md", text), (1_700_000_000,) * 2)
+
+    def is_quiet():
+        watching.seen.clear()
+        return not watching.stopping.wait(0.3) and not watching.seen
+
+    for text in ("right", "wrong"):
+        watching.expect(Trigger.SOURCE, lambda: write(text))  # noqa: B023
+        wait_for(is_quiet)
+    watching.expect(Trigger.SOURCE, lambda: project.write("src/deep/new.py", "1"))
+    wait_for(is_quiet)
+    watching.expect(Trigger.SOURCE, lambda: project.write("src/deep/new.py", "2"))
+
+
+@pytest.mark.parametrize(("folder", "polled"), [("/mnt/c/shop", True), ("/mnt/code/shop", False)])
+def test_under_wsl_only_the_drives_of_windows_are_polled(monkeypatch, folder, polled):
+    mounts = [SimpleNamespace(mountpoint=p, fstype=t) for p, t in (("/", "ext4"), ("/mnt/c", "9p"))]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts)
+    assert polling.needs_polling(Path(folder)) is polled
