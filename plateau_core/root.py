@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from plateau_core.checkouts import own_record, stored_spelling
 from plateau_core.errors import PlateauError, StrPath, from_os_error
 from plateau_core.files import hash_bytes, text_or_empty, write_atomic
 
@@ -85,5 +86,18 @@ def authority_home() -> str:
 
 def authority_dir(root: StrPath) -> str:
     """One root's folder in `authority_home`. It creates nothing."""
-    digest = hash_bytes(os.fsencode(os.path.realpath(root))).removeprefix("sha256:")
+    given = os.path.realpath(root)
+    folder = _named_after(stored := stored_spelling(given))
+    # Release 0.1.0 named a record after the path as it was typed.
+    if stored != given and _has_tasks(typed := _named_after(given)) and not _has_tasks(folder):
+        folder = typed
+    return own_record(given, folder)
+
+
+def _has_tasks(record: str) -> bool:
+    return os.path.isdir(os.path.join(record, "tasks"))
+
+
+def _named_after(path: str) -> str:
+    digest = hash_bytes(os.fsencode(path)).removeprefix("sha256:")
     return os.path.join(authority_home(), digest[:24])

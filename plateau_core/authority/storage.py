@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from plateau_core.checkouts import mark_as_own
 from plateau_core.errors import NewerFormat, PlateauError, StrPath, from_os_error
 from plateau_core.files import FileLock, read_json, write_json
 from plateau_core.root import authority_dir
@@ -38,7 +39,10 @@ def writable_record_path(root: StrPath, *parts: str) -> str:
 
 
 def record_lock(root: StrPath, name: str = "record") -> FileLock:
-    return FileLock(writable_record_path(root, f"{name}.lock"), timeout=30)
+    """Whatever a person decides is written under one, so here the record becomes the checkout's."""
+    path = writable_record_path(root, f"{name}.lock")
+    mark_as_own(os.fspath(root), os.path.dirname(path))
+    return FileLock(path, timeout=30)
 
 
 def read_record(path: str, build: Callable[[dict[str, Any]], T]) -> T | None:
