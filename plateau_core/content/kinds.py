@@ -12,6 +12,11 @@ CACHE_FOLDERS = frozenset(
 )
 VENDOR_FOLDERS = frozenset({"node_modules", "site-packages", "bower_components"})
 BUILD_FOLDERS = frozenset({"build", "dist", "target", "coverage", "htmlcov", "vendor", "venv"})
+# While a sandboxed command runs, the host stands an empty file at each of these that is missing.
+SANDBOX_PLACEHOLDERS = frozenset(
+    {".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile", ".gitconfig", ".gitmodules"}
+    | {".ripgreprc", ".mcp.json", ".idea", ".vscode", *HOST_FOLDERS}
+)
 
 _TOOLS_FOLDERS = CACHE_FOLDERS | {"htmlcov", "lcov-report"}
 _HOSTS = "|".join(map(re.escape, HOST_FOLDERS))

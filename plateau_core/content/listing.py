@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 from collections import deque
 from collections.abc import Collection
@@ -12,6 +13,7 @@ from plateau_core.content.ignores import IGNORE_FILE, newly_ignored
 from plateau_core.content.kinds import (
     BUILD_FOLDERS,
     CACHE_FOLDERS,
+    SANDBOX_PLACEHOLDERS,
     VENDOR_FOLDERS,
     folders_of,
     is_by_product,
@@ -75,12 +77,30 @@ def list_files(root: str, known_rules: Collection[str] | None) -> Listing:
     listing = Listing(root, known_rules)
     if not _add_repository(listing, ""):
         _add_plain_folder(listing, "")
-    listing.files.sort()
+    listing.files = sorted(path for path in listing.files if not _is_placeholder(listing, path))
     listing.others.sort()
     for path in (*listing.files, *listing.others):
         if path.endswith(IGNORE_FILE):
             listing.watch(path)
     return listing
+
+
+def _is_placeholder(listing: Listing, path: str) -> bool:
+    """Besides its usual names, a sandbox stands a read-only one at any path that is denied."""
+    if path in listing.tracked:
+        return False
+    is_usual = path.rpartition("/")[2] in SANDBOX_PLACEHOLDERS
+    if not is_usual and ("/" in path or not path.startswith(".")):
+        return False  # An empty `conftest.py` or `src/__init__.py` is work, whatever its mode.
+    try:
+        status = os.lstat(os.path.join(listing.root, path))
+    except OSError:
+        return False
+    is_blank = stat.S_ISREG(status.st_mode) and not status.st_size
+    if is_blank and (is_usual or not status.st_mode & stat.S_IWUSR):
+        listing.watch(path)  # It is content once something is written in it.
+        return True
+    return False
 
 
 def _add_repository(listing: Listing, prefix: str) -> bool:

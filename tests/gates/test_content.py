@@ -134,3 +134,21 @@ def test_a_repository_inside_is_measured_by_its_own_rules(project):
     assert changes(project, edit) == ["inner/README.md"]
     project.commit()
     assert changes(project, lambda: inner.write("b.py", "")) == ["inner/b.py"]
+
+
+def test_a_sandboxes_placeholders_are_not_content_until_they_hold_something(project):
+    before = measure(project.root).id
+    for name in (".bashrc", ".mcp.json", ".idea", "web/.vscode", ".env"):
+        project.write(name, "").chmod(0o444)
+    assert measure(project.root).id == before
+
+    (project.root / ".mcp.json").chmod(0o644)
+    project.write(".mcp.json", "{}")
+    project.write("conftest.py", "").chmod(0o444)
+    project.write(".nojekyll", "")
+    assert set(measure(project.root).digests) == {
+        "README.md",
+        ".mcp.json",
+        "conftest.py",
+        ".nojekyll",
+    }
