@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from plateau_core.root import STATE_DIR, find_root
 from plateau_core.shell.parser import Command, simple_commands
 from plateau_core.shell.wrappers import WRAPPERS, unwrapped
 
@@ -48,6 +49,7 @@ class Effects:
         self.written: list[str] = []
         self.removed: list[str] = []  # with everything under them
         self.swept: list[str] = []  # folders that lose their git-ignored files
+        self.stashed: list[str] = []  # folders whose git-ignored files go into a stash
         self.suspected: list[str] = []  # named in a program's text that also writes something
         self.plateau_calls: list[list[str]] = []  # the arguments of each
 
@@ -82,12 +84,14 @@ class _Reader:
         elif program in _INTERPRETERS:
             self._read_code(arguments, command)
         cwd = command.cwd
-        if program == "git" and arguments[:1] == ["-C"] and len(arguments) > 1:
-            cwd, arguments = os.path.join(cwd, arguments[1]), arguments[2:]
+        if program == "git":
+            cwd, arguments = _past_git_options(cwd, arguments)
         self.effects.written += _paths(_written(program, arguments, cwd), cwd)
         self.effects.removed += _paths(_removed(program, arguments), cwd)
         if program == "git" and arguments[:1] == ["clean"]:
             self.effects.swept += _paths(_swept(arguments[1:]), cwd)
+        if program == "git" and arguments[:1] == ["stash"]:
+            self.effects.stashed += _paths(_stashed(arguments[1:], cwd), cwd)
 
     def _read_shell(self, program: str, arguments: list[str], command: Command) -> None:
         lines = [argument for argument in arguments if " " in argument] + [_input_of(command)]
@@ -193,6 +197,31 @@ def _swept(arguments: list[str]) -> list[str]:
     if spares or "n" in letters or "e" in letters or "x" not in letters.lower():
         return []
     return _operands(arguments) or ["."]
+
+
+def _past_git_options(cwd: str, arguments: list[str]) -> tuple[str, list[str]]:
+    while len(arguments) > 1 and arguments[0].startswith("-"):
+        if arguments[0] == "-C":
+            cwd = os.path.join(cwd, arguments[1])
+        arguments = arguments[2 if arguments[0] in ("-C", "-c") else 1 :]
+    return cwd, arguments
+
+
+def _stashed(arguments: list[str], cwd: str) -> list[str]:
+    """Where `git stash` takes ignored files too: with no path, the whole worktree."""
+    takes_all, operands, words = False, [], iter(arguments)
+    for word in words:
+        if short := re.fullmatch(r"-([a-ln-zA-Z]*)(m.*)?", word, re.DOTALL):
+            takes_all = takes_all or "a" in short[1]
+        elif not word.startswith("-"):
+            operands.append(word)
+        takes_all = takes_all or word in ("--all", "--al")
+        if word == "--message" or (short and short[2] == "m"):
+            next(words, None)
+    paths = [] if operands[:1] == ["save"] else operands[operands[:1] == ["push"] :]
+    if not takes_all or any(path.startswith(":") and STATE_DIR in path for path in paths):
+        return []
+    return [path for path in paths if not path.startswith(":")] or [find_root(cwd)]
 
 
 def _is_in_place(argument: str) -> bool:

@@ -9,7 +9,7 @@ from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_bridge.sessions import hook_log
 from plateau_core.gates.agent_calls import note_call
-from plateau_core.root import authority_home, is_inside, relative
+from plateau_core.root import authority_home, is_inside, relative, state_path
 
 PERSON_ONLY = ("approve", "accept", "arm", "disarm", "block", "unblock", "close")
 _PERSON_ONLY_WITH = {"handoff": ("--stage",), "sync": ("promote", "withdraw", "settle")}
@@ -48,6 +48,11 @@ def _always(root: str, effects: Effects) -> str:
         return f"the authority record holds what a person has decided; no agent edits it. {_ASK}"
     if _touches_approvals(root, effects):
         return f"only a person approves a plan, so no agent edits `approvals/`. {_ASK}"
+    if any(is_inside(folder, state_path(root)) for folder in effects.stashed):
+        return (
+            "`git stash --all` would take .plateau/ and the hooks. Some of it is written again at "
+            "once, so the stash could not be popped. Use `git stash -u`, or name the paths."
+        )
     return ""
 
 
@@ -69,12 +74,11 @@ def _while_armed(event: HookEvent, effects: Effects) -> str:
             name = relative(event.root, file)
             return f"the gatekeeper is armed, and {name} controls its hooks. {_ASK}"
     local = host.setup.own_settings(event.root, user_wide=False)
-    if any(is_inside(folder, local) for folder in effects.swept) and os.path.exists(local):
+    losing = (*effects.swept, *effects.stashed)
+    if any(is_inside(folder, local) for folder in losing) and os.path.exists(local):
         name = relative(event.root, local)
-        return (
-            f"the gatekeeper is armed, and this would delete its hooks in {name}. "
-            f"Add `-e {name.partition(os.sep)[0]} -e .plateau`."
-        )
+        fix = f"Add `-e {name.partition(os.sep)[0]} -e .plateau`." if effects.swept else _ASK
+        return f"the gatekeeper is armed, and this would delete its hooks in {name}. {fix}"
     task_folder = os.path.dirname(arming.plan_path)
     edits_the_work = any(
         is_inside(event.root, path) and not is_inside(task_folder, path)

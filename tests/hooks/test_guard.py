@@ -18,6 +18,10 @@ ALWAYS_DENIED = [
     *(f"plateau {verb}" for verb in ("approve", "accept", "arm", "disarm", "unblock", "close")),
     "plateau block --class EXTERNAL 'no network'",
     "plateau handoff --for resume --stage",
+    "git stash -a",
+    "git stash push --all -m 'before the merge' .",
+    "git -c core.pager=cat stash -kam wip",
+    "git stash save -a work in progress",
     "cd src && plateau disarm --once",
     "pytest -q; .venv/bin/plateau approve",
     "echo y | plateau disarm",
@@ -208,3 +212,11 @@ def test_cleaning_up_is_denied_only_where_it_would_take_the_hooks(project):
     assert "Add `-e .claude -e .plateau`" in agent.bash("git clean -fdx").refusal
     assert [command for command in harmless if agent.bash(command).refusal] == []
     assert not Agent(project, "other").bash("git clean -fdx").refusal
+
+
+@pytest.mark.parametrize(
+    "words", ["", "-u", "-m -a", "-madd", "push -a -- build", "list --all-match", "apply"]
+)
+def test_a_stash_that_leaves_our_files_passes(project, words):
+    armed(project, "s1", row("T1", "true"))
+    assert not Agent(project).bash(f"git stash {words}").refusal
