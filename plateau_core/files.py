@@ -206,16 +206,25 @@ def write_atomic(path: StrPath, data: str | bytes, mode: int = 0o666) -> None:
     try:
         os.makedirs(folder or ".", exist_ok=True)
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            _hold(file)
             if os.path.isfile(path):
                 os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
             file.write(data.encode("utf-8", "replace") if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(temporary, path)
+            os.replace(temporary, path)
     except OSError as error:
         raise from_os_error(error, path) from error
     finally:
         remove(temporary)
+
+
+def _hold(file: io.BufferedWriter) -> None:
+    """So that it is not taken for a killed writer's. Some mounts have no locks."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return
 
 
 def write_json(path: StrPath, value: object, mode: int = 0o666) -> None:

@@ -41,6 +41,10 @@ def track(event: HookEvent) -> None:
         if event.source == "clear" and not session.predecessor:
             session.predecessor = _cleared_by(event)
         forget_oldest(event.root)
+    if event.kind in (SESSION_START, SESSION_END) and event.source != "compact":
+        from plateau_core.leftovers import remove_leftovers
+
+        remove_leftovers(event.root)
     save_session(event.root, session)
 
 

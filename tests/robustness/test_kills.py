@@ -5,10 +5,13 @@ so each victim also starts from what the last one left.
 """
 
 import asyncio
+import fcntl
 import itertools
+import os
 import random
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +26,8 @@ from plateau_core.agency.model import Budget, RunSpec
 from plateau_core.agency.runs import read_run
 from plateau_core.authority.arming import read_arming
 from plateau_core.checkpoint.save import save_update
+from plateau_core.files import write_atomic
+from plateau_core.root import authority_dir
 from plateau_core.signal.store import load_signal, set_stance
 from plateau_core.tasks.actions import arm
 from plateau_core.tasks.status import task_status
@@ -33,6 +38,7 @@ from tests.robustness.scene import SESSION
 from tests.robustness.soundness import assert_sound
 from tests.support.agency import Chores, Scripted, rows
 from tests.support.app import press, running
+from tests.support.hooks import Agent
 from tests.support.plans import PERSON, approve_task, armed, row
 from tests.support.store import stored
 from tests.support.transcripts import Transcript
@@ -199,3 +205,23 @@ def test_a_driver_killed_again_and_again_takes_each_step_once(project, task):
     assert sorted(each["id"] for each in rows(run, "ledger.jsonl")) == sorted(
         f"c{number}" for number in range(count)
     )
+
+
+def test_a_session_clears_what_killed_writers_left_and_nothing_else(project):
+    def killed_while_writing(path):
+        def write(tell):
+            os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+            write_atomic(path, "half")
+
+        Child(write).finish()
+
+    for folder in (project.root / ".plateau/handoff", authority_dir(project.root)):
+        killed_while_writing(os.path.join(folder, "a.json"))
+        assert len(os.listdir(folder)) == 1
+    kept = [project.write(f".plateau/{name}.tmp", "x") for name in ("notes", ".b.0123456789ab")]
+    with kept[1].open() as being_written:
+        fcntl.flock(being_written, fcntl.LOCK_EX)
+        Agent(project).start()
+
+    assert sorted(project.root.rglob("*.tmp")) == sorted(kept)
+    assert not list(Path(authority_dir(project.root)).glob("*.tmp"))
