@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
+import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST, SETUP, Host, hosts_with
@@ -15,8 +18,12 @@ from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_bridge.store.connection import reading
 from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError, problem_of
+from plateau_core.git import GitError, git
+from plateau_core.mounts import shared_file_system
 from plateau_core.root import authority_dir, state_path
 from plateau_core.settings.load import load_settings
+
+_PROBE_BYTES = 64 * 1024  # about what one hook writes to the store
 
 
 def check_hook_log(root: Path) -> Iterator[Check]:
@@ -30,10 +37,56 @@ def check_folders(root: Path) -> Iterator[Check]:
     read_arming(root)
     for name, folder in (("state", state_path(root)), ("authority record", authority_dir(root))):
         nearest = next(path for path in (Path(folder), *Path(folder).parents) if path.exists())
-        if nearest.is_dir() and os.access(nearest, os.W_OK):
-            yield Check(name, "PASS", folder)
-        else:
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             yield Check(name, "FAIL", f"{nearest} is not a folder that we can write")
+        elif fault := _write_fault(nearest):
+            yield Check(name, "FAIL", f"{nearest}: {fault}")
+        else:
+            yield Check(name, "PASS", folder)
+
+
+def _write_fault(folder: Path) -> str:
+    """Only writing shows a full disk or a spent quota."""
+    try:
+        with tempfile.TemporaryFile(dir=folder, suffix=".tmp") as file:
+            file.write(bytes(_PROBE_BYTES))
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        return problem_of(error).message
+    return ""
+
+
+def check_git(root: Path) -> Iterator[Check]:
+    if os.path.lexists(root / ".git") and shutil.which("git"):
+        try:
+            git(root, "rev-parse", "--git-dir")
+        except GitError as error:
+            yield Check("git", "FAIL", error.problem.message)
+
+
+def check_mount(root: Path) -> Iterator[Check]:
+    fix = "keep the project on a local disk"
+    if kind := shared_file_system(state_path(root)):
+        cause = f"this is a {kind} mount, where SQLite's write-ahead log (WAL) is not safe"
+        yield Check("mount", "WARN", f"{cause}; {fix}")
+    folder = Path(state_path(root))
+    if folder.is_dir() and not _write_fault(folder) and (fault := _log_fault(folder)):
+        cause = f"SQLite's write-ahead log (WAL) does not work here ({fault})"
+        yield Check("mount", "FAIL", f"{cause}; {fix}")
+
+
+def _log_fault(folder: Path) -> str:
+    with (
+        tempfile.TemporaryDirectory(dir=folder, suffix=".tmp") as scratch,
+        closing(sqlite3.connect(os.path.join(scratch, "trial"))) as db,
+    ):
+        try:
+            (mode,) = db.execute("PRAGMA journal_mode = WAL").fetchone()
+            db.execute("CREATE TABLE trial (x)")
+        except sqlite3.Error as error:
+            return str(error)
+    return "" if mode == "wal" else f"it stays in {mode} mode"
 
 
 def check_store(root: Path) -> Iterator[Check]:
@@ -71,6 +124,8 @@ HOST_CHECKS: dict[str, Callable[[Path, Host], Iterator[Check]]] = {
 CHECKS: dict[str, Callable[[Path], Iterator[Check]]] = {
     "hook log": check_hook_log,
     "authority record": check_folders,
+    "git": check_git,
+    "mount": check_mount,
     "store": check_store,
     "settings": check_settings,
     "programs": check_programs,

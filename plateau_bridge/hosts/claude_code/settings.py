@@ -9,6 +9,7 @@ from plateau_bridge.hosts.claude_code.hooks import EVENTS
 from plateau_bridge.hosts.json_settings import our_entries, read_settings
 from plateau_bridge.model.hook_events import Registration
 from plateau_core.errors import PlateauError, Problem, StrPath
+from plateau_core.files import names_in, object_or_empty
 from plateau_core.host_paths import host_config_dir
 from plateau_core.loose import object_of
 from plateau_core.own_hook import HOOK_SCRIPT
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 PLUGIN = "plateau@plateau-tui"
 _DEFAULT_TIMEOUT = 600.0
+MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
 def user_settings() -> str:
@@ -68,9 +70,28 @@ def _plugin_registrations(file: str) -> list[Registration]:
 
 
 def obstacles(root: StrPath) -> list[Problem]:
-    """The file whose `disableAllHooks` is in force, if any."""
-    culprit = ""
-    for file, settings in _readable_settings(root):
-        if "disableAllHooks" in settings:
-            culprit = file if settings["disableAllHooks"] is True else ""
-    return [Problem(culprit, "sets disableAllHooks")] if culprit else []
+    """The files whose settings keep our hooks from running."""
+    managed = [(file, object_or_empty(file)) for file in _managed_files()]
+    found = _in_force("disableAllHooks", [*_readable_settings(root), *managed])
+    if not any(_runs_our_hooks(file, settings) for file, settings in managed):
+        found += _in_force("allowManagedHooksOnly", managed)
+    return found
+
+
+def _managed_files() -> Iterator[str]:
+    """An administrator's, with the copy of those that the organisation's account sends."""
+    for folder in MANAGED_FOLDERS:
+        yield os.path.join(folder, "managed-settings.json")
+        parts = os.path.join(folder, "managed-settings.d")
+        yield from (os.path.join(parts, name) for name in names_in(parts) if name.endswith(".json"))
+    yield os.path.join(host_config_dir(NAME), "remote-settings.json")
+
+
+def _runs_our_hooks(file: str, settings: dict[str, Any]) -> bool:
+    has_plugin = object_of(settings, "enabledPlugins").get(PLUGIN) is True
+    return has_plugin or any(our_entries(file, settings, _DEFAULT_TIMEOUT))
+
+
+def _in_force(key: str, layers: list[tuple[str, dict[str, Any]]]) -> list[Problem]:
+    last = [(file, settings[key]) for file, settings in layers if key in settings][-1:]
+    return [Problem(file, f"sets {key}") for file, value in last if value is True]
