@@ -20,6 +20,8 @@ from plateau_core.tasks.task import current_task
 from plateau_tui.cli.common import RootOption, TaskOption, confirm, project_root, say, warn
 
 _NEXT = "next"
+# What a script passes when its own look-up found no session.
+_NO_IDS = ("null", "none", "nil", "undefined")
 
 
 def arm_command(
@@ -99,6 +101,8 @@ def _choose_session(root: Path, given: str | None) -> str:
         return ""
     elif not given.strip():
         raise PlateauError("the session's id is empty", fix="give an id, or `next`")
+    elif given.strip().lower() in _NO_IDS:
+        raise PlateauError(f"{given.strip()} is not a session's id", fix="give an id, or `next`")
     else:
         known = [session.id for session in tracked_sessions(root)]
         found = [given] if given in known else [name for name in known if name.startswith(given)]

@@ -172,6 +172,10 @@ class ListPage(DetailPage):
     def _show_details(self) -> None:
         raise NotImplementedError
 
+    def _clear_details(self) -> None:
+        self._details.border_title = ""
+        self._details.show_pairs([])
+
     def _passes_filter(self, searched: str) -> bool:
         searched = searched.casefold()
         return all(word in searched for word in self._filter.value.casefold().split())

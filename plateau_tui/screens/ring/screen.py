@@ -112,6 +112,8 @@ class RingPage(ListPage):
         elif candidate := self.candidate:
             self._details.border_title = line(candidate.id)
             self._details.show_pairs(drawing.candidate_pairs(candidate))
+        else:
+            self._clear_details()
         self.refresh_chrome()
 
     def on_cursor_list_opened(self) -> None:

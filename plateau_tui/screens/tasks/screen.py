@@ -114,6 +114,8 @@ class TasksPage(ListPage):
                     for k, v in (*problems, *overview.details())
                 ]
             )
+        else:
+            self._clear_details()
 
     @property
     def _selected(self) -> Overview | None:
