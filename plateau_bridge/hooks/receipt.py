@@ -28,7 +28,7 @@ def _record(event: HookEvent, events: list[Event]) -> None:
     from plateau_bridge.ingest.recorder import record_live
 
     if events:
-        record_live(event.root, events)
+        record_live(event.root, events, event.host)
 
 
 def finish(event: HookEvent) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from plateau_bridge.model.events import Event, Heading
-from plateau_bridge.model.gauges import Gauges
+from plateau_bridge.model.gauges import CompactionPoint, Gauges
 from plateau_bridge.model.headless import HeadlessResult
 from plateau_bridge.model.hook_events import HookEvent, HookReply, HostEvent, Registration
 from plateau_core.agency.worker import Access, Worker
@@ -106,6 +106,9 @@ class Transcripts(Protocol):
 
     def summary_tokens(self, path: str, since: float) -> int:
         """What compactions spent after that time, beyond the steps that readers report."""
+
+    def compaction_point(self, root: StrPath, window: int) -> CompactionPoint | None:
+        """Where it compacts in a window of that size, or 0 if unknown, by its own settings."""
 
     def awaited_now(self, pid: int, session: str) -> str | None:
         """PERMISSION, ANSWER, IDLE, or nothing while it works. None if only hooks can tell."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from plateau_bridge.model.events import HOOK, TRANSCRIPT, Call
+from plateau_bridge.model.windows_paths import portable
 from plateau_bridge.store.connection import STORE_FILE
 from plateau_core.files import MAX_FILE_BYTES, hash_file
 from plateau_core.redact import redact
@@ -64,7 +65,7 @@ def make_storable(call: Call, root: str, folder: str) -> None:
 
 
 def _project_name(path: str, root: str, folder: str) -> str:
-    path = os.path.normpath(path)
+    path, folder = os.path.normpath(portable(path)), portable(folder)
     name = relative(root, path)
     if os.path.isabs(name) and folder and not _are_related(root, folder):
         name = relative(folder, path)

@@ -36,3 +36,12 @@ class Gauges:
         self.tokens = 0
         self.percent = 0
         self.limits: list[LimitUsage] = []
+
+
+class CompactionPoint:
+    """The context at which a host compacts, some way short of the window that it works in."""
+
+    def __init__(self, tokens: int, window: int, is_set: bool) -> None:
+        self.tokens = tokens
+        self.window = window
+        self.is_set = is_set  # by the person, in the host's settings

@@ -8,23 +8,28 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Literal
 
+from plateau_bridge.hosts.registry import TRANSCRIPTS, host_named
 from plateau_bridge.store.receipts import Receipt, get_receipt
 from plateau_core import metrics
 from plateau_core.settings.load import Settings
 
 LARGEST = 10
+HORIZON = 300  # steps. Further off, a straight line says nothing.
+_OVERSHOOT = 1.15  # how far past the threshold one step may carry the context
 FORECAST_STEPS = 2000  # the most that the slope is fitted to
 _SOURCES = {
     "setting": "your setting",
+    "host": "where the agent's settings have it compact",
     "compaction": "where this model last compacted",
-    "window": "the window that the host stated",
+    "window": "where the agent compacts in the window that it stated",
 }
 
 
 @dataclass(frozen=True)
 class Limit:
-    tokens: int
-    source: Literal["setting", "compaction", "window"]
+    tokens: int  # what the forecast aims at: where the next compaction comes
+    source: Literal["setting", "host", "compaction", "window"]
+    window: int  # the same, unless the window is known
 
     def describe(self) -> str:
         return _SOURCES[self.source]
@@ -58,7 +63,8 @@ class Curve:
     def steps_left(self) -> int | None:
         if self.limit is None or self.current is None:
             return None
-        return metrics.steps_until(self.current, self.slope, self.limit.tokens)
+        steps = metrics.steps_until(self.current, self.slope, self.limit.tokens)
+        return steps if steps is not None and steps <= HORIZON else None
 
 
 def load_curve(
@@ -85,7 +91,7 @@ def load_curve(
         points,
         compactions,
         model,
-        _set_limit(settings) or _observed_limit(db, model) or _stated_limit(db, session, model),
+        _set_limit(settings) or _hosts_limit(db, session, settings, model, points),
         tuple(Jump(jump.position, jump.added, _cause(db, session, jump)) for jump in jumps),
         _slope(points, compactions),
     )
@@ -143,19 +149,38 @@ def _cause(db: Connection, session: str, jump: Jump) -> Receipt | None:
 
 def _set_limit(settings: Settings) -> Limit | None:
     tokens = settings.integer("context.limit") or settings.integer("compaction.window")
-    return Limit(tokens, "setting") if tokens else None
+    return Limit(tokens, "setting", tokens) if tokens else None
 
 
-def _observed_limit(db: Connection, model: str) -> Limit | None:
-    row = db.execute(
-        """SELECT tokens FROM compactions WHERE trigger = 'auto' AND model = ? AND tokens > 0
-        ORDER BY time DESC LIMIT 1""",
+def _hosts_limit(
+    db: Connection, session: str, settings: Settings, model: str, points: Sequence[int]
+) -> Limit | None:
+    """By the host's settings, else where it was seen to compact, else by its window."""
+    row = db.execute("SELECT host FROM sessions WHERE id = ?", (session,)).fetchone()
+    window, point = _stated_window(db, session, model), None
+    if row and (host := host_named(row[0])).can(TRANSCRIPTS):
+        point = host.transcripts.compaction_point(settings.root, window)
+    if point and point.is_set:
+        return Limit(point.tokens, "host", point.window)
+    seen = _observed_threshold(db, model)
+    # The same model can run in a larger window, and a context far past the mark shows that it does.
+    holds = seen and max(points[-1:], default=0) <= seen * _OVERSHOOT
+    if holds and not (point and point.tokens <= seen * _OVERSHOOT):
+        return Limit(seen, "compaction", seen)
+    return Limit(point.tokens, "window", point.window) if point else None
+
+
+def _observed_threshold(db: Connection, model: str) -> int:
+    """A compaction comes at the first step past the threshold, so the lowest of late is nearest."""
+    rows = db.execute(
+        """SELECT tokens FROM compactions WHERE trigger = 'auto' AND model = nullif(?, '')
+        AND tokens > 0 ORDER BY time DESC LIMIT 5""",
         (model,),
-    ).fetchone()
-    return Limit(row[0], "compaction") if row and model else None
+    ).fetchall()
+    return min((int(n) for (n,) in rows if n * _OVERSHOOT >= rows[0][0]), default=0)
 
 
-def _stated_limit(db: Connection, session: str, model: str) -> Limit | None:
+def _stated_window(db: Connection, session: str, model: str) -> int:
     """What the host said of this model: in this session, else in the latest that it did."""
     # A hook may add a variant to the transcript's name for the model, as in `name[1m]`.
     row = db.execute(
@@ -165,4 +190,4 @@ def _stated_limit(db: Connection, session: str, model: str) -> Limit | None:
         ORDER BY id = :session DESC, updated DESC LIMIT 1""",
         {"session": session, "model": model},
     ).fetchone()
-    return Limit(row[0], "window") if row else None
+    return int(row[0]) if row else 0

@@ -5,17 +5,19 @@ from __future__ import annotations
 import os
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from sqlite3 import Connection
 
 from plateau_bridge.model.checks import checks_in
+from plateau_bridge.model.events import TEST
 from plateau_bridge.sessions.claims import claim_in
 from plateau_core.shell.parser import simple_commands
 
 OK, FAIL, UNKNOWN = "ok", "fail", "unknown"
-_PROSE = (".md", ".mdx", ".txt", ".rst", ".adoc")
+_NOT_CODE = (".md", ".mdx", ".txt", ".rst", ".adoc", ".svg", ".png", ".gitignore")
+_CODE_AS_TEXT = ("CMakeLists.txt", "requirements.txt", "constraints.txt")
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,7 @@ class Edit:
     time: float
     receipt: int
     file: str
-
-    @property
-    def is_code(self) -> bool:
-        """Whether a check could depend on it: not prose, and not outside the project."""
-        is_outside = os.path.isabs(self.file) or self.file[1:2] == ":"
-        is_prose = self.file.lower().endswith(_PROSE) and not self.file.endswith("CMakeLists.txt")
-        return not (is_outside or is_prose or self.file.startswith(".plateau/"))
+    is_code: bool  # a check could depend on it
 
 
 @dataclass
@@ -83,9 +79,11 @@ class Turn:
         edited = max((_place(edit) for edit in self.edits if edit.is_code), default=None)
         if edited is None or not self.ended_on_reply:
             return ""
-        last_runs = {(each.command, each.folder): each for each in self.checks}.values()
-        is_backed = any(each.outcome == OK and _place(each) >= edited for each in last_runs)
-        return "" if is_backed else claim_in(self.reply)
+        since = [each for each in last_runs(self.checks) if _place(each) >= edited]
+        passed = {each.kind for each in since if each.outcome == OK}
+        # A clean lint does not make up for tests that fail.
+        fails_tests = any(each.kind == TEST and each.outcome == FAIL for each in since)
+        return "" if (TEST in passed if fails_tests else passed) else claim_in(self.reply)
 
 
 def _place(call: Edit | SeenCheck) -> tuple[float, int]:
@@ -115,10 +113,11 @@ def all_turns(db: Connection, session: str) -> list[Turn]:
         turn = known[request]
         turn.calls, turn.failures, turn.last_call = calls, failures, last
         turn.time = turn.time or first
-    for request, edit in _edits(db, session):
-        known[request].edits.append(edit)
-    for request, check in sorted(_checks(db, session), key=lambda pair: _place(pair[1])):
+    checks = sorted(_checks(db, session), key=lambda pair: _place(pair[1]))
+    for request, check in checks:
         known[request].checks.append(check)
+    for request, edit in _edits(db, session, {check.folder for _, check in checks}):
+        known[request].edits.append(edit)
     for request, *commit in db.execute(
         "SELECT request, c.hash, subject FROM commits c JOIN receipts r ON r.id = receipt"
         " WHERE c.session = ? ORDER BY time, receipt, position",
@@ -130,23 +129,42 @@ def all_turns(db: Connection, session: str) -> list[Turn]:
     return turns if turns[0].calls else turns[1:]
 
 
+def shown_turns(turns: Sequence[Turn]) -> list[Turn]:
+    """A rewound turn that made calls may have left its mark on the project."""
+    return [turn for turn in turns if turn.calls or not turn.rewound]
+
+
+def last_runs(checks: Iterable[SeenCheck]) -> list[SeenCheck]:
+    """Each command's last run, oldest first."""
+    return sorted({(each.command, each.folder): each for each in checks}.values(), key=_place)
+
+
 def latest_checks(turns: Sequence[Turn]) -> list[SeenCheck]:
     """Each command's last run, newest first, with the code that was edited after it."""
-    last = {(each.command, each.folder): each for turn in turns for each in turn.checks}
     edits = {edit.file: _place(edit) for turn in turns for edit in turn.edits if edit.is_code}
     return [
         replace(each, edited_since=tuple(f for f, place in edits.items() if place > _place(each)))
-        for each in sorted(last.values(), key=_place, reverse=True)
+        for each in reversed(last_runs(check for turn in turns for check in turn.checks))
     ]
 
 
-def _edits(db: Connection, session: str) -> Iterator[tuple[int, Edit]]:
+def _edits(db: Connection, session: str, checked: set[str]) -> Iterator[tuple[int, Edit]]:
     for request, time, receipt, file, others in db.execute(
         """SELECT request, time, id, file, other_files FROM receipts WHERE session = ?
         AND kind = 'edit' AND outcome = 'ok' AND file IS NOT NULL ORDER BY time, id""",
         (session,),
     ):
-        yield from ((request, Edit(time, receipt, name)) for name in (file, *others.splitlines()))
+        for name in (file, *others.splitlines()):
+            yield request, Edit(time, receipt, name, _is_code(name, checked))
+
+
+def _is_code(file: str, checked: set[str]) -> bool:
+    """Outside the project it is a scratch file, unless checks ran there too, as in a worktree."""
+    if file.lower().endswith(_NOT_CODE) and not file.endswith(_CODE_AS_TEXT):
+        return False
+    if os.path.isabs(file):
+        return any(file.startswith(f"{folder}/") for folder in checked if folder.count("/") > 1)
+    return not file.startswith((".plateau/", ".git/"))
 
 
 def _checks(db: Connection, session: str) -> Iterator[tuple[int, SeenCheck]]:

@@ -122,6 +122,19 @@ def get_receipt(db: Connection, receipt_id: int) -> Receipt | None:
     return Receipt(*row) if row else None
 
 
+def is_edited_after(db: Connection, session: str, file: str, receipt: int) -> bool:
+    query = """SELECT 1 FROM receipts WHERE session = ? AND file = ? AND id > ?
+        AND kind = 'edit' AND outcome = 'ok'"""
+    return bool(db.execute(query, (session, file, receipt)).fetchone())
+
+
+def calls_of_turn(db: Connection, session: str, request: int, most: int) -> list[Receipt]:
+    """Its last calls, oldest first. Request 0 stands for the time before the first."""
+    query = f"{_SELECT} WHERE session = ? AND request IS nullif(?, 0) ORDER BY id DESC LIMIT ?"
+    calls = (Receipt(*row) for row in db.execute(query, (session, request, most)))
+    return sorted(calls, key=lambda call: (call.time, call.id))
+
+
 def receipt_detail(db: Connection, receipt_id: int) -> ReceiptDetail | None:
     receipt = get_receipt(db, receipt_id)
     if receipt is None:

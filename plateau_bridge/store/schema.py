@@ -136,6 +136,7 @@ _TURNS = (
     "ALTER TABLE steps ADD COLUMN cache_write_hour INTEGER NOT NULL DEFAULT 0",  # a dearer part
     "ALTER TABLE bookmarks ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0",
     "UPDATE bookmarks SET outdated = 1 WHERE session != ''",
+    "CREATE INDEX receipts_edits ON receipts (session, file, id) WHERE kind = 'edit'",
     "DROP TRIGGER receipts_changed",
     _on_change("receipts", "reason", "agent", "kind", "target", "detail"),
     """CREATE TABLE checks (

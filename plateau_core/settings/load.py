@@ -27,6 +27,7 @@ class Settings:
         self._values: dict[str, Value] = {name: key.default for name, key in KEYS.items()}
         self._origins: dict[str, str] = {}
         self.problems: list[Problem] = []
+        self.root = ""  # of the project that they were loaded for
         self.role = "incumbent"  # or "canary", or "off"
         self.sha = ""  # of the team's file that applies, else of nothing
 
@@ -73,6 +74,7 @@ def load_settings(root: StrPath, session: str = "", *, canary: bool | None = Non
 
     def merged(shared: str) -> Settings:
         settings = Settings()
+        settings.root = os.fspath(root)
         for path in (user, shared, checkout):
             settings._apply(relative(root, path), layers.get(path))
         settings.sha = layers[shared]["sha"] if shared in layers else ""

@@ -110,7 +110,7 @@ def receipts_command(
         elif not output.show_receipts(found):
             say("No receipt matches." if list_sessions(db, 1) else output.nothing_yet())
 
-    _with_fresh_store(project_root(root), show)
+    with_fresh_store(project_root(root), show)
 
 
 def curve_command(
@@ -143,7 +143,7 @@ def curve_command(
     if file:
         show(_curve_of_file(project, file))
     else:
-        _with_fresh_store(project, show_stored)
+        with_fresh_store(project, show_stored)
 
 
 def prune_command(
@@ -213,7 +213,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
-def _with_fresh_store(root: Path, show: Callable[[Connection], None]) -> None:
+def with_fresh_store(root: Path, show: Callable[[Connection], None]) -> None:
     """Catch up, then read. What is already stored is still shown where nothing can be written."""
     for may_rebuild in (True, False):
         try:

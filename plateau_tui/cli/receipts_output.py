@@ -79,7 +79,8 @@ def curve_json(curve: Curve) -> dict[str, Any]:
         "points": curve.points,
         "compactions": curve.compactions,
         "slope": curve.slope,
-        "window": curve.limit and curve.limit.tokens,
+        "window": curve.limit and curve.limit.window,
+        "threshold": curve.limit and curve.limit.tokens,
         "window_source": curve.limit and curve.limit.source,
         "steps_left": curve.steps_left,
         "largest": [

@@ -29,6 +29,7 @@ _FILE_TOOLS = {
     **dict.fromkeys(("Read", "NotebookRead"), READ),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), EDIT),
 }
+_SHELLS = ("Bash", "PowerShell")
 NO_RESULT = "ended without a result"
 # How the host begins and ends the error of a call that it did not let run, or finish.
 _INTERRUPTED = "[Request interrupted"
@@ -65,7 +66,7 @@ def call_events(
     events: list[Event] = [call]
     if tool in _FILE_TOOLS:
         _describe_file(call, tool_input, numbered=not object_of(fields, "file"))
-    elif tool == "Bash":
+    elif tool in _SHELLS:
         _describe_command(call, fields)
     elif tool in ("Grep", "Glob"):
         call.kind, call.target = SEARCH, text_of(tool_input, "pattern") or tool
@@ -232,4 +233,4 @@ def _failure(call: Call) -> str:
     if status.startswith("Exit code "):
         return error_line(rest) or status
     # Any other tool states its error first, and may go on to quote the agent's own text.
-    return error_line(text if call.tool == "Bash" else text.strip().partition("\n")[0]) or "failed"
+    return error_line(text if call.tool in _SHELLS else text.strip().partition("\n")[0]) or "failed"

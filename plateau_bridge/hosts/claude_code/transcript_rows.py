@@ -6,6 +6,7 @@ from plateau_bridge.hosts.claude_code.calls import NO_RESULT, blocks_of, call_ev
 from plateau_bridge.hosts.claude_code.hooks import MACHINE_PROMPTS
 from plateau_bridge.model.events import (
     ASIDE,
+    READ,
     TRANSCRIPT,
     Call,
     Compaction,
@@ -22,6 +23,7 @@ from plateau_bridge.model.events import (
     Usage,
     UsageLimit,
 )
+from plateau_bridge.model.windows_paths import portable, portable_output
 from plateau_core.clock import parse_time
 from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
 
@@ -33,6 +35,7 @@ MAX_WAITING_CALLS = 256
 _MAX_REPLY_LINES = 64
 _MAX_PREAMBLES = 16
 _MAX_ROUNDS = 64
+_PATH_KEYS = ("file_path", "notebook_path", "path")
 _MAX_TIME = 32_503_680_000  # the year 3000
 _NOT_TYPED = (
     *MACHINE_PROMPTS,
@@ -45,8 +48,11 @@ _LIMIT_WORDS = ("usage limit", "limit reached", "hit your limit", "rate limit", 
 class _Waiting:
     """A call whose result is still to come."""
 
-    def __init__(self, block: dict[str, Any], step: str, reason: str, lines: list[int]) -> None:
+    def __init__(
+        self, block: dict[str, Any], cwd: str, step: str, reason: str, lines: list[int]
+    ) -> None:
         self.block = block
+        self.cwd = cwd  # its result's row has the folder that a `cd` in it led to
         self.step = step
         self.reason = reason
         self.lines = lines
@@ -67,7 +73,7 @@ class Conversation:
         self._usage = (0, 0)
         self._said = ""
         self._said_lines: list[int] = []
-        self._acted = False
+        self._acted = self._on_windows = False
 
     def open_lines(self) -> list[int]:
         waiting = (line for call in self._waiting.values() for line in call.lines)
@@ -115,7 +121,8 @@ class Conversation:
         if not agent_id and row.get("isSidechain") is True:
             agent_id = name_of(row, "agentId") or "sidechain"
         cwd = text_of(row, "cwd").replace("\0", "")
-        return Origin(self._session, TRANSCRIPT, cwd, agent_id, self._agent_type)
+        self._on_windows = portable(cwd) != cwd
+        return Origin(self._session, TRANSCRIPT, portable(cwd), agent_id, self._agent_type)
 
     def _reply(self, origin: Origin, row: dict[str, Any], offset: int) -> list[Event]:
         message = object_of(row, "message")
@@ -142,7 +149,7 @@ class Conversation:
             elif block.get("type") == "tool_use":
                 call_id = name_of(block, "id") or f"{self._session}@{offset}"
                 lines = [*self._said_lines, offset]
-                self._waiting[call_id] = _Waiting(block, step, self._said, lines)
+                self._waiting[call_id] = _Waiting(block, origin.cwd, step, self._said, lines)
                 self._acted = True
         return events + self._abandon(origin, keep=MAX_WAITING_CALLS)
 
@@ -170,9 +177,19 @@ class Conversation:
     ) -> list[Event]:
         waiting = self._waiting.pop(call_id)
         tool, tool_input = name_of(waiting.block, "name"), object_of(waiting.block, "input")
+        if self._on_windows:
+            paths = {key: text_of(tool_input, key) for key in _PATH_KEYS if key in tool_input}
+            tool_input = tool_input | {
+                key: portable(path.replace("\\", "/")) for key, path in paths.items()
+            }
+        cwd = waiting.cwd or origin.cwd
+        origin = Origin(origin.session, TRANSCRIPT, cwd, origin.agent_id, self._agent_type)
         events = call_events(origin, self.time, call_id, tool, tool_input, response, failed, shown)
         if isinstance(call := events[0], Call):
             call.step, call.reason = waiting.step, waiting.reason
+            if self._on_windows:
+                call.output = call.output.replace("\r\n", "\n")
+                call.output = call.output if call.kind == READ else portable_output(call.output)
         return events
 
     def _abandon(self, origin: Origin, keep: int = 0) -> list[Event]:

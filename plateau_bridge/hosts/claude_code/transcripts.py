@@ -7,6 +7,7 @@ import os
 from itertools import islice
 
 from plateau_bridge.hosts.claude_code import NAME
+from plateau_bridge.hosts.claude_code.compaction import compaction_point as compaction_point
 from plateau_bridge.hosts.claude_code.transcript_files import belongs_to as belongs_to
 from plateau_bridge.hosts.claude_code.transcript_files import candidates as candidates
 from plateau_bridge.hosts.claude_code.transcript_files import named as named

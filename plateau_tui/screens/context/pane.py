@@ -27,7 +27,12 @@ from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.pane import Pane, mount_once
 from plateau_tui.widgets.text import dotted, line, lines, text
 
-_LIMITS = {"setting": "your setting", "compaction": "last compaction", "window": "stated window"}
+_LIMITS = {
+    "setting": "your setting",
+    "compaction": "last compaction",
+    "window": "compaction",
+    "host": "agent's setting",
+}
 _ROWS_A_JUMP = 5
 _EMPTY = lines(
     [

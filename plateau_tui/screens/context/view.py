@@ -98,8 +98,8 @@ class ContextSection(Section[ContextView]):
             return ()
         full = short = compact_number(curve.current)
         if curve.limit:
-            full = f"{full} of {compact_number(curve.limit.tokens)}"
-            short = f"{short}/{compact_number(curve.limit.tokens)}"
+            full = f"{full} of {compact_number(curve.limit.window)}"
+            short = f"{short}/{compact_number(curve.limit.window)}"
         if curve.steps_left is not None:
             full += f", ~{counted(curve.steps_left, 'step')}"
         return [Badge(full, urgency(curve), 60, short, priority=70, action="context")]
