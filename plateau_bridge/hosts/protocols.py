@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, Protocol
 
-from plateau_bridge.model.events import Event, Heading
+from plateau_bridge.model.events import Call, Event, Heading
 from plateau_bridge.model.gauges import CompactionPoint, Gauges
 from plateau_bridge.model.headless import HeadlessResult
 from plateau_bridge.model.hook_events import HookEvent, HookReply, HostEvent, Registration
@@ -60,6 +60,9 @@ class Reader(Protocol):
 
     def passages(self) -> Iterator[Passage]: ...
 
+    def unfinished(self) -> list[Call]:
+        """Once `passages` has run out: the calls with no result yet, if the log shows those."""
+
     def problems(self) -> list[Problem]:
         """What had to be skipped."""
 
@@ -78,6 +81,9 @@ class Transcripts(Protocol):
 
     def candidates(self, root: StrPath) -> list[str]:
         """The main transcripts that may be this project's. It is asked at every change."""
+
+    def every_transcript(self) -> list[str]:
+        """The main transcripts of all projects. It is asked often, so it opens none of them."""
 
     def named(self, path: str) -> list[str]:
         """This host's main transcripts in a file or under a folder, which exists."""
@@ -109,6 +115,9 @@ class Transcripts(Protocol):
 
     def compaction_point(self, root: StrPath, window: int) -> CompactionPoint | None:
         """Where it compacts in a window of that size, or 0 if unknown, by its own settings."""
+
+    def running_sessions(self) -> Mapping[str, int] | None:
+        """Each session that runs now, with its process. None if the host keeps no such list."""
 
     def awaited_now(self, pid: int, session: str) -> str | None:
         """PERMISSION, ANSWER, IDLE, or nothing while it works. None if only hooks can tell."""

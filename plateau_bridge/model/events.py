@@ -142,6 +142,7 @@ class Call(Event):
         self.glob = ""  # or the file names
         self.within = ""  # the file or folder that it looked in
         self.plan = ""  # one that it put to the person
+        self.question = ""  # likewise
         self.todos: TodoChange | None = None
         self.output = ""  # for a read, the file's text without line numbers
         self.written = ""  # the text that an edit put in

@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 from functools import lru_cache
 from sqlite3 import Connection
 
+from plateau_bridge.model.events import ModelStep
 from plateau_core.clock import DAY
 
 _BAND = 8000  # tokens of context. Prices step up at multiples of it.
@@ -29,6 +30,14 @@ def costs_by_request(db: Connection, session: str) -> Costs:
         else:
             costs[request] = so_far + sum(n * rate for n, rate in zip(tokens, rates, strict=True))
     return costs
+
+
+def step_cost(step: ModelStep) -> float | None:
+    """For one who reads a transcript without the store."""
+    usage, hour = step.usage, step.usage.cache_write_hour
+    rates = _rates(step.model, int(step.time / DAY), max(usage.context - 1, 0) // _BAND)
+    tokens = (usage.fresh, usage.cache_write - hour, hour, usage.cache_read, usage.output)
+    return sum(n * rate for n, rate in zip(tokens, rates, strict=True)) if rates else None
 
 
 def total_cost(costs: Costs) -> float | None:

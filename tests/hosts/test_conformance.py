@@ -189,6 +189,18 @@ def test_a_transcript_is_found_and_read_into_neutral_events(host, project):
 
 
 @each_host("transcripts")
+def test_every_transcript_is_listed_whatever_its_project(host, project):
+    assert host.transcripts.every_transcript() == []
+    path, _ = samples(host).write_session(project.root)
+    reader = host.transcripts.open_reader(path, host.transcripts.read_heading(path).session)
+
+    assert host.transcripts.every_transcript() == [path]
+    assert list(reader.passages())
+    assert reader.unfinished() == []
+    assert not host.transcripts.running_sessions()
+
+
+@each_host("transcripts")
 def test_reading_carries_on_from_its_bookmark(host, project):
     path, carry_on = samples(host).write_session(project.root)
     stamp = host.transcripts.stamp(path)

@@ -79,6 +79,9 @@ def call_events(
     else:
         plan = text_of(fields, "plan") or call.plan
         call.target = _subject(tool_input, plan) or tool
+        call.question = _question(tool_input) if tool == "AskUserQuestion" else ""
+        if tool == "ExitPlanMode" and not plan:
+            call.question = "Go ahead with the plan?"
         call.todos = _todo_change(call, tool_input)
         if tool == "ExitPlanMode" and plan and not call.failed and not origin.agent_id:
             events.append(PlanAccepted(origin, time, plan))
@@ -131,9 +134,13 @@ def _todo_change(call: Call, given: dict[str, Any]) -> TodoChange | None:
 
 def _subject(tool_input: dict[str, Any], plan: str) -> str:
     """What a call is about: a named thing, the first question asked, or a plan's title."""
-    questions = (text_of(each, "question") for each in objects_in(tool_input.get("questions")))
     title = plan.lstrip("# \t\r\n").partition("\n")[0].strip()
-    return text_of(tool_input, *_SUBJECTS) or next(questions, "") or title
+    return text_of(tool_input, *_SUBJECTS) or _question(tool_input) or title
+
+
+def _question(tool_input: dict[str, Any]) -> str:
+    questions = (text_of(each, "question") for each in objects_in(tool_input.get("questions")))
+    return next(questions, "")
 
 
 def _output(fields: dict[str, Any]) -> str:

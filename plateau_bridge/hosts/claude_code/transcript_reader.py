@@ -9,7 +9,7 @@ import zlib
 from plateau_bridge.hosts.claude_code.transcript_files import agent_of
 from plateau_bridge.hosts.claude_code.transcript_rows import Conversation
 from plateau_bridge.hosts.json_lines import read_line, read_lines
-from plateau_bridge.model.events import TRANSCRIPT, Event, Origin, Spawn
+from plateau_bridge.model.events import TRANSCRIPT, Call, Event, Origin, Spawn
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import object_or_empty, open_regular
 from plateau_core.loose import name_of
@@ -76,6 +76,9 @@ class TranscriptReader:
                 yield LineEvents(self, line.end - line.start, events)
         except PlateauError as error:
             self._faults, self._skipped = [error.problem], 0
+
+    def unfinished(self) -> list[Call]:
+        return self.conversation.unfinished()
 
     def problems(self) -> list[Problem]:
         skipped = f"; skipped {counted(self._skipped, 'line')}" if self._skipped else ""

@@ -82,6 +82,13 @@ class Conversation:
     def waiting_calls(self) -> list[str]:
         return list(self._waiting)
 
+    def unfinished(self) -> list[Call]:
+        origin, calls = Origin(self._session, TRANSCRIPT, agent_id=self._agent_id), []
+        for call_id, waiting in self._waiting.items():
+            tool, tool_input = name_of(waiting.block, "name"), object_of(waiting.block, "input")
+            calls.append(call_events(origin, self.time, call_id, tool, tool_input, None)[0])
+        return [call for call in calls if isinstance(call, Call)]
+
     def keep_waiting(self, call_ids: list[str]) -> None:
         self._waiting = {name: call for name, call in self._waiting.items() if name in call_ids}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import stat
 from itertools import islice
 
 from plateau_bridge.hosts.claude_code import NAME
@@ -12,7 +13,7 @@ from plateau_bridge.hosts.claude_code.transcript_files import belongs_to as belo
 from plateau_bridge.hosts.claude_code.transcript_files import candidates as candidates
 from plateau_bridge.hosts.claude_code.transcript_files import named as named
 from plateau_bridge.hosts.claude_code.transcript_files import project_folders as project_folders
-from plateau_bridge.hosts.claude_code.transcript_files import projects_dir
+from plateau_bridge.hosts.claude_code.transcript_files import projects_dir, transcripts_in
 from plateau_bridge.hosts.claude_code.transcript_files import read_heading as read_heading
 from plateau_bridge.hosts.claude_code.transcript_files import stamp as stamp
 from plateau_bridge.hosts.claude_code.transcript_files import subagent_files as subagent_files
@@ -23,7 +24,7 @@ from plateau_bridge.model.events import ASIDE, Heading, ModelStep
 from plateau_bridge.model.hook_events import ANSWER, IDLE, PERMISSION
 from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_json
+from plateau_core.files import names_in, object_or_empty
 from plateau_core.host_paths import host_config_dir
 from plateau_core.loose import name_of, object_of, text_of
 
@@ -42,8 +43,19 @@ def home() -> str:
     return projects_dir()
 
 
+def every_transcript() -> list[str]:
+    top = projects_dir()
+    paths = (path for name in names_in(top) for path in transcripts_in(os.path.join(top, name)))
+    # Older hosts put a subagent's file beside its session's.
+    return [path for path in paths if not path.rpartition(os.sep)[2].startswith("agent-")]
+
+
 def written_at(path: str) -> float:
-    return os.path.getmtime(path) if os.path.isfile(path) else 0.0
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return 0.0
+    return status.st_mtime if stat.S_ISREG(status.st_mode) else 0.0
 
 
 def open_reader(path: str, session: str, bookmark: str | None = None) -> TranscriptReader:
@@ -66,16 +78,29 @@ def _status_folder() -> str:
     return os.path.join(host_config_dir(NAME), "sessions")
 
 
+def _stated(pid: int) -> dict[str, Any]:
+    return object_or_empty(os.path.join(_status_folder(), f"{pid}.json"), 64 * 1024)
+
+
+def running_sessions() -> dict[str, int] | None:
+    """A host that is killed leaves its file behind, and one that is older makes no such folder."""
+    from psutil import pid_exists
+
+    if not os.path.isdir(_status_folder()):
+        return None
+    names = (name for name in names_in(_status_folder()) if name.endswith(".json"))
+    pids = [int(name[:-5]) for name in names if name[:-5].isdecimal()]
+    sessions = {name_of(_stated(pid), "sessionId"): pid for pid in pids if pid_exists(pid)}
+    return {session: pid for session, pid in sessions.items() if session}
+
+
 def awaited_now(pid: int, session: str) -> str | None:
     """From the file that a running host keeps.
 
     No hook fires when a person answers or cancels, so only this shows at once that a wait is over.
     """
-    try:
-        stated = read_json(os.path.join(_status_folder(), f"{pid}.json"), 64 * 1024)
-    except PlateauError:
-        return None
-    if not isinstance(stated, dict) or stated.get("sessionId") != session:
+    stated = _stated(pid)
+    if stated.get("sessionId") != session:
         return None
     match stated.get("status"):
         case "waiting":
