@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.redact import redact
@@ -12,6 +12,7 @@ from plateau_core.text import clip
 
 # Inherited from a git hook, these would point us at another repository or index.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_MAIN_BRANCHES = ("origin/HEAD", "main", "master")
 _UNHOOKED = {"GIT_CONFIG_PARAMETERS": "'core.hooksPath=/dev/null'", "GIT_LITERAL_PATHSPECS": "1"}
 
 
@@ -25,6 +26,7 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     timeout: float = 60,
+    ok: Container[int] = (0,),
 ) -> str:
     """Git's output, exactly. It takes no optional lock, starts no monitor and never prompts."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
@@ -38,7 +40,7 @@ def git(
         raise GitError(f"git {args[0]} took over {timeout:g} s", file=folder) from error
     except OSError as error:
         raise GitError(f"cannot run git ({error.strerror})", file=folder) from error
-    if done.returncode:
+    if done.returncode not in ok:
         detail = clip(redact(os.fsdecode(done.stderr or done.stdout)), 400)
         raise GitError(f"git {args[0]} failed: {detail}", file=folder)
     return os.fsdecode(done.stdout)
@@ -63,3 +65,10 @@ def current_branch(root: StrPath) -> str | None:
 
 def head_commit(root: StrPath) -> str | None:
     return git_value(root, "rev-parse", "-q", "--verify", "HEAD")
+
+
+def branch_point(root: StrPath) -> tuple[str, str] | None:
+    """The main branch, and the commit where HEAD left it. None if it has not left."""
+    head = head_commit(root)
+    forks = ((name, git_value(root, "merge-base", "HEAD", name)) for name in _MAIN_BRANCHES)
+    return next(((name, fork) for name, fork in forks if fork and fork != head), None)

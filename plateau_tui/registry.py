@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from plateau_tui.feature import FeatureTable
 from plateau_tui.screens.agents.feature import FEATURE as AGENTS
+from plateau_tui.screens.changes.feature import FEATURE as CHANGES
 from plateau_tui.screens.context.feature import FEATURE as CONTEXT
 from plateau_tui.screens.gatekeeper.feature import FEATURE as GATEKEEPER
 from plateau_tui.screens.gates.feature import FEATURE as GATES
@@ -24,6 +25,7 @@ from plateau_tui.screens.tasks.feature import FEATURE as TASKS
 FEATURES = FeatureTable(
     GATES,
     PLAN,
+    CHANGES,
     GATEKEEPER,
     HOOKS,
     AGENTS,

@@ -55,7 +55,8 @@ class Output:
         return max(int(left * (1 - _ESCAPES_SHARE)), 0)
 
     def add(self, reply: HookReply) -> None:
-        self.refusal = self.refusal or inert(reply.refusal[:_MAX_REFUSAL_CHARS])
+        refusals = (self.refusal, inert(reply.refusal[:_MAX_REFUSAL_CHARS]))
+        self.refusal = "\n\n".join(filter(None, refusals))
         if reply.message:
             message = f"{self._message}\n{reply.message}".strip()
             self._message = inert(message[:_MAX_MESSAGE_CHARS])

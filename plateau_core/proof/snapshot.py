@@ -6,7 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from plateau_core.authority.storage import VERSION, read_record, write_record
@@ -63,6 +63,22 @@ class Snapshot:
             return data.decode()
         return None
 
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """As `read`, less those that it would give None for, and with one git for them all."""
+        wanted = [path for path in paths if not self.files.get(path, LINK).startswith(LINK)]
+        committed: dict[str, bytes] = {}
+        if self.commit and len(wanted) > 1:
+            with suppress(GitError):
+                committed = _all_committed(self.root, self.commit, set(wanted))
+        kept, found = replace(self, commit=""), {}
+        for path in wanted:
+            data = committed.get(path)
+            if data is None or short_hash(data) != self.files[path].removesuffix(EXECUTABLE):
+                data = kept.read(path)
+            if data is not None or (data := self.read(path)) is not None:
+                found[path] = data
+        return found
+
     def _copies(self, path: str, digest: str) -> Iterator[bytes]:
         if self.folder and os.path.exists(blobs := os.path.join(self.folder, _BLOBS)):
             with suppress(sqlite3.Error, zlib.error), closing(sqlite3.connect(blobs)) as db:
@@ -95,19 +111,37 @@ def present_snapshot(root: str, content: Content, products: Collection[str] = ()
 def keep_snapshot(present: Snapshot, folder: str, name: str) -> Snapshot:
     """Store it in `folder`. Snapshots in one folder share the files that they have in common."""
     kept = replace(present, folder=folder, commit=head_commit(present.root) or "")
+    keep_blobs(kept, folder)
+    write_record(os.path.join(folder, f"{name}.json"), {"files": kept.files, "commit": kept.commit})
+    return kept
+
+
+def keep_blobs(snapshot: Snapshot, folder: str) -> None:
+    """Store only its files' bytes."""
+    with _blobs(folder) as db:
+        known = {digest for (digest,) in db.execute("SELECT digest FROM blobs")}
+        db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", _new_blobs(snapshot, known))
+
+
+def keep_only_blobs(folder: str, digests: Iterable[str]) -> None:
+    needed = {digest.removesuffix(EXECUTABLE) for digest in digests}
+    with _blobs(folder) as db:
+        unused = [row for row in db.execute("SELECT digest FROM blobs") if row[0] not in needed]
+        db.executemany("DELETE FROM blobs WHERE digest = ?", unused)
+
+
+@contextmanager
+def _blobs(folder: str) -> Iterator[sqlite3.Connection]:
     path = os.path.join(folder, _BLOBS)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     try:
         with closing(sqlite3.connect(path)) as db, db:
             db.execute(f"PRAGMA user_version = {VERSION}")
             db.execute("CREATE TABLE IF NOT EXISTS blobs (digest TEXT PRIMARY KEY, data BLOB)")
-            known = {digest for (digest,) in db.execute("SELECT digest FROM blobs")}
-            db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", _new_blobs(kept, known))
+            yield db
     except sqlite3.Error as error:
-        cause = f"cannot keep the baseline ({error})"
+        cause = f"cannot keep a snapshot ({error})"
         raise PlateauError(cause, file=path, fix="free some space, or delete this file") from error
-    write_record(os.path.join(folder, f"{name}.json"), {"files": kept.files, "commit": kept.commit})
-    return kept
 
 
 def read_snapshot(root: str, folder: str, name: str) -> Snapshot | None:
@@ -131,6 +165,7 @@ def snapshot_at(present: Snapshot, revision: str) -> Snapshot:
 def _files_at(present: Snapshot, prefix: str, commit: str) -> Iterator[tuple[str, str]]:
     top = os.path.join(present.root, prefix)
     changed = _changed_since(top, commit)
+    committed = _all_committed(top, commit, changed) if any(changed) else {}
     for mode, name, path in _tree(top, commit):
         full = prefix + path
         if not is_content(full):
@@ -144,7 +179,9 @@ def _files_at(present: Snapshot, prefix: str, commit: str) -> Iterator[tuple[str
         elif mode == _SYMLINK:
             yield full, LINK + git(top, "cat-file", "blob", name)
         else:
-            digest = short_hash(_committed(top, commit, path))
+            digest = short_hash(
+                committed[path] if path in committed else _committed(top, commit, path)
+            )
             yield full, digest + (EXECUTABLE if mode == _PROGRAM else "")
 
 
@@ -167,6 +204,22 @@ def _committed(root: str, commit: str, path: str) -> bytes:
             pinned = git(root, "rev-parse", f"{commit}:{folder[:-1]}").strip()
             return _committed(os.path.join(root, folder), pinned, path.removeprefix(folder))
     return os.fsencode(git(root, "cat-file", "--filters", f"{commit}:{path}"))
+
+
+def _all_committed(top: str, commit: str, paths: Collection[str]) -> dict[str, bytes]:
+    """Those that are plain files of this very repository, and whose names fit on a line."""
+    asked = {
+        path: f"{name} {path}\n"
+        for mode, name, path in _tree(top, commit)
+        if path in paths and mode not in (_SUBMODULE, _SYMLINK) and "\n" not in path
+    }
+    # The size that git would state is from before the filters, so a mark parts the files.
+    mark, names = os.urandom(16).hex(), os.fsencode("".join(asked.values()))
+    output = git(top, "cat-file", "--filters", f"--batch={mark}", stdin=names)
+    parts = output.split(f"{mark}\n")[1:]
+    if len(parts) != len(asked):
+        return {}
+    return {path: os.fsencode(part[:-1]) for path, part in zip(asked, parts, strict=True)}
 
 
 def _present(root: str, path: str) -> bytes | None:

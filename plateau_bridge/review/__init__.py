@@ -1,0 +1,1 @@
+"""Reviewing work: its diff, the turns that made it, and its evidence."""

@@ -1,0 +1,173 @@
+"""The evidence for a piece of work, as Markdown for a pull request.
+
+Whatever an agent, a plan or a repository wrote goes through `_code`, and nothing else does.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+from plateau_bridge.memory.notes import statements
+from plateau_bridge.review.spans import ChangeSet
+from plateau_bridge.sessions.cost import costs_by_request, dollars, total_cost
+from plateau_bridge.sessions.turns import FAIL, OK, all_turns, latest_checks
+from plateau_bridge.store.memory_tables import DECISION
+from plateau_bridge.store.sessions import get_session, list_sessions
+from plateau_core.changes.patch import MODIFIED, FileDiff, totals
+from plateau_core.checkpoint.decisions import read_decision_log
+from plateau_core.checkpoint.draft import goal_of
+from plateau_core.checkpoint.task_info import TaskInfo
+from plateau_core.redact import mask_personal, redact
+from plateau_core.tasks.model import GateState, GateStatus, State, TaskStatus
+from plateau_core.text import clip, counted
+
+_MOST_ROWS = 50
+_BEFORE = {"shown": "fails", "kept": "passes"}
+_OUTCOMES = {OK: "passed", FAIL: "**failed**"}
+_AFTER = {GateState.PASS: "passes", GateState.FAIL: "**fails**", GateState.STALE: "stale"}
+# Code spans silence these on a page, but not for a bot, nor in a squashed commit's message.
+_LOOKALIKES = ((r"(?<![\w/])@(?=\w)", "＠"), (r"#(?=\d)", "＃"))
+
+
+@dataclass(frozen=True)
+class TaskEvidence:
+    goal: str
+    verdict: str
+    markdown: str
+
+
+def evidence_of(db: Connection, info: TaskInfo, changes: ChangeSet) -> TaskEvidence:
+    status, sessions = info.status, _sessions(db, info.status, changes)
+    first = get_session(db, sessions[0]) if sessions else None
+    goal = goal_of(info) or (first.title if first else "")
+    writer = _Writer(str(status.task.root))
+    decisions = [
+        *(decision.text for decision in read_decision_log(status.task.folder).decisions),
+        *(n.text for s in sessions for n in statements(db, s, DECISION) if n.time >= changes.since),
+    ]
+    blocks = [
+        "## Evidence",
+        f"**Goal:** {writer.code(goal, 600) if goal else 'none recorded'}",
+        f"**Result:** {writer.result(status)}",
+        *_section("Gates", writer.gates(status.gates), "| Gate | Command | Before | After |"),
+        *_section("Steps, which only a tick vouches for", writer.steps(status)),
+        *_section(
+            "Checks that the agent ran, seen and not measured",
+            () if status.approval else writer.checks(db, sessions),
+        ),
+        *_section("Findings", writer.findings(status)),
+        *_section("Accepted by a person", writer.accepted(status)),
+        *_section("Decisions", (f"- {writer.code(each)}" for each in dict.fromkeys(decisions))),
+        *writer.files(changes),
+        f"**Cost:** {_cost(db, sessions, changes.since)}",
+    ]
+    return TaskEvidence(writer.masked(goal, 600), _verdict(status), "\n\n".join(blocks) + "\n")
+
+
+def _sessions(db: Connection, status: TaskStatus, changes: ChangeSet) -> list[str]:
+    """Oldest first: those that changed one of the files, and the one that was held or followed."""
+    known = {turn.session for turns in changes.turns.values() for turn in turns}
+    if status.arming:
+        known.add(status.arming.session)
+    if not (status.approval and known):
+        known.add(changes.session)
+    recent = (s for s in list_sessions(db, 200) if s.id in known and s.updated >= changes.since)
+    return [session.id for session in sorted(recent, key=lambda session: session.started)]
+
+
+def _verdict(status: TaskStatus) -> str:
+    return str(status.state)
+
+
+def _cost(db: Connection, sessions: Sequence[str], since: float) -> str:
+    """Of the turns that ended after the work began."""
+    costs: dict[int | None, float | None] = {}
+    for session in sessions:
+        earlier = {
+            t.request for t in all_turns(db, session) if max(t.replied, t.last_call, t.time) < since
+        }
+        spent = costs_by_request(db, session).items()
+        costs |= {request: cost for request, cost in spent if request not in earlier}
+    if (total := total_cost(costs)) is None:
+        return "unknown"
+    about = dollars(total).replace("~", "about ").replace("$", "") + " USD"
+    return f"{about} in {counted(len(sessions), 'session')}, estimated at list prices"
+
+
+def _section(title: str, rows: Iterable[str], header: str = "") -> list[str]:
+    listed = list(rows)
+    if not listed:
+        return []
+    top = [header, "|" + "---|" * (header.count("|") - 1)] if header else []
+    more = [f"And {len(listed) - _MOST_ROWS:,} more."] if len(listed) > _MOST_ROWS else []
+    return [f"### {title}", "\n".join([*top, *listed[:_MOST_ROWS]]), *more]
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+class _Writer:
+    def __init__(self, root: str) -> None:
+        self._root = re.compile(rf"(?<![\w.]){re.escape(root)}(?![\w.-])")
+
+    def masked(self, text: str, limit: int) -> str:
+        return clip(mask_personal(self._root.sub(".", redact(text[: limit + 4000]))), limit)
+
+    def code(self, text: str, limit: int = 300) -> str:
+        """A code span on one line, with more backticks around it than any run inside."""
+        text = self.masked(text, limit)
+        for pattern, lookalike in _LOOKALIKES:
+            text = re.sub(pattern, lookalike, text)
+        fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+        return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+
+    def result(self, status: TaskStatus) -> str:
+        if status.approval is None:
+            return "no plan was approved, so no gate was measured"
+        verdict = _verdict(status)
+        verdict = verdict if status.state is State.DONE else f"not done ({verdict})"
+        return f"{verdict}: {self.code(status.reason)}" if status.reason else verdict
+
+    def gates(self, gates: Sequence[GateStatus]) -> Iterator[str]:
+        for gate in gates:
+            name = self.code(f"{gate.row.id} {gate.row.action}", 120)
+            before = _BEFORE.get("", "not measured")
+            yield _row(name, self.code(gate.row.command), before, _AFTER.get(gate.state, "not run"))
+
+    def steps(self, status: TaskStatus) -> Iterator[str]:
+        for step in status.steps:
+            name = self.code(f"{step.id} {step.action}")
+            yield f"- {name}: {'ticked' if step.ticked else 'open'}"
+
+    def checks(self, db: Connection, sessions: Sequence[str]) -> Iterator[str]:
+        for check in (each for s in sessions for each in latest_checks(all_turns(db, s))[:10]):
+            outcome = _OUTCOMES.get(check.outcome, "its result was not seen")
+            later = ", and code was edited since" if check.edited_since else ""
+            yield f"- {self.code(check.command, 200)}: {outcome}{later}"
+
+    def findings(self, status: TaskStatus) -> Iterator[str]:
+        for change in status.changes:
+            yield f"- {self.code(change.path)} is protected, and nobody has accepted its change"
+
+    def accepted(self, status: TaskStatus) -> Iterator[str]:
+        yield from ()
+
+    def files(self, changes: ChangeSet) -> list[str]:
+        title = f"Files: {totals(changes.files)}" if changes.files else ""
+        rows = (
+            _row(self._file(file), f"+{file.added}", f"−{file.removed}") for file in changes.files
+        )
+        table = _section(title, rows, "| File | Added | Removed |")
+        since = f"Changes {self.code(changes.title)}. {changes.caveat}".strip()
+        return [table[0], since, *table[1:]] if table else ["**Files:** none changed"]
+
+    def _file(self, file: FileDiff) -> str:
+        words = [] if file.status == MODIFIED else [file.status]
+        if file.old_path:
+            words = [f"renamed from {self.code(file.old_path)}"]
+        words += ["binary"] * file.binary
+        return self.code(file.path) + (f" ({', '.join(words)})" if words else "")

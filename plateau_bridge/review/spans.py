@@ -1,0 +1,220 @@
+"""The diff over a span of work, with the turns and findings of each file. It writes nothing."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from sqlite3 import Connection
+
+from plateau_bridge.review.recorded import edit_receipts, recorded_diffs
+from plateau_bridge.review.turns import ChangingTurn, changing_turns
+from plateau_bridge.store.receipts import get_receipt
+from plateau_bridge.store.sessions import get_session, list_sessions
+from plateau_core.changes.diff import compare
+from plateau_core.changes.moments import SESSION as SESSION_START
+from plateau_core.changes.moments import START, moments_of, snapshot_of
+from plateau_core.changes.patch import FileDiff
+from plateau_core.content.scanner import measure
+from plateau_core.errors import PlateauError
+from plateau_core.gates.history import read_history
+from plateau_core.git import git_value, head_commit
+from plateau_core.proof.model import Finding
+from plateau_core.proof.snapshot import Snapshot, present_snapshot, snapshot_at
+from plateau_core.root import is_inside
+from plateau_core.tasks.model import TaskStatus
+from plateau_core.text import clip
+
+APPROVAL, SESSION, TURN, REVISION, RECEIPT = "approval", "session", "turn", "revision", "receipt"
+_SESSIONS_CREDITED = 5
+_FROM_TRANSCRIPT = (
+    "No hook took a snapshot, so these are the edits in the transcript, one by one. "
+    "What a command changed is missing."
+)
+_FROM_COMMIT = (
+    "No snapshot was taken then, so this is since {}, the last commit before. "
+    "It may hold earlier work."
+)
+
+
+@dataclass(frozen=True)
+class Span:
+    """With no `kind`, the first that there is of the approval, the session and HEAD."""
+
+    kind: str = ""
+    value: str = ""  # a revision, `A..B`, a request's id or a receipt's
+    context: int = 3
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    title: str  # follows "Changes": `since the approval`
+    files: tuple[FileDiff, ...] = ()
+    caveat: str = ""  # what it cannot show, if anything
+    session: str = ""
+    since: float = 0.0
+    turns: Mapping[str, tuple[ChangingTurn, ...]] = field(default_factory=dict)  # by file
+    findings: tuple[Finding, ...] = ()
+
+    def turn_names(self, path: str) -> list[str]:
+        return [self.turn_name(turn) for turn in self.turns.get(path, ())]
+
+    def turn_name(self, turn: ChangingTurn) -> str:
+        other = "" if turn.session == self.session else f" of {turn.session[:8]}"
+        return f"turn {turn.number}{other}"
+
+    def findings_in(self, file: FileDiff) -> list[Finding]:
+        return [each for each in self.findings if each.file in (file.path, file.old_path or None)]
+
+
+class ChangeReader:
+    """One look at a project, for its task and one session, which may be none."""
+
+    def __init__(self, db: Connection, status: TaskStatus, session: str | None) -> None:
+        self._db, self._status, self._session = db, status, session or ""
+        self._root = str(status.task.root)
+
+    @cached_property
+    def _present(self) -> Snapshot:
+        approval = self._status.approval
+        content = measure(self._root, approval.ignore_rules if approval else None)
+        return present_snapshot(self._root, content, self._products)
+
+    @cached_property
+    def _products(self) -> frozenset[str]:
+        """What the gates' own runs wrote."""
+        approval = self._status.approval
+        if approval is None:
+            return frozenset()
+        content = measure(self._root, approval.ignore_rules)
+        made = read_history(self._status.task.record_path()).products
+        return frozenset(made) - content.tracked
+
+    @cached_property
+    def turns(self) -> list[ChangingTurn]:
+        return changing_turns(self._db, self._session, self._present)
+
+    def read(self, span: Span) -> ChangeSet:
+        usual = APPROVAL if self._status.approval else SESSION if self._session else REVISION
+        build = {
+            APPROVAL: self._since_approval,
+            SESSION: self._since_session,
+            TURN: self._of_turn,
+            REVISION: self._since_revision,
+            RECEIPT: self._of_receipt,
+        }[span.kind or usual]
+        found = build(span)
+        found = replace(found, session=self._session, findings=self._findings_of(found.files))
+        return found if found.turns else replace(found, turns=self._turns_of(found))
+
+    def _since_approval(self, span: Span) -> ChangeSet:
+        approval = self._status.approval
+        if approval is None:
+            raise PlateauError("no plan is approved", fix="compare with the session, or a revision")
+        title = "since the approval"
+        if found := self._since_commit_before(approval.approved_at, title, span):
+            return found
+        raise PlateauError("this approval has no baseline", fix="compare with a revision")
+
+    def _since_session(self, span: Span) -> ChangeSet:
+        if not self._session:
+            raise PlateauError("no session is recorded here", fix="compare with a revision")
+        title, known = "since the session began", get_session(self._db, self._session)
+        first = next(iter(moments_of(self._root, self._session)), None)
+        earlier = [turn for turn in self.turns if turn.files and first and turn.time < first.time]
+        if first and first.kind in (SESSION_START, START) and all(t.start for t in earlier):
+            files = self._compare(snapshot_of(first, self._present), span)
+            return ChangeSet(title, files, since=first.time)
+        is_local = self._began_here()
+        if known and is_local and (found := self._since_commit_before(known.started, title, span)):
+            return found
+        files = recorded_diffs(self._db, self._root, edit_receipts(self._db, self._session))
+        return ChangeSet("in this session", files, _FROM_TRANSCRIPT)
+
+    def _of_turn(self, span: Span) -> ChangeSet:
+        turn = next((turn for turn in self.turns if str(turn.request) == span.value), None)
+        if turn is None:
+            raise PlateauError("this session has no such turn")
+        if turn.start:
+            end = snapshot_of(turn.end, self._present) if turn.end else None
+            files, caveat = self._compare(snapshot_of(turn.start, self._present), span, end), ""
+        else:
+            receipts = edit_receipts(self._db, self._session, turn.request)
+            files, caveat = recorded_diffs(self._db, self._root, receipts), _FROM_TRANSCRIPT
+        title = f"in turn {turn.number}: {clip(turn.text, 60)}"
+        return ChangeSet(title, files, caveat, turns={file.path: (turn,) for file in files})
+
+    def _of_receipt(self, span: Span) -> ChangeSet:
+        receipt = get_receipt(self._db, int(span.value))
+        if receipt is None:
+            raise PlateauError(f"there is no receipt r{span.value}")
+        files = recorded_diffs(self._db, self._root, [receipt])
+        turn = next((turn for turn in self.turns if turn.request == receipt.request), None)
+        if turn and turn.start and not files[0].hunks:
+            caveat = f"The text of r{receipt.id} was not recorded, so this is its whole turn."
+            return replace(
+                self._of_turn(Span(TURN, str(turn.request), span.context)), caveat=caveat
+            )
+        return ChangeSet(f"by r{receipt.id}", files, turns={files[0].path: (turn,) if turn else ()})
+
+    def _since_revision(self, span: Span) -> ChangeSet:
+        first, dots, last = (span.value or "HEAD").partition("..")
+        if not os.path.lexists(os.path.join(self._root, ".git")):
+            fix = "approve a plan or install the hooks, and their snapshots serve instead"
+            raise PlateauError("there is no git repository to compare with", fix=fix)
+        if first == "HEAD" and not dots and head_commit(self._root) is None:
+            return ChangeSet("before any commit", self._compare(Snapshot(self._root, {}), span))
+        if last.startswith("."):  # `A...B` begins where they parted.
+            last = last[1:]
+            parted = ("merge-base", "--end-of-options", first or "HEAD", last or "HEAD")
+            first = git_value(self._root, *parted) or span.value
+        old = snapshot_at(self._present, first or "HEAD")
+        new = snapshot_at(self._present, last or "HEAD") if dots else None
+        title = f"in {span.value}" if dots else f"since {first}"
+        return ChangeSet(title, self._compare(old, span, new), since=self._time_of(old.commit))
+
+    def _since_commit_before(self, moment: float, title: str, span: Span) -> ChangeSet | None:
+        before = f"--before=@{int(moment)}"
+        commit = git_value(self._root, "rev-list", "-1", "--first-parent", before, "HEAD")
+        if commit is None:
+            return None
+        files = self._compare(snapshot_at(self._present, commit), span)
+        return ChangeSet(title, files, _FROM_COMMIT.format(commit[:7]), since=moment)
+
+    def _compare(
+        self, old: Snapshot, span: Span, new: Snapshot | None = None
+    ) -> tuple[FileDiff, ...]:
+        new = new or self._present
+        return compare(old.without(self._products), new.without(self._products), span.context)
+
+    def _time_of(self, commit: str) -> float:
+        stated = git_value(self._root, "rev-list", "-1", "--timestamp", commit) or "0"
+        return float(stated.split()[0])
+
+    def _began_here(self) -> bool:
+        """A transcript from another machine says nothing of this folder's commits."""
+        query = "SELECT folder FROM sessions WHERE id = ?"
+        return any(is_inside(self._root, at) for (at,) in self._db.execute(query, (self._session,)))
+
+    def _findings_of(self, files: Sequence[FileDiff]) -> tuple[Finding, ...]:
+        """Their lines are the present file's, so an earlier version gets none."""
+        present = self._present.files
+        outdated = {file.path for file in files if file.new_digest != present.get(file.path, "")}
+        return tuple(each for each in tuple[Finding, ...]() if each.file not in outdated)
+
+    def _turns_of(self, found: ChangeSet) -> dict[str, tuple[ChangingTurn, ...]]:
+        recent = list_sessions(self._db, _SESSIONS_CREDITED) if found.since else []
+        others = [s.id for s in recent if s.id != self._session and s.updated >= found.since]
+        turns = [
+            *self.turns,
+            *(t for s in others for t in changing_turns(self._db, s, self._present)),
+        ]
+        by_path = defaultdict(list)
+        for turn in sorted(turns, key=lambda turn: turn.time):
+            if min(turn.until, turn.end.time if turn.end else math.inf) >= found.since:
+                for path in turn.files:
+                    by_path[path].append(turn)
+        return {file.path: tuple(by_path[file.path]) for file in found.files}

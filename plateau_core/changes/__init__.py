@@ -1,0 +1,1 @@
+"""What changed in the content, and a person's review of it. Internal."""

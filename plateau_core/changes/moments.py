@@ -1,0 +1,224 @@
+"""The content as a session or a turn began or ended: a commit, and the files that were unlike it.
+
+Taking one costs a `git status` and a copy of each uncommitted file that is not yet kept.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import islice
+
+from plateau_core.authority.storage import (
+    DamagedRecord,
+    read_record,
+    record_lock,
+    record_path,
+    write_record,
+)
+from plateau_core.clock import DAY
+from plateau_core.content.digests import Digests
+from plateau_core.content.kinds import CACHE_FOLDERS, VENDOR_FOLDERS, is_content, is_under
+from plateau_core.content.scanner import differing
+from plateau_core.errors import PlateauError, StrPath
+from plateau_core.files import file_stamp, hex_digest, names_in, remove
+from plateau_core.git import GitError, git
+from plateau_core.proof.snapshot import LINK, Snapshot, keep_blobs, keep_only_blobs, snapshot_at
+from plateau_core.root import is_linked_worktree
+
+SESSION, START, END = "session", "start", "end"
+KEPT_DAYS = 14
+MAX_FILES = 5000
+_MAX_FILE_BYTES = 4 * 1024 * 1024
+_MAX_BYTES = 64 * 1024 * 1024
+_GIT_SECONDS = 5
+_FOLDER = "moments"
+_NAME = re.compile(rf"([0-9a-f]+)-(\d+)-({SESSION}|{START}|{END})\.json")
+_UNCOPIED = "uncopied:"
+_INSTALLED = CACHE_FOLDERS | VENDOR_FOLDERS
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+
+
+@dataclass(frozen=True)
+class Moment:
+    kind: str
+    time: float
+    path: str  # of its record
+
+
+@dataclass(frozen=True)
+class _Thin:
+    commit: str
+    # Digests. An empty one is a deleted file; a folder's says that its files are all listed here.
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+def take_moment(root: StrPath, owner: str, kind: str) -> Moment | None:
+    """For a session's id, or any other name. None if there is too much to look at."""
+    root, folder, now = os.fspath(root), record_path(root, _FOLDER), time.time_ns()
+    try:
+        commit, paths = _unlike_head(root)
+    except GitError:
+        return None
+    if len(paths) > MAX_FILES:
+        return None
+    files, copied = _measured(root, paths)
+    path = os.path.join(folder, f"{_key(owner)}-{now}-{kind}.json")
+    with record_lock(root, _FOLDER):
+        keep_blobs(Snapshot(root, copied), folder)
+        write_record(path, {"commit": commit, "files": files})
+    return Moment(kind, now / 1e9, path)
+
+
+def moments_of(root: StrPath, owner: str) -> list[Moment]:
+    """Oldest first."""
+    key = _key(owner)
+    return [moment for owned_by, moment in _all_moments(root) if owned_by == key]
+
+
+def turn_start(root: StrPath, session: str) -> Moment | None:
+    return next((m for m in reversed(moments_of(root, session)) if m.kind == START), None)
+
+
+def snapshot_of(moment: Moment, present: Snapshot) -> Snapshot:
+    """The whole content at that moment."""
+    thin = _read(moment.path)
+    committed = snapshot_at(present, thin.commit).files if thin.commit else {}
+    listed = tuple(path for path in thin.files if path.endswith("/"))
+    files = {path: digest for path, digest in committed.items() if not path.startswith(listed)}
+    for path, digest in thin.files.items():
+        is_untouched = digest.startswith(_UNCOPIED) and digest == _uncopied(present.root, path)
+        files[path] = present.files.get(path, "") if is_untouched else digest
+    files = {path: digest for path, digest in files.items() if digest}
+    return replace(present, files=files, folder=os.path.dirname(moment.path), commit=thin.commit)
+
+
+def changed_between(start: Moment, end: Moment, present: Snapshot) -> tuple[str, ...]:
+    """Whoever changed them: this is the checkout's account, not a session's."""
+    return _changed_between(start, end, _Unkeyed(present))
+
+
+@dataclass(frozen=True)
+class _Unkeyed:
+    """No part of a cache's key: what two moments held does not depend on the present."""
+
+    present: Snapshot = field(compare=False)
+
+
+@lru_cache(maxsize=1024)
+def _changed_between(start: Moment, end: Moment, now: _Unkeyed) -> tuple[str, ...]:
+    old, new = _read(start.path), _read(end.path)
+    if old.commit == new.commit:
+        return tuple(path for path in differing(old.files, new.files) if not path.endswith("/"))
+    whole = snapshot_of(start, now.present), snapshot_of(end, now.present)
+    return tuple(differing(whole[0].files, whole[1].files))
+
+
+def forget_old_moments(root: StrPath) -> None:
+    """It waits until the oldest is a day overdue, so that most calls only list the folder."""
+    moments, expiry = [moment for _, moment in _all_moments(root)], time.time() - KEPT_DAYS * DAY
+    if not moments or moments[0].time > expiry - DAY:
+        return
+    with record_lock(root, _FOLDER):
+        needed: set[str] = set()
+        for _, moment in _all_moments(root):
+            if moment.time < expiry:
+                remove(moment.path)
+                continue
+            with suppress(DamagedRecord):
+                needed.update(_read(moment.path).files.values())
+        keep_only_blobs(record_path(root, _FOLDER), needed)
+
+
+def _key(owner: str) -> str:
+    return hex_digest(owner)[:16]
+
+
+def _all_moments(root: StrPath) -> list[tuple[str, Moment]]:
+    folder = record_path(root, _FOLDER)
+    found = [
+        (match[1], Moment(match[3], int(match[2]) / 1e9, os.path.join(folder, match[0])))
+        for match in filter(None, map(_NAME.fullmatch, names_in(folder)))
+    ]
+    return sorted(found, key=lambda pair: pair[1].time)
+
+
+def _read(path: str) -> _Thin:
+    thin = read_record(path, lambda data: _Thin(str(data["commit"]), dict(data["files"])))
+    if thin is None:
+        raise PlateauError(f"a snapshot is kept for only {KEPT_DAYS} days", file=path)
+    return thin
+
+
+def _unlike_head(root: str) -> tuple[str, list[str]]:
+    """HEAD's commit, and the paths that may differ from it. With no repository, all of them."""
+    if not os.path.lexists(os.path.join(root, ".git")):
+        return "", list(islice(_walk(root, ""), MAX_FILES + 1))
+    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
+    status = git(root, "status", *options, "--ignore-submodules=none", timeout=_GIT_SECONDS)
+    commit, paths = "", []
+    for entry in status.split("\0")[:-1]:
+        if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
+            commit = entry.split()[-1]
+        elif (before := _FIELDS_BEFORE_PATH.get(entry[0])) is not None:
+            path = entry.split(" ", before)[-1]
+            if is_content(path) and not (entry[0] == "?" and is_under(path, _INSTALLED)):
+                paths += _with_inner_files(root, path.rstrip("/"))
+    return commit, paths
+
+
+def _with_inner_files(root: str, path: str) -> list[str]:
+    """Git names a submodule, or a repository inside this one, as one path."""
+    full = os.path.join(root, path)
+    if os.path.islink(full) or not os.path.lexists(os.path.join(full, ".git")):
+        return [path]
+    if path.startswith(".") and is_linked_worktree(full):
+        return []
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    names = git(full, "ls-files", *options, timeout=_GIT_SECONDS).split("\0")[:-1]
+    inner = (_with_inner_files(root, f"{path}/{name.rstrip('/')}") for name in names)
+    return [f"{path}/", *(each for found in inner for each in found)]
+
+
+def _walk(root: str, prefix: str) -> Iterator[str]:
+    """Folders are named too, so that a tree of empty ones also reaches the limit."""
+    with suppress(OSError), os.scandir(os.path.join(root, prefix)) as entries:
+        for entry in entries:
+            path = prefix + entry.name
+            if not entry.is_dir(follow_symlinks=False):
+                yield path
+            elif entry.name not in (".git", *_INSTALLED) and is_content(f"{path}/"):
+                yield f"{path}/"
+                yield from _walk(root, f"{path}/")
+
+
+def _measured(root: str, paths: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Every path's digest, and those of the files to copy: the smallest, while there is room."""
+    files = dict.fromkeys(paths, "")
+    sizes: dict[str, int] = {}
+    for path in paths:
+        full = os.path.join(root, path)
+        with suppress(OSError):
+            if os.path.islink(full):
+                files[path] = LINK + os.readlink(full)
+            elif os.path.isfile(full):
+                sizes[path] = os.path.getsize(full)
+    room, small = _MAX_BYTES, []
+    for path in sorted(sizes, key=sizes.__getitem__):
+        room -= sizes[path]
+        if room < 0 or sizes[path] > _MAX_FILE_BYTES:
+            files[path] = _uncopied(root, path)
+        else:
+            small.append(path)
+    copied = Digests(root, remembering=False).of(small)
+    return files | copied, copied
+
+
+def _uncopied(root: str, path: str) -> str:
+    """Stands for the digest of a file that is too large to read at every turn."""
+    return f"{_UNCOPIED}{file_stamp(os.path.join(root, path))}"
