@@ -41,11 +41,22 @@ class Sought:
     def is_placed(self, block: str) -> bool:
         """Whether one line holds it together with a file in which it had been seen."""
         name, files = mask_personal(self.name), [mask_personal(file) for file in self.files]
-        lines = mask_personal(block).splitlines()
+        lines = _with_folders(mask_personal(block))
         usable = (line for line in lines if len(line) <= LONGEST_USABLE_LINE)
         return any(
             holds_word(line, name) and any(holds_word(line, f) for f in files) for line in usable
         )
+
+
+def _with_folders(block: str) -> Iterator[str]:
+    """Each line, and an indented one as it reads under the `folder/` line above it."""
+    folder = ""
+    for line in block.splitlines():
+        if folder and line.startswith(" "):
+            yield folder + line[1:]
+        else:
+            folder = line if line.endswith("/") else ""
+            yield line
 
 
 def _identifiers(text: str) -> set[str]:

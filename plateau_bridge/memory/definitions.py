@@ -15,7 +15,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _LONGEST_LINE = 240
-_PROSE_ENDINGS = (".md", ".mdx", ".rst", ".txt", ".csv", ".log", ".lock", ".json", ".jsonl")
+_PROSE_ENDINGS = (
+    *(".md", ".mdx", ".mdc", ".rst", ".adoc", ".org", ".tex", ".txt", ".csv", ".tsv", ".log"),
+    *(".lock", ".json", ".jsonl", ".svg", ".output", "readme", "license", "changelog"),
+)
+_COMMENTS = ("//", "* ", "<", ")", "]", '"', "'", "-", "{", ".")  # or no definition, anyway
 
 
 def _set(text: str) -> frozenset[str]:
@@ -38,6 +42,7 @@ _RETURN_TYPE = r"(?:static|void|int|char|bool|unsigned|const|struct|\w{1,40}_t)\
 _BASIC_TYPES = _set("int int32 int64 uint uint8 uint32 uint64 float64 string bool byte func map")
 # What follows the name of a variable or a field that holds a function.
 _IS_FUNCTION = r"(?::[^=]{1,80})? = (?:async )?(?:function\b|(?:\([^()]{0,160}\)[^=]{0,60}|\w+ )=>)"
+_NO_NAMES = _set("constructor var TEXT INTEGER")
 _STATEMENTS = _set(
     "if else elif elsif for foreach while do switch when match with try catch except return throw"
     " raise new await yield assert go defer delete in not and or import from use using print puts"
@@ -77,7 +82,7 @@ def definitions(source: str, limit: int) -> list[Definition]:
 def _whole_lines(source: str) -> Iterator[str]:
     """Each line, with what an earlier one says of it: Go's `const (`, or C's return type."""
     group = previous = ""
-    for line in source.splitlines():
+    for line in _code_lines(source):
         if line in _GROUPS or line.startswith(")"):
             group = line[:-1] if line in _GROUPS else ""
         elif group and line[:1] == "\t" and line[1:2].isalpha():
@@ -89,13 +94,35 @@ def _whole_lines(source: str) -> Iterator[str]:
         previous = line
 
 
+def _code_lines(source: str) -> Iterator[str]:
+    """Less the prose of docstrings and block comments. A text may begin inside either."""
+    closer = previous = ""
+    for line in source.splitlines():
+        text = line.strip()
+        if closer:
+            closer = "" if closer in text else closer
+        elif text.startswith("/*") and "*/" not in text:
+            closer = "*/"
+        elif text.count('"""') == 1 and _opens_string(text, previous):
+            closer = '"""'
+            yield line
+        elif text:
+            yield line
+        previous = text
+
+
+def _opens_string(text: str, previous: str) -> bool:
+    if text == '"""':
+        return not previous or previous.endswith((":", "("))
+    return text.startswith(('"""', 'r"""', "@")) or text.endswith(('= """', '("""'))
+
+
 def _defined_by(line: str) -> list[Definition]:
     text = line.strip()
-    if not text:
-        return []
     found = []
-    name = _name_defined(text, at_margin=not line[0].isspace())
-    if is_name(name):
+    is_code = not text.startswith(_COMMENTS)
+    name = _name_defined(text, at_margin=not line[0].isspace()) if is_code else ""
+    if name and is_name(name) and name not in _NO_NAMES:
         is_constant = name.isupper() or text.startswith(f"@{name} ")
         found.append(Definition(name, text.rstrip(" {:;"), is_setting=is_constant))
     if "env" in text.lower():
@@ -129,7 +156,7 @@ def _name_defined(text: str, *, at_margin: bool) -> str:
     if first in _STATEMENTS or not (first[:1].isalpha() or first.startswith(("_", "@", "}"))):
         return ""
     if is_modified and not rest and first.endswith("("):  # a method with a line for each parameter
-        return first[:-1].partition("<")[0]
+        return "" if text.startswith("export default") else first[:-1].partition("<")[0]
     return _undeclared(f"{first} {rest}".rstrip(), is_prominent=at_margin or is_modified)
 
 
@@ -184,6 +211,8 @@ def _function(text: str, *, is_prominent: bool) -> str:
     head = text.partition("(")[0].replace("*", " ").replace("&", " ").split()
     if not head or "." in head[-1] or any(sign in " ".join(head) for sign in "\"'=#"):
         return ""
+    if _reads_as_prose(text, head):
+        return ""
     tail = text.rpartition(")")[2].strip()
     opens_body = text.endswith(("{", "}")) and ")" in text and "{" in tail
     is_callback = text.count("(") != text.count(")") or tail.startswith("=>")
@@ -193,6 +222,13 @@ def _function(text: str, *, is_prominent: bool) -> str:
         name = head[-1].rpartition("::")[2].partition("<")[0]
         return "" if name in _STATEMENTS else name
     return ""
+
+
+def _reads_as_prose(text: str, head: list[str]) -> bool:
+    """`When in doubt, ask (politely)`. Code has commas there only between angle brackets."""
+    is_punctuated = any(word[-1] in ",.:" for word in head[:-1]) and "<" not in text
+    is_aside = text[: text.index("(")].endswith(" ") and len(head) > 2
+    return is_punctuated or (is_aside and head[-1].isalpha() and not head[0].isupper())
 
 
 def _leading_name(text: str) -> str:

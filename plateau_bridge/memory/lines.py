@@ -1,4 +1,4 @@
-"""The form of one line of the index: `[r40] file src/cart.py → edit (detail) ×3 ★ ◉`."""
+"""The form of one line of the index: `[r40] error KeyError → open (detail) ×3 ★ ◉`."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from plateau_bridge.memory.freshness import GONE, STALE
 from plateau_core.redact import mask_personal, redact
 from plateau_core.text import inert, one_line
 
-ASKED_FOR, CARRIED = "★", "◉"
-_WARNINGS = {STALE: "[stale]", GONE: "[stale: file gone]"}
+ASKED_FOR, CARRIED, CHANGED = "★", "◉", "✎"
+WARNINGS = {STALE: "[stale]", GONE: "[stale: file gone]"}
 
 
 def index_line(
@@ -27,7 +27,7 @@ def index_line(
         f"→ {outcome}" if outcome else "",
         f"({detail})" if detail else "",
         f"×{uses}" if uses > 1 else "",
-        _WARNINGS.get(freshness, ""),
+        WARNINGS.get(freshness, ""),
     )
     return " ".join(filter(None, (safe(" ".join(filter(None, parts))), *marks)))
 
@@ -39,4 +39,4 @@ def safe(text: str) -> str:
         text = inert(one_line(text))
     if "@" in text or re.search(r"(?<![\w.])/", text):
         text = mask_personal(text)
-    return text.replace(ASKED_FOR, "*").replace(CARRIED, "o")
+    return text.replace(ASKED_FOR, "*").replace(CARRIED, "o").replace(CHANGED, "e")

@@ -49,21 +49,27 @@ def is_compound(word: str) -> bool:
 
 
 def code_names(text: str, limit: int) -> list[str]:
-    """The identifiers of a piece of code, most used first.
+    """The compound identifiers of a piece of code, most used first.
 
-    A plain word counts only where it is called or is the type of something, which leaves out
-    comments and keywords in every language.
+    A plain word may be a keyword, a library's (`Fatalf`, `byte`) or part of a comment. It is a
+    name only where `definitions` finds it.
     """
-    marked = {*re.findall(r"\b(\w{4,64})[!?]?\(", text), *re.findall(_TYPE_USE, text)}
-    found = (
+    counts = Counter(words(text))
+    found = [
         word
-        for word, _ in Counter(words(text)).most_common()
-        if (is_compound(word) or (word in marked and word not in _KEYWORDS)) and is_name(word)
-    )
-    return [word for word, _ in zip(found, range(limit), strict=False)]
+        for word in counts
+        if ("_" in word or not word.islower()) and is_compound(word) and is_name(word)
+    ]
+    return sorted(found, key=counts.__getitem__, reverse=True)[:limit]
 
 
-_TYPE_USE = r"[(<\[:&*%.] ?([A-Z][a-z]{3,40})\b(?! [a-z])"
+def quoted_code(text: str) -> str:
+    """What a page of prose sets between backticks. Outside them, `GitHub` is no identifier."""
+    parts = text.split("```")
+    spans = (span for part in parts[::2] for span in re.findall(r"`([^`\n]{1,200})`", part))
+    return "\n".join([*parts[1::2], *spans])
+
+
 _KEYWORDS = frozenset(
     """
     while switch catch return function func async await sizeof typeof assert print println printf

@@ -46,6 +46,16 @@ def open_request(db: Connection, session: str) -> Node | None:
     return Node(*row) if row else None
 
 
+def short_requests(db: Connection, session: str, longest: int) -> list[tuple[int, str]]:
+    """The number and whole text of each prompt of at most `longest` characters, oldest first."""
+    rows = db.execute(
+        "SELECT id, text FROM requests WHERE session = ? AND length(text) <= ? AND NOT rewound"
+        " ORDER BY id DESC LIMIT 500",
+        (session, longest),
+    ).fetchall()
+    return rows[::-1]
+
+
 def open_errors(db: Connection, session: str, limit: int = 20) -> list[Failure]:
     """Errors that their command still gave when it last ran, newest first."""
     rows = db.execute(

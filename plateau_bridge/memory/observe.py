@@ -14,8 +14,10 @@ from plateau_bridge.memory.names import (
     is_file_name,
     is_name,
     project_path,
+    quoted_code,
     searched_names,
     without_paths,
+    words,
 )
 from plateau_bridge.memory.terms import is_common
 from plateau_bridge.model.events import EDIT, READ, SEARCH, Call
@@ -40,15 +42,16 @@ _MAX_LINES = 300
 _MAX_FILES = 16
 _MAX_MENTIONS = 40
 _MAX_DEFINITIONS = 60
-_MAX_NAMES = 80
+_MAX_NAMES = 200
 _MAX_HITS = 4
 _SECRET_FILES = (".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", "id_rsa", "id_ed25519")
 _SECRET_ENDINGS = (".env", ".pem", ".key", "credentials")
-_NOTE_ENDINGS = (".md", ".txt")
+_PAGES = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _GENERATED = frozenset(
     {"node_modules", "site-packages", "__pycache__", ".git", "_build", "dist", "target", ".next"}
 )
 _GREP = r"""\b(?:[ef]?grep|rg|ag|ack)(?: +(?:-\S+|\d+)){0,9} +("[^"]*"|'[^']*'|[^\s|;&]+)"""
+_NUMBERED = r"(?:\d+[:-]|--$)"
 _HIT = r"([^\s:]{1,240}?)(?::(\d+):|-(\d+)-|:|$)"
 
 
@@ -110,12 +113,19 @@ class Observation:
     def _see_edit(self) -> None:
         call = self._call
         replaced = readable(call.replaced)
-        written = "" if call.failed else readable(call.written) or self._command
+        written = self._written()
         for path in call.files[:_MAX_FILES]:
-            alone = len(call.files) == 1
-            self._see_source(path, EDITED, written if alone else "", replaced)
+            is_known = len(call.files) == 1 and not call.failed
+            self._see_source(path, EDITED, *((written, replaced) if is_known else ("", "")))
         first = self.sightings[0]
-        self.asked = first.defined[:4] + first.names[:8]
+        named = first.defined[:4] + first.names[:8]
+        self.asked = named or code_names(replaced or without_paths(self._command), 8)
+
+    def _written(self) -> str:
+        """Of a shell command, only a here-document's own lines are known to be in the file."""
+        written = readable(self._call.written)
+        ending = re.search(r"<<-? ?['\"]?(\w{1,40})", self._command) if written else None
+        return written.partition(f"\n{ending[1]}\n")[0] if ending else written
 
     def _see_read(self) -> None:
         call = self._call
@@ -123,6 +133,8 @@ class Observation:
             return
         text = readable(call.output) if self._reads else ""
         self.asked = self._searched()
+        if self.asked:  # `cat a.py; grep -rn total .` prints lines of other files too
+            text = "\n".join(line for line in text.splitlines() if not _hit_in(line))
         for path in call.files[:_MAX_FILES]:
             self._see_source(path, OPENED, text if len(call.files) == 1 else self._part(path, text))
 
@@ -143,8 +155,7 @@ class Observation:
     def _see_source(self, path: str, how: str, source: str, replaced: str = "") -> None:
         from plateau_bridge.memory.definitions import Definition, definitions, is_prose
 
-        name = os.path.basename(path)
-        if name.startswith(_SECRET_FILES) or name.endswith(_SECRET_ENDINGS):
+        if _is_secret(path):
             source = replaced = ""
         found = [] if is_prose(path) else definitions(source, _MAX_DEFINITIONS)
         for known, text in self._call.names.items():  # the original's store kept only these
@@ -154,9 +165,9 @@ class Observation:
             self.findings.append(
                 Observed(FACT if each.is_setting else SYMBOL, path, each.name, each.line)
             )
-        names = code_names(f"{replaced}\n{source}", _MAX_NAMES) if source or replaced else []
+        names = _names_in(path, f"{replaced}\n{source}")
         self.sightings.append(Sighting(path, how, names, [each.name for each in found]))
-        if path.endswith(_NOTE_ENDINGS):  # a plan names the files that come next
+        if path.endswith(_PAGES):  # a plan names the files that come next
             self._see_mentions(source.splitlines()[:_MAX_LINES], but=path)
 
     def _searched(self) -> list[str]:
@@ -176,32 +187,43 @@ class Observation:
             self._see_search(lines, given)
         else:
             self._see_mentions(lines)
-        in_command = code_names(without_paths(first_line), 8) if len(given) == 1 else []
         met = {sighting.path for sighting in self.sightings if sighting.how == MATCHED}
-        self.sightings += [
-            Sighting(path, USED, in_command, []) for path in given if path not in met
-        ]
+        self.sightings += [Sighting(path, USED, [], []) for path in given if path not in met]
 
     def _see_search(self, lines: list[str], given: list[str]) -> None:
         hits: dict[str, list[tuple[str, str]]] = {}
         for line in lines:
-            match = re.match(_HIT, line)
-            if match and is_file_name(match[1]):
+            if match := _hit_in(line):
                 hit = (match[2] or match[3] or "", line[match.end() :])
                 hits.setdefault(self._listed(match[1]), []).append(hit)
-            elif len(given) == 1 and self.asked:  # a search of one file does not print its name
+            elif len(given) == 1 and self._is_hit(line):  # a search of one file does not name it
                 number, _, rest = line.partition(":")
                 hit = (number, rest) if number.isdecimal() else ("", line)
                 hits.setdefault(given[0], []).append(hit)
         for position, (path, found) in enumerate(list(hits.items())[:_MAX_MENTIONS]):
             text = "\n".join(text for _, text in found).strip() if self._reads else ""
-            matched = [name for name in self.asked if name.lower() in text.lower()]
-            if not text and len(self.asked) == 1:
+            shown = set(words(text))
+            matched = [name for name in self.asked if name in shown]
+            if not text and self._lists_holders():
                 matched = self.asked
             how = MATCHED if self.asked else LISTED
-            self.sightings.append(Sighting(path, how, matched + code_names(text, 16), []))
+            self.sightings.append(Sighting(path, how, matched + _names_in(path, text), []))
             if text and matched and position < _MAX_HITS:
                 self.findings.append(_hit_fact(path, matched, found))
+
+    def _is_hit(self, line: str) -> bool:
+        """Whether a line that names no file came from the search, and not another command."""
+        if not self.asked or "No such file" in line:
+            return False
+        is_alone = not any(sign in self._command for sign in (";", "&&", "||", "\n"))
+        return is_alone or bool(re.match(_NUMBERED, line))
+
+    def _lists_holders(self) -> bool:
+        """Whether the files that a search listed hold its one name, spelled as it was asked."""
+        if len(self.asked) != 1:
+            return False
+        listing = rf"(?:grep|rg) -[rR]?l[rR]? ['\"]?{self.asked[0]}['\"]?(?: [^|;&]*)?"
+        return self._call.pattern == self.asked[0] or bool(re.fullmatch(listing, self._command))
 
     def _listed(self, name: str) -> str:
         """`ls FOLDER` prints bare names."""
@@ -212,24 +234,52 @@ class Observation:
         return self._path(name)
 
     def _see_mentions(self, lines: list[str], but: str = "") -> None:
-        """A diff's lines belong to its files; any other line to the one file that it names."""
+        """A diff or a search shows a file's own lines. Any other line is only about its file."""
         texts: dict[str, list[str]] = {}
+        shown: dict[str, list[str]] = {}
         diffed = ""
         for line in lines:
             if line.startswith("+++ "):
                 diffed = line[6:].strip() if line.startswith("+++ b/") else ""
             elif diffed and line.startswith(("+", " ", "@@")):
-                texts.setdefault(diffed, []).append(line[:400])
+                shown.setdefault(diffed, []).append(line[:400])
+            elif self.asked and (hit := _hit_in(line)) and self._is_found(hit, line[hit.end() :]):
+                shown.setdefault(self._path(hit[1]), []).append(line[hit.end() : 400])
             elif "." in line and not line.startswith(("--- ", "diff --git")):
                 named = file_names(line[:400], 6)
                 for name in named:
                     text = without_paths(line[:400]) if len(named) == 1 else ""
                     texts.setdefault(self._path(name), []).append(text)
+        for path in [path for path in shown if _is_own_source(path)][:_MAX_MENTIONS]:
+            names = _names_in(path, "\n".join(shown[path])) if self._reads else []
+            self.sightings.append(Sighting(path, MATCHED, names, []))
         how = BLAMED if self._call.failed else LISTED
         inside = [path for path in texts if _is_own_source(path) and path != but]
         inside.sort(key=lambda path: "/" not in path)  # `Node.js` and `res.json` are no files
         for path in inside[:_MAX_MENTIONS]:
             self.sightings.append(Sighting(path, how, code_names("\n".join(texts[path]), 16), []))
+
+    def _is_found(self, hit: re.Match[str], text: str) -> bool:
+        """A compiler also prints `file:line:`, but follows it with a column or a space."""
+        is_message = text[:1].isdecimal() or text.startswith((" error", " warning", " note"))
+        return bool(hit[2]) and not is_message and any(name in text for name in self.asked)
+
+
+def _names_in(path: str, text: str) -> list[str]:
+    if _is_secret(path):
+        return []
+    return code_names(quoted_code(text) if path.endswith(_PAGES) else text, _MAX_NAMES)
+
+
+def _hit_in(line: str) -> re.Match[str] | None:
+    """The `file:`, `file:12:` or `file-12-` that a search puts before a line."""
+    match = re.match(_HIT, line) if "." in line or "file" in line else None
+    return match if match and is_file_name(match[1]) else None
+
+
+def _is_secret(path: str) -> bool:
+    name = os.path.basename(path)
+    return name.startswith(_SECRET_FILES) or name.endswith(_SECRET_ENDINGS)
 
 
 def _is_own_source(path: str) -> bool:

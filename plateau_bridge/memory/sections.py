@@ -1,7 +1,8 @@
-"""The lines that come before the working set: the goal, lineage, open errors and statements."""
+"""The lines that come before the working set: requests, lineage, open errors and statements."""
 
 from __future__ import annotations
 
+import re
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -9,15 +10,20 @@ from plateau_bridge.memory import notes
 from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Node
 from plateau_bridge.memory.lineage import carried_knowledge
-from plateau_bridge.memory.lines import ASKED_FOR, CARRIED, index_line
+from plateau_bridge.memory.lines import ASKED_FOR, CARRIED, index_line, safe
 from plateau_bridge.memory.names import words
+from plateau_bridge.memory.summary import SHORT_REQUEST, kept_by_summary
 from plateau_bridge.memory.terms import Terms, term_of
 from plateau_bridge.store import memory_tables
 from plateau_core.settings.load import Settings
-from plateau_core.text import clip
+from plateau_core.text import clip, one_line
 
 _STATEMENTS = 60
 _ERRORS = 20
+_RULE_CUES = re.compile(
+    r"(?i)\b(?:never|always|don['’]?t|do not|must|only|avoid|instead|without|keep|prefer|make sure"
+    r"|remember|from now|no \w+|should(?:n['’]?t)?|use)\b"
+)
 # Kind of node -> (its word in a line, the setting that weighs it).
 _KINDS = {
     memory_tables.DECISION: ("decided", "decided"),
@@ -35,6 +41,34 @@ class IndexSection(NamedTuple):
     share: float  # of the budget, before the working set has had its part
     lines: list[str]  # most important first
     unlisted: int = 0  # older ones that were not even fetched
+    order: tuple[int, ...] = ()  # each line's place in the block, if that is not its importance
+
+    def place(self, position: int) -> int:
+        return self.order[position] if self.order else position
+
+
+def request_section(db: Connection, session: str) -> IndexSection:
+    """The person's short requests, whole, less those that the summary quotes.
+
+    A summary of a summary loses instructions first. No wording tells an instruction from an errand,
+    so a cue only decides which go in when they do not all fit.
+    """
+    quoted = kept_by_summary(db, session).requests
+    asked = {
+        one_line(text): number
+        for number, text in notes.short_requests(db, session, SHORT_REQUEST)
+        if number not in quoted and _says_something(text)
+    }
+    ranked = sorted(asked, key=lambda text: (not _RULE_CUES.search(text), -asked[text]))
+    lines = [safe(f"the person said: {text}") for text in ranked]
+    return IndexSection("request", 0.15, lines, order=tuple(asked[text] for text in ranked))
+
+
+def _says_something(text: str) -> bool:
+    """`yes`, `continue` and `/commit` mean nothing away from their place."""
+    is_command = re.fullmatch(r"/[\w:-]+(?: \S+)?|<.*>", text, re.DOTALL)
+    is_reply = len(text.split()) < 3 and len(text.encode()) < 18 and not _RULE_CUES.search(text)
+    return not is_command and not is_reply
 
 
 class Knowledge:

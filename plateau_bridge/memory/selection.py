@@ -2,109 +2,89 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import math
+from collections import Counter
+from typing import NamedTuple
 
-from plateau_bridge.memory.lines import ASKED_FOR, index_line
-from plateau_bridge.memory.working_set import WorkingItem
+from plateau_bridge.memory.layout import LONGEST_NAMES, call_line, file_lines, folder_of
+from plateau_bridge.memory.working_set import FILE, WorkingItem
 
-NAMES_A_LINE = 24  # more than this go on another line with the file, so that each can be read
+Selected = tuple[WorkingItem, list[str]]
+_LIKELY_FILES = 40  # these share the cost of their folders' lines
 
 
-@dataclass
-class Selected:
-    entry: WorkingItem
-    names: list[str] = field(default_factory=list)
-
-    def lines(self) -> list[str]:
-        entry = self.entry
-        names = sorted(self.names, key=lambda name: name not in entry.defined)
-        parts = [
-            names[start : start + NAMES_A_LINE] for start in range(0, len(names), NAMES_A_LINE)
-        ]
-        first, *others = parts or [[]]
-        subject = f"{entry.kind} {entry.subject}"
-        outcome = entry.outcome + (", changed since" if entry.is_refreshed else "")
-        head = index_line(
-            entry.receipt,
-            subject,
-            outcome,
-            self._detail(first),
-            uses=entry.uses,
-            freshness=entry.freshness,
-            marks=(ASKED_FOR,) if entry.is_asked_for else (),
-        )
-        more = (
-            index_line(
-                entry.receipt, subject, "also", self._detail(part), freshness=entry.freshness
-            )
-            for part in others
-        )
-        return [head, *more]
-
-    def _detail(self, names: list[str]) -> str:
-        defined = ", ".join(name for name in names if name in self.entry.defined)
-        used = ", ".join(name for name in names if name not in self.entry.defined)
-        return "; ".join(filter(None, (defined and f"defines {defined}", used and f"has {used}")))
-
-    @property
-    def size(self) -> int:
-        return sum(len(line) + 1 for line in self.lines())
+class _Offer(NamedTuple):
+    density: float  # chance for each character
+    position: int  # of the entry
+    name: str  # empty for the entry's own line
 
 
 def select(
     entries: list[WorkingItem], budget: int, older_than: int = 0, quota: float = 0
 ) -> list[Selected]:
     """What fits, in order. Of the opened files in it, `quota` were last met by `older_than`."""
-    offers = sorted(
-        (offer for position, entry in enumerate(entries) for offer in _offers(position, entry)),
-        key=lambda offer: -offer[0],
-    )
-    chosen = _fill(entries, offers, budget)
-    opened = [at for at, entry in enumerate(entries) if entry.uses and entry.kind == "file"]
+    costs = _Costs(entries)
+    offers = [
+        offer
+        for position, entry in enumerate(entries)
+        for offer in _offers(position, entry, costs.likely(position))
+    ]
+    offers.sort(key=lambda offer: -offer.density)
+    chosen = costs.fill(offers, budget)
+    opened = [at for at, entry in enumerate(entries) if entry.uses and entry.kind == FILE]
     older = [at for at in opened if entries[at].receipt <= older_than]
     reserved = older[: round(quota * len(chosen.keys() & opened))]
     if any(position not in chosen for position in reserved):
-        chosen = _fill(entries, [(0.0, position, "") for position in reserved] + offers, budget)
-    return [chosen[position] for position in sorted(chosen)]
+        chosen = costs.fill([_Offer(0.0, position, "") for position in reserved] + offers, budget)
+    return [(entries[position], chosen[position]) for position in sorted(chosen)]
 
 
-def _offers(position: int, entry: WorkingItem) -> list[tuple[float, int, str]]:
-    """(chance a character, entry, name) for its first line and for each name, best first."""
-    worth = sorted(((p / (len(name) + 2), name) for name, p in entry.names.items()), reverse=True)
-    bare = Selected(entry).size
-    ceiling = _best_density(entry.chance, bare, worth[:NAMES_A_LINE])
-    offers = [(ceiling, position, "")]
-    for rank, (density, name) in enumerate(worth):
-        if rank and rank % NAMES_A_LINE == 0:
-            ceiling = min(offers[-1][0], _best_density(0, bare, worth[rank : rank + NAMES_A_LINE]))
-        offers.append((min(density, ceiling), position, name))
-    return offers
-
-
-def _best_density(chance: float, size: int, worth: list[tuple[float, str]]) -> float:
-    """The most that a line can give for each character: its first names share its cost."""
+def _offers(position: int, entry: WorkingItem, size: float) -> list[_Offer]:
+    """Its line, at the most that it can give for each character with its first names; then each."""
+    worth = sorted(((p / (len(name) + 1), name) for name, p in entry.names.items()), reverse=True)
+    chance = entry.chance
     for density, name in worth:
         if density <= chance / size:
             break
-        chance, size = chance + density * (len(name) + 2), size + len(name) + 2
-    return chance / size
+        chance, size = chance + entry.names[name], size + len(name) + 1
+    best = chance / size
+    names = (_Offer(min(density, best), position, name) for density, name in worth)
+    return [_Offer(best, position, ""), *names]
 
 
-def _fill(
-    entries: list[WorkingItem], offers: list[tuple[float, int, str]], budget: int
-) -> dict[int, Selected]:
-    chosen: dict[int, Selected] = {}
-    sizes: dict[int, int] = {}
-    for _, position, name in offers:
-        choice = chosen.get(position)
-        if (
-            bool(name) != (choice is not None)
-            or budget < len(name or entries[position].subject) + 2
-        ):
-            continue
-        grown = Selected(entries[position], [*choice.names, name] if choice else [])
-        cost = grown.size - sizes.get(position, 0)
-        if cost <= budget:
-            chosen[position], sizes[position] = grown, sizes.get(position, 0) + cost
-            budget -= cost
-    return chosen
+class _Costs:
+    """What `layout` will spend on each line, with its line break."""
+
+    def __init__(self, entries: list[WorkingItem]) -> None:
+        self._folders = [folder_of(each) if each.kind == FILE else "" for each in entries]
+        self._lines = [
+            len(file_lines(each, [])[0] if each.kind == FILE else call_line(each)) + 1
+            for each in entries
+        ]
+        self._sharers = Counter(self._folders[:_LIKELY_FILES])
+
+    def likely(self, position: int) -> float:
+        folder = self._folders[position]
+        return self._lines[position] + len(folder) / math.sqrt(self._sharers[folder] or 1)
+
+    def fill(self, offers: list[_Offer], budget: int) -> dict[int, list[str]]:
+        chosen: dict[int, list[str]] = {}
+        widths: dict[int, int] = {}  # of the names on each entry's last line
+        lines: Counter[str] = Counter()  # under each folder
+        for _, position, name in offers:
+            if bool(name) != (position in chosen):
+                continue
+            folder = self._folders[position]
+            is_new_line = not name or widths[position] > LONGEST_NAMES
+            width = 0 if is_new_line else widths[position]
+            cost = len(name) + 1 + (width == 0) if name else 0  # the first brings the colon
+            if is_new_line:
+                # A folder's second line gives it a line of its own, and indents both.
+                extra = {0: len(folder), 1: 3}.get(lines[folder], 1) if folder else 0
+                cost += self._lines[position] + extra
+            if cost <= budget:
+                budget -= cost
+                lines[folder] += is_new_line
+                widths[position] = width + (len(name) + 1 if name else 0)
+                chosen.setdefault(position, []).extend([name] if name else [])
+        return chosen

@@ -1,8 +1,7 @@
 """The working set: the files, names and commands that the agent is likeliest to want again.
 
-Each sighting is evidence, which fades with the calls made since. Evidence becomes a chance of
-being sought, and `selection` buys the most chance that the budget allows. Nothing here knows a
-programming language.
+Fitted `weights` turn each one's `evidence` into a chance of being sought in the next calls, and
+`selection` buys the most chance that the budget allows.
 """
 
 from __future__ import annotations
@@ -12,44 +11,31 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
+from plateau_bridge.memory.evidence import CHANNELS, SHOWN, Evidence, Features, Meeting
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.freshness import GONE, STALE, Disk
 from plateau_bridge.memory.names import is_compound
-from plateau_bridge.memory.summary import kept_by_summary
 from plateau_bridge.memory.terms import Terms, term_of
+from plateau_bridge.memory.weights import FILE_WEIGHTS, NAME_WEIGHTS
 from plateau_bridge.model import events
-from plateau_bridge.store import memory_tables
+from plateau_bridge.store.memory_tables import EDITED, MATCHED, OPENED
 from plateau_core.settings.load import Settings
 from plateau_core.settings.schema import KEYS
 from plateau_core.text import clip
 
-_FILES = 110
-_CALLS = 8
-_FILES_IN_PLAY = 35  # the next calls can open only so many, however many have been seen
-_SIGHTINGS_A_FILE = 40
-_NAMES_A_FILE = 80
+FILE = "file"
+_FILES = 250
+_FILES_WITH_NAMES = 70
+_CALLS = 4
 _RECENT_CALLS = 200
 
-# How a call met a file -> (the weight that scales it, evidence for the file, and for a name in it).
-_EVIDENCE = {
-    memory_tables.EDITED: ("symbol", 0.50, 0.07),
-    memory_tables.OPENED: ("read", 0.50, 0.025),
-    memory_tables.MATCHED: ("search", 0.30, 0.03),
-    memory_tables.BLAMED: ("error", 0.20, 0.02),
-    memory_tables.USED: ("command", 0.20, 0.05),
-    memory_tables.LISTED: ("search", 0.20, 0.01),
-}
-_DISTANCE = {how: rank for rank, how in enumerate(_EVIDENCE)}
-_CALL_EVIDENCE = {events.TEST: 0.20, events.COMMAND: 0.04, events.SEARCH: 0.03, events.TOOL: 0.05}
-_SOUGHT = 0.15  # a name that the agent has searched for once may well be searched for again
-_DEFINED = 1.6
-_PLAIN_WORD = 0.15  # `filter` or `length`, used but not defined here, is seldom worth seeking
-_ELSEWHERE = 0.3  # use of a name in other files counts for this one too
-_REPEATED = 0.3  # the worth of a name that a likelier file's line also holds
-_SUMMARISED = 0.2  # the worth of what the host's summary has kept: a line adds only its place
-_DELEGATED = 0.4  # a subagent's calls count for less, and age the rest less
-_ASKED_FOR = 2.5
-_NAMED = 1.0
+# The setting that scales the names seen in each way.
+_SCALES = {EDITED: "symbol", OPENED: "read", MATCHED: "search"}
+_CALL_CHANCE = {events.TEST: 0.20, events.COMMAND: 0.02, events.TOOL: 0.05}
+_SUMMARISED = 0.05  # the worth of what the host's summary has kept: a line adds only its place
+_DEFINED = 1.5  # a name is more use beside its definition than beside a use
+_PLAIN_WORD = 0.4  # `render` may be any of many, so its file tells less
+_ASKED_FOR = 0.5  # the least chance of what the request names, however old
 _STICKY = 1.2
 
 
@@ -67,16 +53,16 @@ class WorkingItem:
     defined: set[str] = field(default_factory=set)
     file_hash: str | None = None
     freshness: str = ""
-    is_refreshed: bool = False
     is_asked_for: bool = False
 
 
-@dataclass
-class _Trail:
-    """One file's sightings, newest first, as (how, strength, defined, names, searched for)."""
+def score(features: Features, weights: dict[str, float]) -> float:
+    """The logarithm of the odds."""
+    return sum(weights.get(name, 0.0) * value for name, value in features.items())
 
-    entry: WorkingItem
-    sightings: list[tuple[str, float, str, str, str]] = field(default_factory=list)
+
+def _chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 class WorkingSet:
@@ -87,168 +73,76 @@ class WorkingSet:
         self._session = session
         self._settings = settings
         self._disk = disk
-        self._query = query
-        self._horizon = self._fading_calls()
-        self._weights = {kind: self._weight(kind) for kind, _, _ in _EVIDENCE.values()}
+        self._query = query or Terms("")
+        self._pace = 1 / (self._scale("selector.tau_turns") or 1.0)
         self._most_uses = max(settings.integer("selector.degree_cap"), 1)
-        self.files_seen = 0
+        self._evidence = Evidence(db, session, self._pace, self._most_uses)
+        self.files_seen = len(self._evidence.files)
 
     def entries(self, sticky: frozenset[str]) -> list[WorkingItem]:
-        """Likeliest first."""
-        files = self._files(sticky) if self._weight("file") else []
-        entries = sorted(files + self._calls(), key=lambda entry: -entry.chance)
-        _discount(entries, kept_by_summary(self._db, self._session))
-        return entries
+        """The files, likeliest first, then the calls."""
+        files = self._files(sticky) if self._weight(FILE) else []
+        kept = self._evidence.summary
+        for entry in files:
+            for name in kept.names.intersection(entry.names):
+                entry.names[name] *= _SUMMARISED
+            is_news = entry.is_asked_for or entry.freshness in (STALE, GONE)
+            if entry.subject in kept.places and not is_news:
+                entry.chance *= _SUMMARISED
+        return files + self._calls()
+
+    def _scale(self, setting: str) -> float:
+        """A setting, as a multiple of its default."""
+        return self._settings.number(setting) / (float(KEYS[setting].default) or 1.0)
 
     def _weight(self, kind: str) -> float:
-        """A setting, as a multiple of its default."""
-        name = f"selector.weights.{kind}"
-        return self._settings.number(name) / (float(KEYS[name].default) or 1.0)
-
-    def _fading_calls(self) -> float:
-        receipts, turns = self._db.execute(
-            "SELECT (SELECT receipts FROM sessions WHERE id = :session),"
-            " (SELECT count(*) FROM requests WHERE session = :session)",
-            {"session": self._session},
-        ).fetchone()
-        calls_a_turn = min(max((receipts or 0) / max(turns, 1), 15), 30)
-        return float(self._settings.number("selector.tau_turns") * calls_a_turn) or 90.0
-
-    def _fade(self, age: float) -> float:
-        """To a sixteenth at the horizon, and slowly after: work does come back to old files."""
-        return 1 / (1 + 3 * age / self._horizon) ** 2
-
-    def _trails(self) -> dict[str, _Trail]:
-        rows = self._db.execute(
-            "SELECT s.receipt, path, how, defined, s.names, file_hash, agent_id != '',"
-            " coalesce(motives.names, '') FROM sightings s JOIN receipts ON id = s.receipt"
-            " LEFT JOIN motives USING (receipt) WHERE s.session = ?"
-            " ORDER BY s.receipt DESC LIMIT ?",
-            (self._session, memory_tables.RECENT_SIGHTINGS),
-        ).fetchall()
-        crowd: dict[int, int] = defaultdict(int)
-        for row in rows:
-            crowd[row[0]] += 1
-        trails: dict[str, _Trail] = {}
-        age, previous = 0.0, 0
-        for receipt, path, how, defined, names, file_hash, delegated, asked in rows:
-            share = _DELEGATED if delegated else 1.0
-            age, previous = age + share * (receipt != previous), receipt
-            if path not in trails:
-                trails[path] = _Trail(WorkingItem("file", path, how, receipt))
-            _update(trails[path].entry, how, receipt, file_hash)
-            strength = share * self._fade(age) / math.sqrt(crowd[receipt])
-            sought = (
-                asked
-                if how in (memory_tables.MATCHED, memory_tables.OPENED, memory_tables.USED)
-                else ""
-            )
-            trails[path].sightings.append((how, strength, defined, names, sought))
-        return trails
+        return self._scale(f"selector.weights.{kind}")
 
     def _files(self, sticky: frozenset[str]) -> list[WorkingItem]:
-        trails = list(_without_fragments(self._trails()).values())
-        self.files_seen = len(trails)
-        cap, weight = self._most_uses, self._weight("file")
-        for trail in trails:
-            uses = sorted(_EVIDENCE[how][1] * strength for how, strength, *_ in trail.sightings)
-            entry = trail.entry
-            entry.chance = sum(uses[-cap:]) * weight * (_STICKY if entry.subject in sticky else 1)
-            self._weigh_request(trail)
-        trails.sort(key=lambda trail: -trail.entry.chance)
-        trails = trails[:_FILES]
-        if any(trail.entry.file_hash for trail in trails):  # the session's files are on this disk
-            trails = [trail for trail in trails if self._may_exist(trail.entry)]
-        for trail in trails:
-            self._gather_names(trail)
-        entries = [trail.entry for trail in trails]
-        self._weigh_names(entries)
+        features = {path: self._evidence.of_file(path) for path in self._evidence.files}
+        entries = [_entry(path, met) for path, met in self._evidence.files.items()]
+        for entry in entries:
+            entry.chance = _chance(score(features[entry.subject], FILE_WEIGHTS))
+            entry.chance *= self._weight(FILE) * (_STICKY if entry.subject in sticky else 1)
+            if self._is_asked_for(entry):
+                entry.is_asked_for, entry.chance = True, max(entry.chance, _ASKED_FOR)
+        entries = sorted(entries, key=lambda entry: -entry.chance)[:_FILES]
+        if any(entry.file_hash for entry in entries):  # the session's files are on this disk
+            # What only looked like a file name in some output gets no line.
+            entries = [e for e in entries if e.uses or not self._disk.is_missing(e.subject)]
+        for entry in [entry for entry in entries if entry.outcome in SHOWN][:_FILES_WITH_NAMES]:
+            self._rank_names(entry, score(features[entry.subject], NAME_WEIGHTS))
+            self._refresh(entry)
+        _settle_names(entries)
         return entries
 
-    def _may_exist(self, entry: WorkingItem) -> bool:
-        """Something that only looked like a file name in some output gets no line."""
-        is_sure = entry.outcome not in (
-            memory_tables.BLAMED,
-            memory_tables.USED,
-            memory_tables.LISTED,
-        )
-        return is_sure or not self._disk.is_missing(entry.subject)
+    def _is_asked_for(self, entry: WorkingItem) -> bool:
+        """The request names the file, or something that it defines."""
+        names = (self._query.spelling[term] for term in self._query.exact)
+        return self._query.names_file(entry.subject) or not entry.defined.isdisjoint(names)
 
-    def _weigh_request(self, trail: _Trail) -> None:
-        """A file that the request names, or whose definition it names, comes back however old."""
-        entry, query = trail.entry, self._query
-        if query is None or not (query.spelling or query.files):
-            return
-        stem = entry.subject.rpartition("/")[2].partition(".")[0]
-        defined = " ".join(["", *(sighting[2] for sighting in trail.sightings), ""])
-        names = (query.spelling[term] for term in query.exact)
-        if query.names_file(entry.subject) or any(f" {name} " in defined for name in names):
-            entry.is_asked_for, entry.chance = True, entry.chance * _ASKED_FOR + _NAMED
-        elif term_of(stem) in query.spelling:
-            entry.is_asked_for, entry.chance = True, entry.chance * _ASKED_FOR
-
-    def _gather_names(self, trail: _Trail) -> None:
-        entry = trail.entry
-        evidence: dict[str, float] = defaultdict(float)
-        searched = set()
-        heat = max(strength for _, strength, *_ in trail.sightings)
-        for how, strength, defined, names, sought in trail.sightings[:_SIGHTINGS_A_FILE]:
-            kind, _, base = _EVIDENCE[how]
-            if how in (
-                memory_tables.EDITED,
-                memory_tables.OPENED,
-            ):  # what was read long ago is near a new edit
-                strength = math.sqrt(strength * heat)
-            strength *= self._weights[kind]
-            if not strength:
-                continue
-            for listed, factor in ((defined.split(), _DEFINED), (names.split(), 1.0)):
-                for rank, name in enumerate(listed):
-                    evidence[name] += strength * base * factor / (1 + rank / 30)
-            entry.defined.update(defined.split())
-            for name in sought.split():
-                if name in evidence:
-                    evidence[name] += strength * _SOUGHT
-                    searched.add(name)
-        asked = self._query.spelling if self._query else {}
-        for name in evidence:
-            if name not in entry.defined and name not in searched and not is_compound(name):
-                evidence[name] *= _PLAIN_WORD
-            elif asked and term_of(name) in asked:
-                evidence[name] = evidence[name] * _ASKED_FOR + _SOUGHT
-                entry.is_asked_for = True
-        likeliest = sorted(evidence.items(), key=lambda item: -item[1])[:_NAMES_A_FILE]
-        entry.names = dict(likeliest)
-        self._refresh(entry)
+    def _rank_names(self, entry: WorkingItem, file_score: float) -> None:
+        scales = {how: self._weight(kind) for how, kind in _SCALES.items()}
+        channels = frozenset(how for how, scale in scales.items() if scale)
+        for name, features in self._evidence.of_names(entry.subject, channels):
+            is_plain = not is_compound(name)
+            if is_plain and name not in entry.defined and not features["name: searched for"]:
+                continue  # an older release stored words such as `Fatalf` and `byte`
+            seen = (how for how in channels if f"name: {CHANNELS[how]} recency" in features)
+            scale = max(scales[how] for how in seen)
+            chance = _chance(file_score + score(features, NAME_WEIGHTS)) * scale
+            entry.names[name] = min(chance * (_PLAIN_WORD if is_plain else 1), 1.0)
+            if entry.is_asked_for and term_of(name) in self._query.exact:
+                entry.names[name] = max(chance, _ASKED_FOR)
 
     def _refresh(self, entry: WorkingItem) -> None:
         """Keep only the names that the file still holds, and note whether it has changed."""
-        content = self._disk.content(entry.subject) if entry.file_hash and entry.names else None
+        content = self._disk.content(entry.subject) if entry.names else None
         entry.freshness = self._disk.freshness(entry.subject, entry.file_hash)
         if content is not None:
             entry.names = {name: p for name, p in entry.names.items() if name.encode() in content}
-            entry.is_refreshed = entry.freshness == STALE
         elif entry.freshness == GONE:
             entry.names, entry.chance = {}, entry.chance / 2
-
-    def _weigh_names(self, entries: list[WorkingItem]) -> None:
-        """Turn evidence into chances. A name is worth most beside the file that has most of it."""
-        total: dict[str, float] = defaultdict(float)
-        home: dict[str, tuple[float, str]] = {}
-        for entry in entries:
-            for name, evidence in entry.names.items():
-                total[name] += evidence
-                claim = (evidence * (2 if name in entry.defined else 1), entry.subject)
-                home[name] = max(home.get(name, claim), claim)
-        repeats: dict[str, int] = defaultdict(int)
-        for rank, entry in enumerate(entries):
-            entry.chance = _chance(entry.chance) / (1 + (rank / _FILES_IN_PLAY) ** 2)
-            for name, evidence in entry.names.items():
-                if home[name][1] == entry.subject:
-                    entry.names[name] = _chance(evidence + _ELSEWHERE * (total[name] - evidence))
-                else:
-                    repeats[name] += 1
-                    entry.names[name] = _REPEATED * _chance(evidence) / repeats[name]
 
     def _calls(self) -> list[WorkingItem]:
         rows = self._db.execute(
@@ -258,49 +152,40 @@ class WorkingSet:
         )
         entries: dict[str, WorkingItem] = {}
         for age, (receipt, kind, target, outcome) in enumerate(rows):
-            if kind in _CALL_EVIDENCE and (weight := self._weight(kind)):
+            if kind in _CALL_CHANCE and (weight := self._weight(kind)):
                 result = "pass" if (kind, outcome) == (events.TEST, "ok") else outcome
                 newest = WorkingItem(kind, clip(target, 120), result, receipt)
                 entry = entries.setdefault(command_of(kind, target), newest)
                 entry.uses += 1
                 if entry.uses <= self._most_uses:
-                    entry.chance += _chance(_CALL_EVIDENCE[kind] * weight * self._fade(age))
+                    entry.chance += _CALL_CHANCE[kind] * weight / (1 + age * self._pace / 30) ** 2
         return sorted(entries.values(), key=lambda entry: -entry.chance)[:_CALLS]
 
 
-def _discount(entries: list[WorkingItem], summarised: frozenset[str]) -> None:
-    for entry in entries:
-        for name in summarised.intersection(entry.names):
-            entry.names[name] *= _SUMMARISED
-        if entry.subject in summarised and not entry.is_asked_for and entry.freshness != STALE:
-            entry.chance *= _SUMMARISED
-
-
-def _chance(evidence: float) -> float:
-    return 1 - math.exp(-evidence)
-
-
-def _update(entry: WorkingItem, how: str, receipt: int, file_hash: str | None) -> None:
-    """Take in an older sighting. A line names the closest contact that the agent had."""
-    if _DISTANCE[how] < _DISTANCE[entry.outcome]:
-        if entry.outcome not in (memory_tables.EDITED, memory_tables.OPENED):
-            entry.receipt = receipt
-        entry.outcome = how
-    if how in (memory_tables.EDITED, memory_tables.OPENED):
+def _entry(path: str, met: list[Meeting]) -> WorkingItem:
+    """A line names the closest contact that the agent had."""
+    opened = [each for each in met if each.how in (EDITED, OPENED)]
+    hows = {each.how for each in met}
+    return WorkingItem(
+        FILE,
+        path,
+        next(how for how in CHANNELS if how in hows),
+        (opened or met)[0].receipt,
+        uses=len(opened),
+        defined={name for each in opened for name in each.defined.split()},
         # Only the newest counts: an older hash would call the agent's own later edit a change.
-        entry.file_hash = entry.file_hash if entry.uses else file_hash
-        entry.uses += 1
+        file_hash=opened[0].file_hash if opened else None,
+    )
 
 
-def _without_fragments(trails: dict[str, _Trail]) -> dict[str, _Trail]:
-    """Output often gives a path from some other folder: `cart.py` for `src/cart.py`."""
-    endings: dict[str, list[str]] = defaultdict(list)
-    for path, trail in trails.items():
-        if trail.entry.uses:
-            endings[path.rpartition("/")[2]].append(path)
-    return {
-        path: trail
-        for path, trail in trails.items()
-        if trail.entry.uses
-        or not any(whole.endswith(f"/{path}") for whole in endings[path.rpartition("/")[2]])
-    }
+def _settle_names(entries: list[WorkingItem]) -> None:
+    """A name that several files hold is given once, beside the likeliest, with all its chances."""
+    holders: dict[str, list[WorkingItem]] = defaultdict(list)
+    for entry in entries:
+        for name in entry.names:
+            holders[name].append(entry)
+    for name, files in holders.items():
+        if len(files) > 1:
+            home = max(files, key=lambda e: e.names[name] * (_DEFINED if name in e.defined else 1))
+            missed = math.prod(1 - entry.names.pop(name) for entry in files)
+            home.names[name] = 1 - missed

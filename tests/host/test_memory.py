@@ -30,6 +30,6 @@ def test_the_index_reaches_the_model_after_a_compaction(host, project):
     assert "plateau lookup" in first.requests[0].text
     assert "Keep in the summary" in host.sent("summary")[0].text
     block = request.text.rpartition("<plateau_index>\n")[2].partition("</plateau_index>")[0]
-    assert line_with(block, "file cart.py", "add_item", "price_of")
+    assert line_with(block, "cart.py:", "add_item", "price_of")
     assert line_with(block, "decided add_item rounds half up")
     assert line_with(block, "error KeyError: sku → open")

@@ -82,6 +82,12 @@ SOURCES = {
         "typedef unsigned long hash_t;\n# define BUF_SIZE 4\n# define the rest",
         "parse_header names free_cb hash_t BUF_SIZE",
     ),
+    "prose inside code": (
+        'def total():\n    """Adds.\n\n    class Foo: an example\n    """\n/*\nstruct old {\n*/\n'
+        "When in doubt, prefer a standard (or a command)\nexport default mergeConfig(\n"
+        "The price of items (with tax)\ndef after(): ...",
+        "total after",
+    ),
     "others": (
         "suspend fun loadCart(id: Int) {\nlocal function price_of(x)\nsub parse_row {\n"
         "deploy_all() {\n(defn add-up [x]",

@@ -4,8 +4,10 @@ import re
 import pytest
 
 from plateau_bridge.memory import history
+from plateau_bridge.memory.evidence import SHOWN, Evidence
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
+from plateau_bridge.memory.weights import FILE_WEIGHTS, NAME_WEIGHTS
 from plateau_bridge.store.connection import reading, transaction, writing
 from plateau_core.settings.load import Settings
 from plateau_core.signal.store import set_goal
@@ -14,7 +16,7 @@ from tests.support.plans import approved, row
 from tests.support.work import Work, line_with
 
 CART = "TAX_RATE = 0.2\ndef add_item(sku):\n    return price_of(sku)\n"
-NAMES = r"src/module_\d+\.py|job_\w+"
+NAMES = r"module_\d+\.py|job_\w+"
 
 
 def crowd(work, files, decisions=0):
@@ -49,13 +51,11 @@ def test_the_block_holds_goal_gates_lineage_errors_decisions_and_files_in_that_o
     block = work.compact()
 
     parts = ["goal: ship the", "gate T1", "symbol cart.py", "error KeyError", "decided round"]
-    places = [block.index(part) for part in [*parts, "file cart.py", "file other.py", "# Left out"]]
+    places = [block.index(part) for part in [*parts, "\n./\n", "# Left out"]]
     assert places == sorted(places)
     assert block.startswith("<plateau_index>\n# ") and block.endswith("\n</plateau_index>")
-    assert line_with(block, "file cart.py") == (
-        "[r3] file cart.py → edit (defines add_item, TAX_RATE; has price_of) ×2 ★"
-    )
-    assert line_with(block, "file other.py") == "[r2] file other.py → read (defines unrelated_job)"
+    assert line_with(block, " cart.py:") == " cart.py: add_item TAX_RATE price_of ✎ ★"
+    assert line_with(block, "other.py") == " other.py: unrelated_job"
     assert block == preview(project)
 
 
@@ -68,8 +68,8 @@ def test_a_crowded_session_fills_the_budget_with_whole_lines_and_says_what_is_le
     decided = [line for line in block.splitlines() if " decided " in line]
     assert 7500 < len(block) <= 8000
     assert "choice 79" in decided[0] and all(line.endswith("and ends here") for line in decided)
-    assert line_with(block, "src/module_149.py", "job_149_a")
-    assert f"{80 - len(decided)} statements, {150 - block.count('→ read')} files" in block
+    assert line_with(block, " module_149.py:", "job_149_a") and block.count("src/") == 1
+    assert re.search(rf"Left out: {80 - len(decided)} statements, .*\d+ names", block)
     assert "plateau lookup" in block.splitlines()[-2]
     for budget in (0, 300, 500, 700, 1500, 4000):
         assert len(preview(project, budget)) <= budget
@@ -77,33 +77,33 @@ def test_a_crowded_session_fills_the_budget_with_whole_lines_and_says_what_is_le
 
 def test_the_prompt_brings_back_an_old_file(work):
     crowd(work, files=200)
-    assert "module_3.py" not in work.compact()
+    assert "job_3_f" not in work.compact()
 
     work.prompt("now look at job_3_f")
 
-    assert line_with(work.compact(), "file src/module_3.py", "job_3_f").endswith("★")
+    assert line_with(work.compact(), " module_3.py:", "job_3_f").endswith("★")
 
 
 def test_a_changed_file_is_refreshed_and_marked_and_a_deleted_one_is_marked(work, project):
     for name in ("changed.py", "gone.py", "same.py"):
-        work.read(name, CART.replace("add_item", f"add_{name[:4]}"))
+        work.read(name, CART.replace("add_item", f"add_{name[:4]}") + f"{name[:4]}_rate = 1")
     work.bash("make", reason="add_chan is slow")
-    project.write("changed.py", "TAX_RATE = 0.3\n")
+    project.write("changed.py", "chan_rate = 2\n")
     (project.root / "gone.py").unlink()
 
     block = work.compact()
 
-    assert line_with(block, "file changed.py").endswith("changed since (defines TAX_RATE) [stale]")
+    assert line_with(block, " changed.py:") == " changed.py: chan_rate [stale]"
     assert "[stale]" in line_with(block, "symbol changed.py", "add_chan")
-    assert line_with(block, "file gone.py").endswith("→ read [stale: file gone]")
-    assert "stale" not in line_with(block, "file same.py", "add_same")
+    assert line_with(block, "gone.py") == " gone.py [stale: file gone]"
+    assert line_with(block, " same.py:", "add_same") and not line_with(block, "same.py", "stale")
 
 
 def test_the_agents_own_edit_is_not_a_change_and_drops_what_it_removed(work):
     work.read("cart.py", CART)
     work.edit("cart.py", "def add_item(sku)", "def put_item(sku)")
 
-    line = line_with(work.compact(), "file cart.py")
+    line = line_with(work.compact(), "./cart.py:")
 
     assert "put_item" in line and "add_item" not in line and "stale" not in line
 
@@ -208,7 +208,7 @@ def test_each_injection_is_recorded_and_holdout_is_drawn_per_compaction(work, pr
     [
         ("[continuum]\ncarry = false", "◉\n"),
         ("[selector]\nlexical = false", "★\n"),
-        ("[selector]\nweights = { file = 0 }", "file cart.py"),
+        ("[selector]\nweights = { file = 0 }", "./cart.py"),
         ("[selector]\nweights = { error = 0 }", "KeyError"),
         ("[selector]\nweights = { decided = 0 }", "round"),
         ("[selector]\nweights = { test = 0 }", "test pytest"),
@@ -269,5 +269,71 @@ def test_the_files_that_a_plan_names_get_lines_before_they_are_opened(work, proj
 
     block = work.compact()
 
-    assert line_with(block, "file cmd/serve.go", "parseFlags")
-    assert line_with(block, "file web/cart.tsx") and "file Node.js" not in block
+    assert {"cmd/serve.go", "web/cart.tsx", "docs/plan.md: parseFlags"} <= set(block.splitlines())
+    assert "Node.js" not in block
+
+
+def test_a_name_stands_only_beside_a_file_that_it_was_seen_in(work, project):
+    project.write("README.md", "Sizes\n")
+    work.bash("grep -q parse_size README.md && echo has_docs", "has_docs")
+    work.bash("grep -n parse_size README.md || echo not_there", "not_there")
+    work.bash("tsc | tail", "README.md(1,1): error TS2304: Cannot find name 'lost_name'.")
+    work.bash("rg -n tax_rate src; make", "src/tax.py:3:tax_rate = base_rate")
+    work.stop()
+
+    with reading(project.root) as db:  # with no disk to check them against
+        lines = build_index(db, None, "s1", Settings()).text.splitlines()
+
+    assert {"./README.md", "src/tax.py: tax_rate base_rate"} <= set(lines)
+
+
+def test_library_words_and_prose_are_no_names(work):
+    work.read("a_test.go", 'func TestTotal(t *testing.T) {\n\tt.Fatalf("x", []byte(cartJSON))\n}')
+    work.read("notes.md", "Push to GitHub (Today), then call `load_cart`.")
+
+    lines = work.compact().splitlines()
+
+    assert {" a_test.go: TestTotal cartJSON", " notes.md: load_cart"} <= set(lines)
+
+
+def test_short_requests_come_back_whole_unless_the_summary_quotes_them(work):
+    said = ["never push to main", "yes", "/commit", "long " * 99, "テストは変更しないでください"]
+    for text in [*said, "add the CSV export", "never push to main"]:
+        work.prompt(text)
+        work.bash("true")
+    work.compact("The user said: never push to main.")
+    work.bash("true")
+
+    lines = work.compact('They asked: "add the CSV\n export".').splitlines()
+
+    assert [line for line in lines if line.startswith("the person")] == [
+        "the person said: テストは変更しないでください",
+        "the person said: never push to main",
+    ]
+
+
+def test_an_instruction_outlasts_errands_when_requests_do_not_all_fit(work, project):
+    work.prompt("don't touch the migrations")
+    for number in range(40):
+        work.prompt(f"rename column number {number} of the orders table")
+    crowd(work, 60)
+    work.stop()
+
+    block = preview(project, 3000)
+
+    assert "said: don't touch the migrations" in block
+    assert "number 39 " in block and "number 3 " not in block
+
+
+def test_every_feature_has_a_fitted_weight(work, project):
+    work.read("cart.py", CART)
+    work.edit("cart.py", "price_of(sku)", "price_of(sku) + 0")
+    work.compact("See cart.py")
+
+    with reading(project.root) as db:
+        evidence = Evidence(db, "s1")
+
+    of_file = evidence.of_file("cart.py")
+    of_names = dict(evidence.of_names("cart.py", frozenset(SHOWN)))
+    assert "summary: names it near its end" in of_file and of_file.keys() <= FILE_WEIGHTS.keys()
+    assert {*of_file, *of_names["add_item"], *of_names["price_of"]} <= NAME_WEIGHTS.keys()
