@@ -7,6 +7,7 @@ import time
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import (
     IDLE,
+    INTERRUPT,
     REMINDER,
     SESSION_END,
     SESSION_START,
@@ -20,6 +21,8 @@ from plateau_bridge.sessions.registry import (
     seen_session,
     tracked_sessions,
 )
+from plateau_bridge.sessions.teammates import forget_teammates
+from plateau_bridge.sessions.teammates import note_idle as note_idle
 from plateau_core.root import relative
 from plateau_core.text import clip
 
@@ -34,9 +37,12 @@ def track(event: HookEvent) -> None:
     session.waiting = session.waiting_on = ""
     if event.kind == SESSION_END:
         session.ended_at, session.end_reason = session.seen_at, event.end_reason[:40]
+        forget_teammates(event)
     else:
         session.ended_at, session.end_reason = 0.0, ""
         session.failure = (event.error[:40] or "unknown") if event.kind == TURN_FAILURE else ""
+    if event.kind == INTERRUPT and not event.headless:
+        session.waiting, session.waiting_since = IDLE, time.time()
     if event.kind == SESSION_START:
         if event.source == "clear" and not session.predecessor:
             session.predecessor = _cleared_by(event)

@@ -16,7 +16,7 @@ from typing import Literal
 from plateau_bridge.hosts.registry import DEFAULT_HOST, DENY_CALL, TRANSCRIPTS, Host
 from plateau_bridge.install.program import hook_command, hook_program
 from plateau_bridge.install.register import in_words
-from plateau_bridge.model.hook_events import AFTER_CALL, BEFORE_CALL, SWITCH
+from plateau_bridge.model.hook_events import AFTER_CALL, BEFORE_CALL, INTERRUPT, SWITCH
 from plateau_bridge.sessions.hook_log import hook_problems, last_fired
 from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.store.connection import reading
@@ -65,7 +65,9 @@ def check_registration(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]
     elif not covered:
         yield Check("registered", "FAIL", f"{files}: {found[0].program} is gone; {fix}")
     elif missing:
-        status: Status = "WARN" if all(entry.mode for entry in found) else "FAIL"
+        # An install by 0.1.0 lacks only this one, and loses little by it.
+        works = all(entry.mode for entry in found) or missing == list(host.event_names(INTERRUPT))
+        status: Status = "WARN" if works else "FAIL"
         yield Check("registered", status, f"{files}: nothing on {', '.join(missing)}; {fix}")
     else:
         repeated = "; an event still counts once" if len(found) > len(events) else ""

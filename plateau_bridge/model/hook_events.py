@@ -17,9 +17,12 @@ PROMPT, TURN_END, TURN_FAILURE = "prompt", "turn end", "turn failure"
 BEFORE_CALL, AFTER_CALL = "before a call", "after a call"
 ASKING, REMINDER = "asking", "reminder"  # the session waits for the person; it still does
 BEFORE_COMPACTION, SUBAGENT_END = "before a compaction", "subagent end"
+INTERRUPT = "interrupt"  # the person cut the turn short, so no turn end follows
 
 # What a session can wait for.
 PERMISSION, ANSWER, IDLE = "permission", "answer", "idle"
+
+EVERYONE = "*"  # as whom a message is for
 
 # `PLATEAU_HOOKS=off` is for workers.
 SWITCH = "PLATEAU_HOOKS"
@@ -77,7 +80,11 @@ class HookEvent:
         self.prompt_id = ""
         self.from_person = False  # a prompt that somebody typed
         self.last_message = ""
-        self.subagent_running = False
+        self.subagent_running = False  # or a workflow of them
+        self.teammates = 0  # how many the session has, idle or not
+        self.teammate = ""  # the name of the one that this event is about
+        self.messaged = ""  # the name of the one that this call sends a message to
+        self.planning = False  # the host lets the agent edit nothing
         self.is_summariser = False  # the subagent that ended wrote a compaction's summary
         self.summary = ""
 

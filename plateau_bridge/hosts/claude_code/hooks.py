@@ -55,6 +55,7 @@ MACHINE_PROMPTS = (
     "<scheduled-task",
     "Another Claude session sent a message",
 )
+_SERIAL_CHARS = 16
 _QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 _NOTIFICATIONS = {
     "permission_prompt": PERMISSION,
@@ -82,6 +83,7 @@ def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str
     event.channel = environ.get("CLAUDE_PLUGIN_ROOT", "")
     _read_call(event, payload)
     _read_turn(event, payload)
+    _read_delegates(event, payload)
     return event
 
 
@@ -105,14 +107,30 @@ def _read_turn(event: HookEvent, payload: dict[str, Any]) -> None:
     is_typed = not event.prompt.lstrip().startswith(MACHINE_PROMPTS)
     event.from_person = event.kind == kinds.PROMPT and is_typed
     event.last_message = _text(payload, "last_assistant_message")
-    event.subagent_running = any(
-        task.get("type") == "subagent" and task.get("status", "running") in ("running", "pending")
-        for task in objects_in(payload.get("background_tasks"))
-    )
+    event.planning = payload.get("permission_mode") == "plan"
     # A compaction ends with the SubagentStop of an agent that has no type or transcript.
     event.is_summariser = event.kind == kinds.SUBAGENT_END and not event.agent_type
     if event.is_summariser:  # the session gets what follows the notes that it made first
         event.summary = event.last_message.partition("</analysis>")[2] or event.last_message
+
+
+def _read_delegates(event: HookEvent, payload: dict[str, Any]) -> None:
+    running = [
+        task
+        for task in objects_in(payload.get("background_tasks"))
+        if task.get("status", "running") in ("running", "pending")
+    ]
+    event.subagent_running = any(task.get("type") in ("subagent", "workflow") for task in running)
+    teammates = [task.get("id") for task in running if task.get("type") == "teammate"]
+    event.teammates = len(teammates)
+    # A teammate's id is `a<name>-<hex>`, and a subagent's `a<hex>`.
+    name, _, serial = event.agent_id.rpartition("-")
+    if name.startswith("a") and len(serial) == _SERIAL_CHARS:
+        event.teammate = name[1:]
+    elif event.agent_id in teammates:
+        event.teammate = event.agent_type
+    if event.tool == "SendMessage":
+        event.messaged = _text(object_of(payload, "tool_input"), "to").partition("@")[0]
 
 
 def _text(holder: dict[str, Any], key: str) -> str:
