@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from plateau_bridge.model.hook_events import HookEvent, HookReply
+from plateau_bridge.sessions import hook_log
 from plateau_core.settings.load import Settings, load_settings
 
 TYPE_CHECKING = False
@@ -35,9 +36,9 @@ def lift(event: HookEvent) -> None:
     if event.is_summariser:
         _note_summary(event)
         return
-    from plateau_bridge.store.connection import writing
+    from plateau_bridge.store.connection import writing_unless_stuck
 
-    with writing(event.root) as db:
+    with writing_unless_stuck(event.root) as db:
         _catch_up(db, event, settings)
 
 
@@ -56,11 +57,14 @@ def snapshot(event: HookEvent) -> HookReply | None:
     if settings is None or event.agent_id:
         return None
     from plateau_bridge.memory.injection import take_snapshot
-    from plateau_bridge.store.connection import writing
+    from plateau_bridge.store.connection import StoreBusy, writing_unless_stuck
 
-    with writing(event.root) as db:
-        _catch_up(db, event, settings, _COMPACTION_ROUNDS)
-        take_snapshot(db, event.root, event.session, settings, event.trigger)
+    try:
+        with writing_unless_stuck(event.root) as db:
+            _catch_up(db, event, settings, _COMPACTION_ROUNDS)
+            take_snapshot(db, event.root, event.session, settings, event.trigger)
+    except StoreBusy as error:  # the summary is steered all the same
+        hook_log.failure(event, "snapshot", error)
     return HookReply(context=STEERING) if settings.flag("compaction.steer_summary") else None
 
 
@@ -120,9 +124,9 @@ def _welcome(event: HookEvent, settings: Settings) -> str:
     if not query:
         return TEACHING
     from plateau_bridge.memory.injection import give_index
-    from plateau_bridge.store.connection import writing
+    from plateau_bridge.store.connection import writing_unless_stuck
 
-    with writing(event.root) as db:
+    with writing_unless_stuck(event.root) as db:
         newest = db.execute("SELECT session FROM receipts ORDER BY id DESC LIMIT 1").fetchone()
         source, start = newest[0] if newest else "", event.source or "startup"
         index = give_index(

@@ -16,6 +16,10 @@ def receipt(event: HookEvent) -> None:
     events = host_named(event.host).hooks.finished_call(event, now)
     if event.window and not event.agent_id:
         events.append(Window(origin_of(event), now, event.window, event.model))
+    if event.teammate or event.messaged:
+        from plateau_bridge.sessions.teammates import note_call
+
+        note_call(event)
     _record(event, events)
 
 
@@ -35,15 +39,15 @@ def finish(event: HookEvent) -> None:
     """No stop follows an interrupt or an API error, so the last lines are read here."""
     from plateau_bridge.ingest.import_run import catch_up_session
     from plateau_bridge.ingest.prune import apply_retention
-    from plateau_bridge.store.connection import writing
+    from plateau_bridge.store.connection import writing_unless_stuck
     from plateau_bridge.store.trigrams import index_full_pages
     from plateau_core.settings.load import load_settings
 
     settings = load_settings(event.root, event.session)
     if settings.role != "off" and event.session and _has_transcript(event):
-        with writing(event.root) as db:
+        with writing_unless_stuck(event.root) as db:
             catch_up_session(db, event, settings)
-            apply_retention(db, event.root, settings)
+            apply_retention(db, event.root, settings, event.session)
             index_full_pages(db)
 
 

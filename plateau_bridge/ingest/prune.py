@@ -36,12 +36,18 @@ def idle_sessions(db: Connection, days: float) -> list[str]:
     return [session for (session,) in db.execute(query, (time.time() - days * DAY,))]
 
 
-def apply_retention(db: Connection, root: StrPath, settings: Settings) -> None:
-    """An old transcript that was imported only lately gets the whole period too."""
+def apply_retention(db: Connection, root: StrPath, settings: Settings, ending: str = "") -> None:
+    """An old transcript that was imported only lately gets the whole period too.
+
+    The clock may be wrong, and then so are the times of the session that is `ending`. So the period
+    is counted back from the last work of another session.
+    """
     if days := settings.integer("retention.days"):
+        query = "SELECT coalesce(max(updated), 0) FROM sessions WHERE id != ?"
+        (latest,) = db.execute(query, (ending,)).fetchone()
         expired = db.execute(
             "SELECT id FROM sessions WHERE updated < :then AND recorded < :then LIMIT :most",
-            {"then": time.time() - days * DAY, "most": _SESSIONS_AT_ONCE},
+            {"then": min(time.time(), latest) - days * DAY, "most": _SESSIONS_AT_ONCE},
         )
         prune(db, root, [session for (session,) in expired])
 

@@ -25,8 +25,11 @@ STORE_FILE = "receipts.sqlite"
 _MADE = "-made"  # an empty file beside the store, as old as it is
 VERSION = 2
 WAIT_SECONDS = 10.0
+_STUCK_SECONDS = 1.0
+_OLDEST_SQLITE = (3, 24)  # for ON CONFLICT DO UPDATE
 _POLL_SECONDS = 0.002
 _KEPT_WAL_BYTES = 8 * 1024 * 1024
+_NO_ROOM = "free some space, or see `plateau doctor`"
 _FROZEN = "immutable=1"
 _DAMAGE = ("Could not decode", "unsupported file format", "malformed")
 
@@ -107,6 +110,10 @@ class _Opened:
     def __enter__(self) -> sqlite3.Connection:
         self._identity = identity(store_path(self._root))
         try:
+            if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+                oldest = ".".join(map(str, _OLDEST_SQLITE))
+                cause = f"this Python has SQLite {sqlite3.sqlite_version}, which is too old"
+                raise PlateauError(cause, fix=f"install with a Python that has {oldest} or later")
             return self._open()
         except BaseException as error:
             if not isinstance(error, sqlite3.DatabaseError):
@@ -161,10 +168,32 @@ class writing(_Opened):
         return db
 
 
+class writing_unless_stuck(writing):
+    """For a hook: it queues behind writers that are committing, but not behind one that is not."""
+
+    def __init__(self, root: StrPath) -> None:
+        super().__init__(root, _STUCK_SECONDS)
+
+    def _open(self) -> sqlite3.Connection:
+        db, deadline = super()._open(), time.monotonic() + WAIT_SECONDS
+        while True:
+            seen = _commits(db)
+            try:
+                with transaction(db):
+                    break
+            except sqlite3.OperationalError as error:
+                if not is_busy(error) or _commits(db) == seen or time.monotonic() > deadline:
+                    raise
+        db.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000:.0f}")
+        return db
+
+
+def _commits(db: sqlite3.Connection) -> object:
+    return db.execute("PRAGMA data_version").fetchone()
+
+
 class reading(_Opened):
     """`with reading(root) as db`: the store, or an empty one if there is none. It makes nothing."""
-
-    _is_brief = True
 
     def _open(self) -> sqlite3.Connection:
         if self._identity is not None and (db := self._stored(store_path(self._root))):
@@ -184,10 +213,10 @@ class reading(_Opened):
             db = self._connect(_FROZEN if read_only and _is_whole(path) else "mode=rw")
             version = _version(db, path)
         except sqlite3.OperationalError as error:
-            if not (self._is_brief and is_full(error) and _is_whole(path)):
+            if not is_full(error):
                 raise
             self.close()
-            db = self._connect(_FROZEN)
+            db = self._connect(_FROZEN) if _is_whole(path) else self._copied_with_log()
             version = _version(db, path)
         if version and version < VERSION:
             return self._upgraded(db)
@@ -201,11 +230,21 @@ class reading(_Opened):
         except sqlite3.OperationalError as error:
             if not (is_full(error) or "readonly" in str(error)):
                 raise
+        _migrate(copy := self._copied(db))
+        return copy
+
+    def _copied_with_log(self) -> sqlite3.Connection:
+        """With the store to itself for a moment, SQLite needs no file to index the log in."""
+        db = self._connect("mode=rw")
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return self._copied(db)
+
+    def _copied(self, db: sqlite3.Connection) -> sqlite3.Connection:
+        db.execute("PRAGMA user_version")  # a backup would wait for a lock for ever
         copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         db.backup(copy)
         self.close()
-        self._db = copy
-        _migrate(copy)
+        self._db, self._frozen = copy, True
         return copy
 
 
@@ -307,7 +346,7 @@ def _explained(
             fix="a new one is built from the transcripts",
         )
     if is_full(error):
-        return StoreUnwritable("the disk is full or failing", file=path, fix="free some space")
+        return StoreUnwritable("the disk is full or failing", file=path, fix=_NO_ROOM)
     if "readonly" in str(error) or "unable to open" in str(error):
         return StoreUnwritable("cannot be written", file=path, fix="make .plateau/ writable")
     return PlateauError(str(error), file=path)

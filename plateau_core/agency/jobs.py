@@ -21,7 +21,7 @@ from plateau_core.agency.worker import Access, Worker
 from plateau_core.authority.storage import record_path, writable_record_path
 from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
-from plateau_core.git import current_branch, git_value, head_commit
+from plateau_core.git import current_branch, git, git_value, head_commit
 from plateau_core.loose import as_text
 from plateau_core.redact import redact
 from plateau_core.signal.store import inspect_signal
@@ -66,8 +66,9 @@ def ab_spec(task: Task, budget: Budget, model: str = "", setup: str | None = Non
 
 def audit_spec(root: Path, spec: RunSpec, options: AuditOptions) -> RunSpec:
     """`spec`, of the kind `audit` or `write`, with its options settled."""
-    if git_value(root, "rev-parse", "--git-dir") is None:
+    if not (root / ".git").exists():
         raise PlateauError("not a git repository", file=root, fix="only tracked files are audited")
+    git(root, "rev-parse", "--git-dir")  # a refusal, as over `safe.directory`, in git's own words
     if spec.kind == "write":
         options = _for_writing(root, options)
         if not (options.config.test_command or spec.stub):

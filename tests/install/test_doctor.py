@@ -1,12 +1,17 @@
 import json
 import os
+import sqlite3
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from plateau_bridge.hosts.claude_code import settings as host_settings
 from plateau_bridge.hosts.claude_code.hooks import EVENTS
 from plateau_bridge.hosts.json_settings import hook_groups
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.install import program as installed
+from plateau_bridge.install.doctor import check_git, check_mount, check_programs
 from plateau_bridge.install.host_checks import (
     check_hooks_answer,
     check_host_settings,
@@ -14,6 +19,7 @@ from plateau_bridge.install.host_checks import (
     check_silence,
 )
 from plateau_bridge.install.register import install_hooks
+from plateau_tui.demo.sandbox import sandbox
 from tests.support.hooks import Agent
 from tests.support.transcripts import Transcript
 
@@ -117,3 +123,44 @@ def test_a_transcript_that_grows_while_the_hooks_are_silent_fails(project, track
     os.utime(transcript.path, (time.time() + 60,) * 2)
 
     assert lines(check_silence, project).startswith("FAIL: transcripts: session s1")
+
+
+@pytest.mark.parametrize("name", ["managed-settings.json", "managed-settings.d/10-hooks.json"])
+def test_managed_settings_that_allow_no_hook_of_ours_fail(project, monkeypatch, name):
+    monkeypatch.setattr(host_settings, "MANAGED_FOLDERS", (str(project.root / "etc"),))
+    project.write(f"etc/{name}", '{"allowManagedHooksOnly": true}')
+    assert f"FAIL: host settings: etc/{name} sets allowManaged" in lines(
+        check_host_settings, project
+    )
+
+    ours = {
+        "allowManagedHooksOnly": True,
+        "hooks": hook_groups(EVENTS, installed.hook_command(DEFAULT_HOST)),
+    }
+    project.write(f"etc/{name}", json.dumps(ours))
+    assert lines(check_host_settings, project) == ""
+
+
+def test_a_repository_that_git_refuses_is_not_called_no_repository(project, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert "safe.directory" in lines(check_git, project)
+    assert "safe.directory" in project.run("plateau-agency", "--repo", project.root).stderr
+
+
+def test_a_mount_on_which_the_stores_log_cannot_work_is_named(project, monkeypatch):
+    project.write(".plateau/.gitignore", "*")
+    assert lines(check_mount, project) == ""
+
+    connect = sqlite3.connect  # This variant of SQLite's file layer has no shared memory.
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda path: connect(f"file:{path}?vfs=unix-dotfile", uri=True)
+    )
+    mount = SimpleNamespace(mountpoint=str(project.root), fstype="nfs4")
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: [mount])
+    said = lines(check_mount, project)
+    assert "this is a nfs4 mount" in said and "FAIL: mount: SQLite's write-ahead log" in said
+
+
+def test_the_demos_own_programs_draw_no_warning():
+    with sandbox() as root:
+        assert list(check_programs(root)) == []

@@ -14,7 +14,7 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
 from plateau_core.tasks.verify import verify
 from tests.support.hooks import Agent
-from tests.support.plans import approved, armed, row, write_plan
+from tests.support.plans import approved, armed, as_person, row, write_plan
 from tests.support.waiting import wait_for
 
 SHIPPED = row("T1", "test -f shipped")
@@ -91,3 +91,10 @@ def test_a_suspended_run_holds_up_no_stop_and_records_nothing(project):
             suspended.send_signal(signal.SIGCONT)
     assert suspended.returncode
     assert task_status(task).gates[0].state == "fail"
+
+
+@pytest.mark.parametrize("nothing", ["null", "None", "undefined"])
+def test_a_scripts_missing_session_id_arms_nothing(project, nothing):
+    approved(project, SHIPPED)
+    assert as_person(project, "arm", "--session", nothing).returncode == 2
+    assert not is_armed(project.root)
