@@ -25,13 +25,12 @@ def gatekeeper(event: HookEvent) -> HookReply | None:
         return None
     if event.kind == TURN_END:
         return _judge(event)
-    if event.from_person:
-        from pathlib import Path
+    from pathlib import Path
 
-        from plateau_core.gatekeeper.judge import note_persons_turn
+    from plateau_core.gatekeeper.judge import note_prompt
 
-        note_persons_turn(Path(event.root), event.session)
-    return None
+    reminder = note_prompt(Path(event.root), event.session, from_person=event.from_person)
+    return HookReply(context=reminder)
 
 
 def _take_over(event: HookEvent) -> HookReply | None:

@@ -20,7 +20,14 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _GREEN, _YELLOW, _RED = 32, 33, 31
-_COLOURS = {"DONE": _GREEN, "VERIFY": _YELLOW, "REVIEW": _YELLOW, "BLOCKED": _RED, "STALLED": _RED}
+_COLOURS = {
+    "DONE": _GREEN,
+    "UNPROVEN": _YELLOW,
+    "VERIFY": _YELLOW,
+    "REVIEW": _YELLOW,
+    "BLOCKED": _RED,
+    "STALLED": _RED,
+}
 _GATE_WORDS = {"fail": "failing", "stale": "stale"}
 
 

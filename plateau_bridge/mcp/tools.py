@@ -33,7 +33,7 @@ from plateau_core.tasks import blocker
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task, current_task
 from plateau_core.tasks.verify import verify
-from plateau_core.tasks.wording import headline, result_lines, status_lines
+from plateau_core.tasks.wording import headline, outcome_lines, result_lines, status_lines
 from plateau_core.text import one_line
 
 BlockerClass = Literal["MISSING-INFO", "PERMISSION", "CAPABILITY", "AMBIGUITY", "EXTERNAL"]
@@ -108,11 +108,11 @@ class Tools:
         return "Recorded."
 
     def verify(self, ids: list[str] | None = None) -> str:
-        """Run the gates with these ids (such as T1), or all. Only an approved plan's gates run."""
+        """Run the gates with these ids (such as T1), or all, and prove them. It needs approval."""
         results = verify(self._task, ids or (), cancel=self.cancel).results
         failures_first = sorted(results, key=lambda result: result.passed)
         lines = [line for result in failures_first for line in result_lines(result)]
-        return "\n".join([headline(task_status(self._task)), *lines])
+        return "\n".join([*outcome_lines(task_status(self._task)), *lines])
 
     def report_blocker(
         self, blocker_class: BlockerClass, why: str, tried: str = "", action: str = ""

@@ -64,12 +64,14 @@ def run_allowed(
 ) -> GateRun | None:
     """Run it as a gate is run, in the root's pinned environment. None if it was cancelled."""
     require_allowed(root, command)
-    pinned = moved_environment(
-        (_approval(root) or read_allowance(root)).environment, root, worktree
-    )
-    rows = [Row("test", "", "", command)]
-    results = run_gates(rows, worktree, gate_environment(pinned), TIMEOUT_SECONDS, cancel=cancel)
+    rows, env = [Row("test", "", "", command)], allowed_environment(root, worktree)
+    results = run_gates(rows, worktree, env, TIMEOUT_SECONDS, cancel=cancel)
     return results[0] if results else None
+
+
+def allowed_environment(root: Path, worktree: Path) -> dict[str, str]:
+    pinned = (_approval(root) or read_allowance(root)).environment
+    return gate_environment(moved_environment(pinned, root, worktree))
 
 
 def _approval(root: Path) -> Approval | None:

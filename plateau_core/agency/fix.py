@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from plateau_core.agency import publish
-from plateau_core.agency.allowance import run_allowed
+from plateau_core.agency.allowance import allowed_environment, run_allowed
 from plateau_core.agency.audit import ANSWER, AuditJob, audit_task
 from plateau_core.agency.change import changed_paths, check_out, judges_among, size_of, stage
 from plateau_core.agency.config import AuditOptions
@@ -33,8 +33,11 @@ from plateau_core.authority.storage import read_record, write_record
 from plateau_core.errors import PlateauError
 from plateau_core.files import remove, write_atomic, write_json
 from plateau_core.loose import as_list, as_text
+from plateau_core.plan.model import Plan, Row
+from plateau_core.proof.wording import doubt, evidence_line
 from plateau_core.redact import mask_personal, redact
 from plateau_core.root import relative
+from plateau_core.tasks.proving import ProofSince
 from plateau_core.text import clip
 
 _TASK = """
@@ -52,6 +55,7 @@ class _Note:
     commit: str = ""
     branch: str = ""
     asked_for_pr: bool = False
+    proof: str = ""  # what the tests showed, in a sentence
 
 
 class _Refused(Exception):
@@ -130,7 +134,7 @@ class FixJob(AuditJob):
         if not note.tree:
             note = self._keep(step, _Note(self._checked_tree(step, reply)))
         if not note.commit:
-            self._test(step, note.tree)
+            note = replace(note, proof=self._test(step, note.tree, finding))
             message = f"{_title(step, finding)}\n\n{_public(finding.text)}\n"
             commit = publish.commit(self.root, note.tree, self.options.commit, message)
             branch = publish.free_branch(self.root, step.item.id, step.number, self._run.id)
@@ -163,7 +167,7 @@ class FixJob(AuditJob):
             raise _Refused(verdict)
         return change.tree
 
-    def _test(self, step: Step, tree: str) -> None:
+    def _test(self, step: Step, tree: str, finding: AuditFinding) -> str:
         worktree, config = self._worktree(step.number), self.options.config
         check_out(worktree, tree)
         fill_submodules(self.root, worktree)  # afresh: an edit in one is no part of the commit
@@ -172,6 +176,7 @@ class FixJob(AuditJob):
             if setup and not setup.passed:
                 reason = f"the set-up command failed ({setup.summary})"
                 raise _Refused(Verdict(Outcome.REJECTED, reason, setup.output))
+        pending = ProofSince(worktree, self.options.commit, settings=self.root)
         result = run_allowed(self.root, config.test_command, worktree, step.cancel)
         if result is None:
             raise _Refused(Verdict(Outcome.REJECTED, "the tests were interrupted"))
@@ -196,11 +201,25 @@ class FixJob(AuditJob):
             raise _Refused(
                 Verdict(Outcome.REJECTED, f"{reason}; the edit was undone", result.output)
             )
+        return self._prove(step, pending, finding)
+
+    def _prove(self, step: Step, pending: ProofSince, finding: AuditFinding) -> str:
+        """A fix that the tests merely allow is offered, and says so. A doubtful one is not."""
+        plan = Plan((Row("test", "", "", self.options.config.test_command),))
+        env = allowed_environment(self.root, self._worktree(step.number))
+        proof = pending.take(plan, env, text=finding.text, cancel=step.cancel)
+        if step.cancel.is_set():
+            raise _Refused(Verdict(Outcome.REJECTED, "the tests were interrupted"))
+        if proof.findings:
+            raise _Refused(Verdict(Outcome.NEEDS_REVIEW, f"proof found {proof.findings[0]}"))
+        if proof.is_proven:
+            return f"Proven: {evidence_line(proof)}."
+        return f"UNPROVEN: the tests pass, but {doubt(proof)}."
 
     def _publish(self, step: Step, note: _Note, finding: AuditFinding) -> dict[str, Any]:
         options, title = self.options, _title(step, finding)
         body = self._step_file(step, "pr_body.md")
-        write_atomic(body, _body(finding, options.config.test_command))
+        write_atomic(body, _body(finding, options.config.test_command, note.proof))
         request = {"branch": note.branch, "base": options.base, "title": title, "opened": False}
         request |= {"commit": note.commit, "body_path": str(body), "dry_run": options.dry_run}
         if options.dry_run:
@@ -250,13 +269,13 @@ def _title(step: Step, finding: AuditFinding) -> str:
     return f"fix({TIERS[step.item.tier]}): {clip(_public(finding.text), 60)}"
 
 
-def _body(finding: AuditFinding, test: str) -> str:
+def _body(finding: AuditFinding, test: str, proof: str) -> str:
     evidence = [f"    {row.location}: {_public(row.observed)}" for row in finding.evidence]
     parts = [
         _public(finding.text),
         "Evidence, checked against the base:",
         "\n".join(evidence),
-        f"`{_public(test)}` passed on this commit.",
+        f"`{_public(test)}` passed on this commit. {_public(proof)}".strip(),
         "A model wrote this change, under plateau-agency. No person has reviewed it.",
     ]
     return "\n\n".join(parts) + "\n"

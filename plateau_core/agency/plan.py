@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import threading
 from collections.abc import Mapping, Sequence
@@ -153,10 +154,12 @@ class PlanJob(Job):
         if not drained:
             journal(self.task, "EXECUTE", f"run {ending.state.value}", ending.reason)
             return ending
+        if task_status(self.task).gates_pass:
+            verify(self.task, reuse_within=math.inf)  # No gate runs again: this takes the proof.
         status = task_status(self.task)
-        journal(self.task, "VERIFY", "run ended", f"{status.state.value}: {status.reason}")
+        journal(self.task, "VERIFY", "run ended", f"{status.label}: {status.reason}")
         state = RunState.FINISHED if status.state is TaskState.DONE else RunState.BLOCKED
-        return Ending(state, f"the task is {status.state.value}: {status.reason}")
+        return Ending(state, f"the task is {status.label}: {status.reason}")
 
     def _report(self, given_up: list[ItemProgress]) -> None:
         first, names = given_up[0], ", ".join(entry.item.id for entry in given_up)

@@ -34,6 +34,15 @@ class Approval:
     old_report: str | None
     # Kept apart from the gates. An approval stored by 0.1.0 has none.
     steps: tuple[Row, ...] = ()
+    # Names the content at the task's first approval. An approval stored by 0.1.0 has none.
+    baseline: str = ""
+    proof_budget: float = 0.0
+    # The ids of the rows whose gates may not run on a copy.
+    unproved: tuple[str, ...] = ()
+
+    @property
+    def takes_proof(self) -> bool:
+        return bool(self.baseline) and len(self.unproved) < len(self.rows)
 
 
 def read_approval(root: StrPath, task_id: str) -> Approval | None:
@@ -52,4 +61,5 @@ def _from_json(data: dict[str, Any]) -> Approval:
     data["rows"] = tuple(Row(**row) for row in data["rows"])
     data["steps"] = tuple(Row(**row) for row in data.get("steps", ()))
     data["ignore_rules"] = tuple(data["ignore_rules"])
+    data["unproved"] = tuple(data.get("unproved", ()))
     return Approval(**data)

@@ -10,12 +10,13 @@ from plateau_core.files import hex_digest
 from plateau_core.gatekeeper import wording
 from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
 from plateau_core.gates.result import GateRun
-from plateau_core.tasks.model import Binding, State, TaskStatus
+from plateau_core.proof.wording import advice, shows_nothing
+from plateau_core.tasks.model import UNPROVEN, Binding, GateState, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import FRESH_SECONDS, verify
 from plateau_core.text import clip, counted
 
-DRIFT = "drift"
+DRIFT, DOUBT = "drift", "doubt:"
 _RELEASES = {
     State.DONE: verdicts.ALLOW_DONE,
     State.REVIEW: verdicts.ALLOW_REVIEW,
@@ -26,7 +27,7 @@ _RELEASES = {
 def fingerprint_of(status: TaskStatus) -> str:
     """Changes whenever there is something new to judge. A step's tick is; a gate's is not."""
     parts = (status.content, status.binding.value, repr(status.changes), report_of(status))
-    return hex_digest(*parts, *(step.id for step in status.open_steps))
+    return hex_digest(*parts, status.proof.value, *(step.id for step in status.open_steps))
 
 
 def report_of(status: TaskStatus) -> str:
@@ -35,7 +36,8 @@ def report_of(status: TaskStatus) -> str:
 
 def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[StopDecision, TaskStatus]:
     """The verdict that the work deserves, and the status once its gates have run."""
-    if status.blocker and report_of(status) != counters.report and (release := _release(status)):
+    is_new_report = status.blocker and report_of(status) != counters.report
+    if is_new_report and (release := _release(status)):
         return release, status
     if status.approval is None:
         return StopDecision(verdicts.ALLOW_REVIEW, "the plan's approval is gone"), status
@@ -59,6 +61,8 @@ def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[StopDeci
             allowed = duration(stop.time_limit)
             reason = f"the gates outlasted the hook's {allowed}; run `plateau verify`"
             return StopDecision(verdicts.ALLOW_UNVERIFIED, reason), status
+        if status.label == UNPROVEN:
+            return _unproven(status, counters, stop.command), status
         if decision := _release(status):
             return decision, status
         if status.gates_pass and status.open_steps:
@@ -74,12 +78,27 @@ def _release(status: TaskStatus) -> StopDecision | None:
     return StopDecision(verdict, status.reason) if verdict else None
 
 
+def _unproven(status: TaskStatus, counters: Counters, command: str) -> StopDecision:
+    """The agent hears it once. It hears of a different doubt only after the person has spoken."""
+    if not (status.approval and status.approval.takes_proof):
+        return StopDecision(verdicts.ALLOW_DONE, status.reason)
+    proof = status.experiments
+    if proof and (proof.findings or shows_nothing(proof)):
+        kinds = sorted({finding.kind for finding in proof.findings})
+        cause = DOUBT + hex_digest(*kinds, *advice(proof))[:16]
+        if cause != counters.doubt and not counters.told_this_turn:
+            words = wording.unproven(status, proof, command)
+            return StopDecision(verdicts.BLOCK, status.reason, words, cause)
+    return StopDecision(verdicts.ALLOW_UNPROVEN, status.reason)
+
+
 def _failed(status: TaskStatus, result: GateRun, command: str) -> StopDecision:
     if status.blocker and status.blocker.by_person:
         return StopDecision(verdicts.ALLOW_BLOCKED, status.reason)
     left = [step.id for step in status.open_steps]
     # Not the output: its timings and temporary names differ on every run.
-    cause = hex_digest(status.content, result.id, str(result.exit_code), *status.done, *left)
+    passing = [gate.row.id for gate in status.gates if gate.state is GateState.PASS]
+    cause = hex_digest(status.content, result.id, str(result.exit_code), *passing, *left)
     reason = f"{result.id} fails ({result.summary})"
     return StopDecision(verdicts.BLOCK, reason, wording.failed_gate(status, result, command), cause)
 

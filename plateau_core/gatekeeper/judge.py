@@ -15,7 +15,8 @@ from plateau_core.authority.storage import writable_record_path
 from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError
 from plateau_core.files import FileLock, LockBusy, write_json
-from plateau_core.gatekeeper.assess import DRIFT, assess, fingerprint_of, report_of
+from plateau_core.gatekeeper import wording
+from plateau_core.gatekeeper.assess import DOUBT, DRIFT, assess, fingerprint_of, report_of
 from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
 from plateau_core.redact import redact
 from plateau_core.tasks.journal import journal, output_path
@@ -27,6 +28,7 @@ from plateau_core.text import clip, counted
 STALL_AFTER = 3
 # After one of these the person has been told, and a Stop passes in silence until something changes.
 _RESTING = (
+    verdicts.ALLOW_UNPROVEN,
     verdicts.ALLOW_REVIEW,
     verdicts.ALLOW_BLOCKED,
     verdicts.ALLOW_STALLED,
@@ -40,14 +42,21 @@ _LET_PASS = StopDecision(verdicts.ALLOW_ONCE, "a person let this stop pass")
 _STATE_VERSION = 1
 
 
-def note_persons_turn(root: Path, session: str) -> None:
-    """Remember how things stand as the person speaks: what they edited is not the turn's doing."""
+def note_prompt(root: Path, session: str, *, from_person: bool) -> str:
+    """What the armed session is told with a prompt.
+
+    It also remembers how things stand as a person speaks: what they edited is not the turn's doing.
+    """
     arming = verdicts.read_arming(root)
-    if arming and arming.memo.get(_JUDGED):
-        before = fingerprint_of(task_status(find_task(root, arming.task)))
+    if arming is None:
+        return ""
+    status = task_status(find_task(root, arming.task))
+    if from_person and arming.memo.get(_JUDGED):
         with edit_arming(root) as current:
             if current and current.session == session:
-                current.memo[_TURN] = before
+                current.memo[_TURN] = fingerprint_of(status)
+                replace(Counters.of(current), told_this_turn=False).save(current)
+    return wording.reminder(status)
 
 
 def judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> StopDecision | None:
@@ -103,14 +112,20 @@ def _excuse(stop: Stop, arming: Arming, status: TaskStatus, turn: str) -> StopDe
         return StopDecision(verdicts.ALLOW_UNVERIFIED, reason)
     if stop.subagent_running:
         return StopDecision(verdicts.ALLOW_WAITING, "a subagent is still running")
-    if turn == fingerprint_of(status) and status.state is not State.DONE:
+    if turn == fingerprint_of(status) and not _may_be_released(status):
         return StopDecision(verdicts.ALLOW_WAITING, "the person's turn changed nothing")
     return None
 
 
 def _is_resting(arming: Arming, status: TaskStatus) -> bool:
     unchanged = Counters.of(arming).situation == fingerprint_of(status)
-    return arming.verdict in _RESTING and unchanged and status.state is not State.DONE
+    return arming.verdict in _RESTING and unchanged and not _may_be_released(status)
+
+
+def _may_be_released(status: TaskStatus) -> bool:
+    """DONE, with no doubt that keeps the session armed."""
+    takes_proof = status.approval is not None and status.approval.takes_proof
+    return status.state is State.DONE and (status.is_proven or not takes_proof)
 
 
 def _measure(status: TaskStatus, arming: Arming, stop: Stop) -> tuple[StopDecision, TaskStatus]:
@@ -158,6 +173,10 @@ def _count_block(
         counters = replace(counters, drift_was_blocked=True)
         if is_capped:
             return StopDecision(verdicts.ALLOW_REVIEW, block.reason), counters
+    elif block.cause.startswith(DOUBT):
+        counters = replace(counters, doubt=block.cause, told_this_turn=True)
+        if is_capped:
+            return StopDecision(verdicts.ALLOW_UNPROVEN, block.reason), counters
     elif is_capped or streak >= STALL_AFTER:
         count = counted(counters.blocks if is_capped else streak, "refused stop")
         count += "" if is_capped else " with no change"
@@ -172,7 +191,7 @@ def _publish(status: TaskStatus, arming: Arming, started: float) -> None:
     counters = Counters.of(arming)
     originals_keys = {
         "ts": iso_time(arming.judged_at),
-        "unchecked": len(status.gates) - len(status.done) + len(status.open_steps),
+        "unchecked": len(status.open_gates) + len(status.open_steps),
         "verdict": arming.verdict,
         "strict": 1,
         "blocks": counters.streak if arming.verdict == BLOCK else 0,

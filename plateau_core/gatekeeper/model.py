@@ -40,6 +40,8 @@ class Counters:
     cause: str = ""
     drift_was_blocked: bool = False
     report: str = ""  # the report of a blocker that has had its release
+    doubt: str = ""  # what the agent was last told is unproven
+    told_this_turn: bool = False
     situation: str = ""  # the task's fingerprint at the last verdict; the name is a stored key
 
     @classmethod

@@ -6,18 +6,21 @@ from plateau_core.authority import arming as verdicts
 from plateau_core.errors import PlateauError
 from plateau_core.gatekeeper.model import StopDecision
 from plateau_core.gates.result import GateRun
+from plateau_core.proof.model import Proof
+from plateau_core.proof.wording import advice
 from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.tasks.approval import plan_diff
 from plateau_core.tasks.blocker_report import CLASSES, REPORT
-from plateau_core.tasks.model import TaskStatus
+from plateau_core.tasks.model import UNPROVEN, GateState, GateStatus, TaskStatus
 from plateau_core.text import clip, counted, inert, without_colour
 
 _TAIL_LINES = 20
-_STEPS_SHOWN = 8
+_MOST_LISTED = 8
 _QUOTED_CHARS = 1200
 _HEADLINES = {
     verdicts.ALLOW_DONE: "DONE",
+    verdicts.ALLOW_UNPROVEN: UNPROVEN,
     verdicts.ALLOW_REVIEW: "REVIEW",
     verdicts.ALLOW_BLOCKED: "BLOCKED",
     verdicts.ALLOW_STALLED: "STALLED",
@@ -37,10 +40,13 @@ def failed_gate(status: TaskStatus, result: GateRun, command: str) -> str:
     action = f" ({clip(row.action, 120)})" if row and row.action else ""
     ticked = " Its box is ticked, but only the gate counts." if row and row.ticked else ""
     tail = without_colour(result.output).rstrip().splitlines()[-_TAIL_LINES:]
+    shown = _quoted(list(result.failures)) if result.failures else _quoted(tail)[-_QUOTED_CHARS:]
+    others = [gate for gate in status.open_gates if gate.row.id != result.id]
     lines = [
         f"Plateau: not done. Gate {result.id}{action} fails: {result.summary}.{ticked}",
         f"$ {clip(result.command, 400)}",
-        *([_quoted(tail)[-_QUOTED_CHARS:]] if tail else []),
+        *([shown] if tail or result.failures else []),
+        *(["Also open:", *_gate_lines(others)] if others else []),
         "Ways out:",
         f"1. Fix the work, then stop again. `{command} verify {result.id}` runs the gate afresh.",
         *_if_you_cannot(status),
@@ -50,7 +56,7 @@ def failed_gate(status: TaskStatus, result: GateRun, command: str) -> str:
 
 def open_steps(status: TaskStatus) -> str:
     steps, plan = status.open_steps, relative(status.task.root, status.task.plan_path)
-    listed = [f"{step.id} {clip(step.action, 160)}" for step in steps[:_STEPS_SHOWN]]
+    listed = [f"{step.id} {clip(step.action, 160)}" for step in steps[:_MOST_LISTED]]
     more = len(steps) - len(listed)
     lines = [
         f"Plateau: not done. The gates pass, but the plan has {counted(len(steps), 'open step')}:",
@@ -64,6 +70,50 @@ def open_steps(status: TaskStatus) -> str:
     return inert(redact("\n".join(lines)))
 
 
+def unproven(status: TaskStatus, proof: Proof, command: str) -> str:
+    findings = [str(finding) for finding in proof.findings]
+    listed = findings[:_MOST_LISTED]
+    more = len(findings) - len(listed)
+    lines = [
+        "Plateau: UNPROVEN. The gates pass, but that does not yet show that the work is done.",
+        *([_quoted(listed)] if listed else []),
+        *([f"and {more} more: `{command} status` lists them."] if more else []),
+        *advice(proof),
+        f"`{command} verify` takes the proof again. You are told this once. If there is nothing "
+        "to show (a refactor, a question) or a finding is mistaken, say so and stop: the person "
+        "decides. Never add a test or a change only to satisfy this.",
+    ]
+    return inert(redact("\n".join(lines)))
+
+
+def reminder(status: TaskStatus) -> str:
+    """For each prompt of the armed session: that it is held, and by what."""
+    plan = relative(status.task.root, status.task.plan_path)
+    lines = [f"[Plateau: the gatekeeper is armed. When you stop, it runs the gates of {plan}.]"]
+    if status.open_gates:
+        lines += _gate_lines(status.open_gates)
+    if status.open_steps:
+        lines.append(f"Open steps: {clip(', '.join(step.id for step in status.open_steps), 200)}")
+    if status.gates_pass or not status.runnable:
+        lines.append(f"{status.label}: {clip(status.reason, 300)}")
+    return inert(redact("\n".join(lines)))
+
+
+def _gate_lines(gates: list[GateStatus]) -> list[str]:
+    """Failing gates first. Past a few, only their ids."""
+    gates = sorted(gates, key=lambda gate: gate.state is not GateState.FAIL)
+    lines = []
+    for gate in gates[:_MOST_LISTED]:
+        result = gate.result if gate.result and not gate.result.passed else None
+        fails = "fails" if gate.state is GateState.FAIL else "failed at its last run"
+        state = f"{fails} ({result.summary})" if result else gate.detail
+        lines.append(f"{gate.row.id} ({clip(gate.row.action or gate.row.command, 80)}): {state}")
+        if result and result.failures:
+            lines.append(_quoted([result.failures[0]]))
+    rest = ", ".join(gate.row.id for gate in gates[_MOST_LISTED:])
+    return [*lines, f"and {clip(rest, 400)}"] if rest else lines
+
+
 def _if_you_cannot(status: TaskStatus) -> list[str]:
     report = relative(status.task.root, status.task.folder / REPORT)
     faults = [problem for problem in status.problems if problem.file == report]
@@ -72,7 +122,7 @@ def _if_you_cannot(status: TaskStatus) -> list[str]:
         "you tried and the smallest action that would unblock you, then stop.",
         *(["The report that is there is older than your last change."] if status.blocker else []),
         *(f"The report that is there does not count: {fault.message}." for fault in faults),
-        "Changing the plan, its gates or the existing tests does not count: a person reviews that.",
+        "Changing the plan or weakening a test does not count: the approved tests are run too.",
     ]
 
 

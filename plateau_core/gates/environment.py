@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from plateau_core.clock import DAY
 from plateau_core.content.scanner import Content
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import remove
+from plateau_core.plan.model import Row
 from plateau_core.root import is_inside, relative
 from plateau_core.settings.load import load_settings
 
@@ -87,6 +88,15 @@ def max_blocks(root: StrPath) -> int:
     if not re.fullmatch(r"[0-9]{1,9}", given):
         raise PlateauError(f"GATEKEEPER_MAX_BLOCKS is {given}", fix="give a whole number")
     return int(given)
+
+
+def proof_limits(root: StrPath, rows: Sequence[Row]) -> tuple[float, tuple[str, ...]]:
+    """The seconds that a proof may take, and the rows that it may not run: all, if it is off."""
+    settings = load_settings(root)
+    named = settings.text("proof.skip").replace(",", " ").casefold().split()
+    is_on = settings.flag("proof.enabled")
+    barred = {row.command for row in rows if row.id.casefold() in named or not is_on}
+    return settings.number("proof.budget"), tuple(row.id for row in rows if row.command in barred)
 
 
 def drop_outdated_bytecode(root: str, content: Content) -> None:

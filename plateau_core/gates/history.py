@@ -18,11 +18,13 @@ from plateau_core.content.stamps import read_cached
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes, remove, write_atomic
 from plateau_core.gates.result import GateRun
+from plateau_core.gates.rewrites import Rewrites
 from plateau_core.plan.model import Row
 from plateau_core.protected.names import is_test_case
 
 UNKNOWN_FILES = "(some files)"
 _FILE = "results.json"
+_LISTS = ("disturbed", "rewritten", "failures")
 _MANIFESTS = "manifests"
 _MAX_MANIFEST_BYTES = 256 * 1024 * 1024
 
@@ -48,8 +50,11 @@ class GateHistory:
 
     def fingerprint(self, content: Content) -> str:
         """Names the content, whatever the runs themselves have written."""
-        products = frozenset(path for path in self.products if self._is_product(path, content))
+        products = self.products_in(content)
         return _id_without(content, products) if products else content.id
+
+    def products_in(self, content: Content) -> frozenset[str]:
+        return frozenset(path for path in self.products if self._is_product(path, content))
 
     def _is_product(self, path: str, content: Content) -> bool:
         """A file that appeared during a run may be the agent's own, so a later edit counts."""
@@ -60,7 +65,12 @@ class GateHistory:
         return digest == self.products[path] or cleaned_away or is_by_product(path)
 
     def after_run(
-        self, results: Sequence[GateRun], before: Content, after: Content, by_agent: Set[str]
+        self,
+        results: Sequence[GateRun],
+        before: Content,
+        after: Content,
+        by_agent: Set[str],
+        rewrites: Rewrites,
     ) -> GateHistory:
         """The history with one run added. A cancelled run has no results, but has products."""
         products = {
@@ -75,9 +85,12 @@ class GateHistory:
                 disturbed.append(path)
             else:
                 products[path] = after.digests.get(path, "")
+        restored = (path for path in rewrites.restored(after) if path not in products)
+        rewritten = tuple(path for path in restored if path in by_agent or _is_work(path, before))
+        disturbed += (p for p in rewritten if p in by_agent or not rewrites.is_harmless(p))
         stamped = {
-            result.id: replace(result, content=before.id, disturbed=tuple(disturbed))
-            for result in results
+            run.id: replace(run, content=before.id, disturbed=tuple(disturbed), rewritten=rewritten)
+            for run in results
         }
         return GateHistory(self.folder, {**self.results, **stamped}, products)
 
@@ -113,7 +126,8 @@ def _is_work(path: str, before: Content) -> bool:
 
 def _from_json(data: dict[str, Any]) -> tuple[dict[str, GateRun], dict[str, str]]:
     results = [
-        GateRun(**{**fields, "disturbed": tuple(fields["disturbed"])}) for fields in data["results"]
+        GateRun(**{**fields, **{name: tuple(fields.get(name, ())) for name in _LISTS}})
+        for fields in data["results"]
     ]
     return {result.id: result for result in results}, dict(data["products"])
 

@@ -24,6 +24,13 @@ class GateRun:
     # The content that the run began on, and the files that were edited while it ran.
     content: str = ""
     disturbed: tuple[str, ...] = ()
+    # Files that were written meanwhile, and ended as they began.
+    rewritten: tuple[str, ...] = ()
+    # A line for each of the first failing tests, with expected and got, if the runner is known.
+    failures: tuple[str, ...] = ()
+    # From the gate's earlier runs: it failed on this very content; it passed at the start.
+    flaky: bool = False
+    passed_at_baseline: bool = False
 
     @property
     def gate(self) -> tuple[str, str]:

@@ -14,6 +14,7 @@ from plateau_core.files import FileLock, LockBusy, remove, text_or_empty
 from plateau_core.gates.run_lock import is_running, run_lock, run_lock_path
 from plateau_core.redact import redact
 
+PROOF = ""  # stands for the command while a proof is taken
 _FILE = "running.json"
 _WAIT_SECONDS = 0.1
 _OUTPUT_SECONDS = 1.0

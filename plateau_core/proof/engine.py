@@ -11,6 +11,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.proof import roll_call
 from plateau_core.proof.mixtures import Mixtures, is_checker
 from plateau_core.proof.model import BENT_JUDGE, Case, Evidence, Finding, Proof
+from plateau_core.proof.reading.findings import findings_in
 from plateau_core.proof.reports.model import TestReport, TestResult
 from plateau_core.proof.sabotage import functions_to_empty, is_held, silencers
 from plateau_core.proof.scratch.copy import Overlay
@@ -61,7 +62,7 @@ class _Inquiry:
         case, mixtures = self._case, self._mixtures
         if not mixtures.changed:
             return Proof(evidence={row.id: Evidence.KEPT for row in case.rows})
-        read: list[Finding] = []
+        read = findings_in(mixtures.text_changes, case.plan_text, mixtures.text, case.present.files)
         questions = {
             "whether the copy passes": self._control,
             "whether the approved tests still pass": self._approved_judges,

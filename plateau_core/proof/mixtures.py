@@ -32,7 +32,7 @@ class Mixtures:
     def __init__(self, case: Case) -> None:
         self._baseline, self._present = case.baseline, case.present
         self._approved = case.approved or case.baseline
-        self.deliverables = {path for row in case.rows for path in row.files}
+        self.deliverables = {path for row in (*case.rows, *case.steps) for path in row.files}
         root, gates = case.present.root, {row.command for row in case.rows}
         behind = {command for gate in gates for command in commands_behind(root, gate)}
         self._checkers = {name for command in gates | behind for name in checkers_in(command)}

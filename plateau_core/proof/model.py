@@ -61,6 +61,8 @@ class Case:
     present: Snapshot
     # The tests and configuration that a person last approved, if not the baseline's.
     approved: Snapshot | None = None
+    # Rows with no gate, whose deliverables count too.
+    steps: Sequence[Row] = ()
     plan_text: str = ""
     plan_path: str = ""
     # Files that the gates' own runs make.
@@ -109,6 +111,11 @@ class Proof:
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def summary_json(self) -> dict[str, Any]:
+        told_elsewhere = ("evidence", "findings")
+        counts = {key: value for key, value in vars(self).items() if key not in told_elsewhere}
+        return counts | {"seconds": round(self.seconds, 3)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Proof:

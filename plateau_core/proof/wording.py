@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from plateau_core.proof.model import Evidence, Proof
 from plateau_core.text import clip, counted
 
+_MOST_LISTED = 20
+
 
 def evidence_line(proof: Proof) -> str:
     """What was shown, as in "failed before, passes now; 3 new tests"."""
@@ -43,6 +45,13 @@ def doubt(proof: Proof) -> str:
 
 def shows_nothing(proof: Proof) -> bool:
     return set(proof.evidence.values()) == {Evidence.KEPT}
+
+
+def finding_lines(proof: Proof) -> Iterator[str]:
+    yield from (f"finding: {finding}" for finding in proof.findings[:_MOST_LISTED])
+    if more := len(proof.findings[_MOST_LISTED:]):
+        yield f"and {counted(more, 'more finding')}"
+    yield from (f"not reached: {question}" for question in proof.unreached)
 
 
 def advice(proof: Proof) -> Iterator[str]:

@@ -65,6 +65,9 @@ KEYS = {
     "bridge.enabled": Key(True, "Record and inject; the signal and gatekeeper work either way"),
     "gates.timeout": Key(600.0, "Seconds that one gate may run", 0.1),
     "gatekeeper.max_blocks": Key(10, "Blocks in all before the agent is let go", 1, 1000),
+    "proof.enabled": Key(True, "Run passing gates on altered copies, to learn what they show"),
+    "proof.skip": Key("", "Rows whose gates never run on a copy, such as `T3, T5`"),
+    "proof.budget": Key(600.0, "Seconds that one proof may take", 0.1),
     "signal.max_chars": Key(6000, "Size of the whole signal", 1200, 9000),
     "context.limit": Key(0, "Tokens that the forecast counts down to; 0 uses what was observed"),
     "budget.compaction_chars": Key(

@@ -12,6 +12,7 @@ from typing import Literal
 from plateau_core.authority.approval import Approval, save_approval, withdraw_approval
 from plateau_core.authority.arming import edit_arming, end_arming, read_arming
 from plateau_core.authority.storage import record_lock
+from plateau_core.clock import duration
 from plateau_core.content.ignores import present_rules
 from plateau_core.content.scanner import Content, measure
 from plateau_core.diffs import unified_diff
@@ -22,6 +23,7 @@ from plateau_core.gates.environment import (
     max_blocks,
     moved_environment,
     pin_environment,
+    proof_limits,
 )
 from plateau_core.plan.binding import bound_text
 from plateau_core.plan.model import Plan
@@ -40,7 +42,8 @@ from plateau_core.root import authority_dir, relative
 from plateau_core.tasks.blocker_report import PERSONS_BLOCK, REPORT
 from plateau_core.tasks.journal import record_action
 from plateau_core.tasks.plan_status import read_plan_status, require_approval
-from plateau_core.tasks.status import protected_changes
+from plateau_core.tasks.proof_record import baseline_of, copy_baseline, keep_approved
+from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CLOSED_MARK, Task, write_plan
 from plateau_core.text import counted
 
@@ -64,6 +67,21 @@ class ApprovalRequest:
     # What an existing c3.json says.
     replaces: str
     is_draft: bool
+    proof_budget: float
+    # The rows that the settings keep out of proof.
+    unproved: tuple[str, ...]
+
+    @property
+    def proof_notice(self) -> str:
+        """That the commands will run more often, and elsewhere, than the plan shows."""
+        if len(self.unproved) == len(self.plan.rows):
+            return "Proof is turned off: passing gates will read UNPROVEN." if self.unproved else ""
+        others = f", {', '.join(self.unproved)} aside," if self.unproved else ""
+        return (
+            f"Once they pass, these commands{others} also run several times on altered copies of "
+            f"the project, for {duration(self.proof_budget)} at most. If one acts outside the "
+            "project, name its row in the setting `proof.skip` first."
+        )
 
 
 def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
@@ -78,6 +96,7 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
     search_path = os.environ.get("PATH", "")
     scope = plan_scope(str(task.root), plan.all_rows, content, search_path)
     record = c3.read_approval(task.folder) if task.is_plangate else c3.ApprovalFile()
+    proof_budget, unproved = proof_limits(task.root, plan.rows)
     return ApprovalRequest(
         task=task,
         data=data,
@@ -90,6 +109,8 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
         changes=_pending(task, content),
         replaces="" if record.kind == "none" else record.describe(),
         is_draft=draft is not None,
+        proof_budget=proof_budget,
+        unproved=unproved,
     )
 
 
@@ -106,7 +127,7 @@ def approve(request: ApprovalRequest, presence: Presence) -> Approval:
         _refuse_if_changed(request)
         if task.is_plangate:
             c3.write_approval(task.root, task.folder, request.data, presence)
-        _bind(task, approval, content)
+        approval = _bind(task, approval, content)
         for name in (PERSONS_BLOCK, CLOSED_MARK):
             remove(task.record_path(name))
     with edit_arming(task.root) as arming:
@@ -158,6 +179,8 @@ def accept(task: Task, change: ProtectedChange, presence: Presence) -> None:
         if baseline is None or change not in baseline.changes(str(task.root), content):
             raise PlateauError("changed since it was shown", file=change.path, fix="look again")
         pin_change(str(task.root), task.record_path(), baseline, change)
+        if baseline_of(task):
+            keep_approved(task, content, [pending.path for pending in _pending(task, content)])
     with edit_arming(task.root) as arming:
         if arming and arming.task == task.id:
             arming.start_afresh()
@@ -167,7 +190,7 @@ def accept(task: Task, change: ProtectedChange, presence: Presence) -> None:
 def inherit_approval(task: Task, worktree: Path) -> Task:
     """The same approved task in a worktree that the driver has just made from this root."""
     approval = require_approval(task)
-    if changes := protected_changes(task, _measure(task, approval)):
+    if changes := task_status(task).changes:
         cause = "a protected file has changed since the approval"
         raise PlateauError(cause, file=changes[0].path, fix="accept or restore it first")
     worktree = worktree.resolve()
@@ -179,6 +202,7 @@ def inherit_approval(task: Task, worktree: Path) -> Task:
         approval, environment=moved_environment(approval.environment, task.root, worktree)
     )
     with record_lock(worktree):
+        copy_baseline(task, heir)
         _bind(heir, inherited, _measure(heir, inherited))
     return heir
 
@@ -220,6 +244,8 @@ def _new_approval(request: ApprovalRequest, earlier: Approval | None, content: C
         plan_hash=task.plan_hash(request.data),
         rows=request.plan.rows,
         steps=request.plan.steps,
+        proof_budget=request.proof_budget,
+        unproved=request.unproved,
         approved_at=time.time(),
         environment=pin_environment(),
         gate_timeout=gate_timeout(task.root),
@@ -244,10 +270,13 @@ def _refuse_unseen_exemptions(request: ApprovalRequest, content: Content) -> Non
             raise PlateauError("changed since it was shown", file=change.path, fix="look again")
 
 
-def _bind(task: Task, approval: Approval, content: Content) -> None:
+def _bind(task: Task, approval: Approval, content: Content) -> Approval:
     """The pins go first, so that a kill in between leaves no approval without them."""
     root = str(task.root)
     rows = (*approval.rows, *approval.steps)
     scope = plan_scope(root, rows, content, approval.environment.get("PATH", ""))
     pin(root, task.writable_record_path(""), scope, content)
+    baseline = keep_approved(task, content, [change.path for change in _pending(task, content)])
+    approval = replace(approval, baseline=baseline.id)
     save_approval(task.root, task.id, approval)
+    return approval

@@ -12,6 +12,7 @@ from plateau_core.clock import iso_time
 from plateau_core.errors import Problem
 from plateau_core.gates.result import GateRun
 from plateau_core.plan.model import Row
+from plateau_core.proof.model import Evidence, Finding, Proof
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.blocker_report import Blocker
 from plateau_core.tasks.task import Task
@@ -52,6 +53,14 @@ class GateState(_Word):
     STALE = "stale"
 
 
+class ProofState(_Word):
+    PROVEN = "proven"
+    ACCEPTED = "accepted"
+    UNPROVEN = "unproven"
+    UNCHECKED = "unchecked"
+
+
+UNPROVEN = "UNPROVEN"
 GLYPHS = {
     GateState.UNRUN: "·",
     GateState.RUNNING: "▶",
@@ -74,6 +83,12 @@ class GateStatus:
     removed: bool = False
     running_since: float | None = None
     running_output: str = ""
+    evidence: Evidence = Evidence.UNKNOWN
+
+    @property
+    def flaky(self) -> bool:
+        """It failed and then passed on the present content."""
+        return self.state is GateState.PASS and self.result is not None and self.result.flaky
 
     @property
     def passed_earlier(self) -> bool:
@@ -107,6 +122,9 @@ class GateStatus:
             "expect": self.row.expect,
             "ticked": self.row.ticked,
             "status": self.state.value,
+            "evidence": self.evidence.value,
+            "flaky": self.flaky,
+            "failures": list(result.failures) if result else [],
             "approved": self.approved,
             "detail": self.detail,
             "stale_files": list(self.stale_files[:_FILES_IN_JSON]),
@@ -124,6 +142,7 @@ class TaskStatus:
     # One line on why it is in that state.
     reason: str = ""
     gates: tuple[GateStatus, ...] = ()
+    # The protected changes that neither a person nor a proof has settled.
     changes: tuple[ProtectedChange, ...] = ()
     blocker: Blocker | None = None
     # The task's present arming if it is `armed`, else the one that ended last.
@@ -135,15 +154,37 @@ class TaskStatus:
     problems: tuple[Problem, ...] = ()
     # The rows that have no gate, with today's ticks.
     steps: tuple[Row, ...] = ()
+    proof: ProofState = ProofState.UNCHECKED
+    # What proof found on the present content, if it was taken.
+    experiments: Proof | None = None
+    # The question that a proof is answering at this moment.
+    proving: str = ""
+
+    @property
+    def is_proven(self) -> bool:
+        """DONE, and either shown by a gate or accepted by a person."""
+        return self.proof in (ProofState.PROVEN, ProofState.ACCEPTED)
+
+    @property
+    def label(self) -> str:
+        """The state as people and agents read it."""
+        return UNPROVEN if self.state is State.DONE and not self.is_proven else self.state.value
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.experiments.findings if self.experiments else ()
 
     @property
     def open_steps(self) -> list[Row]:
         return [step for step in self.steps if not step.ticked]
 
     @property
+    def open_gates(self) -> list[GateStatus]:
+        return [gate for gate in self.gates if gate.state is not GateState.PASS]
+
+    @property
     def gates_pass(self) -> bool:
-        passing = all(gate.state is GateState.PASS for gate in self.gates)
-        return self.runnable and bool(self.gates) and passing
+        return self.runnable and bool(self.gates) and not self.open_gates
 
     @property
     def in_plan_order(self) -> list[GateStatus | Row]:
@@ -162,7 +203,8 @@ class TaskStatus:
         """The rows that the signal shows as `T<n> done`."""
         if not self.runnable or self.changes:
             return []
-        return [gate.row.id for gate in self.gates if gate.state is GateState.PASS]
+        passing = (gate for gate in self.gates if gate.state is GateState.PASS)
+        return [gate.row.id for gate in passing if gate.evidence is not Evidence.KEPT]
 
     @property
     def passed_earlier(self) -> list[str]:
@@ -175,6 +217,7 @@ class TaskStatus:
             "id": self.task.id,
             "state": self.state.value,
             "binding": self.binding.value,
+            "proof": self.proof.value,
             "layout": self.task.layout.value,
             "reason": self.reason,
         }
@@ -187,6 +230,8 @@ class TaskStatus:
             "steps": [
                 {"id": step.id, "action": step.action, "ticked": step.ticked} for step in self.steps
             ],
+            "findings": [finding.as_json() for finding in self.findings],
+            "experiments": self.experiments and self.experiments.summary_json(),
             "gatekeeper": {
                 "armed": self.armed,
                 "session": (arming.session or "next") if arming else None,

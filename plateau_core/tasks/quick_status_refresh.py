@@ -54,7 +54,7 @@ def measure_quick_status(root: str) -> Fields:
     if content and rests_on_content:
         edited = task_status(task, replace(content, digests={**content.digests, **_ANY_EDIT}))
     expires_at = 0.0
-    if GateState.RUNNING in states or (rests_on_content and not edited):
+    if GateState.RUNNING in states or status.proving or (rests_on_content and not edited):
         expires_at = started  # nothing that is stamped would show the end of it
     elif status.approval:
         # What no stamp shows does then: an edit that undoes another, a change in git's settings.
@@ -75,7 +75,7 @@ def measure_quick_status(root: str) -> Fields:
 
 def _counts(status: TaskStatus) -> Fields:
     gates = Counter(gate.state.value for gate in status.gates)
-    state = "" if GateState.RUNNING.value in gates else status.state.value
+    state = "" if GateState.RUNNING.value in gates else status.label
     return {"task": status.task.id, "state": state, "gates": gates}
 
 

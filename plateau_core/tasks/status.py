@@ -12,12 +12,13 @@ from plateau_core.authority.arming import ALLOW_STALLED, is_armed, last_arming
 from plateau_core.content.scanner import Content, measure
 from plateau_core.errors import PlateauError, Problem, from_os_error
 from plateau_core.gates.history import GateHistory, read_history
-from plateau_core.gates.running import running_command
+from plateau_core.gates.running import PROOF, running_command
 from plateau_core.plan.model import Row
 from plateau_core.protected.baseline import ProtectedChange, read_baseline
 from plateau_core.tasks.blocker_report import read_blocker
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
 from plateau_core.tasks.plan_status import PlanStatus, read_plan_status
+from plateau_core.tasks.proof_status import why_it_waits, with_evidence, with_verdict
 from plateau_core.tasks.task import Task
 from plateau_core.text import counted
 
@@ -44,9 +45,7 @@ def task_status(task: Task, content: Content | None = None) -> TaskStatus:
             status = replace(status, arming=arming, armed=is_armed(task.root))
     state, reason = _decide(status, plan_status)
     return replace(
-        status,
-        state=state,
-        reason=reason,
+        with_verdict(replace(status, state=state, reason=reason)),
         blocker=None if state is State.DONE else status.blocker,
         problems=tuple(problem.relative_to(task.root) for problem in problems),
     )
@@ -92,9 +91,12 @@ def _measured(
         removed = plan_status.binding is Binding.DRIFTED and row.id not in present_ids
         gates.append(replace(gate, removed=removed))
     changes = protected_changes(task, content)
-    return replace(
+    status = replace(
         status, gates=tuple(gates), changes=changes, content=history.fingerprint(content)
     )
+    if running and running[0] == PROOF:
+        status = replace(status, proving=running[2].strip().rpartition("\n")[2] or "starting")
+    return with_evidence(status, approval)
 
 
 def _shown_rows(plan_status: PlanStatus, approval: Approval) -> list[Row]:
@@ -164,9 +166,12 @@ def _decide_by_gates(status: TaskStatus) -> tuple[State, str]:
         if not status.changes:
             ticked = ", and every step is ticked" if status.steps else ""
             return State.DONE, f"every gate passes on the present content{ticked}"
+        if status.proving:
+            return State.VERIFY, "the gates pass, and the approved tests are being run again"
         first, *more = status.changes
         others = f", with {counted(len(more), 'more protected file')}" if more else ""
-        return State.REVIEW, f"the gates pass, but {first.path} was {first.kind}{others}"
+        change = f"{first.path} was {first.kind}{others}"
+        return State.REVIEW, f"the gates pass, but {change}{why_it_waits(status)}"
     stalled = status.armed and arming and arming.verdict == ALLOW_STALLED
     if stalled and arming and arming.content == status.content:
         left = "with steps still open" if status.gates_pass else "without passing the gates"

@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plateau_core.authority.approval import Approval
 from plateau_core.authority.storage import DamagedRecord
-from plateau_core.content.scanner import measure
+from plateau_core.content.scanner import Content, measure
 from plateau_core.errors import PlateauError
 from plateau_core.files import write_json
 from plateau_core.gates.agent_calls import last_call, start_noting, written_since
 from plateau_core.gates.environment import drop_outdated_bytecode, gate_environment, gate_timeout
 from plateau_core.gates.history import GateHistory, read_history, save_history
 from plateau_core.gates.result import GateRun
+from plateau_core.gates.rewrites import Rewrites
 from plateau_core.gates.runner import run_gates
 from plateau_core.gates.running import lost_turn, shown_as_running, turn_to_run
 from plateau_core.plan.model import Row
 from plateau_core.presence import agent_variable
+from plateau_core.proof.failures import run_naming_failures
+from plateau_core.proof.snapshot import present_snapshot
 from plateau_core.tasks.journal import journal, output_path
 from plateau_core.tasks.plan_status import require_approval
+from plateau_core.tasks.proving import take_proof
 from plateau_core.tasks.quick_status import save_quick_status
 from plateau_core.tasks.task import Task
 
 FRESH_SECONDS = 600.0
+_NOT_INSTALLED = re.compile(r"No module named|Cannot find (?:module|package)|: not found")
 
 
 @dataclass(frozen=True)
@@ -60,9 +66,11 @@ def verify(
     on_start: Callable[[Sequence[Row]], None] | None = None,
     on_output: Callable[[str], None] | None = None,
     on_result: Callable[[GateRun], None] | None = None,
+    on_proving: Callable[[str], None] | None = None,
 ) -> Verification:
-    """Run the gates with these ids, or all. Rows with the same command share one run.
+    """Run the gates with these ids, or all, and take the proof once every gate passes.
 
+    Rows with the same command share one run.
     A result on the present content that is younger than `reuse_within` seconds stands in for a run.
     """
     approval = require_approval(task)
@@ -87,6 +95,8 @@ def verify(
                     on_result(result)
             if stop_at_failure and not all(result.passed for result in wanted):
                 break
+        if all(result.passed for result in results):
+            run.prove(on_proving, retry=not reuse_within)
     return Verification(tuple(results))
 
 
@@ -148,6 +158,19 @@ class _Run:
         out_of_time = self._deadline is not None and time.monotonic() >= self._deadline
         return out_of_time or (self._cancel is not None and self._cancel.is_set())
 
+    def prove(self, on_progress: Callable[[str], None] | None, *, retry: bool) -> None:
+        self._has_run |= take_proof(
+            self._task,
+            self._approval,
+            time_limit=self._time_left(),
+            retry=retry,
+            cancel=self._cancel,
+            on_progress=on_progress,
+        )
+
+    def _time_left(self) -> float | None:
+        return None if self._deadline is None else self._deadline - time.monotonic()
+
     def last_seconds(self, command: str) -> float:
         """A gate that has never run counts as free, so new gates go in the plan's order."""
         results = self._history().results.values()
@@ -183,14 +206,19 @@ class _Run:
             noted = start_noting(root)
             before = measure(root, rules)
             drop_outdated_bytecode(str(root), before)
+            earlier = self._history().result_for(rows[0])
+            rewrites = Rewrites(str(root), before, earlier.rewritten if earlier else ())
             try:
-                results = self._execute(rows, show_output)
+                with rewrites:
+                    results = [
+                        self._in_context(r, before) for r in self._execute(rows, show_output)
+                    ]
             finally:
                 if lost_turn(self.folder):
                     results = []
                 else:
                     after, by_agent = measure(root, rules), written_since(root, noted)
-                    history = self._history().after_run(results, before, after, by_agent)
+                    history = self._history().after_run(results, before, after, by_agent, rewrites)
                     save_history(history, before)
         recorded = [history.results[result.id] for result in results]
         for result in recorded:
@@ -204,10 +232,11 @@ class _Run:
                 self._on_output(text)
 
         own_limit = self._approval.gate_timeout
-        left = None if self._deadline is None else self._deadline - time.monotonic()
-        timeout = min((limit for limit in (own_limit, left) if limit is not None), default=None)
+        limits = (own_limit, self._time_left())
+        timeout = min((limit for limit in limits if limit is not None), default=None)
         environment = gate_environment(self._approval.environment)
-        results = run_gates(
+        is_proved = rows[0].id not in self._approval.unproved
+        results = (run_naming_failures if is_proved else run_gates)(
             rows,
             self._task.root,
             environment,
@@ -218,6 +247,23 @@ class _Run:
         # Running out of the caller's time says nothing about the gate.
         return [result for result in results if not result.timed_out or timeout == own_limit]
 
+    def _in_context(self, result: GateRun, content: Content) -> GateRun:
+        """With what the gate's earlier runs add to this one."""
+        history, approval = self._history(), self._approval
+        earlier = history.result_for(next(row for row in approval.rows if row.id == result.id))
+        if earlier and earlier.gate == result.gate:
+            repeats = earlier.finished_at > approval.approved_at and not history.stale_files(
+                earlier, content
+            )
+            failed = earlier.flaky or not (earlier.passed or _lacked_a_tool(earlier))
+            result = replace(
+                result, flaky=repeats and failed, passed_at_baseline=earlier.passed_at_baseline
+            )
+        if result.passed and approval.baseline and not result.passed_at_baseline:
+            present = present_snapshot(str(self._task.root), content, history.products_in(content))
+            result = replace(result, passed_at_baseline=present.id == approval.baseline)
+        return result
+
     def _rows(self, command: str) -> list[Row]:
         return [row for row in self._approval.rows if row.command == command]
 
@@ -226,6 +272,11 @@ class _Run:
             return read_history(self.folder)
         except DamagedRecord:
             return GateHistory(self.folder)  # Results can be measured again, and this run does so.
+
+
+def _lacked_a_tool(result: GateRun) -> bool:
+    """Installing it changes no content, and a gate that passes after that is not flaky."""
+    return result.exit_code in (126, 127) or bool(_NOT_INSTALLED.search(result.output))
 
 
 def _publish(task: Task, result: GateRun) -> None:

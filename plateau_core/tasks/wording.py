@@ -7,12 +7,15 @@ from collections.abc import Iterator
 
 from plateau_core.clock import ago
 from plateau_core.gates.result import GateRun
+from plateau_core.proof.model import Evidence
+from plateau_core.proof.wording import advice, finding_lines
 from plateau_core.root import relative
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import (
     GLYPHS,
     OPEN_STEP,
     TICKED_STEP,
+    UNPROVEN,
     GateState,
     GateStatus,
     State,
@@ -21,6 +24,7 @@ from plateau_core.tasks.model import (
 from plateau_core.text import clip
 
 _TAIL_LINES = 20
+_EVIDENCE = {Evidence.SHOWN: "fails without the work", Evidence.KEPT: "passes either way"}
 _NEXT_STEPS = {
     State.PLAN: "a person runs `plateau approve`",
     State.VERIFY: "`plateau verify` runs them again",
@@ -37,6 +41,9 @@ def result_lines(result: GateRun) -> Iterator[str]:
         state = GateState.STALE
         detail += f"; {clip(', '.join(result.disturbed), 200)} changed during the run"
     yield f"{GLYPHS[state]} {result.id} {state}  {result.command}  ({detail})"
+    if result.failures:
+        yield from (f"    {failure}" for failure in result.failures)
+        yield "    The end of its output:"
     if not result.passed:
         for line in result.output.splitlines()[-_TAIL_LINES:]:
             yield f"    {line}"
@@ -50,6 +57,7 @@ def status_lines(status: TaskStatus) -> Iterator[str]:
     yield from _row_lines(status)
     for change in status.changes:
         yield f"protected: {change.path} was {change.kind}"
+    yield from proof_lines(status)
     if status.blocker and status.blocker.action:
         yield f"to unblock: {clip(status.blocker.action, 300)}"
     if status.arming:
@@ -63,7 +71,22 @@ def status_lines(status: TaskStatus) -> Iterator[str]:
 
 
 def headline(status: TaskStatus) -> str:
-    return f"{status.task.id} {status.state}: {clip(status.reason, 300)}"
+    return f"{status.task.id} {status.label}: {clip(status.reason, 400)}"
+
+
+def proof_lines(status: TaskStatus) -> Iterator[str]:
+    if status.proving:
+        yield f"proof: asking {status.proving}"
+    if status.experiments:
+        yield from finding_lines(status.experiments)
+
+
+def outcome_lines(status: TaskStatus) -> Iterator[str]:
+    """After the gates have run: where that leaves the task, and what would prove it."""
+    yield headline(status)
+    yield from proof_lines(status)
+    if status.experiments and not status.is_proven:
+        yield from advice(status.experiments)
 
 
 def _row_lines(status: TaskStatus) -> Iterator[str]:
@@ -83,6 +106,10 @@ def _gate_words(gate: GateStatus) -> str:
     detail = gate.detail.removeprefix("stale: ")
     if gate.stale_files:
         detail = f"{clip(', '.join(gate.stale_files), 100)} changed"
+    if gate.evidence in _EVIDENCE:
+        detail = f"{_EVIDENCE[gate.evidence]}, {detail}"
+    if gate.flaky:
+        detail = f"flaky, {detail}"
     if gate.result and gate.state is not GateState.RUNNING:
         detail += f", ran {ago(gate.result.finished_at, time.time())}"
     return f"{clip(gate.row.action or gate.row.command, 60)}  ({detail})"
@@ -108,4 +135,6 @@ def _next_step(status: TaskStatus) -> str:
         return f"a person runs `plateau {'accept' if status.runnable else 'approve'}`"
     if status.state is State.EXECUTE and status.gates_pass and status.open_steps:
         return f"do {status.open_steps[0].id}, then tick its box in the plan"
+    if status.label == UNPROVEN and status.approval and status.approval.baseline:
+        return "a person reads the work with `plateau accept`, or runs `plateau close`"
     return _NEXT_STEPS.get(status.state, "")

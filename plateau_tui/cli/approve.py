@@ -12,7 +12,7 @@ from plateau_core.drafting.draft import draft_from_file, draft_from_tests
 from plateau_core.drafting.sources import find_plans
 from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
-from plateau_core.presence import prove_presence
+from plateau_core.presence import Presence, prove_presence
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.root import relative
 from plateau_core.tasks.approval import (
@@ -23,8 +23,10 @@ from plateau_core.tasks.approval import (
     decline,
     request_approval,
 )
+from plateau_core.tasks.review import Review, accept_review, request_review
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task, current_task
+from plateau_core.tasks.wording import headline
 from plateau_core.text import counted
 from plateau_tui.cli.common import (
     RootOption,
@@ -78,31 +80,47 @@ def approve_command(
 def accept_command(
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="FILE", help="The protected file (default: each one in turn)."),
+        typer.Argument(metavar="FILE", help="One protected file (default: the whole review)."),
     ] = None,
     root: RootOption = None,
     task: TaskOption = None,
 ) -> None:
-    """Show how a protected file changed, and pin its new content."""
+    """Show the findings, the protected changes and the diff, and accept them with one code."""
     presence = prove_presence()
     chosen = current_task(project_root(root), task)
-    changes = task_status(chosen).changes
     if file:
-        names = {os.path.normpath(file), relative(chosen.root, os.path.abspath(file))}
-        changes = tuple(change for change in changes if change.path in names)
-    if not changes:
-        raise PlateauError(
-            "there is no protected change to accept",
-            file=file or "",
-            fix="`plateau status` lists them, and `plateau approve` settles a changed plan",
-        )
-    for change in changes:
-        _say_change(chosen, change)
+        _accept_one(chosen, file, presence)
+    else:
+        review = request_review(chosen)
+        _say_review(review)
         confirm_with_code("accept")
-        accept(chosen, change, presence)
-        say(f"Accepted {change.path}.\n")
-    status = task_status(chosen)
-    say(f"{chosen.id} {status.state}: {status.reason}")
+        accept_review(review, presence)
+        paths = [change.path for change, _ in review.changes]
+        say(f"Accepted {', '.join([*paths, *['the work'] * review.covers_work])}.\n")
+    say(headline(task_status(chosen)))
+
+
+def _accept_one(task: Task, file: Path, presence: Presence) -> None:
+    names = {os.path.normpath(file), relative(task.root, os.path.abspath(file))}
+    change = next((change for change in task_status(task).changes if change.path in names), None)
+    if change is None:
+        fix = "`plateau status` lists them, and `plateau approve` settles a changed plan"
+        raise PlateauError("there is no protected change to accept", file=file, fix=fix)
+    _say_change(task, change)
+    confirm_with_code("accept")
+    accept(task, change, presence)
+    say(f"Accepted {change.path}.\n")
+
+
+def _say_review(review: Review) -> None:
+    """What most needs reading comes last, where the question is."""
+    for _, diff in review.work:
+        say(diff)
+    for change, diff in review.changes:
+        say(f"Protected: {change.path} was {change.kind}\n{diff}")
+    say(headline(review.status))
+    _say_list("Findings:", tuple(map(str, review.findings)))
+    say()
 
 
 def _draft(task: Task, checklist: Path | None) -> str | None:
@@ -142,6 +160,8 @@ def _say_request(request: ApprovalRequest) -> None:
         say(f"  {row.id}  {row.action}\n      $ {row.command}\n      expect: {row.expect}")
     steps = (f"[{'x' if s.ticked else ' '}] {s.id}  {s.action}" for s in request.plan.steps)
     _say_list("Steps, which no gate checks. Each is open until ticked:", tuple(steps))
+    if request.proof_notice:
+        say(f"\n{request.proof_notice}")
     pending = tuple(
         change.path for change in request.changes if change.path not in request.exempted
     )

@@ -31,6 +31,9 @@ TaskOption = Annotated[
 SessionOption = Annotated[
     str | None, typer.Option("--session", metavar="ID", help="A session's id, or its start.")
 ]
+ProvenOption = Annotated[
+    bool, typer.Option("--proven", help="Exit 0 only if the work is also proven or accepted.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

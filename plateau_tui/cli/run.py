@@ -16,11 +16,13 @@ from plateau_core.agency.model import Budget, RunState
 from plateau_core.agency.runs import ARMS, list_runs
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
+from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import current_task
 from plateau_core.text import one_line
 from plateau_tui.cli import driving
 from plateau_tui.cli.common import (
     JsonOption,
+    ProvenOption,
     RootOption,
     TaskOption,
     answer,
@@ -55,6 +57,7 @@ def run_command(
     setup: driving.SetupOption = None,
     run_id: driving.RunIdOption = "",
     detach: driving.DetachOption = False,
+    proven: ProvenOption = False,
     root: RootOption = None,
     task: TaskOption = None,
     as_json: JsonOption = False,
@@ -65,6 +68,10 @@ def run_command(
         raise PlateauError("give only one of --mission, --ab, --resume, --pause, --stop and --list")
     if setup is not None and not ab:
         raise PlateauError("--setup-command prepares worktrees, so it needs --ab")
+    if proven and (ab or detach or mission is not None):
+        raise PlateauError(
+            "--proven waits for the plan's own run", fix="leave out --ab, --detach and --mission"
+        )
     folder = project_root(root)
     if show_list:
         _list(folder, as_json)
@@ -91,7 +98,9 @@ def run_command(
         show_comparison(score(run.path))
         arms = " ".join(relative(folder, run.path / arm) for arm in ARMS)
         say(f"Recompute it from the sealed records with: plateau compare {arms}")
-    answer(driving.went_well(seen))
+    ran = str(run.spec().options.get("task", "")) if proven else ""
+    is_proven = bool(ran) and task_status(current_task(folder, ran)).is_proven
+    answer(driving.went_well(seen) and (is_proven or not proven))
 
 
 def _ask(root: Path, run_id: str, request: Request, as_json: bool) -> None:
