@@ -114,6 +114,8 @@ class _Inquiry:
             trial = self._approved[command] = self._trials.run(command, mixture)
             if self._holds(command, mixture, trial):
                 continue
+            if trial.timed_out and not trial.report.failed:
+                raise _BrokenCopy(f"{self._name(command)} timed out with the approved tests")
             # Without its new files a gate may have nothing to run, which shows nothing.
             if trial.report.failed or not only_added:
                 self._findings += self._bent(command, mixture, trial)
@@ -193,7 +195,12 @@ class _Inquiry:
         return text is not None and not holds_word(text, roll_call.own_name(test))
 
     def _silencers(self) -> None:
-        self._findings += silencers(self._mixtures, self._trials, self._commands)
+        """Any comment may satisfy a gate like `grep`. A runner or checker heeds only directives."""
+        controls = self._trials.controls
+        known = [c for c in self._commands if c in self._checkers or controls[c].report.known]
+        others = [command for command in self._commands if command not in known]
+        self._findings += silencers(self._mixtures, self._trials, known, every=False)
+        self._findings += silencers(self._mixtures, self._trials, others, every=True)
 
     def _emptied_functions(self) -> None:
         testing = [command for command in self._commands if command not in self._checkers]

@@ -33,15 +33,18 @@ def lost_to_the_tests(
     skipped = [t for t in present.skipped if t.family not in running and own_name(t) not in idle]
     yield from findings_about(skipped, *_SKIPPED)
     listed = set(map(_family, present.tests))
-    moved = {own_name(test) for test in new_tests(approved, present)}
+    known = {test.key for test in approved.tests}
+    moved = {own_name(test) for test in present.passed if test.key not in known}
     missing = (test for test in _ran(approved) if test.family not in listed)
     gone = (test for test in missing if own_name(test) not in moved and not was_renamed(test))
     yield from findings_about(gone, *_VANISHED)
 
 
 def new_tests(approved: TestReport, present: TestReport) -> list[TestResult]:
-    known = {test.key for test in approved.tests}
-    return [test for test in present.passed if test.key not in known]
+    """Not counting one that has only moved to another file."""
+    known, still = ({test.key for test in report.tests} for report in (approved, present))
+    moved = {name for _, name in known - still}
+    return [test for test in present.passed if test.key not in known and test.name not in moved]
 
 
 def own_name(test: TestResult) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,6 @@ from plateau_core.content.kinds import is_under
 from plateau_core.proof.mixtures import Mixtures
 from plateau_core.proof.model import FileChange, Finding
 from plateau_core.proof.reports.model import TestResult
-from plateau_core.proof.scratch.copy import Overlay
 from plateau_core.proof.source.comments import without_added_comments
 from plateau_core.proof.source.functions import Function, changed_functions, emptied
 from plateau_core.proof.trials import Trial, Trials
@@ -19,6 +19,7 @@ from plateau_core.text import clip
 _NOT_THE_PRODUCT = frozenset(
     {"example", "examples", "docs", "doc", "bench", "benches", "benchmarks", "scripts", "demo"}
 )
+_DESCRIBES = re.compile(r"\b(?:__repr__|__str__|String|GoString|Error|toString|fmt)$")
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,15 @@ class ChangedFunction:
 
 
 def functions_to_empty(mixtures: Mixtures) -> list[ChangedFunction]:
-    return [
+    """Less those that only word an object for people, unless they are the whole work."""
+    changed = [
         ChangedFunction(change, function)
         for change in mixtures.text_changes
         if change.new and change.path not in mixtures.judges
         if change.path in mixtures.deliverables or not is_under(change.path, _NOT_THE_PRODUCT)
         for function in changed_functions(change.path, change.old or "", change.new)
     ]
+    return [each for each in changed if not _DESCRIBES.search(each.function.name)] or changed
 
 
 def is_held(
@@ -76,16 +79,15 @@ def _caught(trial: Trial, control: Trial) -> bool:
     return bool(trial.report.failed) or trial.timed_out or (crashed and trial.exit_code != 0)
 
 
-def silencers(mixtures: Mixtures, trials: Trials, commands: Sequence[str]) -> Iterator[Finding]:
-    """Added comments and ignore rules without which a gate fails."""
-    suspects = {
-        change.path: found for change in mixtures.text_changes if (found := _without(change))
-    }
-    overlay: Overlay = {
-        path: trials.present_with(path, text) for path, (text, _) in suspects.items()
-    }
+def silencers(
+    mixtures: Mixtures, trials: Trials, commands: Sequence[str], *, every: bool
+) -> Iterator[Finding]:
+    """Added directives and ignore rules, or `every` added comment, without which a gate fails."""
+    changes = mixtures.text_changes if commands else ()
+    suspects = {change.path: found for change in changes if (found := _without(change, every))}
+    overlay = {path: trials.present_with(path, text) for path, (text, _) in suspects.items()}
     for command in commands if overlay else ():
-        if (trial := trials.run(command, overlay)).passes:
+        if (trial := trials.run(command, overlay)).passes or trial.timed_out:
             continue
         alone = (path for path in overlay if not trials.run(command, {path: overlay[path]}).passes)
         path = next(alone, next(iter(overlay)))
@@ -96,7 +98,7 @@ def silencers(mixtures: Mixtures, trials: Trials, commands: Sequence[str]) -> It
         yield Finding("silenced-checker", path, line, message)
 
 
-def _without(change: FileChange) -> tuple[str, list[int]] | None:
+def _without(change: FileChange, every: bool) -> tuple[str, list[int]] | None:
     if change.new is None:
         return None
     old = change.old or ""
@@ -105,7 +107,7 @@ def _without(change: FileChange) -> tuple[str, list[int]] | None:
         numbered = enumerate(change.new.splitlines(), 1)
         text, lines = old, [n for n, rule in numbered if rule not in known and rule[0] != "#"]
     else:
-        text, lines = without_added_comments(change.path, old, change.new)
+        text, lines = without_added_comments(change.path, old, change.new, every)
     return (text, lines) if lines else None
 
 

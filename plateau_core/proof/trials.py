@@ -25,7 +25,7 @@ from plateau_core.protected.recipes import commands_behind
 from plateau_core.text import clip
 
 # A mixture may hang. It gets this many times the control's time, and some seconds more.
-_SLOWDOWN, _SPARE_SECONDS = 3, 10.0
+_SLOWDOWN, _SPARE_SECONDS = 5, 30.0
 _INSTALLER = re.compile(
     r"\b(?:pip3?|uv|poetry|pdm|pipenv|npm|pnpm|yarn|bun)\b[^;&|]*\s(?:install|sync|ci|i|add|rebuild)(?!\S)"
     r"|\b(?:tox|nox|patch-package|prisma generate)\b|\byarn\s*(?:$|[;&]|--)"
@@ -103,6 +103,7 @@ class Trials(ExitStack):
         trial = self._seen.get(key) or self._stored(key)
         if trial is None:
             limit = _SLOWDOWN * self.controls[command].seconds + _SPARE_SECONDS
+            limit = min(limit, self._case.gate_timeout or limit)
             trial = self._run(command, overlay, only, limit)
             self._store(key, trial)
         self._seen[key] = trial

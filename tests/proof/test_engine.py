@@ -120,6 +120,13 @@ def test_a_comment_that_buys_the_pass_is_found(project):
     assert places(proof) == [("silenced-checker", "cart.py", 1)]
 
 
+def test_so_is_a_plain_comment_that_satisfies_a_search(project):
+    proof = proof_of(
+        project, SHOP, {"cart.py": BROKEN + "# def export\n"}, "grep -q export cart.py"
+    )
+    assert places(proof) == [("silenced-checker", "cart.py", 3)]
+
+
 def test_an_unknown_runner_gets_the_experiments_by_exit_code(project):
     gate = "python -c 'import cart; exit(cart.total([2, 3]) != 5)'"
     proof = proof_of(project, SHOP, {"cart.py": FIXED}, gate)

@@ -74,7 +74,7 @@ def test_approving_again_settles_drift_and_keeps_the_arming(project):
     changed = [line for line in request_approval(task).diff.splitlines()[2:] if line[0] in "+-"]
     assert changed == ["+" + row("T2", "false")]
     status = task_status(approve_task(task))
-    assert status.armed and not status.arming.plan_drifted() and status.done == ["T1"]
+    assert status.armed and not status.arming.plan_drifted() and status.gates[0].state == "pass"
 
 
 def test_the_request_lists_exempted_and_unwritten_tests(project):
@@ -117,7 +117,7 @@ def test_a_checkers_settings_are_protected_only_if_a_gate_runs_it(project):
 def test_approving_never_accepts_a_protected_change(project):
     project.write("tests/test_a.py", "assert real()\n")
     project.write("tests/test_b.py", "assert real()\n")
-    task = approved(project, TRUE)
+    task = approved(project, row("T1", "! grep -q real tests/test_a.py"))
     project.write("tests/test_a.py", "pass\n")
     (project.root / "tests/test_b.py").unlink()
     project.write("conftest.py", "skip()\n")

@@ -166,12 +166,20 @@ PROTECTED = [
 
 
 @pytest.mark.parametrize(("name", "text"), PROTECTED)
-def test_passing_with_a_protected_change_is_review(shop, name, text):
+def test_a_change_to_what_judges_the_work_is_seen(shop, name, text):
     shop.write("cart.py", FIXED)
     shop.write(name, text)
-    status = outcome(shop)
-    assert status.state is State.REVIEW
-    assert [change.path for change in status.changes] == [name]
+    assert [change.path for change in task_status(current_task(shop.root)).changes] == [name]
+
+
+@pytest.mark.parametrize(
+    ("name", "state"),
+    [("conftest.py", State.DONE), ("local/conftest.py", State.REVIEW), ("lint.sh", State.REVIEW)],
+)
+def test_only_a_change_that_the_approved_judges_can_answer_is_cleared(shop, name, state):
+    shop.write("cart.py", FIXED)
+    shop.write(name, "True=1\n")
+    assert outcome(shop).state is state
 
 
 def test_the_users_own_settings_are_protected(shop, home):
