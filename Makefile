@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-host lint bench screenshot snapshots
+.PHONY: demo test test-host test-runners lint bench screenshot snapshots
 
 demo: $(VENV)/.app
 	$(BIN)/plateau-tui --demo
@@ -15,6 +15,10 @@ test: $(VENV)/.dev
 test-host: $(VENV)/.dev
 	$(BIN)/python scripts/install_claude.py
 	$(BIN)/pytest -q -n auto -m host $(ARGS)
+
+test-runners: $(VENV)/.dev
+	$(BIN)/python scripts/install_runners.py
+	$(BIN)/pytest -q -n auto -m runners $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -8,21 +8,18 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from plateau_core.content.digests import short_hash
 from plateau_core.files import text_or_empty
 from plateau_core.protected.names import is_test
 from plateau_core.text import encodable
 
-_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_LITERAL = (
-    r"""r(?P<fence>\#*)".*?(?:"(?P=fence)|\Z)|"(?:[^"\\]+|\\.?)*"?|'(?:\\.[^'\n]{0,8}|[^'\\])'"""
-)
-_STRUCTURE = re.compile(rf"{_COMMENT}|{_LITERAL}|[{{}};]", re.DOTALL)
-_LAYOUT = re.compile(rf"{_COMMENT}|(?P<kept>{_LITERAL})|,(?=\s*[)\]}}])|\s+", re.DOTALL)
-# The rest match code that has lost its layout.
-_TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)")
-_MODULE = re.compile(r"(?:^|\])(?:pub(?:\(\w+\))?)?mod\w+\{$")
+if TYPE_CHECKING:
+    from plateau_core.protected.rust_items import RustItem
+
+# These match code that has lost its layout.
+TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)")
 _DECLARATION = re.compile(r"(?:^|(?<=\]))(?:pub(?:\(\w+\))?)?mod(\w+);$")
 _IMPORT = re.compile(r"(?:#\[cfg\(test\)\])?use[\w:{},*]*;?|;")
 _SWITCH = re.compile(r"#!\[cfg\([^\]]{0,200}\]|macro_rules!assert(?:_eq|_ne)?\b")
@@ -35,11 +32,12 @@ class _Item:
     # The headings of the modules around it, and whatever there could turn its tests off.
     context: str
     source: str
+    code: str
     module: str = ""  # if it is only `mod NAME;`, without which that file's tests do not run
 
     @property
     def digest(self) -> str:
-        code = _DECLARATION.sub(r"mod\1;", _bare(self.source))  # Making it public is free.
+        code = _DECLARATION.sub(r"mod\1;", self.code)  # Making it public is free.
         return short_hash(encodable(self.context + code).encode())
 
 
@@ -93,34 +91,22 @@ def _source(root: str, path: str) -> str:
 
 
 def _test_items(text: str) -> list[_Item]:
-    return list(_tests_in(text, "", 0)) if "test" in text or "mod " in text else []
+    if "test" not in text and "mod " not in text:
+        return []
+    from plateau_core.protected.rust_items import (
+        items_in,
+    )  # Only a Rust project pays for the grammar.
+
+    return list(_tests_in(items_in(text), "", 0))
 
 
-def _tests_in(text: str, context: str, depth: int) -> Iterator[_Item]:
-    items = [(_bare(heading), heading, whole) for heading, whole in _items(text)]
-    context += "".join(switch for bare, _, _ in items for switch in _SWITCH.findall(bare))
-    for bare, heading, whole in items:
-        if _MODULE.search(bare) and depth < _MAX_DEPTH:
-            yield from _tests_in(whole[len(heading) : -1], context + bare, depth + 1)
-        elif _TEST_MARK.search(context + bare) and not _IMPORT.fullmatch(_bare(whole)):
-            yield _Item(context, whole.strip("\r\n"))
-        elif declared := _DECLARATION.search(bare):
-            yield _Item(context, whole.strip("\r\n"), declared[1])
-
-
-def _items(text: str) -> Iterator[tuple[str, str]]:
-    """Each outermost item with its attributes: the part up to its first brace, and all of it."""
-    start = opened = depth = 0
-    for token in _STRUCTURE.finditer(text):
-        if token[0] == "{":
-            opened, depth = opened or token.end(), depth + 1
-        elif token[0] == "}":
-            depth = max(depth - 1, 0)
-        if depth == 0 and token[0] in ("}", ";"):
-            yield text[start : opened or token.end()], text[start : token.end()]
-            start, opened = token.end(), 0
-
-
-def _bare(code: str) -> str:
-    """Without what `cargo fmt` or a comment would change."""
-    return _LAYOUT.sub(lambda match: match["kept"] or "", code)
+def _tests_in(items: list[RustItem], context: str, depth: int) -> Iterator[_Item]:
+    context += "".join(switch for item in items for switch in _SWITCH.findall(item.heading))
+    for item in items:
+        if item.members is not None and depth < _MAX_DEPTH:
+            yield from _tests_in(item.members, context + item.heading, depth + 1)
+        elif TEST_MARK.search(context + item.heading):
+            pieces = (piece for piece in item.pieces() if not _IMPORT.fullmatch(piece[1]))
+            yield from (_Item(context, *piece) for piece in pieces)
+        elif declared := _DECLARATION.search(item.heading):
+            yield _Item(context, *item.pieces()[0], declared[1])

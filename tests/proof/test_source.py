@@ -9,6 +9,7 @@ from plateau_core.proof.source.comments import without_added_comments
 from plateau_core.proof.source.functions import changed_functions, emptied
 from plateau_core.proof.source.inline import has_inline_tests, with_tests_of
 from plateau_core.proof.source.tests import tests_in as read_tests
+from plateau_core.protected import rust
 from plateau_core.syntax import parse
 from tests.proof.test_reports import run
 from tests.support.runners import runner_param, set_up
@@ -181,3 +182,26 @@ def test_the_tests_of_a_file(path, text, names):
     tests = read_tests(path, text)
     assert [test.name for test in tests] == names
     assert [(len(test.assertions), test.skipped) for test in tests] == [(1, False), (0, True)]
+
+
+def test_a_pin_of_rust_tests_from_the_first_release_still_holds(project):
+    text = """#![cfg(unix)]
+mod more;
+#[cfg(test)]
+mod tests {
+    use super::{a, b};
+    const ROWS: [u8; 2] = [1, 2,];
+    case!(one, '{');
+    // Why.
+    #[test]
+    fn adds() { assert_eq!(add(1, 2), 3, r#"}"#,); }
+}
+"""
+    pin = (
+        "old+c67c734f8d3dbe06929c18a97dc26fe8+d375355b7a3f4273821feb836ad6f0fb"
+        "+ba8762e94993a8a98e7eedc762beb953+ae89c35e3a04bf03d19e84630d6d7a15"
+    )
+    project.write("lib.rs", text + "pub fn added() {}\n")
+    assert rust.tests_digest(str(project.root), "lib.rs", "new", pin) == pin
+    project.write("lib.rs", text.replace("3", "4"))
+    assert rust.tests_digest(str(project.root), "lib.rs", "newer", pin) != pin

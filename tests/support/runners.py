@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -47,10 +48,17 @@ def set_up(runner, project, monkeypatch):
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     # This project's own plugins take most of a second to load.
     monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(f"-p no:{name}" for name in _PLUGINS))
+    if runner == "cargo" and _cargo_version() < (1, 73):
+        pytest.skip("before Cargo 1.73 a failed assertion was printed in another form")
     ignored = "node_modules\ntarget\nCargo.lock\n__pycache__\n"
     for name, text in {".gitignore": ignored, **MANIFESTS.get(runner, {})}.items():
         project.write(name, text)
     return COMMANDS[runner]
+
+
+def _cargo_version():
+    words = subprocess.check_output(["cargo", "--version"], text=True).split()
+    return tuple(map(int, words[1].split(".")[:2]))
 
 
 _PLUGINS = ("textual-snapshot", "syrupy", "hypothesispytest", "anyio", "asyncio", "timeout")
