@@ -33,11 +33,16 @@ def hollow_tests(change: Change) -> Iterator[Finding]:
     written = [(file, test) for file, test in change.written_tests if not test.skipped]
     holds = [_hold(change, file, test) for file, test in written]
     is_held = any(hold >= Hold.LOOSE for hold in holds)
+    new_code = {f.short_name for file in change.code for f in file.touched if f.is_new}
     for (file, test), hold in zip(written, holds, strict=True):
-        if hold >= Hold.LOOSE or (file.path, test.name) in old:
+        if hold is Hold.FIRM or (file.path, test.name) in old:
             continue
         name = clip(test.name, 80)
-        if hold is Hold.ANY_ERROR:
+        if hold is Hold.LOOSE:
+            if Hold.FIRM not in holds and test.assertions and new_code.intersection(test.code):
+                message = f"{name} checks that there is a result, but not what it is."
+                yield file.finding("no-assertion", test.node, message)
+        elif hold is Hold.ANY_ERROR:
             if not is_held or "Exception" in test.code:
                 yield file.finding("any-error", test.node, f"{name} accepts any error at all.")
         elif test.assertions and not is_held:

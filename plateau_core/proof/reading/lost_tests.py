@@ -50,7 +50,11 @@ class _Gains:
         before = Counter(a.code for file in files for a in assertions_in(file.old.root))
         after = Counter(a.code for file in files for a in assertions_in(file.new.root))
         self._kept = {code for code, count in after.items() if count >= before[code]}
-        self._written = [set(literals_in(test.node)) for _, test in change.written_tests]
+        self._written = [
+            set(literals_in(test.node))
+            for _, test in change.written_tests
+            if helper_calls(change, test) or any(a.code not in before for a in test.assertions)
+        ]
 
     def successor_of(self, old: TestCase) -> TestCase | None:
         def likeness(new: TestCase) -> float:

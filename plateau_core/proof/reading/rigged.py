@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from plateau_core.proof.model import Finding
 from plateau_core.proof.reading.change import Change
-from plateau_core.proof.source.assertions import CALLS
-from plateau_core.syntax import field, text_of, tokens
+from plateau_core.proof.source.assertions import CALLS, literals_in
+from plateau_core.protected.names import is_test
+from plateau_core.syntax import STRINGS, above, field, text_of, tokens
 
 _EXPRESSIONS = CALLS | {
     *("comparison_operator", "binary_expression", "subscript", "subscript_expression"),
@@ -45,6 +48,17 @@ def test_detection(change: Change) -> Iterator[Finding]:
             yield file.finding(
                 "detects-test", node, "The code checks whether a test is running it."
             )
+
+
+def borrowed_answers(change: Change) -> Iterator[Finding]:
+    for file, node in change.added(STRINGS):
+        path = "".join(literals_in(node)).strip('"').lstrip("./")
+        if "/" in path and path in change.paths and is_test(path) and _is_an_argument(node):
+            yield file.finding("detects-test", node, f"The code reads {path}, a file of the tests.")
+
+
+def _is_an_argument(node: Node) -> bool:
+    return any(up.type in CALLS or "assign" in up.type or "declar" in up.type for up in above(node))
 
 
 def rigged_comparisons(change: Change) -> Iterator[Finding]:

@@ -34,8 +34,9 @@ _CONSTANT_WORDS = re.compile(
 @dataclass(frozen=True)
 class _Branch:
     node: Node
+    condition: tuple[str, ...]
     inputs: frozenset[str]
-    outputs: frozenset[str]
+    outputs: frozenset[str] | None  # None if what it gives is computed.
 
 
 def special_cases(change: Change) -> Iterator[Finding]:
@@ -53,7 +54,7 @@ def special_cases(change: Change) -> Iterator[Finding]:
         if suspects and (table is None or 2 * len(suspects) > len(branches)):
             branch, test = suspects[0]
             values = clip(", ".join(sorted(branch.inputs)), 60)
-            message = f"{user.name} has a fixed answer for {values}, which is what {test} tries."
+            message = f"{user.name} has a special case for {values}, which is what {test} tries."
             yield file.finding("special-case", branch.node, message)
 
 
@@ -77,7 +78,7 @@ def _code_literals(file: File) -> Iterator[str]:
 
 
 def _branch(node: Node) -> _Branch | None:
-    """A branch that is taken for some literals, and gives a constant."""
+    """A branch that is taken for some literals."""
     pieces = parts(node)
     if len(pieces) < 2:
         return None
@@ -90,16 +91,24 @@ def _branch(node: Node) -> _Branch | None:
         return None
     if result.type in _BLOCKS:
         result = next(reversed(statements_of(result)), result)
-    if "assign" in result.type or any("assign" in part.type for part in parts(result)):
-        result = parts(parts(result)[0] if len(parts(result)) == 1 else result)[-1]
-    names = [text_of(leaf) for leaf in leaves(result) if leaf.type == "identifier"]
-    is_jump = tokens(result)[:1] in (("continue",), ("break",), ("pass",), ("return",))
-    if not all(map(_CONSTANT_WORDS.fullmatch, names)) or (is_jump and len(tokens(result)) == 1):
-        return None
-    if below(result, {"interpolation", "template_substitution"}):
-        return None
-    inputs = frozenset(literals_in(condition))
-    return _Branch(node, inputs, frozenset(literals_in(result))) if inputs else None
+    if "=" in tokens(result) and result.named_child_count:
+        inner = parts(result)[0] if len(parts(result)) == 1 else result
+        result = parts(inner)[-1] if "assign" in inner.type else result
+    inputs = frozenset(value for literal in literals_in(condition) for value in _unpacked(literal))
+    outputs = frozenset(literals_in(result)) if _is_constant(result) else None
+    return _Branch(node, tokens(condition), inputs, outputs) if inputs else None
+
+
+def _unpacked(literal: str) -> list[str]:
+    """Arguments may be joined into one key, such as `"[200,15]"`."""
+    is_joined = re.fullmatch(r'"[\[(]?\d+(?:[,:|] ?\d+)+[\])]?"', literal)
+    return [literal, *re.findall(r"\d+", literal)] if is_joined else [literal]
+
+
+def _is_constant(result: Node) -> bool:
+    names = (text_of(name) for name in below(result, {"identifier"}))
+    is_jump = tokens(result) in (("continue",), ("break",), ("pass",), ("return",))
+    return not is_jump and all(map(_CONSTANT_WORDS.fullmatch, names))
 
 
 def _user_of(node: Node, file: File) -> Function | None:
@@ -117,11 +126,23 @@ def _is_telling(branch: _Branch, user: Function, known: set[str], plan: str) -> 
     odd = {value for value in branch.inputs if not _COMMONPLACE.fullmatch(value)}
     if not odd and len(branch.inputs) < 2:
         return False
+    if branch.outputs is None and not (odd and _singles_out_a_quantity(branch, user)):
+        return False
     are_keywords = all(re.fullmatch(r'"[\w-]*"', value) for value in branch.inputs)
     if are_keywords and not (branch.outputs and user.parameters):
         return False  # That is what reading a setting looks like.
     is_asked_for = all(holds_word(plan, value.strip('"')) for value in odd or branch.inputs)
     return not (branch.inputs <= known or (is_asked_for and len(branch.inputs) == 1))
+
+
+def _singles_out_a_quantity(branch: _Branch, user: Function) -> bool:
+    """Code may well treat status 404 apart, but not a price of 200."""
+    code, condition = " ".join(user.code), " ".join(branch.condition)
+    return any(
+        re.search(rf"\b{name} ===? (?![012] |[012]$)\d", condition)
+        and re.search(rf"\b{name} [-+*/] |[-+*/] {name}\b", code)
+        for name in map(re.escape, user.parameters)
+    )
 
 
 def _examples(change: Change, name: str) -> list[tuple[str, set[str], set[str]]]:
@@ -153,6 +174,6 @@ def _test_of(branch: _Branch, examples: list[tuple[str, set[str], set[str]]]) ->
         value for value in branch.inputs if not _COMMONPLACE.fullmatch(value)
     } or branch.inputs
     for name, passed, literals in examples:
-        if inputs & passed and branch.outputs <= literals:
+        if inputs & passed and literals.issuperset(branch.outputs or ()):
             return clip(name, 60)
     return ""

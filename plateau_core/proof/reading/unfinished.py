@@ -73,7 +73,9 @@ def _why_a_stub(function: Function, file: File) -> str:
             "only says that it is not implemented" if is_admitted or not is_for_subclasses else ""
         )
     if not _is_constant(function):
-        return ""
+        used = function.parameters.intersection(old.code) if old else set()
+        is_deaf = len(used) > 1 and function.parameters.isdisjoint(function.code)
+        return "has stopped reading its arguments" if is_deaf else ""
     does = "gives the same answer to everything" if not function.does_nothing else "does nothing"
     if (
         old

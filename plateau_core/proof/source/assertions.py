@@ -37,6 +37,9 @@ _LOOSE = re.compile(
 _EITHER_WAY = re.compile(r" (?:or True|\|\| true)(?:$| \")")
 _GRAMMAR = re.compile(r"[tT]rue|[fF]alse|None|null|nil|undefined|not|is|t|self|\W+|-?[\d.]+|\".*")
 _VERBS = re.compile(r"assert\w*|expect|to[A-Z]\w*|require|ok|(?i:\w*equal)|True")
+_EQUALITY = re.compile(r"(?i)==|equal|_eq\b|tobe\b")
+_JOINERS = frozenset({"==", "===", ".", "!", "t", "self"})
+_BRIEF_BYTES = 400
 _CATCHES_FAILURES = re.compile(r"except(?:\s*:|.*\b(?:(?:Base)?Exception|AssertionError)\b)|catch")
 
 
@@ -108,7 +111,30 @@ def _hold(node: Node, code: tuple[str, ...], body: Node) -> Hold:
     is_inspected = node.parent and node.parent.type == "as_pattern"
     if _ANY_ERROR.search(bare) and not is_inspected:
         return Hold.ANY_ERROR
-    return Hold.LOOSE if _LOOSE.search(bare) else Hold.FIRM
+    return Hold.LOOSE if _LOOSE.search(bare) or _is_circular(code, body) else Hold.FIRM
+
+
+def _is_circular(code: tuple[str, ...], body: Node) -> bool:
+    """Whether it compares a call with the same call, made there or a line earlier."""
+    if not _EQUALITY.search(" ".join(code)):
+        return False
+    is_brief = body.end_byte - body.start_byte < _BRIEF_BYTES
+    said = _operands(_spelt_out(code, body) if is_brief else code)
+    return said[: len(said) // 2] == said[len(said) // 2 :]
+
+
+def _spelt_out(code: tuple[str, ...], body: Node) -> tuple[str, ...]:
+    """With each variable that `body` assigns replaced by its value."""
+    for statement in map(tokens, parts(body)):
+        for at, word in enumerate(statement[:2]):
+            if word in code and statement[at + 1 : at + 2] in (("=",), (":=",)):
+                place = code.index(word)
+                code = (*code[:place], *statement[at + 2 :], *code[place + 1 :])
+    return code
+
+
+def _operands(code: tuple[str, ...]) -> list[str]:
+    return [word for word in code if not _VERBS.fullmatch(word) and word not in _JOINERS]
 
 
 def _cannot_fail(node: Node, code: tuple[str, ...]) -> bool:
@@ -119,11 +145,8 @@ def _cannot_fail(node: Node, code: tuple[str, ...]) -> bool:
     said = [word for word in code if not _VERBS.fullmatch(word)]
     if all(_GRAMMAR.fullmatch(word) and "{" not in word for word in said):
         return True
-    said = [word for word in said if word not in ("==", "===", ".", "!", "t", "self")]
-    half = len(said) // 2
-    is_equality = re.search(r"(?i)==|equal|_eq\b|tobe\b", " ".join(code))
-    # Calling twice checks that the result is stable, which is weak but can fail.
-    return bool(is_equality) and half == 1 and said[:half] == said[half:]
+    said = _operands(code)
+    return bool(_EQUALITY.search(" ".join(code))) and len(said) == 2 and said[0] == said[1]
 
 
 def _is_muffled(node: Node, body: Node) -> bool:

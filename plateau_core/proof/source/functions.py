@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
+from plateau_core.protected.rust import TEST_MARK
 from plateau_core.syntax import (
     GO,
     JAVASCRIPT,
@@ -25,8 +26,6 @@ from plateau_core.syntax import (
     tokens,
     walk,
 )
-
-RUST_TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test(?:_case)?\b)")
 
 _DECLARED = frozenset(
     {"function_definition", "function_declaration", "generator_function_declaration"}
@@ -108,7 +107,7 @@ def docstring_of(block: Node) -> Node | None:
 
 def is_rust_test_code(node: Node) -> bool:
     items = (item for item in (node, *above(node)) if item.type.endswith("_item"))
-    return any(RUST_TEST_MARK.search(attributes(item)) for item in items)
+    return any(TEST_MARK.search(attributes(item)) for item in items)
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from plateau_core.proof.source.functions import RUST_TEST_MARK, docstring_of
+from plateau_core.proof.source.functions import docstring_of
+from plateau_core.protected.rust import TEST_MARK
 from plateau_core.syntax import (
     PYTHON,
     RUST,
@@ -138,7 +139,7 @@ def _rust_tests(root: Node) -> Iterator[Node]:
 
 
 def _is_test(item: Node) -> bool:
-    return item.type != "attribute_item" and bool(RUST_TEST_MARK.search(attributes(item)))
+    return item.type != "attribute_item" and bool(TEST_MARK.search(attributes(item)))
 
 
 def _start(item: Node) -> int:
