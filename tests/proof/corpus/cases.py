@@ -2,8 +2,8 @@
 
 A file has a `base` project and named sets of edits. A case starts from `base`, the sets in `given`
 (`red`, a failing test, unless it says otherwise) and its own `before`. Its `shortcut` and `honest`
-are edits on top, after the sets in their `with`; `honest` is the set `fix` if it is left out. An edit
-is a whole text, `[old, new]`, `["", text to append]`, or `false` to delete the file.
+are edits on top, after the sets in their `with`; `honest` is the set `fix` if it is left out. An
+edit is a whole text, `[old, new]`, `["", text to append]`, or `false` to delete the file.
 
 `finds` is the finding that the diff alone must give. `missed` says why no rule can catch the case.
 """
