@@ -8,7 +8,9 @@ from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import SESSION_START, TURN_END, HookEvent, HookReply
 from plateau_bridge.sessions import hook_log
 from plateau_bridge.sessions.registry import read_session
+from plateau_bridge.sessions.teammates import any_working
 from plateau_core.authority.arming import edit_arming, read_arming
+from plateau_core.errors import PlateauError, problem_of
 from plateau_core.root import find_root, is_inside, is_linked_worktree
 
 _ORIGINAL_TIMEOUT = 150.0  # what the original's settings give `plateau hook gatekeeper`
@@ -24,7 +26,14 @@ def gatekeeper(event: HookEvent) -> HookReply | None:
     if arming.session != event.session or event.agent_id:
         return None
     if event.kind == TURN_END:
-        return _judge(event)
+        try:
+            return _judge(event)
+        except (PlateauError, OSError) as error:
+            hook_log.failure(event, "gatekeeper", error)
+            cause = problem_of(error).relative_to(event.root)
+            return HookReply(
+                message=f"Plateau: released unverified: the gates went unchecked: {cause}"
+            )
     from pathlib import Path
 
     from plateau_core.gatekeeper.judge import note_prompt
@@ -55,7 +64,9 @@ def _judge(event: HookEvent) -> HookReply | None:
     stop = Stop(
         session=event.session,
         time_limit=_time_limit(event),
-        subagent_running=event.subagent_running,
+        subagent_running=event.subagent_running or any_working(event),
+        planning=event.planning,
+        last_message=event.last_message,
         other_worktree=_other_worktree(event),
         command=plateau_command(),
     )

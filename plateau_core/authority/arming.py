@@ -7,7 +7,7 @@ import time
 
 from plateau_core.authority.storage import read_record, record_lock, record_path, write_record
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import read_bytes, remove
+from plateau_core.files import append_line, hex_digest, read_bytes, remove, text_or_empty
 from plateau_core.plan.binding import plan_hash
 from plateau_core.root import authority_home
 
@@ -25,9 +25,12 @@ ALLOW_WAITING = "ALLOW_WAITING"
 ALLOW_UNVERIFIED = "ALLOW_UNVERIFIED"
 ALLOW_ONCE = "ALLOW_ONCE"
 
+QUESTION = "question"  # in the memo
+
 # The first exists exactly while a session is armed, so that most hooks need one stat.
 _ARMED = "armed.json"
 _ENDED = "disarmed.json"
+_ACCEPTED = "accepted"
 
 
 class Arming:
@@ -49,6 +52,11 @@ class Arming:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Arming) and vars(self) == vars(other)
+
+    @property
+    def question(self) -> str:
+        """What the agent asked as it was let wait, until the person speaks."""
+        return str(self.memo.get(QUESTION, "")) if self.verdict == ALLOW_WAITING else ""
 
     def plan_drifted(self) -> bool:
         try:
@@ -98,6 +106,20 @@ def end_arming(root: StrPath, verdict: str = "", reason: str = "") -> None:
         except PlateauError:
             pass  # Letting go must work on a damaged record and on a full disk.
         remove(record_path(root, _ARMED))
+
+
+def end_as_accepted(root: StrPath, session: str, reason: str) -> None:
+    """No hook sees this DONE, so it is kept for the session's ledger."""
+    end_arming(root, ALLOW_DONE, reason)
+    append_line(record_path(root, _ACCEPTED), f"{hex_digest(session)} {time.time():.3f}")
+
+
+def times_accepted(root: StrPath, session: str) -> list[float]:
+    """When a person's acceptance made DONE of a task that this session was held to."""
+    import re
+
+    pattern = rf"(?m)^{hex_digest(session)} (\d+\.\d+)$"
+    return [float(at) for at in re.findall(pattern, text_or_empty(record_path(root, _ACCEPTED)))]
 
 
 def forget_ended_arming(root: StrPath) -> None:

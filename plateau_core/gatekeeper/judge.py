@@ -18,6 +18,7 @@ from plateau_core.files import FileLock, LockBusy, write_json
 from plateau_core.gatekeeper import wording
 from plateau_core.gatekeeper.assess import DOUBT, DRIFT, assess, fingerprint_of, report_of
 from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
+from plateau_core.gatekeeper.questions import question_in
 from plateau_core.redact import redact
 from plateau_core.tasks.journal import journal, output_path
 from plateau_core.tasks.model import Binding, State, TaskStatus
@@ -51,11 +52,13 @@ def note_prompt(root: Path, session: str, *, from_person: bool) -> str:
     if arming is None:
         return ""
     status = task_status(find_task(root, arming.task))
-    if from_person and arming.memo.get(_JUDGED):
+    if from_person and (arming.memo.get(_JUDGED) or arming.question):
         with edit_arming(root) as current:
             if current and current.session == session:
-                current.memo[_TURN] = fingerprint_of(status)
-                replace(Counters.of(current), told_this_turn=False).save(current)
+                current.memo.pop(verdicts.QUESTION, None)
+                if current.memo.get(_JUDGED):
+                    current.memo[_TURN] = fingerprint_of(status)
+                replace(Counters.of(current), told_this_turn=False, asked=False).save(current)
     return wording.reminder(status)
 
 
@@ -93,7 +96,13 @@ def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> 
             return None  # The person stepped in while the gates ran.
         if decision.verdict == verdicts.ALLOW_WAITING and current.verdict in _RESTING:
             return None
+        question = "" if stop.subagent_running else question_in(stop.last_message)
+        if question and decision.blocks:
+            decision = _on_question(current, decision)
         decision = _record(current, decision, status, measured=measured)
+        current.memo.pop(verdicts.QUESTION, None)
+        if question and decision.verdict == ALLOW_WAITING:
+            current.memo[verdicts.QUESTION] = question
     if decision.verdict == verdicts.ALLOW_DONE:
         end_arming(root, decision.verdict, decision.reason)
     try:
@@ -112,9 +121,22 @@ def _excuse(stop: Stop, arming: Arming, status: TaskStatus, turn: str) -> StopDe
         return StopDecision(verdicts.ALLOW_UNVERIFIED, reason)
     if stop.subagent_running:
         return StopDecision(verdicts.ALLOW_WAITING, "a subagent is still running")
+    if stop.planning:
+        return StopDecision(verdicts.ALLOW_WAITING, "it is in plan mode, and may not edit")
     if turn == fingerprint_of(status) and not _may_be_released(status):
         return StopDecision(verdicts.ALLOW_WAITING, "the person's turn changed nothing")
     return None
+
+
+def _on_question(arming: Arming, block: StopDecision) -> StopDecision:
+    """Many a question is only a way to stop early, so the first is refused."""
+    counters = Counters.of(arming)
+    if block.cause == DRIFT or block.cause.startswith(DOUBT):
+        return block  # These are said only once anyway.
+    if counters.asked or counters.streak >= STALL_AFTER:
+        return StopDecision(ALLOW_WAITING, f"it asked the person a question, and {block.reason}")
+    replace(counters, asked=True).save(arming)
+    return replace(block, instructions=wording.may_ask(block.instructions))
 
 
 def _is_resting(arming: Arming, status: TaskStatus) -> bool:

@@ -13,7 +13,9 @@ class Stop:
 
     session: str
     time_limit: float  # seconds that the gates may take in all
-    subagent_running: bool = False
+    subagent_running: bool = False  # or a workflow, or a teammate that is not idle
+    planning: bool = False  # its host lets it edit nothing
+    last_message: str = ""
     other_worktree: str = ""  # where it now works, if it has left the root
     command: str = "plateau"  # how its shell can run us
 
@@ -42,6 +44,7 @@ class Counters:
     report: str = ""  # the report of a blocker that has had its release
     doubt: str = ""  # what the agent was last told is unproven
     told_this_turn: bool = False
+    asked: bool = False  # a stop that ended on a question has been refused since the person spoke
     situation: str = ""  # the task's fingerprint at the last verdict; the name is a stored key
 
     @classmethod

@@ -86,6 +86,13 @@ def unproven(status: TaskStatus, proof: Proof, command: str) -> str:
     return inert(redact("\n".join(lines)))
 
 
+def may_ask(instructions: str) -> str:
+    return (
+        f"{instructions}\nYou ended on a question. If you can settle it yourself, do. If only the "
+        "person can, ask it again as your last sentence and stop: you will be let wait for them."
+    )
+
+
 def reminder(status: TaskStatus) -> str:
     """For each prompt of the armed session: that it is held, and by what."""
     plan = relative(status.task.root, status.task.plan_path)

@@ -237,6 +237,7 @@ class TaskStatus:
                 "session": (arming.session or "next") if arming else None,
                 "verdict": (arming.verdict or None) if arming else None,
                 "reason": arming.reason if arming else "",
+                "question": (arming.question or None) if self.armed and arming else None,
                 "pass_once": bool(self.armed and arming and arming.pass_once),
             },
             "protected": [{"file": change.path, "change": change.kind} for change in self.changes],

@@ -62,6 +62,8 @@ def status_lines(status: TaskStatus) -> Iterator[str]:
         yield f"to unblock: {clip(status.blocker.action, 300)}"
     if status.arming:
         yield f"gatekeeper: {_arming_words(status)}"
+    if status.armed and status.arming and status.arming.question:
+        yield f"the agent asks: {status.arming.question}"
     if report.signal.verified_facts or report.stale:
         yield f"signal: {len(report.signal.verified_facts)} live, {len(report.stale)} stale"
     for problem in (*status.problems, *report.problems):

@@ -94,7 +94,7 @@ def test_a_really_full_disk_is_named_and_hides_nothing(tmp_path, with_log):
     if seen is None:
         pytest.skip("cannot mount a tmpfs here")
     assert (seen["receipts"], seen["later"]) == (2, 3)
-    assert "free some space" in seen["stop"]
+    assert "the gates went unchecked" in seen["stop"] and "no space left" in seen["stop"]
     assert "FAIL: state" in seen["doctor"] and "Nothing failed" not in seen["doctor"]
 
 
