@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plateau_core.authority.approval import Approval
-from plateau_core.authority.storage import read_record
+from plateau_core.authority.storage import DamagedRecord, read_record, write_record
 from plateau_core.errors import PlateauError
-from plateau_core.files import decode, hash_bytes, read_bytes
+from plateau_core.files import decode, hash_bytes, hash_file, modified_at, read_bytes
 from plateau_core.redact import redact
 from plateau_core.tasks.task import Task
 from plateau_core.text import clip
@@ -18,8 +18,7 @@ CLASSES = ("MISSING-INFO", "PERMISSION", "CAPABILITY", "AMBIGUITY", "EXTERNAL")
 REPORT = "BLOCKED.md"
 PERSONS_BLOCK = "blocked.json"
 _MAX_REPORT_BYTES = 1024 * 1024
-# Some file systems round a file's time down by this much.
-_CLOCK_SLACK = 2.0
+_SEEN = "report-seen.json"
 _CLASS_LINE = re.compile(r"(?im)^[ \t>#*_`-]{0,12}class[*_`]{0,2} ?[:：](.*)$")
 
 
@@ -32,10 +31,15 @@ class Blocker:
     by_person: bool
     text: str
     at: float
+    # Whether a gate has run since it was written. None if no run has said, as none by 0.1.0 did.
+    is_before_a_run: bool | None = None
 
 
 def read_blocker(task: Task, approval: Approval | None) -> Blocker | None:
-    """What blocks the task now. A report that is older than the approval is not it."""
+    """What blocks the task now. A report that the approval found there is not it.
+
+    The clock can step back, so what came first is told from what we saw, and not from times.
+    """
     if blocker := read_record(task.record_path(PERSONS_BLOCK), _from_json):
         return blocker
     path = task.folder / REPORT
@@ -43,15 +47,33 @@ def read_blocker(task: Task, approval: Approval | None) -> Blocker | None:
     if data is None:
         return None
     written = os.path.getmtime(path)
-    if approval and (
-        hash_bytes(data) == approval.old_report or written < approval.approved_at - _CLOCK_SLACK
-    ):
+    if approval and hash_bytes(data) == approval.old_report:
         return None
     text = redact(decode(data, path))
     if not _CLASS_LINE.search(text):
         fix = f"add one, with one of {', '.join(CLASSES)}"
         raise PlateauError("it has no `class:` line, so it blocks nothing", file=path, fix=fix)
-    return _parse(text, by_person=False, at=written)
+    seen = _seen_by_last_run(task)
+    is_before = None if seen is None else seen == _stamp(task)
+    return replace(_parse(text, by_person=False, at=written), is_before_a_run=is_before)
+
+
+def note_run(task: Task) -> None:
+    """Keep which report was there as a gate's run ended."""
+    if _seen_by_last_run(task) != (stamp := _stamp(task)):
+        write_record(task.writable_record_path(_SEEN), {"report": stamp})
+
+
+def _seen_by_last_run(task: Task) -> str | None:
+    try:
+        return read_record(task.record_path(_SEEN), lambda data: str(data["report"]))
+    except DamagedRecord:
+        return None
+
+
+def _stamp(task: Task) -> str:
+    path = task.folder / REPORT
+    return f"{hash_file(path, _MAX_REPORT_BYTES)} {modified_at(path)}"
 
 
 def _from_json(data: dict[str, str]) -> Blocker:

@@ -157,6 +157,8 @@ def _overcome(status: TaskStatus) -> bool:
     blocker = status.blocker
     if blocker is None or blocker.by_person or not _nothing_is_left(status):
         return False
+    if blocker.is_before_a_run is not None:
+        return blocker.is_before_a_run
     return any(gate.result and gate.result.finished_at > blocker.at for gate in status.gates)
 
 

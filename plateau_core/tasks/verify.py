@@ -27,6 +27,7 @@ from plateau_core.plan.model import Row
 from plateau_core.presence import agent_variable
 from plateau_core.proof.failures import run_naming_failures
 from plateau_core.proof.snapshot import present_snapshot
+from plateau_core.tasks.blocker_report import note_run
 from plateau_core.tasks.journal import journal, output_path
 from plateau_core.tasks.plan_status import require_approval
 from plateau_core.tasks.proving import take_proof
@@ -221,6 +222,8 @@ class _Run:
                     history = self._history().after_run(results, before, after, by_agent, rewrites)
                     save_history(history, before)
         recorded = [history.results[result.id] for result in results]
+        if recorded:
+            note_run(self._task)
         for result in recorded:
             _publish(self._task, result)
         return recorded
