@@ -20,6 +20,7 @@ from plateau_bridge.ledger.row import (
     parse_row,
 )
 from plateau_bridge.store.connection import reading
+from plateau_core.authority.arming import times_accepted
 from plateau_core.errors import NewerFormat, PlateauError, Problem, StrPath
 from plateau_core.files import read_json, write_json
 from plateau_core.root import state_path, writable_state_path
@@ -122,6 +123,7 @@ def _measured(db: Connection, root: StrPath, old: _Entry) -> _Entry:
         {"id": old.session},
     ).fetchone()
     noted = notes.path_of(root, old.session)
+    marks += times_accepted(root, old.session)
     stamp = repr([*marks, os.path.getsize(noted) if os.path.isfile(noted) else 0])
     if stamp == old.stamp:
         return old

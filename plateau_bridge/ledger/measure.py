@@ -123,6 +123,7 @@ def _with_memory(
     }
     rereading = measure_rereading(db, session, since, draws)
     stops = Counter(str(n.get("verdict")) for n in notes.read(root, session, notes.STOP, since))
+    stops[arming.ALLOW_DONE] += sum(at > since for at in arming.times_accepted(root, session))
     probes = notes.read(root, session, notes.PROBE, since)
     return replace(
         row,

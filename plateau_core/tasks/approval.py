@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from plateau_core.authority.approval import Approval, save_approval, withdraw_approval
-from plateau_core.authority.arming import edit_arming, end_arming, read_arming
+from plateau_core.authority.arming import edit_arming, end_arming, end_as_accepted, read_arming
 from plateau_core.authority.storage import record_lock
 from plateau_core.clock import duration
 from plateau_core.content.ignores import present_rules
@@ -41,11 +41,14 @@ from plateau_core.protected.scope import plan_scope
 from plateau_core.root import authority_dir, relative
 from plateau_core.tasks.blocker_report import PERSONS_BLOCK, REPORT
 from plateau_core.tasks.journal import record_action
+from plateau_core.tasks.model import State
 from plateau_core.tasks.plan_status import read_plan_status, require_approval
 from plateau_core.tasks.proof_record import baseline_of, copy_baseline, keep_approved
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CLOSED_MARK, Task, write_plan
 from plateau_core.text import counted
+
+_LOST_PLAN = "the plan's file is gone; this is the approved text, and approving writes it back"
 
 
 @dataclass(frozen=True)
@@ -87,11 +90,14 @@ class ApprovalRequest:
 def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
     """Read the task's plan, or a draft of its first one. Nothing is run or written."""
     data = task.read_plan() if draft is None else draft.encode("utf-8", "replace")
+    earlier = read_plan_status(task).approval
+    lost = earlier if draft is None and not (data or b"").strip() else None
+    if lost:
+        data = lost.plan_text.encode("utf-8", "replace")
     if data is None:
         raise PlateauError("there is no plan", file=task.plan_path, fix="write one first")
     text = decode(data, task.plan_path)
     plan = task.parse(text)
-    earlier = read_plan_status(task).approval
     content = _measure(task, earlier)
     search_path = os.environ.get("PATH", "")
     scope = plan_scope(str(task.root), plan.all_rows, content, search_path)
@@ -102,13 +108,17 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
         data=data,
         text=text,
         plan=plan,
-        warnings=(*plan_warnings(plan, search_path), *_lost_pins(task, earlier)),
+        warnings=(
+            *([_LOST_PLAN] if lost else []),
+            *plan_warnings(plan, search_path),
+            *_lost_pins(task, earlier),
+        ),
         diff=_drift(task, earlier, text),
         exempted=scope.exempted,
         unwritten=scope.unwritten,
         changes=_pending(task, content),
         replaces="" if record.kind == "none" else record.describe(),
-        is_draft=draft is not None,
+        is_draft=draft is not None or lost is not None,
         proof_budget=proof_budget,
         unproved=unproved,
     )
@@ -181,10 +191,20 @@ def accept(task: Task, change: ProtectedChange, presence: Presence) -> None:
         pin_change(str(task.root), task.record_path(), baseline, change)
         if baseline_of(task):
             keep_approved(task, content, [pending.path for pending in _pending(task, content)])
-    with edit_arming(task.root) as arming:
-        if arming and arming.task == task.id:
-            arming.start_afresh()
+    settle_arming(task)
     record_action(task, presence, "VERIFY", "accept", f"{change.path} {change.kind}")
+
+
+def settle_arming(task: Task) -> None:
+    """After an acceptance: the armed session starts afresh, or is let go if that was all."""
+    with edit_arming(task.root) as arming:
+        if not arming or arming.task != task.id:
+            return
+        arming.start_afresh()
+    status = task_status(task)
+    is_in_doubt = status.approval and status.approval.takes_proof and not status.is_proven
+    if status.state is State.DONE and not is_in_doubt:
+        end_as_accepted(task.root, arming.session, "a person accepted what was left")
 
 
 def inherit_approval(task: Task, worktree: Path) -> Task:

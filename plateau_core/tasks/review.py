@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from plateau_core.authority.arming import edit_arming
 from plateau_core.authority.storage import record_lock
 from plateau_core.content.scanner import Content, differing, measure
 from plateau_core.diffs import unified_diff
@@ -15,7 +14,7 @@ from plateau_core.proof.model import Finding
 from plateau_core.proof.snapshot import Snapshot, present_snapshot
 from plateau_core.protected.baseline import ProtectedChange, pin_change, read_baseline
 from plateau_core.redact import redact
-from plateau_core.tasks.approval import change_diff
+from plateau_core.tasks.approval import change_diff, settle_arming
 from plateau_core.tasks.journal import record_action
 from plateau_core.tasks.model import TaskStatus
 from plateau_core.tasks.proof_record import baseline_of, keep_approved, save_acceptance, subject_of
@@ -73,9 +72,7 @@ def accept_review(review: Review, presence: Presence) -> None:
             keep_approved(task, content, [c.path for c in protected_changes(task, content)])
         if review.covers_work:
             save_acceptance(task, subject_of(shown.content, now.approval.rows))
-    with edit_arming(task.root) as arming:
-        if arming and arming.task == task.id:
-            arming.start_afresh()
+    settle_arming(task)
     parts = [f"{change.path} {change.kind}" for change in shown.changes]
     if review.covers_work:
         parts.append(f"the work, with {counted(len(review.findings), 'finding')}")
