@@ -11,14 +11,24 @@ if TYPE_CHECKING:
     Step = Callable[[kinds.HookEvent], kinds.HookReply | None]
 
 STEPS = {
-    kinds.SESSION_START: ("session", "gatekeeper", "deliver", "parent", "inject", "draw"),
-    kinds.PROMPT: ("session", "gatekeeper", "signal", "request"),
+    kinds.SESSION_START: ("session", "gatekeeper", "deliver", "parent", "inject", "draw", "moment"),
+    kinds.PROMPT: ("session", "gatekeeper", "comments", "signal", "request", "moment"),
     kinds.BEFORE_CALL: ("guard",),
     kinds.ASKING: ("waiting",),
     kinds.REMINDER: ("waiting",),
     kinds.AFTER_CALL: ("receipt",),
     kinds.BEFORE_COMPACTION: ("snapshot", "warn_stale"),
-    kinds.TURN_END: ("session", "queues", "lift", "gatekeeper", "verdict", "probe", "notice"),
+    kinds.TURN_END: (
+        "session",
+        "queues",
+        "lift",
+        "moment",
+        "gatekeeper",
+        "comments",
+        "verdict",
+        "probe",
+        "notice",
+    ),
     kinds.TURN_FAILURE: ("session",),
     kinds.SUBAGENT_END: ("lift", "save"),
     kinds.SESSION_END: ("session", "finish", "save", "ledger"),
@@ -31,12 +41,15 @@ REPEATABLE = ("guard", "receipt")
 # The modes in the original's settings -> (its kind of event if the payload names none, its steps).
 # Those settings have no mode that tracks sessions, so one mode on each event does that too.
 _ORIGINAL_MODES = {
-    "inject": (kinds.SESSION_START, ("session", "gatekeeper", "deliver", "inject", "draw")),
-    "pre": (kinds.PROMPT, ("session", "gatekeeper", "signal", "request")),
+    "inject": (
+        kinds.SESSION_START,
+        ("session", "gatekeeper", "deliver", "inject", "draw", "moment"),
+    ),
+    "pre": (kinds.PROMPT, ("session", "gatekeeper", "comments", "signal", "request", "moment")),
     "snapshot": (kinds.BEFORE_COMPACTION, ("snapshot", "warn_stale")),
-    "post": (kinds.TURN_END, ("session", "queues")),
+    "post": (kinds.TURN_END, ("session", "queues", "moment")),
     "lift": (kinds.TURN_END, ("lift", "probe")),
-    "gatekeeper": (kinds.TURN_END, ("gatekeeper", "verdict")),
+    "gatekeeper": (kinds.TURN_END, ("gatekeeper", "comments", "verdict")),
     "handoff": (kinds.TURN_END, ("notice", "save")),
     "ledger": (kinds.SESSION_END, ("session", "finish", "ledger")),
 }
@@ -60,7 +73,16 @@ def step_named(name: str) -> Step:
 
 
 def _session_steps() -> dict[str, Step]:
-    from plateau_bridge.hooks import gatekeeper, handoff, lab, memory, receipt, sessions, signal
+    from plateau_bridge.hooks import (
+        gatekeeper,
+        handoff,
+        lab,
+        memory,
+        receipt,
+        review,
+        sessions,
+        signal,
+    )
 
     return {
         "session": sessions.track,
@@ -80,6 +102,8 @@ def _session_steps() -> dict[str, Step]:
         "verdict": lab.note_verdict,
         "probe": lab.start_probe,
         "ledger": lab.write_rows,
+        "moment": review.moment,
+        "comments": review.comments,
         "parent": sessions.give_rules,
         "waiting": sessions.note_waiting,
     }

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from sqlite3 import Connection
 
 from plateau_bridge.review.evidence import TaskEvidence, evidence_of
 from plateau_bridge.review.spans import ChangeReader, ChangeSet, Span
-from plateau_bridge.store.connection import reading
-from plateau_core.changes.patch import parse_patch, patch_text, totals
+from plateau_bridge.store.connection import memory_store, reading
+from plateau_bridge.store.sessions import newest_session
+from plateau_core.changes.marks import READ, read_marks
+from plateau_core.changes.patch import FileDiff, parse_patch, totals
+from plateau_core.changes.recording import save_patch
 from plateau_core.checkpoint.task_info import look_at
 from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError
@@ -24,11 +30,10 @@ from plateau_core.files import (
 from plateau_core.loose import as_list, as_mapping, as_number, as_text
 from plateau_core.presence import Presence
 from plateau_core.proof.model import Finding
-from plateau_core.redact import redact
 from plateau_core.root import state_path
 from plateau_core.tasks.actions import close
+from plateau_core.tasks.model import TaskStatus
 from plateau_core.tasks.task import Task
-from plateau_core.text import encodable
 
 EVIDENCE, PATCH, _SUMMARY = "EVIDENCE.md", "CHANGES.diff", "CLOSED.json"
 _MAX_PATCH_BYTES = 64 * 1024 * 1024
@@ -47,11 +52,22 @@ class ClosedTask:
     size: str
 
 
+@contextmanager
+def _store(root: Path) -> Iterator[Connection]:
+    """The gates and the diff are worth having even where the receipts cannot be read."""
+    with ExitStack() as stack:
+        try:
+            db = stack.enter_context(reading(root))
+        except PlateauError:
+            db = stack.enter_context(closing(memory_store()))
+        yield db
+
+
 def task_evidence(
     task: Task, session: str | None, span: Span | None = None
 ) -> tuple[TaskEvidence, ChangeSet]:
     info = look_at(task)
-    with reading(task.root) as db:
+    with _store(task.root) as db:
         try:
             changes = ChangeReader(db, info.status, session).read(span or Span())
         except PlateauError:
@@ -61,15 +77,27 @@ def task_evidence(
         return evidence_of(db, info, changes), changes
 
 
+def unread_changes(status: TaskStatus, session: str | None) -> list[FileDiff]:
+    """Empty too where there is nothing to compare with."""
+    marks = read_marks(status.task.root)
+    with suppress(PlateauError), _store(status.task.root) as db:
+        files = ChangeReader(db, status, session).read(Span()).files
+        return [file for file in files if marks.state_of(file) != READ]
+    return []
+
+
 def close_with_evidence(task: Task, session: str | None, presence: Presence) -> Path:
     """As `close`, whose archive then also holds what the baseline and the results showed."""
     try:
+        if session is None:
+            with _store(task.root) as db:
+                session = newest.id if (newest := newest_session(db)) else None
         evidence, changes = task_evidence(task, session)
     except PlateauError:
         return close(task, presence)  # A damaged record must not keep a person from closing.
     archive = close(task, presence)
     write_atomic(archive / EVIDENCE, evidence.markdown)
-    write_atomic(archive / PATCH, encodable(redact(patch_text(changes.files))))
+    save_patch(archive / PATCH, changes.files)
     summary = {
         "goal": evidence.goal,
         "verdict": evidence.verdict,

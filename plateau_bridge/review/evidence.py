@@ -20,16 +20,22 @@ from plateau_core.changes.patch import MODIFIED, FileDiff, totals
 from plateau_core.checkpoint.decisions import read_decision_log
 from plateau_core.checkpoint.draft import goal_of
 from plateau_core.checkpoint.task_info import TaskInfo
+from plateau_core.clock import iso_time
+from plateau_core.proof.model import Evidence
 from plateau_core.redact import mask_personal, redact
-from plateau_core.tasks.model import GateState, GateStatus, State, TaskStatus
+from plateau_core.tasks.journal import persons_actions
+from plateau_core.tasks.model import GateState, GateStatus, ProofState, State, TaskStatus
 from plateau_core.text import clip, counted
 
 _MOST_ROWS = 50
-_BEFORE = {"shown": "fails", "kept": "passes"}
+_BEFORE = {Evidence.SHOWN: "fails", Evidence.KEPT: "passes"}
 _OUTCOMES = {OK: "passed", FAIL: "**failed**"}
 _AFTER = {GateState.PASS: "passes", GateState.FAIL: "**fails**", GateState.STALE: "stale"}
 # Code spans silence these on a page, but not for a bot, nor in a squashed commit's message.
-_LOOKALIKES = ((r"(?<![\w/])@(?=\w)", "＠"), (r"#(?=\d)", "＃"))
+_LOOKALIKES = (
+    (r"(?<![\w/])@(?=\w)", "＠"),
+    (r"(?i)\b((?:clos|fix|resolv)(?:e[sd]?)?:? [\w./-]{0,99})#(?=\d)", r"\1＃"),
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ def _sessions(db: Connection, status: TaskStatus, changes: ChangeSet) -> list[st
 
 
 def _verdict(status: TaskStatus) -> str:
-    return str(status.state)
+    return f"{status.label}, {status.proof}" if status.is_proven else status.label
 
 
 def _cost(db: Connection, sessions: Sequence[str], since: float) -> str:
@@ -135,7 +141,7 @@ class _Writer:
     def gates(self, gates: Sequence[GateStatus]) -> Iterator[str]:
         for gate in gates:
             name = self.code(f"{gate.row.id} {gate.row.action}", 120)
-            before = _BEFORE.get("", "not measured")
+            before = _BEFORE.get(gate.evidence, "not measured")
             yield _row(name, self.code(gate.row.command), before, _AFTER.get(gate.state, "not run"))
 
     def steps(self, status: TaskStatus) -> Iterator[str]:
@@ -150,11 +156,16 @@ class _Writer:
             yield f"- {self.code(check.command, 200)}: {outcome}{later}"
 
     def findings(self, status: TaskStatus) -> Iterator[str]:
+        fate = " (accepted by a person)" if status.proof is ProofState.ACCEPTED else ""
+        for finding in status.findings:
+            yield f"- {self.code(finding.kind)} {self.code(str(finding), 400)}{fate}"
         for change in status.changes:
             yield f"- {self.code(change.path)} is protected, and nobody has accepted its change"
 
     def accepted(self, status: TaskStatus) -> Iterator[str]:
-        yield from ()
+        for done in persons_actions(status.task):
+            if done.action == "accept":
+                yield f"- {iso_time(done.time)}: {self.code(done.detail, 600)}"
 
     def files(self, changes: ChangeSet) -> list[str]:
         title = f"Files: {totals(changes.files)}" if changes.files else ""

@@ -25,7 +25,9 @@ from plateau_core.git import git_value, head_commit
 from plateau_core.proof.model import Finding
 from plateau_core.proof.snapshot import Snapshot, present_snapshot, snapshot_at
 from plateau_core.root import is_inside
+from plateau_core.tasks.journal import persons_actions
 from plateau_core.tasks.model import TaskStatus
+from plateau_core.tasks.proof_record import baseline_of
 from plateau_core.text import clip
 
 APPROVAL, SESSION, TURN, REVISION, RECEIPT = "approval", "session", "turn", "revision", "receipt"
@@ -90,7 +92,7 @@ class ChangeReader:
         if approval is None:
             return frozenset()
         content = measure(self._root, approval.ignore_rules)
-        made = read_history(self._status.task.record_path()).products
+        made = read_history(self._status.task.record_path()).products_in(content)
         return frozenset(made) - content.tracked
 
     @cached_property
@@ -114,7 +116,11 @@ class ChangeReader:
         approval = self._status.approval
         if approval is None:
             raise PlateauError("no plan is approved", fix="compare with the session, or a revision")
-        title = "since the approval"
+        title, task = "since the approval", self._status.task
+        if approval.baseline and (baseline := baseline_of(task)):
+            approvals = [done.time for done in persons_actions(task) if done.action == "approve"]
+            since = approvals[0] if approvals[1:] else approval.approved_at
+            return ChangeSet(title, self._compare(baseline, span), since=since)
         if found := self._since_commit_before(approval.approved_at, title, span):
             return found
         raise PlateauError("this approval has no baseline", fix="compare with a revision")
@@ -203,7 +209,7 @@ class ChangeReader:
         """Their lines are the present file's, so an earlier version gets none."""
         present = self._present.files
         outdated = {file.path for file in files if file.new_digest != present.get(file.path, "")}
-        return tuple(each for each in tuple[Finding, ...]() if each.file not in outdated)
+        return tuple(each for each in self._status.findings if each.file not in outdated)
 
     def _turns_of(self, found: ChangeSet) -> dict[str, tuple[ChangingTurn, ...]]:
         recent = list_sessions(self._db, _SESSIONS_CREDITED) if found.since else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from plateau_core.agency.folder import RunFolder
@@ -15,7 +15,8 @@ from plateau_core.agency.model import Ending, Outcome, RunState, Verdict
 from plateau_core.agency.policy import Standing, backoff, should_continue, usage_wait
 from plateau_core.agency.progress import ItemProgress, Record
 from plateau_core.agency.run_store import RunStore
-from plateau_core.agency.worker import Fault, Reply, Worker
+from plateau_core.agency.worker import Access, Assignment, Fault, Reply, Worker
+from plateau_core.changes.recording import recording
 from plateau_core.errors import PlateauError
 from plateau_core.signal.gate import ground
 from plateau_core.signal.render import render_signal
@@ -198,9 +199,16 @@ class _Driver:
             assignment = self._job.assign(replace(step, carried=carried))
             opened.prompt_tokens = estimate_tokens(assignment.prompt)
             allowed = min(share, assignment.max_usd or share)
-            return self._worker.work(replace(assignment, max_usd=allowed), self._cancel)
+            with self._recording(assignment, opened.number):
+                return self._worker.work(replace(assignment, max_usd=allowed), self._cancel)
 
         self._flying[self._pool.submit(ask)] = opened
+
+    def _recording(self, assignment: Assignment, step: int) -> AbstractContextManager[None]:
+        """A job whose workers only edit has a worktree for each, and keeps their diffs itself."""
+        if assignment.access is not Access.WORK:
+            return nullcontext()
+        return recording(assignment.folder, self._run.writable(str(step), "change.diff"))
 
     def _judge(self, opened: OpenStep) -> None:
         reply = opened.reply or Reply()

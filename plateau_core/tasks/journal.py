@@ -6,11 +6,12 @@ import itertools
 import json
 import os
 from contextlib import suppress
+from typing import NamedTuple
 
-from plateau_core.authority.storage import VERSION, writable_record_path
-from plateau_core.clock import iso_time
+from plateau_core.authority.storage import VERSION, record_path, writable_record_path
+from plateau_core.clock import iso_time, parse_time
 from plateau_core.errors import PlateauError
-from plateau_core.files import append_line
+from plateau_core.files import append_line, text_or_empty
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
 from plateau_core.root import state_path, writable_path, writable_state_path
@@ -52,6 +53,24 @@ def record_action(task: Task, presence: Presence, state: str, action: str, detai
     append_line(writable_record_path(task.root, "actions.jsonl"), json.dumps(entry))
     journal(task, state, f"{action} (by a person)", detail)
     save_quick_status(task.root)
+
+
+class PersonsAction(NamedTuple):
+    time: float
+    action: str
+    detail: str
+
+
+def persons_actions(task: Task) -> list[PersonsAction]:
+    """Since a task of this id was last closed, oldest first."""
+    found: list[PersonsAction] = []
+    for row in text_or_empty(record_path(task.root, "actions.jsonl")).split("\n"):
+        with suppress(ValueError, KeyError, TypeError):
+            entry = json.loads(row)
+            if entry["task"] == task.id:
+                done = PersonsAction(parse_time(entry["at"]) or 0, entry["action"], entry["detail"])
+                found = [] if done.action == "close" else [*found, done]
+    return found
 
 
 def archive_path(task: Task, name: str) -> str:

@@ -12,7 +12,7 @@ from plateau_bridge.sessions.registry import live_sessions, tracked_sessions
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.root import relative
-from plateau_core.tasks.actions import arm, close, disarm
+from plateau_core.tasks.actions import arm, disarm
 from plateau_core.tasks.blocker import CLASSES, block, unblock
 from plateau_core.tasks.model import State
 from plateau_core.tasks.status import task_status
@@ -90,7 +90,12 @@ def close_command(root: RootOption = None, task: TaskOption = None) -> None:
     state = task_status(chosen).state
     if state not in (State.DONE, State.NO_PLAN):
         confirm(f"{chosen.id} is {state}, not DONE. Close it anyway?")
-    say(f"Closed. The archive is {relative(chosen.root, close(chosen, presence))}.")
+    from plateau_bridge.review.closing import EVIDENCE, PATCH, close_with_evidence
+
+    archive = close_with_evidence(chosen, None, presence)
+    say(f"Closed. The archive is {relative(chosen.root, archive)}.")
+    if (archive / PATCH).exists():
+        say(f"Its {PATCH} has what changed, and its {EVIDENCE} is for a pull request.")
 
 
 def _choose_session(root: Path, given: str | None) -> str:

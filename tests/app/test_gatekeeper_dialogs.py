@@ -99,7 +99,7 @@ async def test_a_stalled_agent_rings_and_shows_the_verdict(project, agent):
 async def test_closing_is_offered_at_done_and_leaves_no_plan(project):
     approved(project, row("T1", "test -f README.md"))
     async with running(project.root) as pilot:
-        await press(pilot, "v", "n", "y")
+        await press(pilot, "v", "d", "C", "y")
         assert "No plan" in screen_text(pilot.app)
 
 

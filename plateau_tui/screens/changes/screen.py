@@ -30,7 +30,10 @@ _LIST_SHARE = 0.36  # of a wide terminal
 
 
 def show_changes(app: Cockpit) -> None:
-    app.open(ChangesPage(Span()))
+    if isinstance(app.page, ChangesPage):
+        app.page.ask_for(Span())
+    else:
+        app.open(ChangesPage(Span()))
 
 
 def show_turn(app: Cockpit, request: int) -> None:

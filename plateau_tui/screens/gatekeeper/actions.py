@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from textual.content import Content
 
 from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.review.closing import close_with_evidence, unread_changes
 from plateau_core.authority.arming import is_armed, read_arming
+from plateau_core.changes.patch import FileDiff, totals
 from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
 from plateau_core.tasks import actions, blocker
 from plateau_core.tasks.blocker_report import Blocker
 from plateau_core.tasks.model import State
+from plateau_core.text import clip
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
+from plateau_tui.screens.changes.screen import ChangesPage
 from plateau_tui.screens.gatekeeper.view import ArmableSession, sessions_to_arm
 from plateau_tui.screens.gates.actions import status_now
 from plateau_tui.screens.hooks import actions as hooks
@@ -144,7 +149,23 @@ async def close_task(app: Cockpit) -> None:
     state = marked(look.PASS, ("DONE: every gate passes.", look.GOOD))
     if status.state is not State.DONE:
         state = marked(look.ALERT, line(f"It is not DONE: {status.reason}", look.WARN))
-    if await app.ask(Confirm("Close the task?", lines([state, "", effect]), "close it")):
-        archive = await app.change(actions.close, status.task, presence)
+    unread = await app.blocking(unread_changes, status, app.scope.session)
+    choices = ({"d": "review them first"} if unread else {}) | {"y": "close it"}
+    body = lines([state, *_unread_lines(unread), "", effect, "Its evidence and diff stay in t."])
+    key = await app.ask(Viewer("Close the task?", body, choices, leave="no"))
+    if key == "d":
+        app.perform("changes")
+    elif key == "y":
+        archive = await app.change(close_with_evidence, status.task, app.scope.session, presence)
+        if isinstance(app.page, ChangesPage) and app.page.is_active:
+            app.page.dismiss()
         app.feed.look_at_task(None)
         app.tell(f"Closed. It is archived in {relative(app.root, archive)}.")
+
+
+def _unread_lines(unread: Sequence[FileDiff]) -> list[Content]:
+    if not unread:
+        return []
+    names = clip(", ".join(file.path for file in unread[:50]), 200)
+    warning = marked(look.ALERT, (f"Not marked as read: {totals(unread)}.", look.WARN))
+    return [warning, text("  ", line(names, look.MUTED))]

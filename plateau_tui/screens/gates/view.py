@@ -62,7 +62,7 @@ class TaskSection(Section[TaskStatus]):
                 f"a plan with {counted(len(view.gates), 'gate')} awaits approval", "approve", 60
             )
         if view.state is State.DONE:
-            yield Need("DONE: every gate passes; close the task", "close", 70, look.PASS)
+            yield Need("DONE: review the changes, then close the task", "changes", 70, look.PASS)
 
     def badges(self, view: TaskStatus) -> Iterable[Badge]:
         if view.task.id != CONTROL:

@@ -198,6 +198,14 @@ def _spec(task: Task, kind: str, values: Mapping[str, str]) -> RunSpec:
     return jobs.audit_spec(task.root, spec, options)
 
 
+def show_step_diff(app: Cockpit) -> None:
+    page = RunsPage.of(app)
+    if not (page.run and page.step):
+        raise PlateauError("no step is selected", fix="open a run, and pick one of its steps")
+    patch = page.run.folder / str(page.step) / "change.diff"
+    app.perform("changes-kept", (patch, f"in step {page.step} of {page.run.id}"))
+
+
 _PLACE = RunsPage.place
 ACTIONS = [
     Action(
@@ -209,6 +217,16 @@ ACTIONS = [
         _PLACE,
         90,
         if_possible("open"),
+    ),
+    Action(
+        "run-diff",
+        "d",
+        "diff",
+        "Show what the step changed",
+        show_step_diff,
+        _PLACE,
+        88,
+        if_possible("diff"),
     ),
     Action("run-start", "n", "new", "Start a run of workers", start_run, _PLACE, 85),
     Action(

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.widgets import Static
 
+from plateau_core.agency.rows import Point, PullRequest, Quarantined
 from plateau_core.agency.runs import Run
 from plateau_core.agency.siblings import Sibling
 from plateau_core.errors import PlateauError
@@ -70,10 +71,16 @@ class RunsPage(Page):
         raise NotImplementedError
 
     @property
+    def step(self) -> int | None:
+        """The step that is selected, or that made what is."""
+        return None
+
+    @property
     def possible(self) -> set[str]:
         run = self.run
         verbs = {
             "open": self.can_open,
+            "diff": self.step and run and run.kind not in ("audit", "ab"),
             "stop": run and run.state.live,
             "resume": run and run.resumable,
         }
@@ -217,6 +224,15 @@ class RunDetail(RunsPage):
     def can_open(self) -> bool:
         return bool(self._entries)
 
+    @property
+    def step(self) -> int | None:
+        match self._entries[self._list.cursor] if self._entries else None:
+            case Point(step=step):
+                return step
+            case PullRequest(item=item) | Quarantined(item=item):
+                return max((p.step for p in self._run.points if p.item == item), default=None)
+        return None
+
     def text_to_copy(self) -> str:
         return self._detail.content.plain
 
@@ -233,6 +249,7 @@ class RunDetail(RunsPage):
         chosen = self._entries[self._list.cursor] if self._entries else None
         waiting = line("No step has finished yet.", look.MUTED)
         self._detail.show(drawing.entry_detail(chosen) if chosen else waiting)
+        self.refresh_chrome()
 
     def _show(self, loaded: Loaded[tuple[Run, ...]]) -> None:
         self._run = next((run for run in loaded.view or () if run.key == self._run.key), self._run)
@@ -241,7 +258,6 @@ class RunDetail(RunsPage):
         self._list.show([row for row, _ in listed])
         self._overview.show(self._run)
         self.on_cursor_list_moved()
-        self.refresh_chrome()
 
 
 async def _open_worktree(app: Cockpit, path: str) -> None:

@@ -7,12 +7,16 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
+from plateau_bridge.review.closing import PATCH, ClosedTask, kept_evidence
 from plateau_core.checkpoint.overview import Overview
+from plateau_core.clock import ago
+from plateau_core.errors import PlateauError
+from plateau_core.root import relative
 from plateau_core.tasks.task import pick_task
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Action, Cockpit
 from plateau_tui.runtime.feed import Loaded
-from plateau_tui.screens.tasks.view import TasksSection
+from plateau_tui.screens.tasks.view import TasksSection, TasksView
 from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.page import (
     ListPage,
@@ -53,6 +57,7 @@ class TasksPage(ListPage):
     def __init__(self) -> None:
         super().__init__("Tasks")
         self._overviews: dict[str, Overview] = {}
+        self._archived: tuple[ClosedTask, ...] = ()
         self._columns = Static(classes="columns", markup=False)
         self._table = Vertical(classes="frame")
         self._nothing = Static(classes="frame nothing", markup=False)
@@ -67,21 +72,28 @@ class TasksPage(ListPage):
 
     @property
     def possible(self) -> set[str]:
-        return {"pick"} if self._overviews else set()
+        verbs = {"list": self._has_tasks, "pick": self._selected, "closed": self._selected_closed}
+        return {verb for verb, applies in verbs.items() if applies}
+
+    @property
+    def _has_tasks(self) -> bool:
+        return bool(self._overviews or self._archived)
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, TasksSection, self._show)
 
-    def _show(self, loaded: Loaded[tuple[Overview, ...]]) -> None:
-        is_first = not self._overviews
-        self._overviews = {overview.task.id: overview for overview in loaded.view or ()}
-        self.set_crumbs(f"Tasks ({len(self._overviews)})")
+    def _show(self, loaded: Loaded[TasksView]) -> None:
+        is_first, view = not self._has_tasks, loaded.view or TasksView()
+        self._overviews = {overview.task.id: overview for overview in view.open}
+        self._archived = view.closed
+        closed = f", and {len(view.closed)} closed" if view.closed else ""
+        self.set_crumbs(f"Tasks ({len(view.open)}{closed})")
         self._draw()
         if is_first:
             self._list.select(next((i for i, o in self._overviews.items() if o.is_current), None))
             self.call_after_refresh(self._list.focus)
-        self._table.display = self._details.display = bool(self._overviews)
-        self._nothing.display = not self._overviews
+        self._table.display = self._details.display = self._has_tasks
+        self._nothing.display = not self._has_tasks
         self._nothing.update(problem_lines(loaded.problems) or _EMPTY)
         self.refresh_chrome()
 
@@ -101,10 +113,28 @@ class TasksPage(ListPage):
                 fitted = (fit(cells[name], _WIDTHS[name] - 1) + " " for name in names)
                 goal = line(overview.summary[:300] if width >= 70 else "")
                 rows.append(ListRow(task_id, text(current, *fitted, goal)))
+        for task in self._archived:
+            if self._passes_filter(f"{task.task_id} closed {task.verdict} {task.goal}"):
+                rows.append(
+                    _closed_row(
+                        task, sum(map(_WIDTHS.__getitem__, names[2:])), self.cockpit.clock()
+                    )
+                )
         self._list.show(rows)
         self._show_details()
 
     def _show_details(self) -> None:
+        self.refresh_chrome()
+        if task := self._selected_closed:
+            self._details.border_title = line(f"{task.task_id}, closed", look.STRONG)
+            facts = {
+                "goal": task.goal[:1000],
+                "closed": f"{ago(task.closed_at, self.cockpit.clock())}",
+                "result": task.verdict or "no evidence was kept",
+                "changes": task.size,
+                "archive": relative(self.cockpit.root, task.folder),
+            }
+            self._details.show_pairs([(k, line(v)) for k, v in facts.items() if v])
         if overview := self._selected:
             problems = (("problem", str(problem)) for problem in overview.problems)
             self._details.border_title = line(overview.task.id, look.STRONG)
@@ -122,8 +152,13 @@ class TasksPage(ListPage):
         row = self._list.selected
         return self._overviews.get(str(row.key)) if row else None
 
+    @property
+    def _selected_closed(self) -> ClosedTask | None:
+        row = self._list.selected
+        return row.key if row and isinstance(row.key, ClosedTask) else None
+
     def on_resize(self) -> None:
-        if self._overviews:
+        if self._has_tasks:
             self._draw()
 
     def on_cursor_list_opened(self) -> None:
@@ -133,9 +168,27 @@ class TasksPage(ListPage):
         overview = self._selected
         return "\n".join(f"{k}: {v}" for k, v in overview.details()) if overview else ""
 
+    def _closed_task(self) -> ClosedTask:
+        if self._selected_closed is None:
+            raise PlateauError("this task is not closed", fix="pick it, then press the key again")
+        return self._selected_closed
+
+    async def show_evidence(self) -> None:
+        markdown = await self.cockpit.blocking(kept_evidence, self._closed_task())
+        self.cockpit.perform("evidence", markdown)
+
+    def show_diff(self) -> None:
+        task = self._closed_task()
+        self.cockpit.perform(
+            "changes-kept",
+            (task.folder / PATCH, f"of a closed task: {task.goal[:100] or task.task_id}"),
+        )
+
     async def pick(self) -> None:
         app = self.cockpit
-        if overview := self._selected:
+        if self._selected_closed:
+            await self.show_evidence()
+        elif overview := self._selected:
             await app.change(pick_task, app.root, overview.task.id)
             app.feed.look_at_task(overview.task.id)
             if self.is_active:
@@ -155,12 +208,20 @@ def _cells(overview: Overview) -> dict[str, Content]:
     }
 
 
+def _closed_row(task: ClosedTask, room: int, now: float) -> ListRow:
+    """`room` is that of the columns between the state and the goal."""
+    story = ", ".join(filter(None, (task.verdict, ago(task.closed_at, now))))
+    cells = ((task.task_id, _WIDTHS["task"]), ("closed", _WIDTHS["state"]), (story, room))
+    fitted = (fit(line(words, look.MUTED), width - 1) + " " for words, width in cells)
+    return ListRow(task, text("  ", *fitted, line(task.goal[:300], look.MUTED)))
+
+
 def _with_mark(word: str) -> Content:
     mark = _MARKS.get(word, look.UNRUN)
     return marked(mark, (word, mark.tone))
 
 
-_PLACE, _listed = TasksPage.place, if_possible("pick")
+_PLACE, _listed, _closed = TasksPage.place, if_possible("list"), if_possible("closed")
 ACTIONS = [
     Action(
         "task-pick",
@@ -170,7 +231,27 @@ ACTIONS = [
         on_page(TasksPage.pick),
         _PLACE,
         90,
-        _listed,
+        if_possible("pick"),
+    ),
+    Action(
+        "task-evidence",
+        "E",
+        "evidence",
+        "Show a closed task's evidence",
+        on_page(TasksPage.show_evidence),
+        _PLACE,
+        90,
+        _closed,
+    ),
+    Action(
+        "task-diff",
+        "d",
+        "diff",
+        "Show a closed task's diff",
+        on_page(TasksPage.show_diff),
+        _PLACE,
+        88,
+        _closed,
     ),
     Action(
         "task-filter",
