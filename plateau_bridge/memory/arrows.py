@@ -6,7 +6,7 @@ from plateau_bridge.memory.definitions import is_prose
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.knowledge import add_arrow, find_node
 from plateau_bridge.memory.naming import matches, named
-from plateau_bridge.memory.terms import Terms
+from plateau_bridge.memory.terms import Terms, term_of
 from plateau_bridge.model.events import AGENT, COMMAND, EDIT, READ, TEST
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import transaction
@@ -36,6 +36,7 @@ class _Call:
             self.reason if self.target == self.file else f"{self.reason} {self.target}", names
         )
         terms.files += [self.file] if self.file else []
+        terms.quoted.update(map(term_of, names.split()) if self.kind != EDIT else ())
         return terms
 
 
@@ -118,7 +119,14 @@ def _link_knowledge(
     # Calls of one reply run side by side, so none was made for what another revealed.
     first = next((each.id for each in before if call.step and each.step == call.step), call.id)
     terms = call.terms(names)
-    terms.drop_words(lambda word: sum(word in each.wording for each in before) >= _EVERYDAY)
+    wordings = [each.wording for each in before]
+    together = "\n".join(wordings)  # most words are too rare in it to need counting call by call
+    terms.drop_words(
+        lambda word: (
+            together.count(word) >= _EVERYDAY
+            and sum(word in each for each in wordings) >= _EVERYDAY
+        )
+    )
     candidates = matches(db, session, terms, first)
     if call.kind in (EDIT, COMMAND):
         shared = {match.node: match.shared for match in candidates}

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import re
+
 from plateau_bridge.memory.knowledge import add_terms, reveal
 from plateau_bridge.memory.observe import Observation, Observed
 from plateau_bridge.memory.terms import is_common, term_of
-from plateau_bridge.model.events import EDIT, READ, SEARCH, TEST, Call
+from plateau_bridge.model.events import COMMAND, EDIT, READ, SEARCH, TEST, Call
 from plateau_bridge.store.memory_tables import BLAMED, ERROR, OPEN, RESOLVED, SUPERSEDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
+    from typing import Any
+
+    from plateau_bridge.model.checks import Check
 
 _MAX_ERRORS_A_CALL = 4
-_MAX_UNRESOLVED = 200
+_MAX_UNRESOLVED = 60
+_LONGEST = 20_000  # of a command
+# Calls after which an error expires: any command's, one that blames a file, and a check's.
+_INCIDENTAL_CALLS, _PROGRAM_CALLS, _CHECK_CALLS = 8, 25, 60
+_OUR_OWN = r"(?:^|[\n;&|(]|\brun )\s{0,9}(?:\S{0,200}/)?plateau [a-z]"
+_NEVER_RAN = r"(?i)(?:command|\") not found|unrecognized|missing script|no such command"
+_LAUNCHERS = ("npx", "npm", "pnpm", "yarn", "bun", "bunx", "uv", "poetry", "bundle", "run", "exec")
 _SLIP = "slip "  # starts the command of an error that says nothing about the project
 _ONE_OF_SEVERAL = ("FAILED ", "--- FAIL:", "FAIL ", "not ok ", "error[", "rspec ./")
 # Tried again with another message or flag, each of these is still the same attempt.
@@ -43,56 +54,134 @@ def command_of(kind: str, target: str) -> str:
     return " ".join(word for word in plain if ">" not in word)
 
 
+class _Unresolved:
+    def __init__(self, row: tuple[Any, ...]) -> None:
+        self.node, self.command, self.path, self.text, self.receipt, self.state = row[:6]
+        self.folder: str | None = row[6]  # None unless a check gave it
+
+
 def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -> None:
-    command = command_of(call.kind, call.target)
-    # Any error that this call can settle holds its last word, which spares looking at the rest.
-    last_word = command.rpartition(" ")[2].rstrip("./")
-    unresolved = db.execute(
-        "SELECT id, command, path, text FROM (SELECT * FROM knowledge"
-        " INDEXED BY knowledge_unresolved WHERE session = ? AND state != 'resolved'"
-        " AND last_receipt < ? ORDER BY last_receipt DESC LIMIT ?)"
-        " WHERE instr(command || ' ' || path, ?) OR (state = 'open' AND instr(command, ?) = 1)",
-        (call.session, receipt, _MAX_UNRESOLVED, last_word, _SLIP),
+    """A call that was refused or interrupted says nothing about the project, either way."""
+    if call.was_stopped:
+        return
+    has_verdict = any(check.outcome for check in call.checks)
+    rows = db.execute(
+        "SELECT id, command, path, text, last_receipt, state, (SELECT folder FROM checks"
+        "  WHERE session = :session AND receipt = last_receipt AND outcome = 'fail')"
+        " FROM knowledge INDEXED BY knowledge_unresolved WHERE session = :session"
+        " AND state != 'resolved' AND last_receipt < :receipt AND (state = 'open' OR :all)"
+        " ORDER BY last_receipt DESC LIMIT :most",
+        {"session": call.session, "receipt": receipt, "all": has_verdict, "most": _MAX_UNRESOLVED},
     ).fetchall()
-    output = " ".join(seen.output.split()) if call.failed else ""
-    for node, failed, path, text in () if call.was_stopped else unresolved:
-        if call.failed:
-            if command == failed and text.rstrip("…") not in output:
-                _set_state(db, node, SUPERSEDED)
-        elif _covers(call.kind, command, failed.removeprefix(_SLIP), path):
-            _set_state(db, node, RESOLVED)
-        elif failed.startswith(_SLIP):
-            _set_state(db, node, SUPERSEDED)
-    if call.failed and not command.startswith("plateau lookup"):  # exit 1 is its "no match"
-        command = _SLIP * _is_slip(call) + command
+    if rows:
+        _settle(db, receipt, call, seen, [_Unresolved(row) for row in rows])
+    if call.failed and (command := _failed_command(call)):
         for line in _error_lines(call, seen.output):
-            _open_error(
-                db, receipt, call, Observed(ERROR, _blamed(call, seen, line), line, line), command
-            )
+            error = Observed(ERROR, _blamed(call, seen, line), line, line)
+            _open_error(db, receipt, call, error, command)
 
 
-def _is_slip(call: Call) -> bool:
-    """A denied call, a missing file, an edit that did not apply: nobody runs those again."""
-    return (
-        call.was_stopped or call.kind in (READ, SEARCH) or (call.kind == EDIT and not call.command)
-    )
+def _failed_command(call: Call) -> str:
+    """What must pass for the error to close. Nothing for our own verbs: exit 1 is their "no"."""
+    for check in call.checks:
+        if check.outcome == "fail":
+            return _command_of_check(check)
+    if re.search(_OUR_OWN, call.command[:2000]):
+        return ""
+    # A missing file, a search, another tool's refusal: nobody runs those again.
+    is_slip = call.kind in (READ, SEARCH) or not call.command
+    return _SLIP * is_slip + command_of(call.kind, call.target)
 
 
-def _covers(kind: str, passed: str, failed: str, path: str) -> bool:
-    """Whether a success settles a failure: the same attempt, or a test run that includes it."""
-    if passed == failed or (kind == EDIT and failed == f"{READ} {passed.partition(' ')[2]}"):
+def _command_of_check(check: Check) -> str:
+    return command_of(TEST if check.kind == TEST else COMMAND, check.command)
+
+
+def _settle(
+    db: Connection, receipt: int, call: Call, seen: Observation, errors: list[_Unresolved]
+) -> None:
+    command = command_of(call.kind, call.target)
+    output = " ".join(seen.output.split()) if call.failed else ""
+    for error in errors:
+        rerun = {check.outcome for check in call.checks if _runs_again(check, error)}
+        if (
+            error.folder is None
+            and not rerun
+            and _holds(call, command, error.command.removeprefix(_SLIP))
+        ):
+            rerun = {"fail" if call.failed else "ok"}
+        if rerun == {"ok"}:
+            _set_state(db, error.node, RESOLVED)
+        elif error.state != OPEN:
+            continue
+        elif "fail" in rerun:
+            if error.text.rstrip("…") not in output:
+                _set_state(db, error.node, SUPERSEDED)
+        elif _has_expired(db, receipt, call, error):
+            _set_state(db, error.node, SUPERSEDED)
+
+
+def _holds(call: Call, command: str, failed: str) -> bool:
+    """Whether a call makes the failed attempt again, alone or as one step of several."""
+    if command == failed or (call.kind == EDIT and failed == f"{READ} {call.target}"):
         return True
-    if kind != TEST or passed.split()[:1] != failed.split()[:1]:
+    if call.failed or not call.command or failed.rpartition(" ")[2] not in call.command:
         return False
-    tried = [*failed.split(), path]
-    return all(
-        any(
+    from plateau_core.shell.parser import simple_commands
+
+    steps = (" ".join(each.words) for each in simple_commands(call.command[:_LONGEST], "", {}))
+    return any(command_of(COMMAND, step) == failed for step in steps)
+
+
+def _runs_again(check: Check, error: _Unresolved) -> bool:
+    """Whether a check includes the one that failed: the same tool, over as much or more."""
+    if error.folder is not None and not _is_under(error.folder, check.folder):
+        return False
+    again, failed = _essence(_command_of_check(check)), _essence(error.command)
+    if not again or again[:1] != failed[:1]:
+        return False
+    tried = [*failed, error.path]
+    included = [
+        word in (".", "./...")
+        or any(
             other == word or other.startswith((f"{word.rstrip('./')}/", f"{word}:"))
             for other in tried
         )
-        or word in (".", "./...")
-        for word in passed.split()
-    )
+        for word in again
+    ]
+    # A linter is given the files of the moment, so any of the same ones will do.
+    paths = [known for word, known in zip(again, included, strict=True) if "/" in word]
+    is_linted_again = check.kind != TEST and any(paths) and again[1:2] == failed[1:2]
+    return all(included) or is_linted_again
+
+
+def _is_under(folder: str, other: str) -> bool:
+    """`npm test` in `web` says nothing of `npm test` in `api`; at the top it covers both."""
+    return other in ("", ".") or f"{folder}/".startswith(f"{other.rstrip('/')}/")
+
+
+def _essence(command: str) -> list[str]:
+    """Its words, less launchers and those flags that do not narrow what it checks."""
+    kept = [word for word in command.split() if word[0] != "-" or word in _NARROWING_FLAGS]
+    while len(kept) > 1 and (kept[0] in _LAUNCHERS or "python" in kept[0]):
+        kept.pop(0)
+    return kept
+
+
+def _has_expired(db: Connection, receipt: int, call: Call, error: _Unresolved) -> bool:
+    """An error that nobody came back to. A check's lasts until the code has moved on, too."""
+    if error.command.startswith(_SLIP):
+        return not call.failed
+    is_check = error.folder is not None and not re.search(_NEVER_RAN, error.text)
+    life = _CHECK_CALLS if is_check else _PROGRAM_CALLS if error.path else _INCIDENTAL_CALLS
+    if receipt - error.receipt < life:
+        return False
+    calls, edits = db.execute(
+        "SELECT count(*), max(kind = ?) FROM (SELECT kind FROM receipts"
+        " WHERE session = ? AND id > ? AND id <= ? ORDER BY id DESC LIMIT ?)",
+        (EDIT, call.session, error.receipt, receipt, life),
+    ).fetchone()
+    return bool(calls >= life and (edits or not is_check))
 
 
 def _set_state(db: Connection, node: int, state: str) -> None:

@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 
+from plateau_bridge.model.windows_paths import portable
 from plateau_core.root import relative
 
 LONGEST_NAME = 64
@@ -128,4 +129,4 @@ def without_paths(text: str) -> str:
 
 def project_path(root: str, folder: str, path: str) -> str:
     """A path that was named from `folder`: from the root if it lies under it, else absolute."""
-    return relative(root, os.path.normpath(os.path.join(root, folder, path)))
+    return relative(root, os.path.normpath(portable(os.path.join(root, folder, path))))

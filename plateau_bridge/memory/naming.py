@@ -1,13 +1,16 @@
 """Which knowledge a text names. On the hook path.
 
-One rare identifier names a node, and so do two rare words, or one with the node's file. A term
-that many nodes hold names none of them, and a file alone names nothing.
+One rare identifier names a node. Plain words name a statement, which is made of them, and it takes
+two. A search hit is named only along with what was searched for. A term that many nodes hold names
+none of them, and a file alone names nothing.
 """
 
 from __future__ import annotations
 
+from plateau_bridge.memory.names import is_compound
+from plateau_bridge.memory.observe import HIT
 from plateau_bridge.memory.terms import Terms, term_of
-from plateau_bridge.store.memory_tables import FACT, STATED, SYMBOL
+from plateau_bridge.store.memory_tables import ERROR, FACT, STATED, SYMBOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ ENOUGH = 1.0
 _EXACT, _WORD, _SAME_FILE = 1.0, 0.5, 0.5
 _RARE = 10  # the most nodes that may hold a term
 _MAX_TERMS = 40
+_FRESH = 10  # calls for which a plain word may still mean an error or a search hit
 
 
 class Match:
@@ -30,7 +34,7 @@ class Match:
         self.text = text
         self.in_file = in_file
         self.terms: set[str] = set()
-        self.score = _SAME_FILE if in_file else 0.0
+        self.score = _SAME_FILE if in_file and not name.startswith(HIT) else 0.0
 
     @property
     def shared(self) -> str:
@@ -44,24 +48,49 @@ class Match:
         """Whether the text uses the very name that this node defines."""
         return self.kind in (SYMBOL, FACT) and term_of(self.name) in self.terms
 
+    @property
+    def is_beside_the_point(self) -> bool:
+        """A search hit that shares only words which happened to stand on its line."""
+        is_hit = self.kind == FACT and self.name.startswith(HIT)
+        return is_hit and self.terms.isdisjoint(map(term_of, self.name.split()[1:]))
+
 
 def matches(db: Connection, session: str, text: Terms, before: int) -> list[Match]:
     """Nodes known before the receipt `before` that share a rare term with the text, best first."""
     found: dict[int, Match] = {}
     for term in sorted(text.spelling, key=lambda term: term not in text.exact)[:_MAX_TERMS]:
         holders = db.execute(
-            "SELECT id, kind, path, name, receipt FROM terms JOIN knowledge ON id = node"
-            " WHERE terms.session = ? AND term = ? ORDER BY node LIMIT ?",
+            "SELECT id, kind, path, name, receipt, last_receipt FROM terms"
+            " JOIN knowledge ON id = node WHERE terms.session = ? AND term = ?"
+            " ORDER BY node LIMIT ?",
             (session, term, _RARE + 1),
         ).fetchall()
         known = [holder for holder in holders if holder[4] < before]
-        for node, kind, path, name, _ in known if len(known) <= _RARE else ():
-            if node not in found:
-                in_file = bool(path) and text.names_file(path)
-                found[node] = Match(node, kind, name, text, in_file=in_file)
-            found[node].terms.add(term)
-            found[node].score += _EXACT if term in text.exact else _WORD
-    return sorted(found.values(), key=lambda match: (-match.score, -match.node))
+        for node, kind, path, name, _, last in known if len(known) <= _RARE else ():
+            in_file = bool(path) and text.names_file(path)
+            if score := _score(text, term, kind, name, in_file=in_file, age=before - last):
+                if node not in found:
+                    found[node] = Match(node, kind, name, text, in_file=in_file)
+                found[node].terms.add(term)
+                found[node].score += score
+    kept = (match for match in found.values() if not match.is_beside_the_point)
+    return sorted(kept, key=lambda match: (-match.score, -match.node))
+
+
+def _score(text: Terms, term: str, kind: str, name: str, *, in_file: bool, age: int) -> float:
+    """A plain word is taken for code only if it is written as code, just as it is defined."""
+    word = text.spelling[term]
+    if name.isupper() and name.isidentifier() and not (word.isupper() or in_file):
+        return 0.0  # `session_id` is not some script's `SESSION_ID`
+    if kind in STATED or is_compound(word):
+        return _EXACT if term in text.exact else _WORD
+    if kind == ERROR:
+        return _EXACT * (term in text.quoted and age <= _FRESH)
+    if name.startswith(HIT):
+        return _WORD * (age <= _FRESH)
+    if term_of(name) != term:  # a parameter with a default
+        return _EXACT * (term in text.exact)
+    return _EXACT * (word == name and (term in text.quoted or (term in text.exact and in_file)))
 
 
 def named(candidates: list[Match]) -> list[Match]:

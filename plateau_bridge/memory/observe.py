@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
 from plateau_bridge.memory.names import (
     code_names,
@@ -38,6 +39,7 @@ from plateau_core.root import is_inside
 from plateau_core.text import clip, encodable, without_colour
 
 MAX_TEXT = 60_000
+HIT = "found "  # starts the name of a search hit
 _MAX_LINES = 300
 _MAX_FILES = 16
 _MAX_MENTIONS = 40
@@ -53,6 +55,8 @@ _GENERATED = frozenset(
 _GREP = r"""\b(?:[ef]?grep|rg|ag|ack)(?: +(?:-\S+|\d+)){0,9} +("[^"]*"|'[^']*'|[^\s|;&]+)"""
 _NUMBERED = r"(?:\d+[:-]|--$)"
 _HIT = r"([^\s:]{1,240}?)(?::(\d+):|-(\d+)-|:|$)"
+
+_is_inside = lru_cache(maxsize=64)(is_inside)  # an import asks it of every call
 
 
 class Sighting:
@@ -79,7 +83,7 @@ def readable(text: str) -> str:
     """Its first lines, with no secrets. It is cut between lines, as half a key is still a leak."""
     if len(text) > MAX_TEXT:
         text = text[:MAX_TEXT].rpartition("\n")[0]
-    return redact(without_colour(encodable(text)))
+    return redact(without_colour(encodable(text))) if text else ""
 
 
 class Observation:
@@ -89,7 +93,7 @@ class Observation:
         self.asked: list[str] = []  # the identifiers in the call's own input
         self.output = ""  # redacted; kept for a command only
         # A session that was recorded elsewhere names its files from its own folder.
-        is_here = not call.cwd or is_inside(root, call.cwd)
+        is_here = not call.cwd or _is_inside(root, call.cwd)
         self._root = root if is_here else encodable(call.cwd)
         self._call = call
         self._command = readable(call.command)
@@ -291,4 +295,4 @@ def _hit_fact(path: str, matched: list[str], found: list[tuple[str, str]]) -> Ob
     name = matched[0].lower()
     best = [hit for hit in found if name in hit[1].lower()][:2]
     text = " · ".join(f"{number}: {text.strip()}".removeprefix(": ") for number, text in best)
-    return Observed(FACT, path, "found " + " ".join(matched[:3]), text)
+    return Observed(FACT, path, HIT + " ".join(matched[:3]), text)

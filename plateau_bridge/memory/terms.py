@@ -32,6 +32,7 @@ _COMMON_WORDS = """
 """
 # A plain word is written as code when it is quoted, called, assigned or part of a dotted name.
 _AS_CODE = r"`(\w{3,64})`|\b(\w{3,64})(?:[(=]|\.(?=[^\W\d]))|\w\.(\w{3,64})"
+_QUOTED = r"`(\w{3,64})[`(]"
 _WORD_PARTS = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])"
 
 
@@ -56,7 +57,7 @@ def is_common(word: str) -> bool:
 class Terms:
     """A text's terms, each with the word that it came from."""
 
-    __slots__ = ("exact", "files", "spelling")
+    __slots__ = ("exact", "files", "quoted", "spelling")
 
     def __init__(self, text: str, names: str = "") -> None:
         """`names` are words known to be identifiers, such as those of a search pattern."""
@@ -65,6 +66,7 @@ class Terms:
         self.files = file_names(text, 12)
         text = without_paths(text) if self.files or "/" in text else text
         as_code = {"".join(groups) for groups in re.findall(_AS_CODE, text)} | set(names.split())
+        self.quoted = set(map(term_of, re.findall(_QUOTED, text)))  # or searched for
         for word in dict.fromkeys(words(f"{names} {text}")):
             self._add(word, is_exact=word in as_code or is_compound(word))
         for word in [word for word in self.spelling.values() if is_compound(word)]:

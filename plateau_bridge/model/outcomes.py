@@ -8,33 +8,20 @@ from plateau_core.redact import redact
 from plateau_core.text import without_colour
 
 _EDGE_CHARS = 6000
-# A test runner's own verdict. A count of zero never matches.
-_FAILED_RUN = (
-    r"(?m)(?<![\w.])[1-9]\d{0,8} (?:(?:tests? )?failed|failing|failures?)\b"
-    r"|(?<![\w.])[1-9]\d{0,8} errors?(?: in \d| during collection)"
-    r"|^(?:FAILED|FAIL|--- FAIL:|not ok|BUILD FAILED)(?:\s|$)|^(?:#|ℹ) fail [1-9]"
-    r"|test result: FAILED|(?:Failures|Errors|Failed): {1,8}[1-9]|^make(?:\[\d+\])?: \*\*\* "
-    r"|failures?, [1-9]\d{0,8} errors?\b|^Result: FAIL|^error: could not compile |\] BUILD FAILURE"
-)
-_FAILURE_CUES = ("fail", "error", "not ok", "***")
 # The most telling first.
 _ERROR_STARTS = ("FAILED ", "** (", "E   ", "--- FAIL", "panic:", "fatal:", "error:", "error[")
 _ERROR_WORDS = ("Error:", "Exception:", "error:", "error TS", "panicked", "FAIL", "Error", "ERROR")
-_AT_A_PLACE = r"[^\s:]{1,200}\.\w{1,6}:\d+:\d+: (?!warning|note)"  # a compiler's or a linter's
+_AT_A_PLACE = r"[^\s:]{1,200}\.\w{1,6}:\d+:\d+:? (?!warning|note)"  # a compiler's or a linter's
+# A script runner's last word, or the agent's own `echo`: either says less than any other line.
+_ASIDES = ("ELIFECYCLE", "error: script ", "npm error", "npm ERR!", "$ ", "> ", "=== ", "--- ")
 _WEAK_WORDS = ("failed", "failure", "not found", "No such", "denied", "error")
 _TALLY_WORDS = (" passed", " passing", " failures", "test result:", "Tests run:", "# pass", "Ran ")
 
 
-def reports_failed_tests(output: str) -> bool:
-    """Whether a test run says that it failed. For use only where its exit status was lost."""
-    text = _edges(output)
-    lowered = text.lower()
-    return any(cue in lowered for cue in _FAILURE_CUES) and bool(re.search(_FAILED_RUN, text))
-
-
 def error_line(output: str) -> str:
     # Taken alone, one line of a key or a manifest would not be known for a secret.
-    lines = _lines(redact(_edges(output)))
+    lines = _lines(redact(edges(output)))
+    lines = [each for each in lines if not each.startswith(_ASIDES) or "FAIL" in each] or lines
     for start in _ERROR_STARTS:
         for line in lines:
             if line.startswith(start) and not line.startswith("FAILED ("):
@@ -49,7 +36,7 @@ def error_line(output: str) -> str:
 
 def tally_line(output: str) -> str:
     """`3 passed in 0.1s` and its like, or nothing."""
-    for line in reversed(_lines(_edges(output))[-12:]):
+    for line in reversed(_lines(edges(output))[-12:]):
         if any(word in line for word in _TALLY_WORDS):
             return line.strip("= ")
     return ""
@@ -59,7 +46,7 @@ def _lines(output: str) -> list[str]:
     return [stripped for line in output.splitlines() if (stripped := line.strip())]
 
 
-def _edges(output: str) -> str:
+def edges(output: str) -> str:
     """The start and end of a long output, cut between words so that no secret is halved."""
     if len(output) > 2 * _EDGE_CHARS:
         head = output[:_EDGE_CHARS].rpartition(" ")[0]

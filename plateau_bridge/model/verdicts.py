@@ -10,7 +10,7 @@ import re
 
 from plateau_bridge.model.checks import BUILD, LINT, TYPES, Check
 from plateau_bridge.model.events import TEST
-from plateau_bridge.model.outcomes import _edges as edges
+from plateau_bridge.model.outcomes import edges
 
 OK, FAIL = "ok", "fail"
 _ANY = ""  # a script runner or `make` says that something under it failed

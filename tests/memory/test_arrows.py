@@ -54,6 +54,17 @@ def test_words_that_every_call_uses_name_nothing(work):
     assert named_by(work, calls[-1]) == []
 
 
+def test_plain_words_name_no_code(work):
+    work.read("a.ts", "function Logs() {}\nfunction render() {}\nconst PRESETS = []")
+    work.grep("toYaml", "b.ts:3:const toYaml = YAML.stringify(event)")
+    loose = work.bash("node -e 'JSON.stringify(x); page.render()'", reason="log the preset event")
+    meant = work.bash("make", reason="`render` is slow")
+    work.stop()
+
+    assert named_by(work, loose) == []
+    assert named_by(work, meant) == ["a.ts: function render() {}"]
+
+
 def test_parents_are_capped(work):
     names = [f"step_{letter}" for letter in "abcdefghij"]
     work.read("a.py", "".join(f"def {name}(): ...\n" for name in names))

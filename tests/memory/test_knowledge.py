@@ -69,10 +69,46 @@ def test_each_failing_test_is_an_error_and_one_that_stops_failing_is_superseded(
         assert notes.failing_tests(db, "s1") == ["pytest"]
 
 
-def test_a_lookup_that_finds_nothing_is_not_an_error(work):
+def test_a_refusal_an_interruption_and_our_own_no_are_not_errors(work):
     work.bash("plateau lookup zebra", "No match for: zebra", failed=True)
+    work.bash("cd . && uv run plateau status", "EXECUTE", failed=True)
+    work.bash("pytest", "[Request interrupted by user for tool use]", failed=True)
+    work.call("Bash", {"command": "make"}, None, error="The user doesn't want to proceed")
 
     assert states(work) == []
+
+
+def test_an_error_closes_when_its_command_passes_inside_a_compound_one(work):
+    work.bash("npx tsc --noEmit | tail", "a.ts(1,2): error TS2304: no x")
+    work.bash("./seed.sh orders", "Error: no table", failed=True)
+    assert states(work) == ["open", "open"]
+
+    work.bash("pnpm exec tsc 2>&1 | tail; eslint . | tail", "✖ 1 problem (1 error, 0 warnings)")
+    work.bash("./migrate.sh && ./seed.sh orders && git status", "done")
+
+    assert states(work) == ["resolved", "resolved", "open"]
+
+
+def test_a_pass_in_another_package_closes_nothing(work):
+    work.bash("cd api && npm test", "1 failed", failed=True)
+    work.bash("cd web && npm test", "3 passed")
+
+    assert states(work) == ["open"]
+
+
+def test_an_incidental_error_expires_and_a_failing_check_waits_for_the_code_to_move_on(work):
+    def go_on(calls):
+        for _ in range(calls):
+            work.transcript.bash("true")
+        work.stop()
+
+    work.bash("gh pr diff --stat", "unknown flag: --stat", failed=True)
+    work.bash("pytest", "KeyError: 'sku'", failed=True)
+    go_on(70)
+    assert states(work) == ["superseded", "open"]
+
+    work.edit("a.py", "", "x")
+    assert states(work) == ["superseded", "superseded"]
 
 
 def test_statements_come_from_anywhere_in_the_turn_whole_and_once(work):
@@ -129,14 +165,14 @@ def test_odd_input_is_recorded_without_a_failure(work):
     assert "odd" in work.compact()
 
 
-def test_a_denied_call_or_a_missing_file_is_not_left_open_once_work_goes_on(work):
+def test_a_missing_file_is_not_left_open_once_work_goes_on_and_a_denial_closes_nothing(work):
     work.bash("pytest", "KeyError: 'sku'", failed=True)
     work.call("Read", {"file_path": "/nowhere/a.py"}, None, error="File does not exist.")
     work.call("Bash", {"command": "pytest"}, None, error="The user doesn't want to proceed")
-    assert states(work) == ["open", "open", "open"]
+    assert states(work) == ["open", "open"]
 
     work.bash("ls", "a.py")
-    assert states(work) == ["open", "superseded", "superseded"]
+    assert states(work) == ["open", "superseded"]
 
 
 def test_a_commit_that_goes_through_settles_one_that_was_refused(work):

@@ -116,7 +116,7 @@ def test_the_hooks_draw_all_fourteen_arrows_and_carry_the_first_error(toy, proje
     assert {(edge["src"], edge["dst"]) for edge in edges} <= set(drawn)
     assert line_with(block, "TimeoutError").endswith("◉")
     spurious = {arrow for arrow, inferred in drawn.items() if inferred} - because
-    assert spurious == {("f1", "a4"), ("f1", "a9"), ("e2", "a9")}
+    assert spurious == {("f1", "a4")}
 
 
 @pytest.mark.parametrize("prompt_hook", [True, False])

@@ -7,6 +7,7 @@ from pathlib import Path
 from plateau_bridge.hosts.claude_code.results import reset_time
 from plateau_bridge.memory import definitions, markers, names
 from plateau_bridge.model import command_purpose, outcomes
+from plateau_bridge.model.events import Call, Origin
 from plateau_bridge.ring.entry import shareable
 from plateau_core import redact, text
 from plateau_core.agency import findings, objections
@@ -38,6 +39,12 @@ def _judging_part(name):
     return lambda source: parts.judging_part(parts.part_reader(name, False), source, ())
 
 
+def _ran(command, output):
+    call = Call(Origin("s1", "hook", "/nowhere"), 0, "c1", "Bash")
+    call.command, call.output = command, output
+    command_purpose.describe_command(call)
+
+
 PARSERS = {
     "plan": lambda source: parse_plan(source, allow_todos=True),
     "plan row": lambda source: parse_plan(f"- [ ] T1 | {source}"),
@@ -48,8 +55,8 @@ PARSERS = {
     "gate readers": tolerate_early_readers,
     "gate checkers": scripts.checkers_in,
     "guarded command": lambda source: list(simple_commands(source, "/nowhere", {})),
-    "command purpose": lambda source: command_purpose.purpose_of(source, "/nowhere"),
-    "failed tests": outcomes.reports_failed_tests,
+    "command purpose": lambda source: _ran(source, ""),
+    "failed tests": lambda source: _ran("tsc | tail; jest | tail", source),
     "error line": outcomes.error_line,
     "tally line": outcomes.tally_line,
     "no tests": objections.ran_no_tests,
