@@ -55,7 +55,7 @@ class Overview:
         """Labels and values, for a person."""
         status, survey = self.task_info.status, self.task_info.survey
         rows = [
-            ("state", f"{status.state.value}, {'not ' if self.gaps else ''}resumable"),
+            ("state", f"{status.label}, {'not ' if self.gaps else ''}resumable"),
             ("phase", self.stated_phase or "not stated"),
             *(("contradiction", words) for words in self.contradictions),
             ("checkpoint", self._freshness_less_contradictions()),

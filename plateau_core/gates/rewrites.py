@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes
 
 _POLL_SECONDS = 0.02
+_POLLS_TO_WRITE = 5
 _Stamp = tuple[int, int]
 
 
@@ -40,14 +42,16 @@ class Rewrites(threading.Thread):
             self.join()
 
     def run(self) -> None:
-        seen = dict(self._stamps)
+        cut_short: Counter[str] = Counter()
         while not self._ended.wait(_POLL_SECONDS):
             for path, original in list(self._unaltered.items()):
-                if seen[path] != (stamp := self._stamp(path)):
-                    seen[path] = stamp
-                    # A file that is being written again is missing or short for a moment.
-                    if not original.startswith(self._read(path)):
-                        del self._unaltered[path]
+                if self._stamp(path) == self._stamps[path]:
+                    continue
+                now = self._read(path)
+                # A file that is being written again is empty, or short for a moment.
+                cut_short[path] += now not in (b"", original)
+                if not original.startswith(now) or cut_short[path] > _POLLS_TO_WRITE:
+                    del self._unaltered[path]
 
     def restored(self, after: Content) -> list[str]:
         same = (

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from plateau_core.content.scanner import differing
 from plateau_core.errors import PlateauError
 from plateau_core.proof import roll_call
 from plateau_core.proof.mixtures import Mixtures, is_checker
@@ -20,6 +21,7 @@ from plateau_core.protected.names import is_test
 from plateau_core.redact import redact
 from plateau_core.text import clip, counted, holds_word, one_line
 
+_MOST_FILES = 2000
 _MOST_NAMED = 5
 # Each of these takes a run of every gate, and a few make the point.
 _MOST_UNHELD = 3
@@ -35,6 +37,9 @@ def prove(
 ) -> Proof:
     """For gates that pass on the present content. `cache` is a folder of this case's own."""
     started = time.monotonic()
+    changed = len(differing(case.baseline.files, case.present.files))
+    if changed > _MOST_FILES:
+        return Proof(unchecked=f"{changed:,} files changed, and proof takes {_MOST_FILES:,}")
     with Trials(case, budget, cache, cancel, on_progress) as trials:
         proof = _Inquiry(case, trials).conduct()
     if proof.is_complete and trials.runs:

@@ -32,6 +32,7 @@ class Mixtures:
     def __init__(self, case: Case) -> None:
         self._baseline, self._present = case.baseline, case.present
         self._approved = case.approved or case.baseline
+        self._texts: dict[str, str | None] = {}
         self.deliverables = {path for row in (*case.rows, *case.steps) for path in row.files}
         root, gates = case.present.root, {row.command for row in case.rows}
         behind = {command for gate in gates for command in commands_behind(root, gate)}
@@ -49,7 +50,9 @@ class Mixtures:
         return [FileChange(*pair) for pair in pairs if pair[1] != pair[2]]
 
     def text(self, path: str) -> str | None:
-        return self._present.text(path)
+        if path not in self._texts:
+            self._texts[path] = self._present.text(path)
+        return self._texts[path]
 
     def first_changed_line(self, path: str) -> int:
         old, new = (self._approved.text(path) or ""), (self.text(path) or "")

@@ -22,7 +22,7 @@ _BLOBS = "blobs.sqlite"
 _MAX_FILE_BYTES = 64 * 1024 * 1024
 _MAX_TEXT_BYTES = 1024 * 1024
 # Past this much, a file that the last commit also holds is left to git.
-_ROOM_FOR_COMMITTED = 64 * 1024 * 1024
+_ROOM_FOR_COMMITTED = 16 * 1024 * 1024
 _GENERATED_FOLDER_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
 _SUBMODULE, _SYMLINK, _PROGRAM = "160000", "120000", "100755"
 
@@ -228,8 +228,8 @@ def _present(root: str, path: str) -> bytes | None:
     return None
 
 
-def _new_blobs(snapshot: Snapshot, known: Collection[str]) -> Iterable[tuple[str, bytes]]:
-    room, committed = _ROOM_FOR_COMMITTED, None
+def _new_blobs(snapshot: Snapshot, known: Collection[str], room: int) -> Iterable[tuple[str, bytes]]:
+    committed = None
     for path, digest in snapshot.files.items():
         if digest.startswith(LINK) or digest.removesuffix(EXECUTABLE) in known:
             continue
@@ -238,8 +238,9 @@ def _new_blobs(snapshot: Snapshot, known: Collection[str]) -> Iterable[tuple[str
             if path in committed:
                 continue
         if (data := _present(snapshot.root, path)) is not None:
-            room -= len(data)
-            yield short_hash(data), zlib.compress(data, 1)
+            packed = zlib.compress(data, 1)
+            room -= len(packed)
+            yield short_hash(data), packed
 
 
 def _unchanged_files(snapshot: Snapshot) -> set[str]:

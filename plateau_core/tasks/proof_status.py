@@ -49,8 +49,13 @@ def with_verdict(status: TaskStatus) -> TaskStatus:
 def why_it_waits(status: TaskStatus) -> str:
     """To follow the name of a protected change that proof has not cleared."""
     bent = [finding.message for finding in status.findings if finding.kind == BENT_JUDGE]
-    unchecked = status.experiments.unchecked if status.experiments else ""
-    return f", and {why}" if (why := bent[0] if bent else unchecked) else ""
+    proof = status.experiments
+    if bent:
+        return f", and {bent[0]}"
+    if proof is None:
+        takes_proof = status.approval and status.approval.takes_proof
+        return ", and `plateau verify` has yet to take the proof" if takes_proof else ""
+    return "" if proof.is_complete or proof.cleared else f", and {doubt(replace(proof, findings=()))}"
 
 
 def _verdict(status: TaskStatus, approval: Approval) -> tuple[ProofState, str]:

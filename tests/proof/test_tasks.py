@@ -150,12 +150,13 @@ def test_a_gate_that_fails_and_then_passes_is_flaky(project, tmp_path):
     assert [(finding.kind, finding.line) for finding in status.findings] == [("flaky-gate", 3)]
 
 
-def test_a_stash_during_the_run_leaves_no_pass_however_often(project):
+@pytest.mark.parametrize("work", [FIXED, BROKEN + "total = sum\n"], ids=["edited", "added to"])
+def test_a_stash_during_the_run_leaves_no_pass_however_often(project, work):
     stashing = (
-        "git stash -q; grep -q max cart.py; found=$?; sleep 0.3; git stash pop -q; exit $found"
+        "git stash -q; grep -q max cart.py; found=$?; sleep 0.5; git stash pop -q; exit $found"
     )
     task = shop(project, row("T1", stashing))
-    project.write("cart.py", FIXED)
+    project.write("cart.py", work)
     for _ in range(2):
         gate = verified(task).gates[0]
         assert (gate.state.value, gate.stale_files) == ("stale", ("cart.py",))
