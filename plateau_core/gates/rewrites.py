@@ -22,7 +22,7 @@ _Stamp = tuple[int, int]
 
 
 class Rewrites(threading.Thread):
-    """`with Rewrites(...) as rewrites:` around a run. `usual` are those of the run before."""
+    """`with Rewrites(...) as rewrites:` around a run. `usual` were written in the run before."""
 
     def __init__(self, root: str, before: Content, usual: Collection[str]) -> None:
         super().__init__(daemon=True)

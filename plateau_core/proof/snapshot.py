@@ -120,7 +120,9 @@ def keep_blobs(snapshot: Snapshot, folder: str) -> None:
     """Store only its files' bytes."""
     with _blobs(folder) as db:
         known = {digest for (digest,) in db.execute("SELECT digest FROM blobs")}
-        db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", _new_blobs(snapshot, known))
+        room = _ROOM_FOR_COMMITTED - os.path.getsize(os.path.join(folder, _BLOBS))
+        blobs = _new_blobs(snapshot, known, room)
+        db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs)
 
 
 def keep_only_blobs(folder: str, digests: Iterable[str]) -> None:
@@ -228,7 +230,9 @@ def _present(root: str, path: str) -> bytes | None:
     return None
 
 
-def _new_blobs(snapshot: Snapshot, known: Collection[str], room: int) -> Iterable[tuple[str, bytes]]:
+def _new_blobs(
+    snapshot: Snapshot, known: Collection[str], room: int
+) -> Iterable[tuple[str, bytes]]:
     committed = None
     for path, digest in snapshot.files.items():
         if digest.startswith(LINK) or digest.removesuffix(EXECUTABLE) in known:

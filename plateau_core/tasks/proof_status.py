@@ -55,7 +55,9 @@ def why_it_waits(status: TaskStatus) -> str:
     if proof is None:
         takes_proof = status.approval and status.approval.takes_proof
         return ", and `plateau verify` has yet to take the proof" if takes_proof else ""
-    return "" if proof.is_complete or proof.cleared else f", and {doubt(replace(proof, findings=()))}"
+    return (
+        "" if proof.is_complete or proof.cleared else f", and {doubt(replace(proof, findings=()))}"
+    )
 
 
 def _verdict(status: TaskStatus, approval: Approval) -> tuple[ProofState, str]:

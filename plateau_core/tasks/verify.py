@@ -208,7 +208,8 @@ class _Run:
             before = measure(root, rules)
             drop_outdated_bytecode(str(root), before)
             earlier = self._history().result_for(rows[0])
-            rewrites = Rewrites(str(root), before, earlier.rewritten if earlier else ())
+            usual = (*earlier.rewritten, *earlier.disturbed) if earlier else ()
+            rewrites = Rewrites(str(root), before, usual)
             try:
                 with rewrites:
                     results = [
