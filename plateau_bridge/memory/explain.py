@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from plateau_bridge.memory.ancestry import Relative, ancestors, descendants
-from plateau_bridge.memory.freshness import Disk
+from plateau_bridge.memory.freshness import Disk, freshness_of
 from plateau_bridge.memory.graph import Node, get_nodes, key_of, parse_key
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
@@ -91,7 +91,7 @@ def explain(root: StrPath, key: str, limit: int = 50, session: str | None = None
                 f"there is no {key.strip()}{place}", fix="`plateau receipts` lists the calls"
             )
         above, below = ancestors(db, wanted, limit + 1), descendants(db, wanted, limit)
-    disk = Disk(root)
-    nodes = [node, *(each.node for each in above + below)]
-    freshness = {each.id: disk.freshness(each.file, each.file_hash) for each in nodes}
+        disk = Disk(root)
+        nodes = [node, *(each.node for each in above + below)]
+        freshness = {each.id: freshness_of(db, disk, each) for each in nodes}
     return Explanation(node, above[:limit], below, len(above) > limit, freshness)

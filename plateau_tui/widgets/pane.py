@@ -50,6 +50,7 @@ class Pane(Widget, Generic[View]):
         self._split, self._body = Container(classes="split"), Container(classes="body")
         self._drawn_title = self._drawn_edge = self._hint = Content.empty()
         self._keys: Sequence[Hint] = []
+        self._when_empty = Content.empty()
         self.set_summary(Content.empty())
 
     def compose_body(self) -> ComposeResult:
@@ -91,8 +92,11 @@ class Pane(Widget, Generic[View]):
 
     def set_summary(self, summary: Content) -> None:
         """The few words after the title."""
+        self._summary = summary
+        summary = self._when_empty if self.has_class("-folded") else summary
         name = text((f"{self.number} ", look.KEY), (self.title, look.STRONG))
         title = text(name, " ", summary) if summary else name
+        title = text(" ", title, " ") if self.has_class("-folded") else title
         if not title.is_same(self._drawn_title):
             self.border_title = self._drawn_title = title
 
@@ -120,7 +124,17 @@ class Pane(Widget, Generic[View]):
         if message is not None and message != self._empty_state.content:
             mount_once(self._empty_state, before=self._split)
             self._empty_state.update(message)
+            self._when_empty = line(message.plain.partition("\n")[0], look.MUTED)
         self._switch("-empty", message is not None)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.has_class("-empty") and not (self._problems or self.has_class("-failed"))
+
+    def take_one_line(self, wanted: bool) -> None:
+        """Its title then says why it is empty."""
+        self.set_class(wanted, "-folded")
+        self.set_summary(self._summary)
 
     def set_detail(self, content: Content | None) -> None:
         """The text about the selection that a zoom shows. None leaves the room to the body."""

@@ -39,11 +39,12 @@ async def test_an_empty_pane_says_what_fills_it_and_every_key_is_harmless(projec
 async def test_it_follows_the_end_until_the_cursor_is_moved(project):
     transcript = long_session(project, 30)
     async with running(project.root) as pilot:
+        await press(pilot, "3", "l")
         transcript.bash("echo newer")
         await look_again(pilot)
         assert selected(pilot).id == 31
 
-        await press(pilot, "3", "k", "k")
+        await press(pilot, "k", "k")
         before = screen_text(pilot.app).split("\n").index(row_with(pilot, "r29"))
         for _ in range(2 * REACH):
             transcript.bash("echo more")
@@ -58,7 +59,7 @@ async def test_it_follows_the_end_until_the_cursor_is_moved(project):
 async def test_paging_passes_every_receipt_and_holds_few(project):
     long_session(project, 260)
     async with running(project.root, WIDE) as pilot:
-        await press(pilot, "3", "z", "g")
+        await press(pilot, "3", "l", "z", "g")
         assert selected(pilot).text == "count"
         seen = set()
         while selected(pilot).receipt < 260:
@@ -84,7 +85,7 @@ async def test_paging_passes_every_receipt_and_holds_few(project):
 async def test_filters_narrow_the_list_and_escape_clears_them(project, keys, expected):
     export_session(project)
     async with running(project.root) as pilot:
-        await press(pilot, "3", *keys)
+        await press(pilot, "3", "l", *keys)
         assert calls(pilot) == expected
         assert f"{len(expected)} of 7" in screen_text(pilot.app)
         await press(pilot, "escape")
@@ -116,7 +117,7 @@ def test_a_search_that_nobody_waits_for_is_abandoned(project, monkeypatch):
 async def test_a_zoom_shows_request_reason_result_and_the_kind_of_each_arrow(project):
     export_session(project)
     async with running(project.root, WIDE) as pilot:
-        await press(pilot, "3", "z")
+        await press(pilot, "3", "l", "z")
         assert "fix the export test" in row_with(pilot, "Request ")
         assert "Check the fix." in row_with(pilot, "Reason ")
         assert "ok" in row_with(pilot, "Result ")
@@ -127,7 +128,7 @@ async def test_a_zoom_shows_request_reason_result_and_the_kind_of_each_arrow(pro
 async def test_arrows_walk_to_causes_and_back(project):
     export_session(project)
     async with running(project.root, WIDE) as pilot:
-        await press(pilot, "3")
+        await press(pilot, "3", "l")
         assert "↑" in row_with(pilot, "r6 edit")
         assert "↑" not in row_with(pilot, "r5 test")
         await press(pilot, "left", "left")
@@ -140,7 +141,7 @@ async def test_arrows_walk_to_causes_and_back(project):
 async def test_a_walk_finds_a_cause_far_outside_the_window(project):
     long_session(project, 250)
     async with running(project.root) as pilot:
-        await press(pilot, "3", "left")
+        await press(pilot, "3", "l", "left")
         assert selected(pilot).kind == "request"
         await press(pilot, "right")
         assert selected(pilot).id == 250
@@ -149,7 +150,7 @@ async def test_a_walk_finds_a_cause_far_outside_the_window(project):
 async def test_the_lineage_holds_only_relatives_and_leads_back_to_the_list(project):
     export_session(project)
     async with running(project.root) as pilot:
-        await press(pilot, "3", "enter")
+        await press(pilot, "3", "l", "enter")
         shown = screen_text(pilot.app)
         assert "why r7" in shown and "use the csv module" in shown
         assert "big.json" not in shown
@@ -171,6 +172,7 @@ async def test_a_subagents_calls_come_under_the_call_that_waited_for_them(projec
     child.bash("ls")
     transcript.result(waiting, "Seen.", response={"status": "completed", "agentId": "a1"})
     async with running(project.root) as pilot:
+        await press(pilot, "3", "l")
         entries = ReceiptsPane.of(pilot.app).list.graph.entries
         assert [entry.receipt.tool for entry in entries if entry.receipt] == ["Agent", "Bash"]
 
@@ -181,6 +183,7 @@ async def test_a_node_turns_stale_when_its_file_changes(project):
     call = {"tool_name": "Read", "tool_input": {"file_path": str(path)}, "tool_use_id": "t1"}
     Agent(project).send("PostToolUse", tool_response=response, **call)
     async with running(project.root) as pilot:
+        await press(pilot, "3", "l")
         assert "live" in row_with(pilot, "r1 read")
         path.write_text("x = 2\n")
         await look_again(pilot)
@@ -193,6 +196,7 @@ async def test_a_node_turns_stale_when_its_file_changes(project):
 async def test_a_tool_with_no_subject_is_named_once(project):
     Transcript(project.root, "s1").call("ExitPlanMode", {}, "ok")
     async with running(project.root, WIDE) as pilot:
+        await press(pilot, "3", "l")
         assert row_with(pilot, "ExitPlanMode").count("ExitPlanMode") == 1
 
 
@@ -203,7 +207,7 @@ async def test_what_the_agent_wrote_stays_text(project):
     transcript.bash(f"echo {hostile}", hostile, failed=True, reason=f"DECISION: {hostile}")
     transcript.say("done")
     async with running(project.root, WIDE) as pilot:
-        for keys in (["3", "z"], ["enter"], ["escape", "i"], ["escape", "s"], ["escape", "4"]):
+        for keys in (["3", "l", "z"], ["enter"], ["escape", "i"], ["escape", "s"], ["escape", "4"]):
             await press(pilot, *keys)
             assert "[/bold][@click=app.quit]x[/]" in screen_text(pilot.app)
             assert "\x1b" not in screen_text(pilot.app)
@@ -212,6 +216,7 @@ async def test_what_the_agent_wrote_stays_text(project):
 async def test_the_newest_session_is_followed_unless_one_is_pinned(project):
     export_session(project)
     async with running(project.root, now=NOW) as pilot:
+        await press(pilot, "3", "l")
         await press(pilot, "s", "j", "enter")
         assert "pinned" in row_with(pilot, "Receipts")
         newer = Transcript(project.root, start=NOW)
@@ -235,7 +240,7 @@ async def test_injections_show_a_preview_and_exactly_what_was_sent(project):
         assert pilot.app.screen.text_to_copy() == sent
 
 
-@pytest.mark.parametrize("opening", [("i",), ("3", "enter")])
+@pytest.mark.parametrize("opening", [("i",), ("3", "l", "enter")])
 async def test_the_details_of_a_screen_scroll_while_its_list_has_the_focus(project, opening):
     export_session(project)
     async with running(project.root, (60, 10)) as pilot:
@@ -254,14 +259,14 @@ async def test_a_store_from_a_newer_version_is_a_problem_in_the_pane(project):
         db.execute("PRAGMA user_version = 99")
         db.close()
         await look_again(pilot)
-        await press(pilot, "3", "z")
+        await press(pilot, "3", "l", "z")
         assert "written by a newer plateau-tui" in screen_text(pilot.app)
 
 
 async def test_an_unreadable_transcript_is_not_called_no_calls(project):
     Transcript(project.root).path.write_text('{"type": "user"}\n', encoding="utf-16")
     async with running(project.root, WIDE) as pilot:
-        await press(pilot, "3", "z")
+        await press(pilot, "3", "l", "z")
         await see(pilot, "UTF-16")
         assert "No calls yet" not in screen_text(pilot.app)
 
@@ -276,12 +281,12 @@ async def test_the_ui_thread_never_opens_the_store(project, monkeypatch):
 
     monkeypatch.setattr(sqlite3, "connect", noting)
     async with running(project.root) as pilot:
-        await press(pilot, "3", "g", "z", "right", "enter", "o", "f", "i", "escape", "s")
+        await press(pilot, "3", "l", "g", "z", "right", "enter", "o", "f", "i", "escape", "s")
     assert threads and threading.current_thread() not in threads
 
 
 async def test_real_sessions_can_be_browsed(project, reference_data):
     import_files(project.root, sorted(reference_data("real-sessions").glob("*.jsonl")))
     async with running(project.root) as pilot:
-        await press(pilot, "3", "z", "g", "pagedown", "right", "enter")
+        await press(pilot, "3", "l", "z", "g", "pagedown", "right", "enter")
         assert "ancestor" in screen_text(pilot.app)

@@ -13,6 +13,7 @@ from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
 from plateau_core.text import counted
 from plateau_tui import look
+from plateau_tui.screens.gates import seen
 from plateau_tui.screens.gates.drawing import (
     GATE_MARKS,
     brief_detail,
@@ -22,6 +23,7 @@ from plateau_tui.screens.gates.drawing import (
     step_row,
 )
 from plateau_tui.screens.gates.view import LiveRun, Running, TaskSection
+from plateau_tui.screens.receipts.turns_view import TurnsSection, TurnsView
 from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.pane import Pane
 from plateau_tui.widgets.text import dotted, key_hint, line, lines, marked, text
@@ -39,9 +41,14 @@ class GatesPane(Pane[TaskStatus]):
         self.list = RowList()
         self.run: LiveRun | None = None
         self._redraws: Timer | None = None
+        self._seen: TurnsView | None = None
+        """The session's own checks, while they stand in for a plan."""
 
     def compose_body(self) -> ComposeResult:
         yield self.list
+
+    def on_mount(self) -> None:
+        self.cockpit.feed.follow(self, TurnsSection, lambda _: self.tick())
 
     @property
     def _selected(self) -> GateStatus | Row | ProtectedChange | None:
@@ -77,6 +84,8 @@ class GatesPane(Pane[TaskStatus]):
 
     def show(self, view: TaskStatus) -> None:
         now = self.cockpit.clock()
+        if self._show_seen(view, now):
+            return
         rows = [
             step_row(each) if isinstance(each, Row) else gate_row(each, self._live(each), now)
             for each in view.in_plan_order
@@ -86,6 +95,21 @@ class GatesPane(Pane[TaskStatus]):
         self.set_empty(None if self.list.rows else _empty_state(view))
         self.set_hint(key_hint("x", "cancel") if self.run else _next_step(view))
         self._describe()
+
+    def _show_seen(self, view: TaskStatus, now: float) -> bool:
+        has_no_plan = view.state in (State.NO_PLAN, State.RECON) and not view.changes
+        turns = self.cockpit.feed.view(TurnsSection) if has_no_plan else None
+        rows = seen.seen_rows(turns, now) if turns else []
+        self._seen = turns if rows else None
+        if self._seen:
+            at_top = not self.list.cursor
+            self.list.show(rows)
+            self.list.move_to(0 if at_top else self.list.cursor)
+            self.set_summary(seen.seen_summary(self._seen))
+            self.set_empty(None)
+            self.set_hint(key_hint("a", "draft a plan"))
+            self._describe()
+        return bool(rows)
 
     def _live(self, gate: GateStatus) -> Running | None:
         if self.run and gate.row.id in self.run.now.ids:
@@ -103,7 +127,9 @@ class GatesPane(Pane[TaskStatus]):
             gate = next(filter(self._live, self.view.gates), gate)
         self.set_class(not self.zoomed and spare >= _LEAST_DETAIL_ROWS, "-roomy")
         self.detail.styles.height = None if self.zoomed else spare + 1
-        if gate is None and (step := self.selected_step):
+        if self._seen:
+            self.set_detail(seen.seen_detail(self._seen, self.list.selected, now))
+        elif gate is None and (step := self.selected_step):
             self.set_detail(step_detail(step))
         elif gate is None:
             self.set_detail(_CHANGE_DETAIL if self.selected_change else None)
@@ -128,6 +154,8 @@ class GatesPane(Pane[TaskStatus]):
         self._describe()
 
     def text_to_copy(self) -> str:
+        if self._seen and (check := seen.check_at(self._seen, self.list.selected)):
+            return check.command
         if gate := self.selected_gate:
             return full_detail(gate, self._live(gate), self.cockpit.clock()).plain
         if step := self.selected_step:

@@ -40,6 +40,7 @@ class MainScreen(Page):
     ) -> None:
         super().__init__()
         self.panes = [kind() for kind in panes]
+        self._columns = [Container(*self.panes[side::2], classes="column") for side in (0, 1)]
         self._banner = banner
         self.current = self.panes[0].add_class("-current", update=False)
         self._header = Header(project)
@@ -53,7 +54,7 @@ class MainScreen(Page):
         yield self._tabs
 
     def compose_body(self) -> ComposeResult:
-        yield Container(*self.panes, id="panes")
+        yield Container(*self._columns, id="panes")
 
     def on_mount(self) -> None:
         self._arrange()
@@ -65,6 +66,17 @@ class MainScreen(Page):
     def _arrange(self) -> None:
         width, height = self.app.size
         self.set_class(self.current.zoomed or width < _GRID_WIDTH or height < _GRID_HEIGHT, "-solo")
+        self._share_columns()
+
+    def _share_columns(self) -> None:
+        """An empty pane leaves its room to the other. Of two, the lower says how to begin."""
+        is_solo = self.has_class("-solo")
+        for side, column in enumerate(self._columns):
+            pair = self.panes[side::2]
+            column.display = not is_solo or self.current in pair
+            folded = None if is_solo else next((pane for pane in pair if pane.is_empty), None)
+            for pane in pair:
+                pane.take_one_line(pane is folded)
 
     @property
     def places(self) -> list[str]:
@@ -91,6 +103,7 @@ class MainScreen(Page):
         for pane in self.panes:
             pane.show_problems(feed.problems(pane.reports))
             pane.show_keys([] if pane.zoomed else self.hints([pane.place]))
+        self._share_columns()
         badges = [*feed.badges, *_problem_badge(len(feed.problems()))]
         self._header.show(feed.view(BranchSection) or "", badges)
         if feed.needs or all(pane.section in feed.latest for pane in self.panes):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator
 
@@ -26,6 +27,7 @@ _KNOWLEDGE = {
     memory_tables.FACT: (look.Mark("▪", look.MUTED), "fact"),
 }
 _LONGEST_SUBJECT = 200
+_LEADING_CD = re.compile(r"""^cd (?:"[^"]*"|'[^']*'|[^\s;]+) ?(?:&&|;) (?=\S)""")
 _FAILED_CALL = look.Mark(look.FAIL.glyph, look.BAD)
 _SETTLED_ERROR = look.Mark(look.ERROR.glyph, look.MUTED)
 _FRESHNESS_TONES = {freshness.LIVE: look.FAINT, freshness.STALE: look.WARN}
@@ -49,8 +51,11 @@ def label_of(entry: GraphRow) -> Content:
     """`r12 edit`, or `decided`."""
     if entry.receipt is None:
         return text((_KNOWLEDGE[entry.node.stored_kind][1], mark_of(entry).tone))
-    verb = {"command": "run", "search": "find"}.get(entry.receipt.kind, entry.receipt.kind)
-    return text((f"{entry.node.key} ", look.MUTED), line(verb, look.INFO))
+    return text((f"{entry.node.key} ", look.MUTED), verb_of(entry.receipt))
+
+
+def verb_of(receipt: Receipt) -> Content:
+    return line({"command": "run", "search": "find"}.get(receipt.kind, receipt.kind), look.INFO)
 
 
 def subject_of(entry: GraphRow, room: int = _LONGEST_SUBJECT) -> Content:
@@ -59,6 +64,10 @@ def subject_of(entry: GraphRow, room: int = _LONGEST_SUBJECT) -> Content:
     if receipt is None:
         quiet = not entry.node.is_stated and entry.node.state != memory_tables.OPEN
         return line(entry.node.text, look.MUTED if quiet else "")
+    return call_subject(receipt, room)
+
+
+def call_subject(receipt: Receipt, room: int) -> Content:
     agent = receipt.agent.partition(":")[2]
     needs_tool = receipt.kind == "tool" or not receipt.target
     tool = receipt.tool if needs_tool and receipt.tool != receipt.target else ""
@@ -70,8 +79,11 @@ def subject_of(entry: GraphRow, room: int = _LONGEST_SUBJECT) -> Content:
 
 
 def target_of(receipt: Receipt, room: int) -> str:
-    if receipt.target != receipt.file or cell_len(receipt.target) <= room:
+    """A command that is longer than `room` loses the `cd` before it."""
+    if cell_len(receipt.target) <= room:
         return receipt.target
+    if receipt.target != receipt.file:
+        return _LEADING_CD.sub("", receipt.target)
     parts = receipt.target.split("/")
     tails = ("/".join(["…", *parts[start:]]) for start in range(1, len(parts)))
     return next((tail for tail in tails if cell_len(tail) <= room), parts[-1])

@@ -16,12 +16,49 @@ def _find(app: Cockpit) -> None:
     ReceiptsPane.of(app).start_search()
 
 
+def _shows_calls(app: Cockpit) -> bool:
+    return ReceiptsPane.of(app).shows_calls
+
+
 _ACTIONS = [
     Action("find", "/", "find", "Find words in the receipts", _find, footer=65),
-    Action("why", "enter", "why", "Show its whole lineage", lazy("why:show_why"), _PANE, 95),
-    Action("cause", "left", "cause", "Walk to what led to this", lazy("why:to_cause"), _PANE, 93),
     Action(
-        "effect", "right", "effect", "Walk to what this led to", lazy("why:to_effect"), _PANE, 92
+        "why",
+        "enter",
+        "open",
+        "Unfold a turn, or show a call's lineage",
+        lazy("why:show_why"),
+        _PANE,
+        95,
+    ),
+    Action(
+        "calls",
+        "l",
+        "calls",
+        "List every call, or the turns again",
+        lambda app: ReceiptsPane.of(app).toggle_calls(),
+        _PANE,
+        94,
+    ),
+    Action(
+        "cause",
+        "left",
+        "cause",
+        "Fold a turn, or walk to what led to a call",
+        lazy("why:to_cause"),
+        _PANE,
+        93,
+        _shows_calls,
+    ),
+    Action(
+        "effect",
+        "right",
+        "effect",
+        "Unfold a turn, or walk to what a call led to",
+        lazy("why:to_effect"),
+        _PANE,
+        92,
+        _shows_calls,
     ),
     Action(
         "failures",

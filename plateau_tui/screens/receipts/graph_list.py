@@ -1,4 +1,4 @@
-"""A list of nodes with their lanes. The selection's ancestors and descendants stand out."""
+"""A list of nodes, with lanes for the selection's ancestors and descendants alone."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from textual.content import Content
 
+from plateau_bridge.model.events import COMMAND, TEST
 from plateau_tui import look
 from plateau_tui.screens.receipts.drawing import label_of, mark_of, state_of, subject_of
 from plateau_tui.screens.receipts.lanes import LaneRow, Link, Stroke, lay_out
@@ -15,12 +16,14 @@ from plateau_tui.widgets.lists import CursorList
 from plateau_tui.widgets.text import fit, line, spread, text
 
 _ANCESTOR, _DESCENDANT = look.SECOND, look.ACCENT
-_COLUMNS_A_LANE, _FEWEST_LANES, _MOST_LANES = 14, 3, 7
-_ROOMY, _ROOM_FOR_A_REASON = 50, 24
+_COLUMNS_A_LANE, _FEWEST_LANES, _MOST_LANES = 20, 2, 5
+_ROOMY, _ROOM_FOR_A_REASON, _ROOM_FOR_A_VERB = 50, 24, 40
 
 
 class GraphList(CursorList):
     graph = Graph()
+    draws_all_lanes = False
+    """For a list that holds one lineage and nothing else."""
 
     def __init__(self, *, classes: str = "") -> None:
         super().__init__(classes=classes)
@@ -84,29 +87,39 @@ class GraphList(CursorList):
         if self.selected is not None:
             self._ancestors = _reachable(self.selected.node.id, self._parents)
             self._descendants = _reachable(self.selected.node.id, self._children)
+            if self._lane_count and not self.draws_all_lanes:
+                self._lay_out(self._lane_count)
 
-    def _lay_out(self, width: int) -> None:
-        lanes = min(max(width // _COLUMNS_A_LANE, _FEWEST_LANES), _MOST_LANES)
-        if lanes != self._lane_count:
-            links = [Link(arrow.parent, arrow.child, arrow.inferred) for arrow in self.graph.arrows]
-            self._lane_count, self._lanes = lanes, lay_out(list(self._rows), links, lanes)
-            self._lanes_width = max(len(row.strokes) for row in self._lanes)
+    def _lay_out(self, lanes: int) -> None:
+        own = self.graph.entries[self.cursor].node.id
+        above, below = self._ancestors | {own}, self._descendants | {own}
+        links = [
+            Link(arrow.parent, arrow.child, arrow.inferred)
+            for arrow in self.graph.arrows
+            if self.draws_all_lanes or arrow.child in above or arrow.parent in below
+        ]
+        self._lane_count, self._lanes = lanes, lay_out(list(self._rows), links, lanes)
+        # Where lanes come and go with the cursor, the words must not move with them.
+        widest = max(len(row.strokes) for row in self._lanes)
+        self._lanes_width = widest if self.draws_all_lanes else 2 * lanes - 1
 
     def render_row(self, index: int, width: int) -> Content:
-        self._lay_out(width)
-        tones, kin = self._lighting(index)
-        key = (index, width, tones, kin)
+        lanes = min(max(width // _COLUMNS_A_LANE, _FEWEST_LANES), _MOST_LANES)
+        if (lanes := lanes + self.draws_all_lanes) != self._lane_count:
+            self._lay_out(lanes)
+        row, tones, kin = self._lighting(index)
+        key = (index, width, row, tones, kin)
         if key not in self._drawn:
             self._drawn[key] = self._row_text(index, width, tones, kin)
         return self._drawn[key]
 
-    def _lighting(self, index: int) -> tuple[tuple[str, ...], str]:
-        """All that a move of the cursor changes in a row: its strokes' tones, and its arrow."""
+    def _lighting(self, index: int) -> tuple[LaneRow, tuple[str, ...], str]:
+        """All that a move of the cursor changes in a row: its strokes, their tones, its arrow."""
         strokes, node = self._lanes[index].strokes, self.graph.entries[index].node.id
         if not (self.has_focus or self.always_lit):
-            return (look.FAINT,) * len(strokes), " "
+            return self._lanes[index], (look.FAINT,) * len(strokes), " "
         kin = "↑" if node in self._ancestors else "↓" if node in self._descendants else " "
-        return tuple(self._tone(stroke, index) for stroke in strokes), kin
+        return self._lanes[index], tuple(self._tone(stroke, index) for stroke in strokes), kin
 
     def _row_text(self, index: int, width: int, tones: tuple[str, ...], kin: str) -> Content:
         row, gap = self._lanes[index], int(width >= _ROOMY)
@@ -123,6 +136,8 @@ class GraphList(CursorList):
         """The part of a row that the cursor does not change."""
         entry = self.graph.entries[index]
         label, state = fit(label_of(entry), self._label_width + 1), state_of(entry)
+        if room < _ROOM_FOR_A_VERB and entry.receipt and entry.receipt.kind in (COMMAND, TEST):
+            label = text((f"{entry.node.key} ", look.MUTED))
         left = text(label, subject_of(entry, room - label.cell_length - state.cell_length - 1))
         reason = entry.receipt.reason if entry.receipt else ""
         if reason and room - left.cell_length > _ROOM_FOR_A_REASON:

@@ -1,4 +1,4 @@
-"""Pane 3: every call that the agent made, with what led to it and what it revealed."""
+"""Pane 3: the session's turns, or every call with what led to it and what it revealed."""
 
 from __future__ import annotations
 
@@ -12,11 +12,16 @@ from textual.message import Message
 from textual.widgets import Input
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.sessions.cost import dollars, total_cost
+from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.runtime.feed import Loaded
 from plateau_tui.screens.receipts.drawing import detail_text
 from plateau_tui.screens.receipts.graph_list import GraphList
+from plateau_tui.screens.receipts.turn_drawing import turn_text
+from plateau_tui.screens.receipts.turn_list import TurnList
+from plateau_tui.screens.receipts.turns_view import CostSection, CostView, TurnsSection, TurnsView
 from plateau_tui.screens.receipts.view import (
     START,
     Detail,
@@ -78,16 +83,21 @@ class _Search(Input):
         self.query_ancestor(ReceiptsPane).take_focus()
 
 
-class ReceiptsPane(Pane[ReceiptsView]):
+class ReceiptsPane(Pane[TurnsView]):
     number, title, place = 3, "Receipts", "receipts"
-    section = ReceiptsSection
+    section = TurnsSection
 
     DEFAULT_CSS = "ReceiptsPane Input { display: none; padding: 0 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "clear_filter")]
 
     def __init__(self) -> None:
         super().__init__()
+        self.turns = TurnList()
         self.list = _Window()
+        self.shows_calls = False
+        self._calls: ReceiptsView | None = None
+        self._costs = CostView(None, {})
+        self._unfolded: frozenset[int] = frozenset()
         self.asked = Query()
         self.trail: list[int] = []
         """The nodes that the walk to a cause left, so that it can be retraced."""
@@ -98,30 +108,95 @@ class ReceiptsPane(Pane[ReceiptsView]):
         """The cursor goes to the anchor when the window around it arrives."""
 
     def compose_body(self) -> ComposeResult:
-        yield self.list
+        yield self.turns
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, DetailSection, self._show_detail)
-        self.call_after_refresh(mount_once, self._search, after=self.list)
+        self.call_after_refresh(self._finish_mounting)
 
-    def show(self, view: ReceiptsView) -> None:
+    def _finish_mounting(self) -> None:
+        """What the first frame can do without."""
+        self._mount_calls()
+        self.cockpit.feed.follow(self, CostSection, self._show_costs)
+
+    def _mount_calls(self) -> None:
+        self.list.display = self.shows_calls
+        mount_once(self._search, after=self.turns)
+        mount_once(self.list, after=self.turns)
+
+    def show(self, view: TurnsView) -> None:
+        self.set_empty(None if view.turns else _EMPTY)
+        self.turns.costs = self._costs.costs if self._costs.session == view.session else {}
+        self.turns.show(view)
+        if not self.shows_calls:
+            self.set_summary(_turns_summary(view, total_cost(self.turns.costs)))
+            self._selection_changed()
+
+    def _show_costs(self, loaded: Loaded[CostView]) -> None:
+        self._costs = loaded.view or CostView(None, {})
+        if self.view:
+            self.show(self.view)
+
+    def fold(self, *, unfolded: bool | None = None) -> None:
+        """Fold or unfold the selected turn; by default, the opposite of how it is."""
+        if selected := self.turns.selected:
+            own = {selected.turn.request}
+            wanted = self._unfolded.isdisjoint(own) if unfolded is None else unfolded
+            self._unfolded = self._unfolded | own if wanted else self._unfolded - own
+            self.cockpit.feed.ask(TurnsSection, self._unfolded)
+
+    def toggle_calls(self) -> None:
+        node = self.selected_node
+        if self.shows_calls:
+            self._ask(Query())
+            self._list_calls(False)
+        elif node:
+            self.go_to(node)
+        else:
+            self._list_calls(True)
+
+    def _list_calls(self, wanted: bool) -> None:
+        if wanted == self.shows_calls:
+            return
+        self.shows_calls, self.turns.display = wanted, not wanted
+        self._mount_calls()
+        if wanted:
+            self.cockpit.feed.follow(self, ReceiptsSection, self._show_calls)
+        elif self.view:
+            self.show(self.view)
+        if self.has_class("-current"):
+            self.take_focus()
+        self.cockpit.main.refresh_chrome()
+
+    @property
+    def selected_node(self) -> int | None:
+        """None on a turn's own line."""
+        if self.shows_calls:
+            return self.list.selected.node.id if self.list.selected else None
+        selected = self.turns.selected
+        return selected.calls.last.id if selected and selected.calls else None
+
+    def _show_calls(self, loaded: Loaded[ReceiptsView]) -> None:
+        view = self._calls = loaded.view
+        if view is None or not self.shows_calls:
+            return
         if view.session != self._session and self.asked.anchor is not None:
             self._ask(anchor=None)
         self._session = view.session
         if view.abandoned or view.query != self.asked:
             return
         self.set_summary(_summary(view))
-        self.set_empty(None if view.graph.entries or view.query.is_filtered else _EMPTY)
         self.list.show(view.graph)
         self._land()
         self._selection_changed()
 
     def go_to(self, node: int | None) -> None:
         """A node, `START`, or None for the end. A filter that hides a node is cleared."""
+        self._list_calls(True)
         hidden = node and not self.list.select(node)
         self._landing = True
         self._ask(self.asked.unfiltered() if hidden else self.asked, anchor=node)
-        if self.view and not self.view.abandoned and self.view.query == self.asked:
+        if self._calls and not self._calls.abandoned and self._calls.query == self.asked:
             self._land()
 
     def _land(self) -> None:
@@ -136,12 +211,17 @@ class ReceiptsPane(Pane[ReceiptsView]):
         if query != self.asked:
             self.asked = query
             self.cockpit.feed.ask(ReceiptsSection, query)
+        if query.is_filtered:
+            self._list_calls(True)
 
     def on__window_jumped(self, message: _Window.Jumped) -> None:
         self.go_to(message.anchor)
 
     def on_cursor_list_moved(self) -> None:
-        view, selected = self.view, self.list.selected
+        view, selected = self._calls, self.list.selected
+        if not self.shows_calls:
+            self._selection_changed()
+            return
         if view is None or selected is None or self._landing:
             return
         above, below = self.list.cursor, self.list.count - 1 - self.list.cursor
@@ -155,27 +235,39 @@ class ReceiptsPane(Pane[ReceiptsView]):
         self._selection_changed()
 
     def _selection_changed(self) -> None:
-        following = self.asked.anchor is None
+        following = self.asked.anchor is None if self.shows_calls else self.turns.is_at_end
         way_back = Content.empty() if following else key_hint("G", "follow")
         self.set_hint(_filter_words(self.asked) or way_back)
-        if self.list.selected is None:
-            self.set_detail(None)
+        if self.selected_node is None:
+            self.set_detail(self._turn_text() if self.zoomed else None)
         if self.zoomed and self.screen.is_active:
             self.zoom_changed()
 
     def zoom_changed(self) -> None:
-        selected = self.list.selected if self.zoomed else None
-        self.cockpit.feed.ask(DetailSection, selected.node.id if selected else None)
+        node = self.selected_node if self.zoomed else None
+        self.cockpit.feed.ask(DetailSection, node)
+        if self.zoomed and node is None:
+            self.set_detail(self._turn_text())
+        elif node and (loaded := self.cockpit.feed.latest.get(DetailSection)):
+            self._show_detail(loaded)
+
+    def _turn_text(self) -> Content | None:
+        if self.shows_calls or (selected := self.turns.selected) is None:
+            return None
+        return turn_text(selected.turn, self.turns.costs.get(selected.turn.request or None))
 
     def _show_detail(self, loaded: Loaded[Detail | None]) -> None:
-        selected = self.list.selected
-        if loaded.view and selected and loaded.view.entry.node.id == selected.node.id:
+        if loaded.view and loaded.view.entry.node.id == self.selected_node:
             self.set_detail(detail_text(loaded.view))
 
     def on_cursor_list_opened(self) -> None:
         self.cockpit.perform("why")
 
     def text_to_copy(self) -> str:
+        if not self.shows_calls and not self.zoomed and (own := self.turns.selected):
+            return own.calls.last.target if own.calls else own.turn.reply or own.turn.text
+        if not self.shows_calls:
+            return super().text_to_copy()
         selected = self.list.selected
         if selected is None or self.zoomed:
             return super().text_to_copy() if selected else ""
@@ -185,13 +277,17 @@ class ReceiptsPane(Pane[ReceiptsView]):
         if self.has_class("-empty") or self.has_class("-failed"):
             self.cockpit.tell("There are no receipts to search yet.")
             return
-        mount_once(self._search, after=self.list)
+        self._list_calls(True)
         self._search.value = self.asked.words
         self._search.display = True
         self.screen.set_focus(self._search)
 
     def on_input_changed(self, message: Input.Changed) -> None:
-        if message.value != self.asked.words and self.view and self.view.total > _SLOW_TO_SEARCH:
+        if (
+            message.value != self.asked.words
+            and self._calls
+            and self._calls.total > _SLOW_TO_SEARCH
+        ):
             self.set_summary(text(("searching…", look.MUTED)))
         self._ask(words=message.value)
 
@@ -205,17 +301,25 @@ class ReceiptsPane(Pane[ReceiptsView]):
         self._ask(subagents=not self.asked.subagents)
 
     def toggle_file(self) -> None:
-        file = self.list.selected.node.file if self.list.selected else ""
+        if self.shows_calls:
+            file = self.list.selected.node.file if self.list.selected else ""
+        else:
+            calls = self.turns.selected.calls if self.turns.selected else None
+            file = (calls.last.file or "") if calls else ""
         if file or self.asked.file:
             self._ask(file="" if self.asked.file else file)
         else:
             self.cockpit.tell("Select a call that touched a file first.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "clear_filter" or self.asked.is_filtered or self._search.has_focus
+        has_a_step_back = self.asked.is_filtered or (self.shows_calls and not self.zoomed)
+        return action != "clear_filter" or has_a_step_back or self._search.has_focus
 
     def action_clear_filter(self) -> None:
-        """The cursor stays on what was found, now among its neighbours."""
+        """The cursor stays on what was found, now among its neighbours. Next come the turns."""
+        if not (self.asked.is_filtered or self._search.has_focus):
+            self.toggle_calls()
+            return
         found = self.list.selected if self.asked.is_filtered else None
         self._ask(Query(anchor=found.node.id if found else self.asked.anchor))
         self.take_focus()
@@ -228,6 +332,12 @@ def show_receipt(app: Cockpit, node: int) -> None:
 
 def _room(rows: int, more_beyond: bool) -> int:
     return rows if more_beyond else _NEAR_AN_EDGE
+
+
+def _turns_summary(view: TurnsView, cost: float | None) -> Content:
+    estimate = f"{dollars(cost)} est." if cost is not None else ""
+    count = counted(len(view.turns), "turn") if view.turns else ""
+    return dotted(count, (estimate, look.MUTED), ("pinned" if view.pinned else "", look.WARN))
 
 
 def _summary(view: ReceiptsView) -> Content:

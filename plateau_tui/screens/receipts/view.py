@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlite3 import Connection, OperationalError
 
 from plateau_bridge.memory.ancestry import Relative, ancestors, descendants
-from plateau_bridge.memory.freshness import Disk
+from plateau_bridge.memory.freshness import Disk, freshness_of
 from plateau_bridge.memory.graph import Arrow, Node, arrows_into, get_nodes, knowledge_between
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
@@ -53,7 +53,7 @@ class Graph:
 def entry_of(db: Connection, disk: Disk, node: Node, receipt: Receipt | None = None) -> GraphRow:
     if receipt is None and node.id > 0:
         receipt = get_receipt(db, node.id)
-    return GraphRow(node, receipt, disk.freshness(node.file, node.file_hash))
+    return GraphRow(node, receipt, freshness_of(db, disk, node))
 
 
 def graph_of(db: Connection, entries: Iterable[GraphRow]) -> Graph:
@@ -114,6 +114,8 @@ class ReceiptsSection(Section[ReceiptsView]):
     """Its question is a `Query`."""
 
     wakes_on = Trigger.STORE | Trigger.SESSION | Trigger.SOURCE | Trigger.STATE
+    on_demand = True
+    reports_in = "receipts"
 
     def load(self, scope: ViewScope) -> ReceiptsView:
         view = ReceiptsView(self.question or Query(), scope.session, scope.pinned)

@@ -44,7 +44,7 @@ class WhyPage(DetailPage):
     def __init__(self, node: int) -> None:
         super().__init__()
         self.list = GraphList(classes="frame")
-        self.list.always_lit = True
+        self.list.always_lit = self.list.draws_all_lanes = True
         self.list.border_subtitle = text(("── structural  ╌╌ inferred", look.MUTED))
         self.trail: list[int] = []
         self._details = Reader(classes="frame")
@@ -122,12 +122,19 @@ def _count(found: int, noun: str) -> str:
 
 
 def show_why(app: Cockpit) -> None:
-    if selected := ReceiptsPane.of(app).list.selected:
-        app.open(WhyPage(selected.node.id))
+    """A turn unfolds to its calls, and a call opens its lineage."""
+    pane = ReceiptsPane.of(app)
+    if node := pane.selected_node:
+        app.open(WhyPage(node))
+    elif not pane.shows_calls:
+        pane.fold()
 
 
 async def to_cause(app: Cockpit) -> None:
     walker = _walker(app)
+    if isinstance(walker, ReceiptsPane) and not walker.shows_calls:
+        walker.fold(unfolded=False)
+        return
     if (selected := walker.list.selected) is None:
         return
     detail = await app.blocking(load_detail, app.root, selected.node.id)
@@ -141,6 +148,9 @@ async def to_cause(app: Cockpit) -> None:
 async def to_effect(app: Cockpit) -> None:
     """Back the way that `to_cause` came, else to the first effect."""
     walker = _walker(app)
+    if isinstance(walker, ReceiptsPane) and not walker.shows_calls:
+        walker.fold(unfolded=True)
+        return
     if (selected := walker.list.selected) is None:
         return
     if walker.trail:
