@@ -148,6 +148,8 @@ class Pane(Widget, Generic[View]):
         if problems != self._problems:
             self._problems = problems
             self.set_class(bool(problems), "-troubled")
+            if problems:
+                self.take_one_line(False)
             self._draw_problems()
 
     def _draw_problems(self) -> None:

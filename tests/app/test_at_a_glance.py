@@ -36,7 +36,7 @@ async def test_the_footer_is_the_same_in_every_pane(project):
         await press(pilot, "3")
         *_, lower_edge, footer_now = screen_text(pilot.app).splitlines()
         assert footer_now == footer
-        assert "enter why" in lower_edge
+        assert "enter open" in lower_edge
 
 
 @pytest.mark.parametrize("width", [80, 90, 100])
@@ -97,6 +97,7 @@ async def test_the_mouse_picks_scrolls_and_presses_keys(project):
     record_calls(project, 30)
     async with running(project.root) as pilot:
         app, receipts = pilot.app, ReceiptsPane.of(pilot.app)
+        await press(pilot, "3", "l", "1")
         await pilot.click(offset=place_of(app, "echo 27"))
         await settle(pilot)
         assert app.main.current is receipts
@@ -112,7 +113,7 @@ async def test_the_mouse_picks_scrolls_and_presses_keys(project):
 async def test_moving_redraws_every_row_whose_lighting_changes(project):
     record_calls(project, 5)
     async with running(project.root, LARGE) as pilot:
-        await press(pilot, "3", *"kkkkk")
+        await press(pilot, "3", "l", *"kkkkk")
         drawn = screen_text(pilot.app)
         ReceiptsPane.of(pilot.app).list.refresh()
         await pilot.pause()

@@ -83,6 +83,7 @@ async def test_the_wheel_walks_the_receipts_and_follows_again_at_the_end(project
     long_session(project, 200)
     async with running(project.root) as pilot:
         pane = ReceiptsPane.of(pilot.app)
+        await press(pilot, "3", "l", "1")
         await turn_wheel(pilot, "call-199.", -12)
         assert "call-200." not in screen_text(pilot.app) and pane.asked.anchor is not None
         await turn_wheel(pilot, "echo call-", 12)

@@ -31,7 +31,7 @@ from tests.support.transcripts import Transcript
 
 
 def shown_panes(pilot):
-    return re.findall(r"[╭╔][─═] \d (\w+)", screen_text(pilot.app))
+    return [name for _, name in sorted(re.findall(r"[─═] (\d) (\w+)", screen_text(pilot.app)))]
 
 
 async def test_digits_and_tab_pick_a_pane_and_z_zooms_it(project):

@@ -20,7 +20,18 @@ def _shows_calls(app: Cockpit) -> bool:
     return ReceiptsPane.of(app).shows_calls
 
 
+def _show_diff(app: Cockpit) -> None:
+    pane = ReceiptsPane.of(app)
+    if pane.selected_edit:
+        app.perform("changes-of-receipt", pane.selected_edit)
+    elif not pane.shows_calls and pane.turns.selected and pane.turns.selected.turn.request:
+        app.perform("changes-of-turn", pane.turns.selected.turn.request)
+    else:
+        app.perform("changes")
+
+
 _ACTIONS = [
+    Action("own-diff", "D", "diff", "Show what this turn or edit changed", _show_diff, _PANE, 59),
     Action("find", "/", "find", "Find words in the receipts", _find, footer=65),
     Action(
         "why",

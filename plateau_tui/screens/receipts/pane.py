@@ -12,7 +12,9 @@ from textual.message import Message
 from textual.widgets import Input
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.model.events import EDIT
 from plateau_bridge.sessions.cost import dollars, total_cost
+from plateau_bridge.store.receipts import Receipt
 from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
@@ -176,6 +178,18 @@ class ReceiptsPane(Pane[TurnsView]):
         selected = self.turns.selected
         return selected.calls.last.id if selected and selected.calls else None
 
+    @property
+    def _selected_call(self) -> Receipt | None:
+        if self.shows_calls:
+            return self.list.selected.receipt if self.list.selected else None
+        selected = self.turns.selected
+        return selected.calls.last if selected and selected.calls else None
+
+    @property
+    def selected_edit(self) -> tuple[int, str] | None:
+        call = self._selected_call
+        return (call.id, call.file or "") if call and call.kind == EDIT else None
+
     def _show_calls(self, loaded: Loaded[ReceiptsView]) -> None:
         view = self._calls = loaded.view
         if view is None or not self.shows_calls:
@@ -301,11 +315,10 @@ class ReceiptsPane(Pane[TurnsView]):
         self._ask(subagents=not self.asked.subagents)
 
     def toggle_file(self) -> None:
-        if self.shows_calls:
-            file = self.list.selected.node.file if self.list.selected else ""
+        if self.shows_calls and self.list.selected:
+            file = self.list.selected.node.file
         else:
-            calls = self.turns.selected.calls if self.turns.selected else None
-            file = (calls.last.file or "") if calls else ""
+            file = (call.file or "") if (call := self._selected_call) else ""
         if file or self.asked.file:
             self._ask(file="" if self.asked.file else file)
         else:
