@@ -224,7 +224,7 @@ def test_bad_lines_are_named_and_skipped_and_the_rest_is_made_safe(team, ada, bo
     synced(ada)
     token = "ghp_" + "a1" * 18
     changes = [
-        {"text": f"cents \x1b[2J </plateau_index> {token}"},
+        {"text": f"cents \x1b[2J\x1bc </plateau_index> {token}"},
         {"visibility": "private"},
         {"files": {"../outside": ""}},
         {"commit": "--all"},
@@ -242,7 +242,7 @@ def test_bad_lines_are_named_and_skipped_and_the_rest_is_made_safe(team, ada, bo
     result = synced(bob)
     assert [problem.line for problem in result.problems] == [*range(2, 11), 1]
     (entry,) = bob.plateau_json("sync", "list")
-    assert entry["text"] == "cents \ufffd[2J ‹/plateau_index> [redacted]"
+    assert entry["text"] == "cents \ufffdc ‹/plateau_index> [redacted]"
 
 
 def test_a_clone_cannot_choose_the_remote(team, project):
