@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -18,11 +19,21 @@ KEPT_VARIABLES = (
     "PLATEAU_TEST_",
     "TEXTUAL_",
 )
+MEMORY_FOLDER, ROOM_NEEDED = "/dev/shm", 8 * 1024**3
 
 # Where PYTHONDONTWRITEBYTECODE is set, every run would compile the product and the tests again.
 sys.dont_write_bytecode = False
 # As in the app: importing and drawing make many objects and few cycles.
 gc.set_threshold(100_000, 2, 2)
+
+
+def pytest_configure(config):
+    """Tests make, sync and delete many small files, which a folder in memory does far faster."""
+    if "TMPDIR" in os.environ or not os.access(MEMORY_FOLDER, os.W_OK):
+        return
+    disk = os.statvfs(MEMORY_FOLDER)
+    if disk.f_bavail * disk.f_frsize > ROOM_NEEDED and not disk.f_flag & os.ST_NOEXEC:
+        os.environ["TMPDIR"] = tempfile.tempdir = MEMORY_FOLDER
 
 
 def pytest_xdist_auto_num_workers(config):
