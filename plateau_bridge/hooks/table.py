@@ -30,7 +30,8 @@ STEPS = {
         "notice",
     ),
     kinds.TURN_FAILURE: ("session",),
-    kinds.SUBAGENT_END: ("lift", "save"),
+    kinds.INTERRUPT: ("session", "lift"),
+    kinds.SUBAGENT_END: ("teammate", "lift", "save"),
     kinds.SESSION_END: ("session", "finish", "save", "ledger"),
 }
 # An agent can set the workers' switch too, so it spares what holds an agent.
@@ -105,5 +106,6 @@ def _session_steps() -> dict[str, Step]:
         "moment": review.moment,
         "comments": review.comments,
         "parent": sessions.give_rules,
+        "teammate": sessions.note_idle,
         "waiting": sessions.note_waiting,
     }

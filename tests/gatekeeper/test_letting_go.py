@@ -252,16 +252,15 @@ def test_a_restored_plan_is_judged_again(project, task, agent):
     assert "T1" in agent.stop().refusal
 
 
-def test_accepting_a_review_lets_the_next_stop_end_in_done(project, agent):
+def test_accepting_a_review_ends_the_arming_in_done(project, agent):
     project.write("check.sh", "false\n")
     task = armed(project, "s1", row("T1", "sh check.sh"))
     project.write("check.sh", "true\n")
     assert "REVIEW" in agent.stop().message
 
     accept(task, task_status(task).changes[0], PERSON)
-    agent.prompt("I accepted it")
 
-    assert "DONE" in agent.stop().message
+    assert (verdict(project), task_status(task).armed) == ("ALLOW_DONE", False)
 
 
 def test_an_agents_report_releases_until_the_content_changes(project, task, agent):

@@ -164,3 +164,11 @@ def test_a_mount_on_which_the_stores_log_cannot_work_is_named(project, monkeypat
 def test_the_demos_own_programs_draw_no_warning():
     with sandbox() as root:
         assert list(check_programs(root)) == []
+
+
+def test_hooks_that_lack_only_the_interrupt_still_work(project):
+    older = {name: event for name, event in EVENTS.items() if name != "Interrupt"}
+    project.write(
+        LOCAL, json.dumps({"hooks": hook_groups(older, installed.hook_command(DEFAULT_HOST))})
+    )
+    assert lines(check_registration, project).startswith("WARN: registered")

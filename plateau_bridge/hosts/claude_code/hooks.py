@@ -41,6 +41,7 @@ EVENTS = {
     "PreCompact": HostEvent(kinds.BEFORE_COMPACTION, 30),
     "Stop": HostEvent(kinds.TURN_END, 900),
     "StopFailure": HostEvent(kinds.TURN_FAILURE, 10),
+    "Interrupt": HostEvent(kinds.INTERRUPT, 10),
     "SubagentStop": HostEvent(kinds.SUBAGENT_END, 30),
     "SessionEnd": HostEvent(kinds.SESSION_END, 20),
 }

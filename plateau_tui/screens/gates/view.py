@@ -82,6 +82,9 @@ class TaskSection(Section[TaskStatus]):
     def alerts(self, before: TaskStatus, after: TaskStatus) -> Iterable[Alert]:
         if after.state != before.state and before.state in _RINGS_FOR:
             yield OUTDATED
+        asked, asks = (view.arming.question if view.arming else "" for view in (before, after))
+        if asks and asks != asked:
+            yield Alert("The agent asks", asks)
         if after.task == before.task and after.state != before.state and after.state in _RINGS_FOR:
             yield Alert(after.state.value, after.reason, good=after.state is State.DONE)
 
@@ -101,6 +104,8 @@ def _gatekeeper_needs(status: TaskStatus) -> Iterator[Need]:
     if status.state is State.STALLED:
         yield Need(f"STALLED: {status.reason}", "verdict", 20, look.ERROR)
     arming = status.arming
+    if status.armed and arming and arming.question:
+        yield Need(f"the agent asks: {arming.question}", "verdict", 8)
     if arming and arming.verdict == ALLOW_UNVERIFIED and status.state is not State.DONE:
         yield Need(f"released unverified: {arming.reason}", "verdict", 22)
 
