@@ -177,7 +177,7 @@ class PlateauApp(App[None]):
     def on_section_loaded(self, message: SectionLoaded) -> None:
         if self.feed.deliver(message.section):
             for screen in self.screen_stack:
-                if isinstance(screen, Page):
+                if isinstance(screen, Page) and screen.is_mounted:
                     screen.refresh_chrome()
         for alert in message.alerts:
             if alert is OUTDATED:
@@ -185,6 +185,8 @@ class PlateauApp(App[None]):
                 continue
             self._last_news[message.section] = alert.title
             self.bell()
+            if self.screen is self.main and self.feed.latest[message.section].needs:
+                continue  # "needs you" says it, for as long as it is true
             severity: SeverityLevel = "information" if alert.good else "warning"
             self.tell(alert.text, title=alert.title, severity=severity, seconds=12)
 

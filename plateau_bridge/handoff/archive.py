@@ -18,7 +18,7 @@ from plateau_core.root import state_path, writable_state_path
 
 FOLDER = "handoff"
 _OURS = "plateau_tui"
-_VERSION = 1
+_VERSION = 2
 _MAX_BYTES = 256 * 1024
 _KEPT = 200
 
@@ -69,7 +69,10 @@ def _ours(ours: Any, session: str, record: Mapping[str, object], path: StrPath) 
         raise NewerFormat(path, ours["version"])
     lines = tuple(
         HandoffLine(
-            Part(each["part"]), clean(each["text"]), clean(each["key"]), bool(each["essential"])
+            Part(each["part"]),
+            clean(each["text"]).replace("next action (asserted):", "next action:"),  # version 1
+            clean(each["key"]),
+            bool(each["essential"]),
         )
         for each in ours["lines"]
     )

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from plateau_bridge.handoff.session import agent_notes, first_and_last_request
+from plateau_bridge.handoff.session import agent_notes
+from plateau_bridge.handoff.story import read_story, says_something
 from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint
 from plateau_core.checkpoint.files import unmarked
 from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.save import Originals, Update, prepare_update, read_originals
 from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.tasks.task import Task
+from plateau_core.text import clip
 
-_SHORTEST_REQUEST = 16  # "yes, go ahead" says nothing to a session that was not there
+_REQUEST_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,13 @@ class Draft:
 
     def update(self, checkpoint: Checkpoint, now: float) -> Update:
         """What saving `checkpoint` would write. Gates are looked at again: a form can stay open."""
-        return prepare_update(look_at(self.task_info.task), checkpoint, self.originals, now)
+        task_info = look_at(self.task_info.task, self.task_info.session)
+        return prepare_update(task_info, checkpoint, self.originals, now)
 
 
 def begin_checkpoint(task: Task, session: str | None) -> Draft:
     originals = read_originals(task)
-    task_info = look_at(task)
+    task_info = look_at(task, session or "")
     notes = agent_notes(task.root, session or "", task_info.saved_at or 0)
     return Draft(task_info, draft_checkpoint(task_info, notes), originals)
 
@@ -40,11 +43,13 @@ def begin_checkpoint(task: Task, session: str | None) -> Draft:
 def for_the_form(draft: Draft, session: str, now: float) -> tuple[Checkpoint, list[str]]:
     """The draft with its blanks guessed from the person's requests, and what they should check."""
     values, task_info, cautions = draft.checkpoint, draft.task_info, []
-    first, last = first_and_last_request(task_info.task.root, session)
+    story = read_story(task_info.task.root, session)
+    first = clip(story.opening, _REQUEST_CHARS)
+    last = clip(story.latest.text, _REQUEST_CHARS) if story.latest else ""
     if first and not values.goal:
         values = replace(values, goal=first)
         cautions.append("The goal is the session's first request: correct it, or clear it.")
-    if not values.next_action and len(last) >= _SHORTEST_REQUEST:
+    if not values.next_action and says_something(last) and not story.is_answered:
         values = replace(values, next_action=(f"finish what is left of: {last}",))
         cautions.append("The next action is only the last request: say more if you can.")
     elif not values.next_action:

@@ -11,14 +11,17 @@ from plateau_bridge.handoff.launch import redeem_ticket
 from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import taking
+from plateau_bridge.handoff.told import passed_on
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
 from plateau_bridge.model.hook_events import MAX_OUTPUT_CHARS, HookEvent, HookReply
+from plateau_bridge.sessions.standing import inherit
 from plateau_bridge.store.connection import reading, writing
 from plateau_core.errors import PlateauError
 from plateau_core.redact import mask_personal
 from plateau_core.settings.load import load_settings
+from plateau_core.signal.store import pass_goals_on
 from plateau_core.tasks.task import current_task
 
 _NOTICE_CHARS = 200
@@ -30,7 +33,13 @@ def deliver(event: HookEvent) -> HookReply | None:
     # The reply is made inside the block, so that a handoff which cannot be sent is not used up.
     with taking(root, event.session, cleared=cleared, now=now, launched_with=own) as staged:
         handoff = own or staged
-        return _reply(event, rechecked(root, handoff, now)) if handoff else None
+        if handoff is None:
+            return None
+        if handoff.kind is Kind.RESUME:
+            with suppress(PlateauError):  # the text holds it all too
+                inherit(root, event.session, passed_on(handoff))
+                pass_goals_on(root, handoff.session, event.session)
+        return _reply(event, rechecked(root, handoff, now))
 
 
 def _launched_with(event: HookEvent) -> Handoff | None:

@@ -18,6 +18,14 @@ from plateau_core.text import clip, counted
 
 _MOST_STEPS = 5
 _MOST_GATES_LISTED = 8
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
 _BINDINGS = {
     Binding.BOUND: "bound: {plan} is the plan that a person approved; do not edit it",
     Binding.UNAPPROVED: "unapproved: no person has approved {plan}",
@@ -31,13 +39,11 @@ def measured_lines(task_info: TaskInfo, facts: SessionFacts, now: float) -> list
     return [
         *_task_lines(task_info),
         _checkpoint_line(task_info, now),
+        *_operation_lines(root),
         *_worktree_lines(root),
         *_gate_lines(task_info),
         *_fact_lines(root),
-        *(
-            line(Part.VERIFIED, f"open error: {error}", f"error:{error.text}")
-            for error in facts.errors
-        ),
+        *(line(Part.SEEN, f"open error: {error}", f"error:{error.text}") for error in facts.errors),
     ]
 
 
@@ -74,6 +80,20 @@ def _checkpoint_line(task_info: TaskInfo, now: float) -> HandoffLine:
         return line(Part.VERIFIED, words, "checkpoint", essential=True)
     words = "checkpoint: written by hand, so it cannot be compared with the files"
     return line(Part.STALE, words, "checkpoint", essential=True)
+
+
+def _operation_lines(root: Path) -> Iterator[HandoffLine]:
+    """It comes before any other work, so it stands beside the next action."""
+    folder = git_value(root, "rev-parse", "--absolute-git-dir")
+    if folder is None:
+        return
+    begun = next((name for file, name in _OPERATIONS.items() if Path(folder, file).exists()), "")
+    unmerged = (git_value(root, "ls-files", "--unmerged", "-z") or "").split("\0")
+    files = list(dict.fromkeys(entry.partition("\t")[2] for entry in unmerged if entry))
+    if begun or files:
+        what = f"a git {begun} is under way" if begun else "git has unmerged files"
+        state = f"conflicts in {clip(', '.join(files), 300)}" if files else "no file is in conflict"
+        yield line(Part.AIM, f"unfinished: {what}; {state}", "operation", essential=True)
 
 
 def _worktree_lines(root: Path) -> Iterator[HandoffLine]:

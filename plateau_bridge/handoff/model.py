@@ -25,18 +25,24 @@ class Kind(str, Enum):
 class Part(str, Enum):
     """In the order in which they are sent."""
 
-    HEADER = "header"
     AIM = "aim"
+    ASKED = "asked"
+    REPORT = "report"
+    SEEN = "seen"
     VERIFIED = "verified"
     STALE = "stale"
     ASSERTED = "asserted"
     READ = "read"
+    HEADER = "header"
 
 
-_HEADINGS = {
+HEADINGS = {
+    Part.ASKED: "## What the person said, oldest first",
+    Part.REPORT: "## What the agent said (not checked)",
+    Part.SEEN: "## Seen in the session, and not measured",
     Part.VERIFIED: "## Verified: measured by plateau just now",
     Part.STALE: "## Stale: check these before you rely on them",
-    Part.ASSERTED: "## Asserted: said by an agent or a person, and not checked",
+    Part.ASSERTED: "## Notes by the agent or the person (not checked)",
     Part.READ: "## Read",
 }
 _INTRODUCTIONS = {
@@ -59,16 +65,18 @@ class HandoffLine:
 
     @property
     def topic(self) -> str:
+        if self.text.startswith(">"):
+            return "quotation"
         return self.key.partition(":")[0] or self.text.partition(":")[0][:20]
 
     @property
     def mark(self) -> str:
-        """`live`, `stale`, `asserted` or `redacted`."""
+        """`live`, `stale`, `asserted` or `redacted`. What was only seen is not live."""
         if self.drifted or self.part is Part.STALE:
             return "stale"
         if MASK in self.text or "[email]" in self.text:
             return "redacted"
-        return "live" if self.key else "asserted"
+        return "live" if self.key and self.part is not Part.SEEN else "asserted"
 
 
 def clean(text: str) -> str:
@@ -76,11 +84,13 @@ def clean(text: str) -> str:
     return inert(mask_personal(redact(text))).replace("\n", " ").replace("\t", " ").strip()
 
 
-def line(part: Part, text: str, key: str = "", *, essential: bool = False) -> HandoffLine:
+def line(
+    part: Part, text: str, key: str = "", *, essential: bool = False, limit: int = LINE_CHARS
+) -> HandoffLine:
     """A line from anyone's words. An essential one is never cut, or left out for room."""
     words = clean(text)
-    if not essential and len(words) > LINE_CHARS:
-        words = words[: LINE_CHARS - 1] + "…"
+    if not essential and len(words) > limit:
+        words = words[: limit - 1] + "…"
     return HandoffLine(part, words, clean(key), essential)
 
 
@@ -99,15 +109,17 @@ class Handoff:
 
     def rows(self) -> Iterator[HandoffLine | str]:
         """Every line of the text: a `Line`, or a tag or heading between them."""
+        if any(each.part is not Part.HEADER for each in self.lines):
+            yield from self._note()
         yield "<plateau_handoff v=1>"
         yield from self._of(Part.HEADER)
         yield "</plateau_handoff>"
-        if all(each.part is Part.HEADER for each in self.lines):
-            return
+
+    def _note(self) -> Iterator[HandoffLine | str]:
         yield f"<plateau_state kind={self.kind.value}>"
         yield _INTRODUCTIONS[self.kind]
         yield from self._of(Part.AIM)
-        for part, heading in _HEADINGS.items():
+        for part, heading in HEADINGS.items():
             if lines := self._of(part):
                 yield heading
                 yield from lines
@@ -131,19 +143,26 @@ class Handoff:
 
 
 def fitted(handoff: Handoff) -> Handoff:
-    """Within the limit. The longest topic loses its last line first, so none is crowded out."""
+    """Within the limit. The longest topic loses a line first, so none is crowded out."""
     seen: Counter[str] = Counter()
     lines = []
-    for each in sorted(dict.fromkeys(handoff.lines), key=lambda each: list(Part).index(each.part)):
+    distinct = _distinct(handoff.lines)
+    for each in sorted(distinct, key=lambda each: list(Part).index(each.part)):
         seen[each.topic] += 1
         if each.essential or seen[each.topic] <= _MOST_OF_A_TOPIC:
             lines.append(each)
-    total = len(set(handoff.lines)) + handoff.left_out
+    total = len(distinct) + handoff.left_out
     while True:
         candidate = replace(handoff, lines=tuple(lines), left_out=total - len(lines))
         if len(candidate.text) <= MAX_CHARS:
             return candidate
         lines.remove(_least_needed(lines))
+
+
+def _distinct(lines: tuple[HandoffLine, ...]) -> list[HandoffLine]:
+    """A person may well say "yes" twice."""
+    first = {each: place for place, each in reversed(list(enumerate(lines)))}
+    return [e for place, e in enumerate(lines) if e.part is Part.ASKED or first[e] == place]
 
 
 def _least_needed(lines: list[HandoffLine]) -> HandoffLine:
@@ -155,4 +174,6 @@ def _least_needed(lines: list[HandoffLine]) -> HandoffLine:
         cause = f"the goal, next action and edited lines do not fit in {MAX_CHARS:,} characters"
         raise PlateauError(cause, fix="shorten them: they are never cut")
     longest = sizes.most_common(1)[0][0]
-    return next(each for each in reversed(lines) if each.topic == longest and not each.essential)
+    spare = [each for each in lines if each.topic == longest and not each.essential]
+    # The end of a conversation or a report matters most; a list has its best first.
+    return spare[0] if spare[0].part is Part.ASKED or longest == "quotation" else spare[-1]

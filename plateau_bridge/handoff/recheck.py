@@ -8,7 +8,17 @@ from pathlib import Path
 
 from plateau_bridge.handoff.build import diff_lines
 from plateau_bridge.handoff.measured import measured_lines
-from plateau_bridge.handoff.model import Handoff, HandoffLine, Kind, Part, clean, fitted, line
+from plateau_bridge.handoff.model import (
+    HEADINGS,
+    Handoff,
+    HandoffLine,
+    Kind,
+    Part,
+    clean,
+    fitted,
+    line,
+)
+from plateau_bridge.handoff.next_step import if_finished
 from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import SessionFacts, session_facts
 from plateau_core.checkpoint.task_info import look_at
@@ -19,8 +29,11 @@ from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.redact import redact
 from plateau_core.root import is_inside
 from plateau_core.tasks.task import Task, current_task, find_task
+from plateau_core.text import counted
 
 _GONE = "no longer confirmed: "
+_SAID_UNDER = {HEADINGS[part]: part for part in (Part.ASKED, Part.REPORT)}
+_ALWAYS_AFRESH = ("went on", "operation")
 
 
 def task_of(root: Path, handoff: Handoff) -> Task:
@@ -43,7 +56,12 @@ def rechecked(root: Path, handoff: Handoff, now: float) -> Handoff:
         if each.part is Part.HEADER
         else _as_it_is_now(each, by_key.get(each.key))
         for each in handoff.lines
+        if each.key not in _ALWAYS_AFRESH
     ]
+    if handoff.kind is Kind.RESUME and handoff.task:
+        lines = [if_finished(each, task_info) for each in lines]
+        lines += _went_on(handoff, facts)
+        lines += [each for each in present if each.key == "operation"]
     return fitted(replace(handoff, lines=tuple(lines)))
 
 
@@ -53,6 +71,15 @@ def _facts_if_readable(root: Path, handoff: Handoff) -> SessionFacts:
         return session_facts(root, handoff.session)
     except PlateauError:
         return SessionFacts(handoff.session)
+
+
+def _went_on(handoff: Handoff, facts: SessionFacts) -> Iterator[HandoffLine]:
+    """The person did not see the later words, so they are counted and not quoted."""
+    before = handoff.record.get("receipts")
+    if isinstance(before, int) and facts.receipts > before:
+        later = counted(facts.receipts - before, "more call")
+        words = f"caution: the session made {later} after this, so the next action may be done"
+        yield HandoffLine(Part.AIM, words, "went on", drifted=True)
 
 
 def _as_it_is_now(old: HandoffLine, new: HandoffLine | None) -> HandoffLine:
@@ -89,7 +116,7 @@ def edited(handoff: Handoff, text: str) -> Handoff:
     rows = list(handoff.rows())
     known = {row.text: row for row in rows if isinstance(row, HandoffLine)}
     frame = {row for row in rows if isinstance(row, str)}
-    lines, part = [], Part.HEADER
+    lines, part = [], Part.AIM
     # A private key spans lines, so the whole text is scanned before it is split.
     for words in filter(None, map(str.strip, redact(text).split("\n"))):
         if words in known:
@@ -97,10 +124,10 @@ def edited(handoff: Handoff, text: str) -> Handoff:
             part = known[words].part
         elif words not in frame:
             lines.append(line(_place_for(words, part), words, essential=True))
-        elif words.startswith("</plateau_handoff"):
-            part = Part.AIM
-        elif words.startswith("## "):
-            part = Part.ASSERTED
+        elif words.startswith("<plateau_handoff"):
+            part = Part.HEADER
+        elif words.startswith(("## ", "</")):
+            part = _SAID_UNDER.get(words, Part.ASSERTED)
     if not lines:
         raise PlateauError("the edited text is empty, so the handoff is as it was")
     return fitted(replace(handoff, lines=tuple(lines)))
@@ -109,4 +136,4 @@ def edited(handoff: Handoff, text: str) -> Handoff:
 def _place_for(words: str, after: Part) -> Part:
     if words.startswith(("goal:", "next action")):
         return Part.AIM
-    return after if after in (Part.HEADER, Part.AIM) else Part.ASSERTED
+    return after if after in (Part.HEADER, Part.AIM, *_SAID_UNDER.values()) else Part.ASSERTED

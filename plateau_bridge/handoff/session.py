@@ -12,7 +12,6 @@ from plateau_bridge.hosts.registry import HOSTS
 from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.memory import history, notes
 from plateau_bridge.sessions.registry import tracked_sessions
-from plateau_bridge.sessions.turns import list_turns
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import StoreBusy, StoreUnwritable, reading
 from plateau_bridge.store.sessions import find_session, get_session
@@ -22,7 +21,8 @@ from plateau_core.root import state_path
 from plateau_core.text import clip
 
 _MOST_DECISIONS = 100
-_REQUEST_CHARS = 300
+_MOST_ERRORS = 3
+_RECENT_CALLS = 25
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ class SessionFacts:
     failing_tests: tuple[str, ...] = ()
     decision_count: int = 0
     lookup_words: tuple[str, ...] = ()
+
+    @property
+    def recent_errors(self) -> list[OpenError]:
+        oldest = (self.cursor or 0) - _RECENT_CALLS
+        return [error for error in self.errors if error.receipt > oldest][:_MOST_ERRORS]
 
 
 def catch_up_on(root: Path, start: str | None, warn: Callable[[str], None] | None = None) -> str:
@@ -127,8 +132,8 @@ def agent_notes(root: Path, session: str, since: float) -> AgentNotes:
         if found is None:
             return AgentNotes()
 
-        def said(kind: str, after: float = since) -> tuple[str, ...]:
-            return tuple(n.text for n in notes.statements(db, session, kind) if n.time > after)
+        def said(kind: str) -> tuple[str, ...]:
+            return tuple(n.text for n in notes.statements(db, session, kind) if n.time > since)
 
         listed_at = _todos_changed_at(db, session)
         todos = notes.todos(db, session) if listed_at > since else []
@@ -138,9 +143,13 @@ def agent_notes(root: Path, session: str, since: float) -> AgentNotes:
             return tuple(todo.text for todo in todos if todo.status == status)
 
         open_todos = (*listed("in_progress"), *listed("pending"))[:3]
+        # An edit after a `NEXT:` line may be that very step.
+        after = max(listed_at if todos else since, _last_edit_at(db, session))
+        stated = [n for n in notes.statements(db, session, memory_tables.NEXT) if n.time >= after]
         return AgentNotes(
-            next_action=said(memory_tables.NEXT, listed_at if open_todos else since)[-1:]
-            or open_todos,
+            next_action=(stated[-1].text,) if stated else open_todos,
+            next_said_at=stated[-1].time if stated else listed_at,
+            next_is_a_todo=bool(open_todos and not stated),
             doing=listed("in_progress"),
             finished=listed("completed"),
             dead_ends=said(memory_tables.DEAD_END),
@@ -149,12 +158,9 @@ def agent_notes(root: Path, session: str, since: float) -> AgentNotes:
         )
 
 
-def first_and_last_request(root: Path, session: str) -> tuple[str, str]:
-    """For a person to take into a checkpoint. They are conversation, so never cross unseen."""
-    with reading(root) as db:
-        turns = list_turns(db, session)
-    first, last = (turns[0].text, turns[-1].text) if turns else ("", "")
-    return clip(first, _REQUEST_CHARS), clip(last, _REQUEST_CHARS)
+def _last_edit_at(db: Connection, session: str) -> float:
+    query = "SELECT time FROM receipts WHERE session = ? AND kind = 'edit' ORDER BY id DESC LIMIT 1"
+    return float((db.execute(query, (session,)).fetchone() or (0,))[0])
 
 
 def _todos_changed_at(db: Connection, session: str) -> float:

@@ -6,15 +6,12 @@ import os
 import time
 
 from plateau_bridge.model.hook_events import SUBAGENT_END, HookEvent, HookReply
-from plateau_core.text import counted
+from plateau_core.text import compact_number
 
 _TOLD = "handoff notices"
 _REMEMBERED = 100
-_NOTICE_QUERY = """SELECT
-    (SELECT coalesce(max(id), 0) FROM receipts WHERE session = :session),
-    (SELECT count(*) FROM knowledge WHERE session = :session AND kind = 'decision'),
-    (SELECT count(*) FROM knowledge INDEXED BY knowledge_unresolved
-        WHERE session = :session AND state != 'resolved' AND state = 'open')"""
+_FULL_SHARE = 0.75  # of the context's limit
+_FULL_TOKENS = 120_000  # where that limit is not known
 
 
 def deliver(event: HookEvent) -> HookReply | None:
@@ -29,23 +26,25 @@ def deliver(event: HookEvent) -> HookReply | None:
 
 
 def notice(event: HookEvent) -> HookReply | None:
-    """One line, and only if the session has done or decided something since the last."""
+    """One line when the context is getting full, and no more until it has been compacted."""
     from plateau_bridge.store import bookmarks
-    from plateau_bridge.store.connection import store_path, writing
+    from plateau_bridge.store.connection import reading, store_path, writing
 
     if event.blocked or not event.session or not os.path.exists(store_path(event.root)):
         return None
-    with writing(event.root, wait=0.5) as db:
-        cursor, decisions, errors = db.execute(_NOTICE_QUERY, {"session": event.session}).fetchone()
-        news = f"{event.session[:100]!a} {cursor} {decisions}"
+    from plateau_bridge.sessions.curve import load_curve
+    from plateau_core.settings.load import load_settings
+
+    with reading(event.root) as db:
+        curve = load_curve(db, event.session, load_settings(event.root, event.session))
         told = (bookmarks.get(db, _TOLD) or "").splitlines()
-        if news in told or not (cursor or decisions):
-            return None
+    news, tokens = f"{event.session[:100]!a} {len(curve.compactions)}", curve.current or 0
+    if news in told or tokens < (curve.limit.tokens * _FULL_SHARE if curve.limit else _FULL_TOKENS):
+        return None
+    with writing(event.root, wait=0.5) as db:
         bookmarks.put(db, _TOLD, "", "\n".join([*told[-_REMEMBERED:], news]))
-    held = f"r{cursor}, {counted(decisions, 'decision')}, {counted(errors, 'open error')}"
-    return HookReply(
-        message=f"Plateau: handoff ready ({held}): h in plateau-tui, or `plateau handoff`."
-    )
+    how = "h in plateau-tui, or `plateau handoff`"
+    return HookReply(message=f"Plateau: context at {compact_number(tokens)}; handoff ready: {how}.")
 
 
 def save(event: HookEvent) -> None:

@@ -11,10 +11,25 @@ from plateau_core.text import counted
 
 
 def carry_signal(event: HookEvent) -> HookReply | None:
-    """Give the model the signal, with every fact and gate checked again just now."""
+    """Give the model what the person pinned for this session, and the signal."""
+    context = "\n".join(filter(None, (_pinned(event), _signal(event))))
+    return HookReply(context=context) if context else None
+
+
+def _pinned(event: HookEvent) -> str:
+    if not os.path.isdir(record_path(event.root, "standing")):
+        return ""
+    from plateau_bridge.sessions.standing import read_standing
+
+    standing = read_standing(event.root, event.session)
+    return standing.as_context() if standing.pinned else ""
+
+
+def _signal(event: HookEvent) -> str:
+    """With every fact and gate checked again just now."""
     has_approvals = os.path.isdir(record_path(event.root, "tasks"))
     if not (has_approvals or os.path.lexists(state_path(event.root, "signal.json"))):
-        return None
+        return ""
     from pathlib import Path
 
     from plateau_core.signal.render import render_signal
@@ -22,11 +37,11 @@ def carry_signal(event: HookEvent) -> HookReply | None:
     from plateau_core.tasks.status import task_status
     from plateau_core.tasks.task import current_task
 
-    grounded = inspect_signal(event.root).grounded
+    grounded = inspect_signal(event.root, event.session).grounded
     if not has_approvals:
-        return HookReply(context=render_signal(grounded))
+        return render_signal(grounded)
     status = task_status(current_task(Path(event.root)))
-    return HookReply(context=render_signal(grounded, status.done, status.passed_earlier))
+    return render_signal(grounded, status.done, status.passed_earlier)
 
 
 def gate_proposals(event: HookEvent) -> HookReply | None:

@@ -76,7 +76,7 @@ class Tools:
 
     def signal(self) -> str:
         """The goal, stance, lessons and facts that the work carries, each fact checked now."""
-        report, status = inspect_signal(self.root), task_status(self._task)
+        report, status = inspect_signal(self.root, self._session), task_status(self._task)
         text = render_signal(report.grounded, status.done, status.passed_earlier)
         problems = (f"problem: {problem}" for problem in report.problems)
         return "\n".join([text or "The signal is empty.", *problems])

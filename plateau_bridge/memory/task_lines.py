@@ -17,24 +17,28 @@ _GOALS = 3
 _PLAN_PLACES = (".plateau/control", "docs/working")
 
 
-def task_section(root: StrPath) -> IndexSection:
-    return IndexSection("gate", 0.10, [safe(line) for line in _goals(root) + _open_gates(root)])
+def task_section(root: StrPath, session: str = "") -> IndexSection:
+    lines = _goals(root, session) + _open_gates(root)
+    return IndexSection("gate", 0.10, list(map(safe, lines)))
 
 
 def _brief(text: str, limit: int) -> str:
     return clip(redact(text), limit)
 
 
-def _goals(root: StrPath) -> list[str]:
+def _goals(root: StrPath, session: str) -> list[str]:
     path = state_path(root, "signal.json")
     if not os.path.exists(path):
         return []
     from plateau_core.signal.model import parse_signal
+    from plateau_core.signal.owners import goals_of_others
 
     try:
-        goals = parse_signal(read_text(path) or "", path).open_goals[-_GOALS:]
+        stored = parse_signal(read_text(path) or "", path).open_goals
     except PlateauError:
         return []  # the app and `plateau status` report a damaged signal
+    others = goals_of_others(root, session)
+    goals = [goal for goal in stored if goal not in others][-_GOALS:]
     return [f"goal: {_brief('; '.join(reversed(goals)), 600)}"] if goals else []
 
 

@@ -29,6 +29,12 @@ class AgentNotes:
     dead_ends: tuple[str, ...] = ()
     decisions: tuple[str, ...] = ()
     failing_tests: tuple[str, ...] = ()
+    next_said_at: float = 0.0
+    next_is_a_todo: bool = False
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        return tuple(f"make `{test}` pass" for test in self.failing_tests[:1])
 
 
 @dataclass(frozen=True)
@@ -56,16 +62,17 @@ def draft_checkpoint(task_info: TaskInfo, notes: AgentNotes) -> Checkpoint:
     trusted = trusted_position(task_info)
     recorded_next = unmarked(trusted.next_action)
     recorded_current = unmarked(trusted.items(PositionField.CURRENT))
-    open_work = tuple(map(str, task_info.open_work[:1]))
-    if _awaits_approval(task_info):
-        open_work = (_GET_APPROVAL,)
-    to_do = open_work or tuple(f"make `{test}` pass" for test in notes.failing_tests[:1])
+    recorded_next = tuple(each for each in recorded_next if each not in notes.finished)
+    open_work = open_work_of(task_info)
+    said_or_saved = _unfinished(notes.next_action, task_info) or _unfinished(
+        recorded_next, task_info
+    )
     log = read_decision_log(task_info.task.folder)
     decisions = map(LoggedDecision, _distinct(map(mask_personal, notes.decisions)))
     return Checkpoint(
         goal=goal_of(task_info),
         phase=_phase_words(task_info),
-        next_action=notes.next_action or _unfinished(recorded_next, task_info) or to_do,
+        next_action=said_or_saved or open_work or notes.repairs,
         done=_done(task_info, notes),
         current=notes.doing or _unfinished(recorded_current, task_info) or open_work,
         blockers=_blockers(task_info),
@@ -75,10 +82,21 @@ def draft_checkpoint(task_info: TaskInfo, notes: AgentNotes) -> Checkpoint:
     )
 
 
+def open_work_of(task_info: TaskInfo) -> tuple[str, ...]:
+    """What the plan itself has next, if anything."""
+    if _awaits_approval(task_info):
+        return (_GET_APPROVAL,)
+    return tuple(map(str, task_info.open_work[:1]))
+
+
 def goal_of(task_info: TaskInfo) -> str:
     """A PlanGate task's goal is in its plan. Otherwise its home is the signal."""
     contents = task_info.contents
-    carried = "; ".join(inspect_signal(task_info.task.root).signal.open_goals)
+    root = task_info.task.root
+    goals = inspect_signal(root, task_info.session).signal.open_goals
+    if task_info.has_plan:  # whoever works on a plan shares its goal
+        goals = goals or inspect_signal(root).signal.open_goals
+    carried = "; ".join(goals)
     stated = (contents.goal, carried) if task_info.task.is_plangate else (carried, contents.goal)
     title = re.sub(r"(?i)^plan\b[\s:：—-]*", "", contents.title)
     return next(filter(None, (*stated, task_info.position.text(PositionField.SUMMARY), title)), "")
@@ -123,13 +141,18 @@ def _work(gate: GateStatus) -> str:
     return str(work_of(gate))
 
 
+def is_finished(step: str, task_info: TaskInfo) -> bool:
+    """Whether it names a gate that passes, or is a ticked step or an approval since given."""
+    ticked = {str(work_of(row)) for row in task_info.status.steps if row.ticked}
+    ticked |= {str(todo) for todo in task_info.contents.todos if todo.ticked}
+    gate = gate_named_by(step, task_info)
+    if step == _GET_APPROVAL:
+        return not _awaits_approval(task_info)
+    return step in ticked or (gate is not None and gate.state is GateState.PASS)
+
+
 def _unfinished(items: tuple[str, ...], task_info: TaskInfo) -> tuple[str, ...]:
-    """Less what was drafted last time and has happened since."""
-    settled = {_work(gate) for gate in task_info.status.gates if gate.state is GateState.PASS}
-    settled |= {str(work_of(step)) for step in task_info.status.steps if step.ticked}
-    if not _awaits_approval(task_info):
-        settled.add(_GET_APPROVAL)
-    return tuple(item for item in items if item not in settled)
+    return tuple(item for item in items if not is_finished(item, task_info))
 
 
 def _awaits_approval(task_info: TaskInfo) -> bool:

@@ -60,6 +60,7 @@ class Update:
     new_goal: str | None
     gaps: tuple[str, ...]
     copies: Mapping[str, bytes]  # of the files that someone else wrote or edited
+    session: str = ""  # the new goal's owner
 
     @property
     def copies_note(self) -> str:
@@ -124,6 +125,7 @@ def prepare_update(
         new_goal=checkpoint.goal if checkpoint.goal != goal_of(task_info) else None,
         gaps=values[PositionField.GAPS],
         copies=written_by_others(task, originals),
+        session=task_info.session,
     )
 
 
@@ -147,7 +149,7 @@ def save_update(update: Update) -> None:
         keep_copies(task, update.copies)
         note_as_ours(task, new.values())
         if update.new_goal is not None:
-            set_goal(task.root, update.new_goal)
+            set_goal(task.root, update.new_goal, update.session)
         if update.log_lines:
             append_line(paths[DECISION_LOG], "\n".join(update.log_lines))
         for name in (INDEX, CURRENT_STATE):

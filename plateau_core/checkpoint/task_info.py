@@ -38,6 +38,7 @@ class TaskInfo:
     plan_hash: str
     saved_at: float | None  # when current-state.md was last written
     problems: tuple[Problem, ...]
+    session: str = ""  # whose view this is: another's goal is not in it
 
     @property
     def task(self) -> Task:
@@ -111,7 +112,7 @@ def work_of(work: GateStatus | Row) -> TodoItem:
     return TodoItem(row.id, row.action, row.ticked)
 
 
-def look_at(task: Task) -> TaskInfo:
+def look_at(task: Task, session: str = "") -> TaskInfo:
     """Never raises, and runs no gate."""
     status = task_status(task)
     documents, position = Documents(task.folder), read_position(task.folder)
@@ -131,6 +132,7 @@ def look_at(task: Task) -> TaskInfo:
         if CURRENT_STATE in position.files
         else None,
         problems=tuple(dict.fromkeys(problem.relative_to(task.root) for problem in problems)),
+        session=session,
     )
 
 

@@ -17,6 +17,7 @@ from plateau_core.signal.gate import claims_a_task, gate, ground
 from plateau_core.signal.history import Departure, read_history, record
 from plateau_core.signal.measure import measure
 from plateau_core.signal.model import Fact, Signal, emit, parse_signal
+from plateau_core.signal.owners import goal_owners, goals_of_others, note_owner
 from plateau_core.signal.reports import SignalChange as SignalChange
 from plateau_core.signal.reports import SignalReport as SignalReport
 from plateau_core.text import clip, one_line, without_colour
@@ -36,8 +37,11 @@ def load_signal(root: StrPath) -> Signal:
         raise PlateauError(cause, file=path, line=line, fix="repair or delete it") from error
 
 
-def inspect_signal(root: StrPath) -> SignalReport:
-    """Writes nothing and never raises: a damaged file is one of the report's problems."""
+def inspect_signal(root: StrPath, session: str = "") -> SignalReport:
+    """Writes nothing and never raises: a damaged file is one of the report's problems.
+
+    Given a session, it leaves out the goals of other sessions.
+    """
     max_chars = load_settings(root).integer("signal.max_chars")
     problems = queues.set_aside_problems(root)
     try:
@@ -45,7 +49,9 @@ def inspect_signal(root: StrPath) -> SignalReport:
     except PlateauError as error:
         stored = Signal()
         problems.insert(0, error.problem.relative_to(root))
-    bounded = carry(stored, max_chars=max_chars)
+    others = goals_of_others(root, session) if stored.open_goals else ()
+    own = tuple(goal for goal in stored.open_goals if goal not in others)
+    bounded = carry(replace(stored, open_goals=own), max_chars=max_chars)
     if bounded.evicted:
         cause = f"over its cap, so its {len(bounded.evicted)} oldest entries are not carried"
         problems.append(Problem(state_path(root, SIGNAL_FILE), cause).relative_to(root))
@@ -74,15 +80,36 @@ def add_pointer(root: StrPath, text: str, replacing: str = "") -> SignalChange:
     return _edit(root, lambda old: replace(old, pointers=_put(old.pointers, pointer, replacing)))
 
 
-def add_goal(root: StrPath, text: str, replacing: str = "") -> SignalChange:
+def add_goal(root: StrPath, text: str, replacing: str = "", session: str = "") -> SignalChange:
+    """With a session, only that one and its successors are told it."""
     goal = _entry(text, "goal")
-    return _edit(root, lambda old: replace(old, open_goals=_put(old.open_goals, goal, replacing)))
+    return _change_goals(root, lambda old: _put(old, goal, replacing), goal, session)
 
 
-def set_goal(root: StrPath, text: str) -> SignalChange:
-    """Make `text` the only open goal; with no text, leave none."""
-    goals = (_entry(text, "goal"),) if text.strip() else ()
-    return _edit(root, lambda old: replace(old, open_goals=goals))
+def set_goal(root: StrPath, text: str, session: str = "") -> SignalChange:
+    """Make `text` the only open goal, other sessions' aside; with no text, leave none."""
+    goal = _entry(text, "goal") if text.strip() else ""
+
+    def change(old: tuple[str, ...]) -> tuple[str, ...]:
+        others = goals_of_others(root, session) - {goal}
+        return (*(each for each in old if each in others), *filter(None, [goal]))
+
+    return _change_goals(root, change, goal, session)
+
+
+def pass_goals_on(root: StrPath, session: str, successor: str) -> None:
+    for goal, sessions in goal_owners(root).items():
+        if session in sessions:
+            _change_goals(root, lambda old: old, goal, successor)
+
+
+def _change_goals(
+    root: StrPath, change: Callable[[tuple[str, ...]], tuple[str, ...]], goal: str, session: str
+) -> SignalChange:
+    with _lock(root):
+        goals = change(load_signal(root).open_goals)
+        note_owner(root, goal, session, goals)
+        return _update(root, lambda old: replace(old, open_goals=goals))
 
 
 def set_stance(root: StrPath, text: str) -> SignalChange:

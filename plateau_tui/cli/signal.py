@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from plateau_bridge.handoff.session import catch_up_on
+from plateau_bridge.handoff.story import find_request, read_story
+from plateau_bridge.hosts.registry import calling_session
+from plateau_bridge.sessions import standing
 from plateau_core.errors import PlateauError
+from plateau_core.presence import prove_presence
 from plateau_core.signal import store
 from plateau_core.signal.render import render_signal
 from plateau_core.tasks.status import task_status
@@ -17,6 +22,7 @@ from plateau_core.text import one_line
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
+    SessionOption,
     TaskOption,
     answer,
     project_root,
@@ -43,7 +49,7 @@ def show(
         context.default_map = {context.invoked_subcommand: {"root": root, "as_json": as_json}}
         return
     folder = project_root(root)
-    report = store.inspect_signal(folder)
+    report = store.inspect_signal(folder, calling_session(os.environ))
     status = task_status(current_task(folder, task))
     if as_json:
         say_json(report.as_json(status.done, status.passed_earlier))
@@ -77,11 +83,13 @@ def goal(
     text: Text,
     keep: Annotated[bool, typer.Option("--add", help="Keep the other open goals.")] = False,
     root: RootOption = None,
+    session: SessionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Set the goal. An empty text clears it."""
+    """Set the goal: an agent's for its own session, yours for all. An empty text clears it."""
     folder = project_root(root)
-    change = store.add_goal(folder, text) if keep else store.set_goal(folder, text)
+    owner = catch_up_on(folder, session, warn) if session else calling_session(os.environ)
+    change = (store.add_goal if keep else store.set_goal)(folder, text, session=owner)
     _report(change, as_json, "goal set" if text.strip() else "no goal")
 
 
@@ -118,6 +126,28 @@ def drop(
     folder = project_root(root)
     change = store.drop_stale(folder) if stale else store.drop(folder, text)
     _report(change, as_json, "" if change.removed else "no stale facts")
+
+
+@signal_command.command()
+def request(
+    verb: Annotated[Literal["pin", "drop", "restore"], typer.Argument(metavar="pin|drop|restore")],
+    text: Text,
+    root: RootOption = None,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Pin the request that contains TEXT as a standing instruction, drop it, or undo either."""
+    prove_presence()
+    folder = project_root(root)
+    chosen = catch_up_on(folder, session, warn)
+    words = find_request(read_story(folder, chosen), text)
+    change = {"pin": standing.pin, "drop": standing.drop, "restore": standing.restore}[verb]
+    change(folder, chosen, words)
+    now = standing.read_standing(folder, chosen)
+    if as_json:
+        say_json({"session": chosen, "pinned": now.pinned, "dropped": now.dropped})
+    else:
+        say(f"{len(now.pinned)} pinned and {len(now.dropped)} dropped in session {chosen[:8]}.")
 
 
 @signal_command.command()

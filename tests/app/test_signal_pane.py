@@ -1,8 +1,10 @@
 """The Signal pane, and editing the signal from it."""
 
 from plateau_core.signal import store
-from tests.support.app import look_again, press, running, screen_text, see, toasts, type_text
+from tests.support.app import look_again, press, running, screen_text, see, type_text
+from tests.support.hooks import Agent
 from tests.support.plans import approved, row
+from tests.support.transcripts import Transcript
 
 CLAIM = "the writer uses tabs"
 
@@ -12,7 +14,7 @@ async def test_adding_editing_and_dropping_a_goal(project):
         await press(pilot, "2", "+", "enter")
         await type_text(pilot, "CSV を出力する")
         await press(pilot, "enter")
-        assert "goal    CSV を出力する" in screen_text(pilot.app)
+        assert "goal     CSV を出力する" in screen_text(pilot.app)
         await press(pilot, "e", "!", "enter")
         assert store.load_signal(project.root).open_goals == ("CSV を出力する!",)
         await press(pilot, "d", "y")
@@ -51,12 +53,38 @@ async def test_dropping_every_stale_fact_keeps_the_live_ones(project):
     assert claims == ["the project is called shop"]
 
 
-async def test_a_passing_gate_is_shown_but_cannot_be_edited(project):
+async def test_it_does_not_repeat_gates(project):
     approved(project, row("T1", "test -f README.md"), row("T2", "false"))
     async with running(project.root) as pilot:
-        await press(pilot, "v", "2", "d")
-        assert "✔ T1 done" in screen_text(pilot.app)
-        assert "comes from its gate's result" in toasts(pilot.app)[0]
+        await press(pilot, "v")
+        assert "Gates 1/2" in screen_text(pilot.app) and "T1 done" not in screen_text(pilot.app)
+
+
+async def test_it_shows_what_a_session_was_asked_and_pins_or_drops_a_request(project):
+    transcript = Transcript(project.root, "s1")
+    transcript.prompt("add a CSV export")
+    transcript.call("ExitPlanMode", {"plan": "# Export orders\n\n1. write it"})
+    transcript.call("TodoWrite", {"todos": [{"content": "quote commas", "status": "in_progress"}]})
+    transcript.say("DECISION: use the csv module\nDEAD END: escaping by hand")
+    transcript.prompt("don't touch the schema")
+    transcript.prompt("yes")
+    async with running(project.root) as pilot:
+        for words in (
+            "goal     add a CSV export",
+            "forbade  don't touch the schema",
+            "plan     Export orders",
+            "doing    quote commas",
+            "decided  use the csv module",
+            "dead end escaping by hand",
+        ):
+            await see(pilot, words)
+        await press(pilot, "2", "j", "p")
+        assert "pinned   don't touch the schema" in screen_text(pilot.app)
+        assert "don't touch the schema" in Agent(project, "s1").prompt("go on").context
+        await press(pilot, "d")
+        assert "dropped  don't touch the schema" in screen_text(pilot.app)
+    assert "schema" not in Agent(project, "s1").prompt("and on").stdout
+    assert "touch the schema" not in project.plateau("handoff", "--session", "s1").stdout
 
 
 async def test_a_corrupt_signal_is_named_in_its_pane_and_the_others_carry_on(project):

@@ -183,12 +183,12 @@ def test_no_work_is_drafted_as_next_until_the_plan_is_approved(project, task):
     project.write(PLAN, plan)
     folder = write_task(project, approved=False, INDEX=None, current_state=None)
     assert project.plateau("checkpoint", "--task", task).returncode == 0
-    waiting = "next action (asserted): have a person approve the plan"
+    waiting = "next action: have a person approve the plan"
     assert waiting in project.plateau("handoff", "--task", task).stdout
     approved(project, plan)
     write_c3(folder)
     after = project.plateau("handoff", "--task", task).stdout
-    assert "next action (asserted): T" in after and "have a person" not in after
+    assert "next action: T" in after and "have a person" not in after
 
 
 def test_a_phase_of_done_without_a_gate_is_pending_in_the_handoff_too(project):

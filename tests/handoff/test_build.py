@@ -20,7 +20,7 @@ from tests.support.plans import approved, row
 SECRET = "sk-" + "ant-api03-" + "Zq7" * 12
 BLOCK = r"""<plateau_handoff v=1>
 repo: \S+   branch: main   commit: [0-9a-f]{7}
-store: \.plateau/receipts\.sqlite   schema: 1   bridge: \S+ \(\w+\)
+store: \.plateau/receipts\.sqlite   schema: \d   bridge: \S+ \(\w+\)
 session: s1   parent: none   agent: main
 cursor: r3   receipts: 3   compactions: 0
 last_injection: none
@@ -46,20 +46,20 @@ def line_with(handoff, words):
     return next(line for line in handoff.lines if words in line.text)
 
 
-def test_the_originals_block_comes_first(work):
-    assert re.match(BLOCK, work.handoff().text)
+def test_the_originals_block_comes_last_with_its_keys(work):
+    assert re.search(f"</plateau_state>\n{BLOCK}$", work.handoff().text + "\n")
 
 
 def test_verified_and_asserted_lines_are_kept_apart(work):
     work.checkpoint()
     handoff = work.handoff()
-    assert words_of(handoff, Part.AIM) == f"goal: {GOAL}\nnext action (asserted): {NEXT}"
+    assert words_of(handoff, Part.AIM) == f"goal: {GOAL}\nnext action: {NEXT}"
     verified, asserted = words_of(handoff, Part.VERIFIED), words_of(handoff, Part.ASSERTED)
-    for words in ("binding: bound", "T1 pass", "T2 fail", "T3 unrun", "separator", ERROR):
+    for words in ("binding: bound", "T1 pass", "T2 fail", "T3 unrun", "separator"):
         assert words in verified and words not in asserted
     for words in ("PENDING-VERIFY): T2", "csv module", DEAD_END, "newline"):
         assert words in asserted and words not in verified
-    assert "MARKER" not in handoff.text
+    assert ERROR in words_of(handoff, Part.SEEN) and ERROR not in verified
 
 
 def test_a_review_has_the_diff_and_none_of_the_implementers_thinking(work):
@@ -69,7 +69,16 @@ def test_a_review_has_the_diff_and_none_of_the_implementers_thinking(work):
     text = work.handoff(Kind.REVIEW).text
     for words in ("git diff", "changed: export.py", "new.py (new, untracked)", "PLAN.md", "T2"):
         assert words in text
-    for words in ("csv module", DEAD_END, NEXT, "newline", "separator", "current-state", "resume"):
+    for words in (
+        "csv module",
+        DEAD_END,
+        NEXT,
+        "newline",
+        "separator",
+        "current-state",
+        "resume",
+        "MARKER",
+    ):
         assert words not in text
 
 
@@ -150,7 +159,7 @@ def test_checking_again_moves_what_no_longer_holds(work):
     ):
         assert words in stale
     assert line_with(now, "gate T1").note.startswith("was: gate T1 pass")
-    assert [line.key for line in now.lines if line.drifted] == ["repo", "cursor", "open"]
+    assert [line.key for line in now.lines if line.drifted] == ["went on", "repo", "cursor", "open"]
 
 
 def test_a_saved_file_cannot_make_a_line_verified(work):
@@ -169,7 +178,7 @@ def test_edited_lines_are_asserted_and_scanned_again(work):
     text = handoff.text.replace("T2 fail", "T2 pass").replace(NEXT, f"use {SECRET}")
     after = edited(handoff, f"{text}\n{key}\n")
     assert line_with(after, "T2 pass").part is Part.ASSERTED
-    assert line_with(after, "next action").text == "next action (asserted): use [redacted]"
+    assert line_with(after, "next action").text == "next action: use [redacted]"
     assert line_with(after, "T1 pass").mark == "live" and "MIIabc" not in after.text
     assert edited(handoff, handoff.text) == handoff
 
@@ -178,7 +187,7 @@ def test_bad_and_newer_files_are_named_and_the_rest_still_open(work):
     add_lesson(work.root, "one")
     good = save_copy(work.root, work.handoff()).with_suffix(".json")
     good.with_name("newer.json").write_text(
-        good.read_text().replace('"version": 1', '"version": 9')
+        good.read_text().replace('"version": 2', '"version": 9')
     )
     good.with_name("torn.json").write_text('{"session": ')
     good.with_name("odd.json").write_text('{"session": "x", "plateau_tui": {"version": 1}}')

@@ -50,7 +50,7 @@ def test_print_gives_the_handoff_and_the_index_and_starts_nothing(work, launched
     work.project.commit()
     done = work.project.plateau("resume", "--print")
     assert (done.returncode, launched()) == (0, None)
-    assert done.stdout.startswith("<plateau_handoff") and "<plateau_index>" in done.stdout
+    assert done.stdout.startswith("<plateau_state") and "<plateau_index>" in done.stdout
     for words in ("binding: bound", "fail T2", "1 live", "the checkpoint was at", "read L0"):
         assert words in done.stderr
 
@@ -89,7 +89,7 @@ def test_with_a_prompt_it_runs_headless_and_that_session_alone_gets_the_handoff(
 
 def test_a_launched_worker_leaves_the_staged_handoff_and_a_resume_takes_it(work, launched):
     handoff = work.handoff()
-    stage(work.task, handoff.without(handoff.lines[10]), PERSON, time.time())
+    stage(work.task, handoff.without(handoff.lines[0]), PERSON, time.time())
     worker = prepare_launch(work.root, work.handoff(Kind.WORKER))
     assert "kind=worker" in Agent(work.project, "w", worker.env).start().context
     assert read_staging(work.root).is_waiting(time.time())
@@ -105,7 +105,7 @@ def test_it_works_without_git_in_a_folder_with_any_name(tmp_path):
     assert project.plateau("resume", "--print").returncode == 1
     assert project.plateau("checkpoint", "--next", "直す").returncode == 0
     done = project.plateau("resume", "--print")
-    assert (done.returncode, "next action (asserted): 直す" in done.stdout) == (0, True)
+    assert (done.returncode, "next action: 直す" in done.stdout) == (0, True)
     assert "repo: none   branch: none   commit: none" in done.stdout
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from plateau_bridge.handoff.stage import read_staging
 from plateau_bridge.install.register import hooks_installed, install_hooks
-from plateau_core.presence import prove_presence
+from plateau_core.presence import Presence, prove_presence
+from plateau_core.tasks.actions import arm
 from plateau_core.tasks.task import current_task
 from plateau_tui.widgets.text import text
 from plateau_tui.widgets.wrapping import wrapped
@@ -55,6 +56,7 @@ async def test_the_loop_is_four_keys_and_clear(work):
         shown = pilot.app.screen.handoff.text
         await press(pilot, "s")
         await see(pilot, "handoff staged: type /clear in session s1")
+        assert toasts(pilot.app) == []
         Agent(work.project, "s1", HOST).end("clear")
         assert Agent(work.project, "s2", HOST).start("clear").context.startswith(shown)
         await look_again(pilot)
@@ -96,15 +98,27 @@ async def test_the_form_questions_a_next_action_that_the_work_has_moved_past(wor
         assert "is it still next?" in screen_text(pilot.app)
 
 
-async def test_the_opening_request_becomes_the_goal_only_through_the_form(project):
-    Transcript(project.root, "s1").prompt("fix the export")
+async def test_h_and_s_hand_on_a_session_with_no_plan_and_no_checkpoint(project):
+    install_hooks(project.root)
+    transcript = Transcript(project.root, "s1")
+    transcript.prompt("fix the export of orders")
+    transcript.say("It drops the header. Shall I add it?")
     async with running(project.root) as pilot:
+        assert "fix the export of" in screen_text(pilot.app).splitlines()[0]
         await press(pilot, "h")
-        assert "fix the export" not in pilot.app.screen.handoff.text
-        await press(pilot, "escape", "c")
-        assert "The goal is the session's first request" in screen_text(pilot.app)
-        await press(pilot, "enter", "enter")
-        assert "goal: fix the export" in pilot.app.screen.handoff.text
+        shown = screen_text(pilot.app)
+        assert 'goal: "fix the export of orders"' in shown and "asserted" not in shown
+        await press(pilot, "s")
+    Agent(project, "s1", HOST).end("clear")
+    assert "Shall I add it?" in Agent(project, "s2", HOST).start("clear").context
+
+
+async def test_the_header_names_an_armed_session_that_the_panes_do_not_follow(work):
+    arm(work.task, "s1", Presence("test"))
+    Transcript(work.root, "s2").prompt("a side question")
+    async with running(work.root) as pilot:
+        await see(pilot, "▸ a side question")
+        assert "armed   on “please get the" in screen_text(pilot.app).splitlines()[0]
 
 
 async def test_lines_are_dropped_restored_and_checked_again_live(work):
@@ -114,7 +128,7 @@ async def test_lines_are_dropped_restored_and_checked_again_live(work):
         await press(pilot, "u")
         work.project.write("config.py", "changed")
         await look_again(pilot)
-        await see(pilot, "stale    fact: the separator is a comma (config.py changed)")
+        await see(pilot, "◌ fact: the separator is a comma (config.py changed)")
         await press(pilot, "s")
     staged = read_staging(work.root).handoff.text
     assert GOAL not in staged and NEXT in staged
@@ -129,7 +143,7 @@ async def test_editing_scans_for_secrets_and_copying_names_its_route(work, monke
     monkeypatch.setattr("plateau_tui.runtime.clipboard.copy_with_program", lambda text: None)
     async with running(work.root, LARGE) as pilot:
         await press(pilot, "h", "e")
-        await see(pilot, "redacted note: the key is [redacted]")
+        await see(pilot, "■ note: the key is [redacted]")
         await press(pilot, "y")
         (saved,) = work.root.glob(".plateau/handoff/*.txt")
         assert saved.read_text().strip() == pilot.app.clipboard == pilot.app.screen.handoff.text

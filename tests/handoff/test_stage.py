@@ -16,6 +16,7 @@ from tests.support.handoffs import DEAD_END, GOAL, NEXT, half_done
 from tests.support.hooks import Agent
 from tests.support.plangate import write_task
 from tests.support.plans import PERSON, as_person
+from tests.support.transcripts import Transcript
 
 OUR_HOST = {"CLAUDE_PID": str(os.getpid())}
 OTHER_HOST = {"CLAUDE_PID": str(os.getppid())}
@@ -47,10 +48,10 @@ def test_the_clear_successor_gets_it_once_checked_then_and_followed_by_the_index
     staged(work, handoff.without(next(e for e in handoff.lines if DEAD_END in e.text)))
     work.project.write("config.py", "changed")
     answer = clear(work)
-    assert answer.context.startswith("<plateau_handoff v=1>") and len(answer.stdout) <= 9500
-    for words in (GOAL, NEXT, "config.py changed", "</plateau_state>\n<plateau_index>"):
+    assert answer.context.startswith("<plateau_state") and len(answer.stdout) <= 9500
+    for words in (GOAL, NEXT, "config.py changed", "</plateau_handoff>\n<plateau_index>"):
         assert words in answer.context
-    assert DEAD_END not in answer.context and "MARKER" not in answer.context
+    assert DEAD_END not in answer.context
     assert read_staging(work.root).taken_by == "s2"
     assert GOAL not in clear(work, "s2", "s3").context
 
@@ -127,14 +128,21 @@ def test_the_originals_variable_gives_that_sessions_handoff(work):
     assert NEXT in start(work, "s2", PLATEAU_RESUME_FROM="s1").context
 
 
-def test_stop_gives_one_line_and_only_when_something_changed(work):
+def test_stop_gives_one_line_when_the_context_is_filling_and_only_once(work):
     agent = Agent(work.project)
     first = agent.stop()
-    assert "handoff ready (r3, 1 decision, 1 open error)" in first.message
+    assert "context at 142k; handoff ready" in first.message
     assert "\n" not in first.message and list(first.output) == ["systemMessage"]
-    assert agent.stop().stdout == ""
-    work.transcript.read("config.py")
-    assert "r4" in agent.stop(transcript_path=str(work.transcript.path)).message
+    work.transcript.say("More.", tokens=150_000)
+    assert agent.stop(transcript_path=str(work.transcript.path)).stdout == ""
+
+
+def test_stop_is_silent_while_the_context_has_room(project):
+    transcript = Transcript(project.root, "s1")
+    transcript.prompt("look at the readme")
+    transcript.read("README.md")
+    transcript.say("It is short.", tokens=20_000)
+    assert Agent(project).stop(transcript_path=str(transcript.path)).stdout == ""
 
 
 def test_a_session_and_its_subagents_each_keep_a_file(work):

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.host
 GOAL = "ship the CSV export"
 NEXT = "quote the commas in write_row"
 SECRET = "ghp_" + "Qx7" * 12
-PROMPT = "start the exporter OLD-PROMPT"
-OLD = ("OLD-PROMPT", "OLD-REASON", "OLD-REPLY", "OLD-THINKING", "OLD-OUTPUT", SECRET)
+PROMPT = "start the exporter"
+OLD = ("OLD-THINKING", "OLD-OUTPUT", SECRET)
 
 
 def working_turns(project):
@@ -61,7 +61,7 @@ def test_five_keys_in_two_panes(host, project, planned):
     host.init()
     agent = host.interactive()
     agent.ask(PROMPT, *working_turns(project))
-    agent.wait_for("handoff ready")
+    agent.wait_for(NEXT)
     assert as_person(project, "arm").returncode == 0
     app = host.pane("plateau-tui", width=80, height=24)
     app.wait_for("quote commas")
@@ -92,7 +92,7 @@ def test_with_no_plan_and_no_next_line_the_form_fills_in_and_r_opens_a_pane(host
     app = host.pane("plateau-tui", width=100, height=50)
     app.wait_for("add a CSV export")
     for key, shown in (
-        ("c", "only the last request"),
+        ("c", "first request"),
         ("Enter", "will change"),
         ("s", "Checkpoint saved"),
         ("r", "launch a fresh claude"),
@@ -102,7 +102,7 @@ def test_with_no_plan_and_no_next_line_the_form_fills_in_and_r_opens_a_pane(host
         app.wait_for(shown)
     first = app.ask("carry on", say("On it."))[0].text  # the new pane has the focus
     assert "goal: add a CSV export to the shop" in first
-    assert "next action (asserted): finish what is left of: add a CSV export" in first
+    assert "> OLD-REPLY" in first
     assert [words for words in OLD if words in first] == []
 
 

@@ -100,7 +100,7 @@ def install_the_hooks(desk):
 def plan_approve_and_arm(desk):
     write = call("Write", file_path=".plateau/control/PLAN.md", content=PLAN)
     desk.agent.ask(OLD_PROMPT, call("Read", file_path="cart.py"), write, say("It is planned."))
-    desk.agent.wait_for("handoff ready")
+    desk.agent.wait_for("It is planned.")
     desk.see("2 gates awaits approval", "read cart.py")
 
     desk.press("a", "$ sh tests/total.sh", "$ grep -q EUR README.md", "to approve")
@@ -154,13 +154,13 @@ def hand_off(desk):
     desk.agent.submit("/clear")
     desk.agent.wait_for("the gatekeeper holds this session")
     desk.agent.wait_for("this session has the resume handoff")
-    desk.see_state("handed")
+    desk.see("took the handoff")
 
 
 def finish_and_close(desk):
     first, _ = desk.agent.ask("they are euros", bash("echo EUR >> README.md"), say("Named."))
     assert "<plateau_handoff v=1>" in first.text and "max drops items" in first.text
-    assert "All done." not in first.text and "wombats" not in first.text
+    assert "mind the wombats" in first.text
     desk.agent.wait_for("Plateau: DONE")
     desk.see_state("DONE")
     desk.see("Gates 2/2")

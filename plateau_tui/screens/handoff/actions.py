@@ -131,8 +131,7 @@ async def stage_(app: Cockpit, handoff: Handoff) -> bool:
             return False
         await app.change(install_hooks, app.root)
     task = await app.blocking(task_of, app.root, handoff)
-    staging = await app.change(stage, task, handoff, presence, app.clock())
-    app.tell(f"{staging.describe(app.clock())}.", seconds=6)
+    await app.change(stage, task, handoff, presence, app.clock())  # "needs you" says what follows
     return True
 
 

@@ -1,4 +1,4 @@
-"""A handoff's text, whole, with each line's mark in the margin."""
+"""A handoff's text, whole, set as a note. The margin marks only what deserves a look."""
 
 from __future__ import annotations
 
@@ -9,17 +9,15 @@ from textual.content import Content
 from plateau_bridge.handoff.model import Handoff, HandoffLine, Part
 from plateau_tui import look
 from plateau_tui.widgets.lists import CursorList
-from plateau_tui.widgets.text import fit, heading, marked, text
+from plateau_tui.widgets.text import heading, marked, text
 from plateau_tui.widgets.wrapping import wrapped
 
-# Not a tick for `live`: the line may say, truly, that a gate fails.
 MARKS = {
-    "live": look.CALL,
     "stale": look.STALE,
-    "asserted": look.ASSERTED,
     "redacted": look.Mark("■", look.ACCENT),
 }
-_MARGIN = 11
+_MARGIN = 2
+_LONGEST_LABEL = 48
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class HandoffLines(CursorList):
             self.cursor = next(same, starts[max(min(place, len(starts) - 1), 0)])
 
     def go_to_goal(self) -> None:
-        """The block above it is bookkeeping; what a person must read starts here."""
+        """The tag and the line above it are for the agent."""
         lines = ((index, self._shown[index].line) for index in self._starts())
         aim = next((i for i, each in lines if each and each.part is not Part.HEADER), 0)
         self.scroll_to(y=aim, animate=False, force=True, immediate=True)
@@ -104,14 +102,26 @@ def _same(one: HandoffLine | None, other: HandoffLine) -> bool:
 def _strips_of(row: HandoffLine | str, width: int) -> list[_Strip]:
     blank = " " * _MARGIN
     if isinstance(row, str):
-        frame = heading(row) if row.startswith("## ") else text((row, look.FAINT))
-        return [_Strip(None, text(blank, part)) for part in frame.wrap(width)]
-    tone = {Part.AIM: look.STRONG, Part.HEADER: look.MUTED}.get(row.part, "")
-    first, *rest = wrapped(text((row.text, tone)), width)
-    notes = wrapped(text((row.note, look.WARN)), width) if row.note else []
-    aside = fit(text(("  ↳ drift", look.FAINT)), _MARGIN)
+        frame = heading(row[3:]) if row.startswith("## ") else text((row, look.FAINT))
+        gap = [text()] if row.startswith(("## ", "</plateau_state")) else []
+        return [_Strip(None, text(blank, part)) for part in (*gap, *frame.wrap(width))]
+    is_quotation = row.text.startswith("> ")
+    bar = text(("│ ", look.FAINT))
+    opening, hang = (bar, bar) if is_quotation else (text(), text("  "))
+    first, *rest = wrapped(text(row.text[2:]) if is_quotation else _labelled(row), width - 2)
+    notes = wrapped(text((row.note, look.WARN)), width - 2) if row.note else []
+    mark = marked(MARKS[row.mark]) if row.mark in MARKS else blank
     return [
-        _Strip(row, text(fit(mark_of(row.mark), _MARGIN), first), starts_line=True),
-        *(_Strip(row, text(blank, part)) for part in rest),
-        *(_Strip(row, text(blank if i else aside, part)) for i, part in enumerate(notes)),
+        _Strip(row, text(mark, opening, first), starts_line=True),
+        *(_Strip(row, text(blank, hang, part)) for part in (*rest, *notes)),
     ]
+
+
+def _labelled(row: HandoffLine) -> Content:
+    label, colon, words = row.text.partition(":")
+    if row.part is Part.HEADER or row.text.startswith("↳"):
+        return text((row.text, look.MUTED))
+    if not colon or len(label) > _LONGEST_LABEL:
+        return text(row.text)
+    is_lead = row.part is Part.AIM
+    return text((label + colon, look.ACCENT if is_lead else look.MUTED), words)

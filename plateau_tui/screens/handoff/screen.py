@@ -12,10 +12,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from plateau_bridge.handoff.build import build_handoff
-from plateau_bridge.handoff.model import MAX_CHARS, Handoff
+from plateau_bridge.handoff.model import MAX_CHARS, Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import read_staging
 from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_core.tasks.task import CONTROL
 from plateau_core.text import compact_number, estimate_tokens
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Action, Cockpit
@@ -26,6 +27,8 @@ from plateau_tui.screens.handoff.view import Review, ReviewSection, Staged, Stag
 from plateau_tui.widgets.dialogs.viewer import Viewer
 from plateau_tui.widgets.page import Page, on_page
 from plateau_tui.widgets.text import dotted, joined, line, marked, text
+
+_READERS = {Kind.RESUME: "a fresh session", Kind.WORKER: "a worker", Kind.REVIEW: "review"}
 
 
 class HandoffPage(Page):
@@ -69,14 +72,15 @@ class HandoffPage(Page):
     def _show_staging(self, loaded: Loaded[Staged]) -> None:
         staged = loaded.view or Staged()
         mark = look.PASS if staged.taken_by else look.RUNNING if staged.waiting else look.STALE
-        self._staging_note.display = bool(staged.words)
+        self._staging_note.display = staged.waiting or staged.is_news
         self._staging_note.update(marked(mark, line(staged.words)))
 
     def _draw(self, handoff: Handoff) -> None:
         self.handoff = handoff
         session = f"session {handoff.session[:8]}" if handoff.session else ""
-        kind = f"{handoff.kind.value} {handoff.row}".strip()
-        self.set_crumbs("Handoff", dotted(kind, handoff.task, session, self._origin))
+        reader = f"for {_READERS[handoff.kind]} {handoff.row}".strip()
+        task = "" if handoff.task == CONTROL else handoff.task
+        self.set_crumbs("Handoff", dotted(reader, task, session, self._origin))
         self._size_note.update(_size(handoff, self._context_tokens))
         counts = Counter(each.mark for each in handoff.lines)
         tally = (mark_of(word, f"{counts[word]} ") for word in MARKS if counts[word])

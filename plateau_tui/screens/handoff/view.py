@@ -18,7 +18,7 @@ from plateau_core.checkpoint.task_info import look_at
 from plateau_core.settings.load import load_settings
 from plateau_core.tasks.task import current_task
 from plateau_tui import look
-from plateau_tui.runtime.section import Alert, Badge, Need, Section, Trigger, ViewScope
+from plateau_tui.runtime.section import Alert, Need, Section, Trigger, ViewScope
 
 _RANKS = {"required": 45, "advised": 65}
 _NEWS_SECONDS = 600
@@ -78,11 +78,6 @@ class StagingSection(Section[Staged]):
             yield Need(view.words[:1].lower() + view.words[1:], "staged", 15, look.RUNNING)
         elif view.is_news and not view.taken_by:
             yield Need(view.words[:1].lower() + view.words[1:], "handoff", 66)
-
-    def badges(self, view: Staged) -> Iterable[Badge]:
-        if view.taken_by and view.is_news:
-            words = f"handed to {view.taken_by[:8]}"
-            yield Badge(words, look.GOOD, 40, "handed on", priority=30, action="handoff")
 
     def alerts(self, before: Staged, after: Staged) -> Iterable[Alert]:
         if after.taken_by and after.taken_by != before.taken_by:

@@ -18,5 +18,5 @@ FEATURE = Feature(
             footer=30,
         )
     ],
-    sections=[lazy("view:ImportSection")],
+    sections=[lazy("view:ImportSection"), lazy("names:NamesSection")],
 )

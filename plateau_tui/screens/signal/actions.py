@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
+from plateau_bridge.sessions import standing
+from plateau_bridge.sessions.registry import read_session
 from plateau_core.errors import PlateauError
 from plateau_core.signal import store
+from plateau_core.signal.owners import goal_owners
 from plateau_core.text import clip, counted
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
-from plateau_tui.screens.signal.pane import SignalPane, SignalPart
-from plateau_tui.screens.signal.view import SignalSection
+from plateau_tui.screens.signal.pane import SignalPane
+from plateau_tui.screens.signal.view import SignalPart, SignalSection
 from plateau_tui.widgets.dialogs.form import Field, Form
 from plateau_tui.widgets.dialogs.picker import Picker
 from plateau_tui.widgets.dialogs.viewer import Confirm
@@ -41,7 +45,24 @@ async def edit(app: Cockpit) -> None:
     await _fill_in(app, _stored_selection(app))
 
 
+async def pin(app: Cockpit) -> None:
+    entry = SignalPane.of(app).selected
+    if entry is None or not entry.is_request:
+        raise PlateauError("only a request of yours can be pinned")
+    await _mark(app, standing.restore if entry.kind == "pinned" else standing.pin, entry)
+
+
+async def _mark(app: Cockpit, change: Callable[[Path, str, str], None], entry: SignalPart) -> None:
+    app.presence()
+    await app.change(change, app.root, app.scope.session or "", entry.text)
+
+
 async def drop(app: Cockpit) -> None:
+    """A request is not asked about, since the same key brings it back."""
+    entry = SignalPane.of(app).selected
+    if entry and entry.is_request:
+        await _mark(app, standing.restore if entry.kind == "dropped" else standing.drop, entry)
+        return
     entry = _stored_selection(app)
     if await app.ask(Confirm("Drop from the signal?", line(entry.text), "drop it")):
         await app.change(store.drop, app.root, entry.text)
@@ -61,8 +82,8 @@ def _stored_selection(app: Cockpit) -> SignalPart:
     entry = SignalPane.of(app).selected
     if entry is None:
         raise PlateauError("nothing is selected", fix="press + to add an entry")
-    if entry.is_derived:
-        raise PlateauError(f"“{entry.text}” comes from its gate's result, and changes with it")
+    if not entry.is_stored:
+        raise PlateauError("that comes from the session, and changes with it")
     return entry
 
 
@@ -79,7 +100,7 @@ async def _fill_in(app: Cockpit, entry: SignalPart) -> None:
             return
         values |= answer
         try:
-            change = await app.change(_save, app.root, kind, values, entry.text)
+            change = await app.change(_save, app.root, kind, values, entry.text, app.scope.session)
             break
         except PlateauError as error:
             problem = error.problem.relative_to(app.root)
@@ -89,11 +110,23 @@ async def _fill_in(app: Cockpit, entry: SignalPart) -> None:
         app.tell(gone, severity="warning")
 
 
-def _save(root: Path, kind: str, values: dict[str, str], old: str) -> store.SignalChange:
+def _owner(root: Path, old_goal: str, followed: str | None) -> str:
+    """The session on screen, unless it has ended: a goal set then is for whoever comes next."""
+    if not followed or old_goal:
+        return followed if followed and old_goal in goal_owners(root) else ""
+    tracked = read_session(root, followed)
+    return followed if tracked and tracked.live else ""
+
+
+def _save(
+    root: Path, kind: str, values: dict[str, str], old: str, session: str | None
+) -> store.SignalChange:
+    if kind == "goal":
+        return store.add_goal(root, values["text"], old, _owner(root, old, session))
     if kind == "stance":
         return store.set_stance(root, values["text"])
     if kind != "fact":
-        put = {"goal": store.add_goal, "lesson": store.add_lesson, "pointer": store.add_pointer}
+        put = {"lesson": store.add_lesson, "pointer": store.add_pointer}
         return put[kind](root, values["text"], old)
     change = store.add_fact(root, values["text"], root / values["file"])
     if change.refused:

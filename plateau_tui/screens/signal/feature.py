@@ -12,9 +12,14 @@ from plateau_tui.screens.signal.view import SignalSection
 lazy = lazy_beside(__name__)
 
 
-def _has_entries(app: Cockpit) -> bool:
-    report = app.feed.view(SignalSection)
-    return bool(report and report.size)
+def _on_stored(app: Cockpit) -> bool:
+    entry = SignalPane.of(app).selected
+    return entry is not None and entry.is_stored
+
+
+def _on_request(app: Cockpit) -> bool:
+    entry = SignalPane.of(app).selected
+    return entry is not None and entry.is_request
 
 
 def _has_stale_facts(app: Cockpit) -> bool:
@@ -29,6 +34,16 @@ _ACTIONS = [
     _ADD,
     replace(_ADD, id="signal-add", where="signal", footer=96),
     Action(
+        "signal-pin",
+        "p",
+        "pin",
+        "Pin the request as a standing instruction, or unpin it",
+        lazy("actions:pin"),
+        where="signal",
+        footer=97,
+        when=_on_request,
+    ),
+    Action(
         "signal-edit",
         "e",
         "edit",
@@ -36,17 +51,17 @@ _ACTIONS = [
         lazy("actions:edit"),
         where="signal",
         footer=95,
-        when=_has_entries,
+        when=_on_stored,
     ),
     Action(
         "signal-drop",
         "d",
         "drop",
-        "Drop the entry",
+        "Drop the entry or request, or bring a request back",
         lazy("actions:drop"),
         where="signal",
         footer=94,
-        when=_has_entries,
+        when=lambda app: _on_stored(app) or _on_request(app),
     ),
     Action(
         "signal-drop-stale",

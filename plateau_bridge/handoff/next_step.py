@@ -1,0 +1,117 @@
+"""The next action, from the newest word on it. What is finished is never offered."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from plateau_bridge.handoff.model import HandoffLine, Part, line
+from plateau_bridge.handoff.story import Story, says_something
+from plateau_bridge.handoff.told import quoted
+from plateau_core.checkpoint.draft import AgentNotes, Checkpoint, is_finished, open_work_of
+from plateau_core.checkpoint.freshness import freshness_of
+from plateau_core.checkpoint.task_info import TaskInfo
+from plateau_core.text import clip
+
+NEXT = "next action: "
+UNKNOWN = "none recorded; ask the person"
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。？])|\n")
+_LOOKING_AHEAD = re.compile(
+    r"(?i)\b(?:next|remain\w*|ready (?:to|for|when)|let me know|proceed|waiting|say the word)\b"
+)
+_CLOSING_CHARS = 500
+_LATEST = "the latest request"
+
+
+def next_action(words: str) -> HandoffLine:
+    return line(Part.AIM, NEXT + words, essential=True)
+
+
+def next_lines(
+    task_info: TaskInfo, checkpoint: Checkpoint, notes: AgentNotes, story: Story, now: float
+) -> Iterator[HandoffLine]:
+    """`checkpoint` is drafted from `notes`, so its next action is theirs, else the saved one."""
+    planned = open_work_of(task_info)
+    noted = [each for each in checkpoint.next_action if each not in (*planned, *notes.repairs)]
+    if not set(notes.next_action) & set(checkpoint.next_action):  # all of it is finished
+        notes = replace(notes, next_action=(), next_is_a_todo=False)
+    if noted and _holds(task_info, notes, story, now):
+        yield from map(next_action, noted[:1] if notes.next_is_a_todo else noted)
+        return
+    if story.latest and not story.is_answered:
+        yield next_action(_carrying_on(story))
+        yield from (line(Part.AIM, f"open in the plan: {work}") for work in planned)
+    elif planned:
+        yield from map(next_action, planned)
+    else:
+        yield next_action(
+            _after_the_report(story) if story.latest else (*notes.repairs, UNKNOWN)[0]
+        )
+    if not notes.next_action and not is_anothers(task_info, story):
+        for words in noted:
+            yield line(Part.STALE, f"was next at the checkpoint, and may be done: {words}")
+
+
+def is_anothers(task_info: TaskInfo, story: Story) -> bool:
+    """Whether the checkpoint is of other work: no plan joins it to this later session."""
+    is_older = (task_info.saved_at or 0) < story.started and bool(story.asked)
+    return is_older and not task_info.has_plan
+
+
+def _holds(task_info: TaskInfo, notes: AgentNotes, story: Story, now: float) -> bool:
+    """A note is overtaken by a later request, and by edits that may have carried it out."""
+    latest, saved_at = story.latest, task_info.saved_at
+    if notes.next_is_a_todo:
+        return latest is None
+    if notes.next_action:
+        return latest is None or latest.time <= notes.next_said_at
+    if saved_at is None:
+        return False
+    if latest is None:
+        return True
+    is_fresh = freshness_of(task_info, now).state != "stale"
+    has_worked = max(latest.last_call, latest.replied) > saved_at
+    is_asked_since = latest.time > saved_at
+    if is_fresh:
+        return not is_asked_since or (task_info.has_plan and story.is_answered)
+    return not (is_asked_since or has_worked)
+
+
+def _carrying_on(story: Story) -> str:
+    latest = story.latest
+    assert latest is not None
+    is_clear = says_something(latest.text) and not story.is_dropped(latest.text)
+    request = quoted(latest.text, 140) if is_clear and len(latest.text) < 140 else _LATEST
+    if not (latest.calls or latest.reply):
+        return f"start on {request}: nothing has been done for it yet"
+    begun = [todo.text for todo in story.todos if todo.status == "in_progress"]
+    todo = f", on its to-do “{clip(begun[-1], 160)}”" if begun else ""
+    return f"finish {request}. The agent was in mid-work{todo}: go on from its last words and calls"
+
+
+def _after_the_report(story: Story) -> str:
+    latest = story.latest
+    assert latest is not None
+    lead = f"{_LATEST} was answered, so do not redo it."
+    closing = _SENTENCE_END.split(latest.reply.replace("**", "")[-_CLOSING_CHARS:])
+    closing = [each.strip("-#* ") for each in closing[len(latest.reply) > _CLOSING_CHARS :]]
+    if questions := [each for each in closing if each.endswith(("?", "？"))]:
+        return f"{lead} The agent is waiting for the answer to {quoted(questions[-1], 240)}"
+    if offers := [e for e in closing if _LOOKING_AHEAD.search(e) and len(e.split()) > 4]:
+        return f"{lead} The agent is waiting for the person, after {quoted(offers[-1], 240)}"
+    if todo := _first_open(story.todos):
+        return f"{lead} Its to-do list, if it is up to date, goes on with “{clip(todo, 160)}”"
+    return f"{lead} Ask the person what is next, offering anything that the report leaves open"
+
+
+def _first_open(todos: Sequence[tuple[str, str]]) -> str:
+    return next((text for text, status in todos if status == "pending"), "")
+
+
+def if_finished(each: HandoffLine, task_info: TaskInfo) -> HandoffLine:
+    """A saved next action, or what takes its place once it is done."""
+    if not (each.text.startswith(NEXT) and is_finished(each.text.removeprefix(NEXT), task_info)):
+        return each
+    words = next(iter(open_work_of(task_info)), "none: the plan has no open work; ask the person")
+    return HandoffLine(Part.AIM, next_action(words).text, essential=True, note=f"was: {each.text}")
