@@ -1,9 +1,7 @@
-"""Which agents wait for the person, and how to get to one."""
+"""Which agents wait for the person."""
 
 from __future__ import annotations
 
-import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +9,10 @@ from pathlib import Path
 from plateau_bridge.hosts.registry import DEFAULT_HOST, TRANSCRIPTS, hosts_with
 from plateau_bridge.model.hook_events import ANSWER, IDLE, PERMISSION
 from plateau_bridge.sessions.registry import TrackedSession, live_sessions
+from plateau_bridge.sessions.tmux import noted_pane
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import get_session
 from plateau_core.errors import PlateauError
-from plateau_core.processes import run_process
 
 _WORDS = {PERMISSION: "permission", ANSWER: "your answer", IDLE: "input"}
 
@@ -44,18 +42,6 @@ def live_agents(root: Path) -> list[Agent]:
     return sorted(agents, key=lambda agent: not agent.is_held_up)
 
 
-def jump_to(root: Path, agent: Agent) -> None:
-    """Make the agent's tmux pane the active one."""
-    if not agent.pane:
-        raise PlateauError("the agent and this app are not in the same tmux")
-    for command in ("select-window", "select-pane"):
-        done = run_process(["tmux", command, "-t", agent.pane], cwd=root, timeout=10)
-        if done.exit_code:
-            raise PlateauError(f"tmux could not go to the agent's pane ({done.stderr.strip()})")
-    # For a pane in another tmux session. It fails, harmlessly, when no client is attached.
-    run_process(["tmux", "switch-client", "-t", agent.pane], cwd=root, timeout=10)
-
-
 def _agent(root: Path, session: TrackedSession) -> Agent:
     awaits = _awaited_now(session)
     if awaits is None:
@@ -64,7 +50,7 @@ def _agent(root: Path, session: TrackedSession) -> Agent:
     elif awaits == PERMISSION and session.waiting == ANSWER:
         awaits = ANSWER  # the host counts the review of a plan as a permission
     subject = session.waiting_on if awaits == session.waiting == PERMISSION else ""
-    return Agent(session.id, awaits, subject, _pane_here(session))
+    return Agent(session.id, awaits, subject, noted_pane(session))
 
 
 def _awaited_now(session: TrackedSession) -> str | None:
@@ -79,10 +65,3 @@ def _has_moved_on(root: Path, session: TrackedSession) -> bool:
         recorded = get_session(db, session.id)
         return recorded is not None and recorded.updated > session.waiting_since
     return False
-
-
-def _pane_here(session: TrackedSession) -> str:
-    """Each server numbers its own panes, and $TMUX starts with the server's socket and pid."""
-    ours, its = (value.rpartition(",")[0] for value in (os.environ.get("TMUX", ""), session.tmux))
-    is_here = ours and ours == its and re.fullmatch(r"%\d+", session.tmux_pane)
-    return session.tmux_pane if is_here else ""

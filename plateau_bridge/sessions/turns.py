@@ -155,10 +155,10 @@ def _edits(db: Connection, session: str, checked: set[str]) -> Iterator[tuple[in
         (session,),
     ):
         for name in (file, *others.splitlines()):
-            yield request, Edit(time, receipt, name, _is_code(name, checked))
+            yield request, Edit(time, receipt, name, is_code(name, checked))
 
 
-def _is_code(file: str, checked: set[str]) -> bool:
+def is_code(file: str, checked: set[str]) -> bool:
     """Outside the project it is a scratch file, unless checks ran there too, as in a worktree."""
     if file.lower().endswith(_NOT_CODE) and not file.endswith(_CODE_AS_TEXT):
         return False

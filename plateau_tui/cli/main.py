@@ -22,6 +22,7 @@ VERBS = {
         "gatekeeper": ("arm", "disarm", "block", "unblock", "close"),
     },
     "Sessions": {
+        "sessions": ("sessions",),
         "receipts": ("import", "receipts", "curve", "prune"),
         "memory": ("lookup", "why"),
         "replay": ("replay",),

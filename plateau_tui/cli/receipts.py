@@ -98,7 +98,7 @@ def receipts_command(
 
     def show(db: Connection) -> None:
         if sessions:
-            output.show_sessions(list_sessions(db), as_json)
+            output.show_sessions(project, list_sessions(db), as_json)
             return
         chosen = find_session(db, session) if session else None
         only = Filter(
@@ -108,9 +108,10 @@ def receipts_command(
         if as_json:
             output.stream_json(found)
         elif not output.show_receipts(found):
-            say("No receipt matches." if list_sessions(db, 1) else output.nothing_yet())
+            say("No receipt matches." if list_sessions(db, 1) else output.nothing_yet(project))
 
-    with_fresh_store(project_root(root), show)
+    project = project_root(root)
+    with_fresh_store(project, show)
 
 
 def curve_command(
@@ -134,7 +135,7 @@ def curve_command(
         if as_json:
             say_json(output.curve_json(curve))
         else:
-            output.show_curve(curve)
+            output.show_curve(project, curve)
 
     def show_stored(db: Connection) -> None:
         chosen = find_session(db, session)

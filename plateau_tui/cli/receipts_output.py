@@ -6,6 +6,7 @@ import json
 import shutil
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from plateau_bridge.hosts.reading import transcript_homes
@@ -21,10 +22,16 @@ from plateau_tui.cli.common import (
 )
 
 _BARS = "▁▂▃▄▅▆▇█"
-_SHOWN_JUMPS = 5
+_SHOWN_JUMPS = _SHOWN_ELSEWHERE = 5
 
 
-def nothing_yet() -> str:
+def nothing_yet(root: Path) -> str:
+    from plateau_bridge.board.project import sessions_elsewhere  # slow, and seldom needed
+
+    if elsewhere := sessions_elsewhere(root)[:_SHOWN_ELSEWHERE]:
+        found = (f"  {s.id[:8]}  {clip(s.title, 50)}  in {s.checkout.root}" for s in elsewhere)
+        opening = "This repository's sessions are in its other worktrees. Give one as --root:"
+        return "\n".join((opening, *found))
     places, program = transcript_homes(), DEFAULT_HOST.name
     return f"No session of this project was found in {places}. Run `{program}` here."
 
@@ -59,7 +66,7 @@ def show_receipts(receipts: Iterable[Receipt]) -> bool:
     return session is not None
 
 
-def show_sessions(sessions: list[Session], as_json: bool) -> None:
+def show_sessions(root: Path, sessions: list[Session], as_json: bool) -> None:
     if as_json:
         say_json([asdict(session) for session in sessions])
         return
@@ -69,7 +76,7 @@ def show_sessions(sessions: list[Session], as_json: bool) -> None:
         )
         say(head + clip(each.title, max(_width() - len(head), 20)))
     if not sessions:
-        say(nothing_yet())
+        say(nothing_yet(root))
 
 
 def curve_json(curve: Curve) -> dict[str, Any]:
@@ -95,9 +102,9 @@ def curve_json(curve: Curve) -> dict[str, Any]:
     }
 
 
-def show_curve(curve: Curve) -> None:
+def show_curve(root: Path, curve: Curve) -> None:
     if not curve.points:
-        say("No reply of the model has been recorded yet." if curve.session else nothing_yet())
+        say("No reply of the model has been recorded yet." if curve.session else nothing_yet(root))
         return
     facts = [curve.session, curve.model, counted(len(curve.points), "step")]
     if curve.compactions:

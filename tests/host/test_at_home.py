@@ -215,7 +215,7 @@ def test_the_app_says_that_the_agent_waits_and_jumps_to_it(host):
     panes.press("Enter")
     wait_for(lambda: "waiting for" not in app(), app)
     panes.press("Escape")
-    wait_for(lambda: "waiting for input" in app(), app)
+    wait_for(lambda: "Nothing needs you" in app(), app)
 
 
 def test_a_plan_accepted_in_plan_mode_is_kept(host, project):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from plateau_bridge.sessions.attention import Agent, jump_to, live_agents
+from plateau_bridge.sessions.attention import Agent, live_agents
+from plateau_bridge.sessions.tmux import select_pane
 from plateau_core.errors import PlateauError
 from plateau_tui.feature import Feature, lazy_beside
 from plateau_tui.runtime.cockpit import UNLISTED, Action, Cockpit
@@ -22,7 +23,7 @@ async def _go_to_agent(app: Cockpit) -> None:
 
 async def _go_to(app: Cockpit, agent: Agent) -> None:
     if agent.pane:
-        await app.blocking(jump_to, app.root, agent)
+        await app.blocking(select_pane, agent.pane)
     else:
         app.tell("Go to the agent's terminal. When both run in one tmux, this key takes you there.")
 

@@ -9,7 +9,7 @@ from plateau_tui.runtime.section import Alert, Need, Section, Trigger, ViewScope
 
 Agents = tuple[Agent, ...]
 
-_HELD_UP_RANK, _IDLE_RANK = 5, 80
+_HELD_UP_RANK = 5
 
 
 class AgentsSection(Section[Agents]):
@@ -21,9 +21,8 @@ class AgentsSection(Section[Agents]):
 
     def needs(self, view: Agents) -> Iterable[Need]:
         for agent in view:
-            if agent.awaits:
-                rank = _HELD_UP_RANK if agent.is_held_up else _IDLE_RANK
-                yield Need(_sentence(agent, view), "open-agent", rank, about=agent)
+            if agent.is_held_up:
+                yield Need(_sentence(agent, view), "open-agent", _HELD_UP_RANK, about=agent)
 
     def alerts(self, before: Agents, after: Agents) -> Iterable[Alert]:
         known = {agent.session for agent in before if agent.is_held_up}

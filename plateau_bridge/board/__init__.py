@@ -1,0 +1,1 @@
+"""Every session on the machine, from transcripts alone. It writes nothing into a project."""
