@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from plateau_core.errors import StrPath
-from plateau_core.files import names_in, text_or_empty
+from plateau_core.files import modified_at, names_in, text_or_empty
 
 
 def git_dir(root: StrPath) -> str | None:
@@ -43,6 +43,12 @@ def worktrees_of(root: StrPath) -> list[str]:
     linked = [os.path.dirname(_linked(os.path.join(each, "gitdir"), each)) for each in entries]
     found = dict.fromkeys([main_checkout(root), *filter(None, linked), os.path.realpath(root)])
     return [folder for folder in found if common_dir(folder) == shared]
+
+
+def made_at(root: StrPath) -> float:
+    """When a linked worktree was added; 0 for any other root."""
+    own = git_dir(root)
+    return (own and modified_at(os.path.join(own, "commondir"))) or 0.0
 
 
 def branch_at(root: StrPath) -> str:

@@ -13,6 +13,7 @@ from plateau_core.authority.arming import edit_arming, read_arming
 from plateau_core.errors import PlateauError, problem_of
 from plateau_core.root import find_root, is_inside, is_linked_worktree
 
+_HOLDS = "Plateau: the gatekeeper holds this session to the approved plan"
 _ORIGINAL_TIMEOUT = 150.0  # what the original's settings give `plateau hook gatekeeper`
 _CLOSING_SECONDS = 20.0  # to end the gates, record the verdict and run the steps after this one
 
@@ -20,7 +21,8 @@ _CLOSING_SECONDS = 20.0  # to end the gates, record the verdict and run the step
 def gatekeeper(event: HookEvent) -> HookReply | None:
     arming = read_arming(event.root) if event.session else None
     if arming is None:
-        return None
+        is_start = event.kind == SESSION_START and event.source != "compact"
+        return _follow_into_worktree(event) if event.session and is_start else None
     if event.kind == SESSION_START:
         return _take_over(event)
     if arming.session != event.session or event.agent_id:
@@ -50,7 +52,30 @@ def _take_over(event: HookEvent) -> HookReply | None:
         if arming is None or event.source == "compact" or arming.session not in ("", predecessor):
             return None
         arming.session = event.session
-    return HookReply(message="Plateau: the gatekeeper holds this session to the approved plan.")
+    return HookReply(message=f"{_HOLDS}.")
+
+
+def _follow_into_worktree(event: HookEvent) -> HookReply | None:
+    """Another worktree may wait for "the next session". This one is held, or is told why not."""
+    from plateau_core.repository import worktrees_of
+
+    for origin in worktrees_of(event.root):
+        if (arming := read_arming(origin)) is None or arming.session:
+            continue
+        from pathlib import Path
+
+        from plateau_core.tasks.worktree import follow_session
+
+        try:
+            follow_session(Path(origin), arming, Path(event.root), event.session)
+        except PlateauError as error:
+            return HookReply(
+                message=f"Plateau: this session is not held. The gatekeeper waits for the next "
+                f"session in {origin}, but {error.problem.message}. To hold it, run `plateau arm` "
+                f"in {event.root}."
+            )
+        return HookReply(message=f"{_HOLDS}, which it has brought from {origin}.")
+    return None
 
 
 def _judge(event: HookEvent) -> HookReply | None:

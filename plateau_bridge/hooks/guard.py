@@ -9,6 +9,7 @@ from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_bridge.sessions import hook_log
 from plateau_core.gates.agent_calls import note_call
+from plateau_core.host_paths import inherited_settings
 from plateau_core.root import authority_home, is_inside, relative, state_path
 
 PERSON_ONLY = ("approve", "accept", "arm", "disarm", "block", "unblock", "close")
@@ -73,12 +74,14 @@ def _while_armed(event: HookEvent, effects: Effects) -> str:
         if _touches(effects, file):
             name = relative(event.root, file)
             return f"the gatekeeper is armed, and {name} controls its hooks. {_ASK}"
-    local = host.setup.own_settings(event.root, user_wide=False)
+    own = host.setup.own_settings(event.root, user_wide=False)
     losing = (*effects.swept, *effects.stashed)
-    if any(is_inside(folder, local) for folder in losing) and os.path.exists(local):
-        name = relative(event.root, local)
-        fix = f"Add `-e {name.partition(os.sep)[0]} -e .plateau`." if effects.swept else _ASK
-        return f"the gatekeeper is armed, and this would delete its hooks in {name}. {fix}"
+    for local in (own, *inherited_settings(event.root)):
+        if any(is_inside(folder, local) for folder in losing) and os.path.exists(local):
+            kept = relative(event.root, own).partition(os.sep)[0]
+            fix = f"Add `-e {kept} -e .plateau`." if effects.swept else _ASK
+            name = relative(event.root, local)
+            return f"the gatekeeper is armed, and this would delete its hooks in {name}. {fix}"
     task_folder = os.path.dirname(arming.plan_path)
     edits_the_work = any(
         is_inside(event.root, path) and not is_inside(task_folder, path)

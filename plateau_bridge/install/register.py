@@ -16,8 +16,10 @@ from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import append_line, decode, read_bytes, write_atomic
 from plateau_core.git import git_value
+from plateau_core.host_paths import inherited_settings
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
+from plateau_core.repository import made_at, worktrees_of
 from plateau_core.root import relative, writable_path
 
 BACKUP_SUFFIX = ".plateau.bak"
@@ -96,7 +98,8 @@ def _reaches_gatekeeper(root: Path, host: Host) -> bool:
 
 def holds_a_session(root: Path, *, user_wide: bool = False) -> bool:
     """Whether a gatekeeper is armed in a project that these hooks serve."""
-    return is_armed(root) or (user_wide and armed_anywhere())
+    served = [str(root)] if made_at(root) else worktrees_of(root)
+    return any(map(is_armed, served)) or (user_wide and armed_anywhere())
 
 
 def install_hooks(
@@ -110,6 +113,10 @@ def install_hooks(
 ) -> InstallResult:
     """An extra that is None stays as the file has it."""
     file = _SettingsFile.read(root, host, user_wide)
+    is_plain = not (user_wide or file.registered or parent or status_line)
+    if is_plain and (inherited := _inherited_hooks(root, host)):
+        summary = f"The hooks are already in {inherited}, which this worktree inherits."
+        return file.outcome(file.data, summary, *_obstacles(root, host))
     if parent is None:
         parent = any(found.parent for found in file.registered)
     if status_line is None:
@@ -153,6 +160,14 @@ def uninstall_hooks(
         raise PlateauError("the gatekeeper is armed", file=file.path, fix="a person must do this")
     file.write(new)
     return file.outcome(new, f"Removed the hooks from {file.name}.{note}")
+
+
+def _inherited_hooks(root: Path, host: Host) -> str:
+    """The main checkout's file, if it gives this worktree every hook."""
+    files = inherited_settings(root)
+    found = [each for each in host.setup.registrations(root) if each.file in files]
+    events = {each.event for each in found if not each.mode and shutil.which(each.program)}
+    return found[0].file if events >= host.hooks.EVENTS.keys() else ""
 
 
 def _obstacles(root: Path, host: Host) -> list[str]:

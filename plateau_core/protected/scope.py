@@ -59,7 +59,7 @@ class Scope:
 
 def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: str) -> Scope:
     gates = {row.command for row in rows}
-    settings = settings_files()
+    settings = settings_files(root)
     behind = {command for gate in gates for command in commands_behind(root, gate)}
     checkers = tuple(sorted({name for command in gates | behind for name in checkers_in(command)}))
     named = {path for gate in gates for path in named_scripts(root, gate)}

@@ -207,8 +207,8 @@ def settle_arming(task: Task) -> None:
         end_as_accepted(task.root, arming.session, "a person accepted what was left")
 
 
-def inherit_approval(task: Task, worktree: Path) -> Task:
-    """The same approved task in a worktree that the driver has just made from this root."""
+def inherit_approval(task: Task, worktree: Path, *, same_content: bool = True) -> Task:
+    """The same approved task in another worktree. With other content, that is its baseline."""
     approval = require_approval(task)
     if changes := task_status(task).changes:
         cause = "a protected file has changed since the approval"
@@ -222,7 +222,8 @@ def inherit_approval(task: Task, worktree: Path) -> Task:
         approval, environment=moved_environment(approval.environment, task.root, worktree)
     )
     with record_lock(worktree):
-        copy_baseline(task, heir)
+        if same_content:
+            copy_baseline(task, heir)
         _bind(heir, inherited, _measure(heir, inherited))
     return heir
 

@@ -10,14 +10,16 @@ import typer
 from plateau_bridge.install.register import hooks_installed
 from plateau_bridge.sessions.registry import live_sessions, tracked_sessions
 from plateau_core.errors import PlateauError
-from plateau_core.presence import prove_presence
+from plateau_core.presence import Presence, prove_presence
 from plateau_core.root import relative
 from plateau_core.tasks.actions import arm, disarm
 from plateau_core.tasks.blocker import CLASSES, block, unblock
 from plateau_core.tasks.model import State
+from plateau_core.tasks.plan_status import read_plan_status, require_approval
 from plateau_core.tasks.status import task_status
-from plateau_core.tasks.task import current_task
-from plateau_tui.cli.common import RootOption, TaskOption, confirm, project_root, say, warn
+from plateau_core.tasks.task import Task, current_task
+from plateau_core.tasks.worktree import approved_elsewhere, take_plan
+from plateau_tui.cli.common import RootOption, TaskOption, agrees, confirm, project_root, say, warn
 
 _NEXT = "next"
 # What a script passes when its own look-up found no session.
@@ -40,10 +42,23 @@ def arm_command(
     presence = prove_presence()
     chosen = current_task(project_root(root), task)
     held = _choose_session(chosen.root, session)
+    if not read_plan_status(chosen).approval and (others := approved_elsewhere(chosen.root)):
+        chosen = _take_one_of(others, chosen.root, presence)
     arm(chosen, held, presence)
-    say(f"Armed for session {held}." if held else "Armed for the next session to start here.")
+    whom = "the next session to start here, or in a new worktree"
+    say(f"Armed for session {held}." if held else f"Armed for {whom}.")
     if not hooks_installed(chosen.root):
         warn("this worktree has no hooks, so nothing is held yet; run `plateau init`")
+
+
+def _take_one_of(others: list[Task], root: Path, presence: Presence) -> Task:
+    for other in others:
+        say(f"No plan is approved here. One is in {other.root}, with these gates:")
+        for row in require_approval(other).rows:
+            say(f"  {row.id}  {row.command}")
+        if agrees("Take it into this worktree?"):
+            return take_plan(other, root, presence)
+    raise PlateauError("no plan is approved in this worktree", fix="run `plateau approve`")
 
 
 def disarm_command(

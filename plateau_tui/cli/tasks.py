@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from plateau_core.checkpoint.overview import Overview, all_overviews, overview_of
+from plateau_core.root import relative
 from plateau_core.tasks.task import find_task, pick_task
 from plateau_core.text import clip, counted
+from plateau_core.worktree_copies import CHECKPOINTS, copies_of_removed
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
@@ -46,6 +48,8 @@ def tasks_command(
         _say_table(overviews)
     else:
         say("No tasks yet: a plan, a checkpoint or a docs/working/TASK-*/ folder makes one.")
+    for kept in () if task else copies_of_removed(folder, CHECKPOINTS):
+        say(f"The checkpoint of a removed worktree is in {relative(folder, kept)}/.")
     for problem in (problem for overview in overviews for problem in overview.problems):
         warn(problem)
 

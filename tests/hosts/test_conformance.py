@@ -167,7 +167,7 @@ def test_set_up_is_repeatable_protected_and_leaves_no_trace(host, project):
     assert sorted(entry.event for entry in found) == sorted(host.hooks.EVENTS)
     assert all(entry.timeout == host.hooks.EVENTS[entry.event].timeout for entry in found)
     assert hooks_installed(project.root, host) or host.setup.obstacles(project.root)
-    assert name.parts[0] in HOST_FOLDERS and str(name) in settings_files()
+    assert name.parts[0] in HOST_FOLDERS and str(name) in settings_files(project.root)
     assert not install_hooks(project.root, host=host).changed
 
     uninstall_hooks(project.root, host=host)

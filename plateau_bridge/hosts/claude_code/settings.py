@@ -10,7 +10,7 @@ from plateau_bridge.hosts.json_settings import our_entries, read_settings
 from plateau_bridge.model.hook_events import Registration
 from plateau_core.errors import PlateauError, Problem, StrPath
 from plateau_core.files import names_in, object_or_empty
-from plateau_core.host_paths import host_config_dir
+from plateau_core.host_paths import host_config_dir, inherited_settings
 from plateau_core.loose import object_of
 from plateau_core.own_hook import HOOK_SCRIPT
 
@@ -38,7 +38,9 @@ def shared_settings(root: StrPath) -> str:
 
 def settings_files(root: StrPath) -> list[str]:
     """Each file that the host reads for this project; a later one overrides an earlier."""
-    return list(dict.fromkeys([user_settings(), shared_settings(root), local_settings(root)]))
+    inherited = [file for file in inherited_settings(root) if file.endswith(local_settings(""))]
+    files = [user_settings(), shared_settings(root), *inherited, local_settings(root)]
+    return list(dict.fromkeys(files))
 
 
 def registrations_in(file: str) -> list[Registration]:

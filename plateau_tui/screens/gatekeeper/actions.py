@@ -18,6 +18,9 @@ from plateau_core.root import relative
 from plateau_core.tasks import actions, blocker
 from plateau_core.tasks.blocker_report import Blocker
 from plateau_core.tasks.model import State
+from plateau_core.tasks.plan_status import require_approval
+from plateau_core.tasks.task import Task
+from plateau_core.tasks.worktree import approved_elsewhere, take_plan
 from plateau_core.text import clip
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
@@ -39,6 +42,10 @@ _NO_HOOKS = "This worktree has no hooks, so nothing is held yet. Installing them
 async def arm_session(app: Cockpit, title: str = "Arm the gatekeeper") -> None:
     presence = app.presence()
     status = await status_now(app)
+    if status.approval is None and (others := await app.blocking(approved_elsewhere, app.root)):
+        if not await _take_one_of(app, others):
+            return
+        status = await status_now(app)
     if not (status.runnable and status.gates):
         raise PlateauError("only an approved plan with gates can be armed", fix="press a")
     installed = await app.blocking(hooks_installed, app.root)
@@ -56,6 +63,17 @@ async def arm_session(app: Cockpit, title: str = "Arm the gatekeeper") -> None:
         app.tell(f"Armed for {_session_name(chosen.id)}.")
     else:
         await hooks.install(app)
+
+
+async def _take_one_of(app: Cockpit, others: list[Task]) -> bool:
+    for other in others:
+        rows = (await app.blocking(require_approval, other)).rows
+        gates = (text((row.id, look.SECOND), "  ", line(row.command)) for row in rows)
+        body = lines([f"No plan is approved here. One is in {other.root}:", "", *gates])
+        if await app.ask(Confirm("Take it into this worktree?", body, "take it")):
+            await app.change(take_plan, other, app.root, app.presence())
+            return True
+    return False
 
 
 def _candidate_row(candidate: ArmableSession, now: float) -> ListRow:
