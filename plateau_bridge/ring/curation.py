@@ -127,9 +127,8 @@ def _passed_gate(root: Path, gate_id: str, task_id: str | None) -> str:
     for row in (gate.row for gate in status.gates):
         if row.id.casefold() == gate_id.casefold() and row.id in status.done:
             return f"{row.id}: {row.command}".replace(str(root), ".")
-    raise PlateauError(
-        f"gate {gate_id} has not passed on the present content", fix="run `plateau verify`"
-    )
+    cause = f"gate {gate_id} has not passed on the present content, or passes without the work"
+    raise PlateauError(cause, fix="run `plateau verify`")
 
 
 def _owner(root: Path) -> str:

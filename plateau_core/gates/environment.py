@@ -93,6 +93,9 @@ def max_blocks(root: StrPath) -> int:
 def proof_limits(root: StrPath, rows: Sequence[Row]) -> tuple[float, tuple[str, ...]]:
     """The seconds that a proof may take, and the rows that it may not run: all, if it is off."""
     settings = load_settings(root)
+    for fault in settings.problems:
+        if "proof" in fault.message:  # The default would run a gate that was meant to be left out.
+            raise PlateauError(fault.message, file=fault.file, line=fault.line, fix="correct it")
     named = settings.text("proof.skip").replace(",", " ").casefold().split()
     is_on = settings.flag("proof.enabled")
     barred = {row.command for row in rows if row.id.casefold() in named or not is_on}

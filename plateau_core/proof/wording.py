@@ -57,7 +57,7 @@ def finding_lines(proof: Proof) -> Iterator[str]:
 def advice(proof: Proof) -> Iterator[str]:
     """What would prove the work, for whoever did it."""
     if shows_nothing(proof) and not proof.changed_files:
-        yield "Nothing has changed, and the gates passed before you began. Do the plan's work."
+        yield "No file has changed since the approval, so the plan's work is still to do."
     elif shows_nothing(proof) and proof.changed_code:
         yield (
             "The gates pass on the old code too. If behaviour changed, add a test that a gate "

@@ -210,7 +210,10 @@ class TaskStatus:
     def passed_earlier(self) -> list[str]:
         if not self.runnable or self.changes:
             return []
-        return [gate.row.id for gate in self.gates if gate.passed_earlier]
+        earlier = (gate for gate in self.gates if gate.passed_earlier)
+        return [
+            gate.row.id for gate in earlier if gate.result and not gate.result.passed_at_baseline
+        ]
 
     def summary_json(self) -> dict[str, object]:
         return {

@@ -40,7 +40,8 @@ def test_root_may_come_before_the_verb(project):
 
 
 def test_passing_gates_are_in_the_signal_until_the_content_changes(project):
-    approved(project, row("T1", "test -f README.md"))
+    approved(project, row("T1", "test -f shipped"))
+    project.write("shipped", "")
     project.plateau("verify")
     assert project.plateau_json("signal")["live"] == ["T1 done"]
     project.write("README.md", "changed")

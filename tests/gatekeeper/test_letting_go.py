@@ -78,7 +78,7 @@ def test_our_own_result_is_fresh_for_ten_minutes(project, agent, monkeypatch, ag
         clock.setattr(time, "time", lambda: now - age)
         verify(task)
 
-    assert "DONE" in agent.stop().message
+    assert "The gates pass" in agent.stop().refusal
     assert len(runs(project)) == expected
 
 
@@ -92,7 +92,8 @@ def test_done_disarms(project, task, agent):
 
 
 def test_a_gate_that_formats_a_file_still_reaches_done(project, agent):
-    armed(project, "s1", row("T1", "echo formatted > README.md"))
+    armed(project, "s1", row("T1", "echo formatted > README.md; test -f shipped"))
+    project.write("shipped", "")
 
     assert "DONE" in agent.stop().message
 
@@ -239,7 +240,7 @@ def test_a_drifted_plan_blocks_once_and_then_waits_for_review(project, task, age
     assert not (project.root / "ran").exists()
 
     approve(request_approval(task), PERSON)
-    assert "DONE" in agent.stop().message
+    assert "The gates pass" in agent.stop().refusal and (project.root / "ran").exists()
 
 
 def test_a_restored_plan_is_judged_again(project, task, agent):

@@ -174,7 +174,9 @@ def test_the_status_line_drops_done_while_the_agent_is_idle(host, project):
     theirs = {"statusLine": {"type": "command", "command": "echo my own line"}}
     project.write(".claude/settings.local.json", json.dumps(theirs))
     host.init("--statusline")
-    verify(approved(project, row("T1", "test -f README.md")))
+    task = approved(project, row("T1", "test -f README.md -a -f shipped"))
+    project.write("shipped", "")
+    verify(task)
     pane = host.interactive()
     pane.ask("hello", say("Hello.", tokens=42_000))
     pane.wait_for("plateau DONE · 1/1 gates · context 42k")

@@ -125,6 +125,12 @@ def test_the_setting_is_pinned_at_approval(project, tmp_path, setting):
     assert (tmp_path / "runs").read_text() == "\n"
 
 
+def test_a_mistyped_setting_approves_nothing(project):
+    project.write("bridge.toml", '[proof]\nskip = ["T1"]\n')
+    with pytest.raises(PlateauError, match=r"bridge.toml:2: .*proof.skip.* must be text"):
+        shop(project, SUMS)
+
+
 def test_the_approval_says_that_commands_run_on_copies(project):
     shop(project, SUMS)
     assert "run several times on altered copies" in as_person(project, "approve").output

@@ -55,7 +55,9 @@ def test_the_guard_stops_an_agent_first(ada, verb):
 
 
 def test_shared_memory_reaches_no_signal_status_or_index(ada, bob):
-    verify(approved(ada, row("T1", "true")))
+    task = approved(ada, row("T1", "test -f shipped"))
+    ada.write("shipped", "")
+    verify(task)
     promoted(ada, "the zebra export is done", gate="T1")
     approved(bob, row("T1", "true"))
     before = bob.plateau_json("status")
@@ -66,14 +68,15 @@ def test_shared_memory_reaches_no_signal_status_or_index(ada, bob):
 
 
 def test_a_completion_claim_needs_a_gate_that_passes_now(ada):
-    task = approved(ada, row("T1", "true", action="add the export"))
+    task = approved(ada, row("T1", "test -f shipped", action="add the export"))
+    ada.write("shipped", "")
     with pytest.raises(PlateauError, match="needs a passed gate"):
         promoted(ada, "the export is finished")
     with pytest.raises(PlateauError, match="has not passed"):
         promoted(ada, "the export is finished", gate="T1")
     verify(task)
     assert candidates(ada.root, time.time())[0].text == "done: add the export"
-    assert promoted(ada, "the export is finished", gate="T1").gate == "T1: true"
+    assert promoted(ada, "the export is finished", gate="T1").gate == "T1: test -f shipped"
     ada.write("export.py", "changed\n")
     with pytest.raises(PlateauError, match="has not passed"):
         promoted(ada, "all tests pass", gate="T1")

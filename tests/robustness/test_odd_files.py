@@ -51,7 +51,8 @@ def ours(root):
 
 @pytest.mark.parametrize("odd", ODD)
 def test_a_plan_that_is(project, odd):
-    approved(project, row("T1", "true"))
+    approved(project, row("T1", "test -f shipped"))
+    project.write("shipped", "")
     assert "DONE" in verb(project.root, "verify")
     (project.root / PLAN).unlink()
     ODD[odd](project.root / PLAN)

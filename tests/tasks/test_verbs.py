@@ -122,10 +122,10 @@ def test_approve_drafts_a_plan_from_the_test_command_or_a_checklist(project):
     assert project.plateau("verify").returncode == 1
 
 
-def test_accept_shows_each_diff_and_asks_for_each(project):
+def test_accept_takes_one_file_or_all_that_is_left(project):
     project.write("tests/test_a.py", "assert 1 + 1 == 2\n")
     project.write("tests/test_b.py", "assert 2 + 2 == 4\n")
-    approved(project, row("T1", "true"))
+    approved(project, row("T1", "! grep -rq assert tests"))
     project.write("tests/test_a.py", "pass\n")
     project.write("tests/test_b.py", "pass\n")
     assert project.plateau("verify").returncode == 1
