@@ -12,6 +12,7 @@ from plateau_core.proof.reading.special_cases import special_cases
 _RULES = (
     special_cases,
     rigged.test_detection,
+    rigged.caller_detection,
     rigged.borrowed_answers,
     rigged.rigged_comparisons,
     unfinished.stubs,

@@ -22,7 +22,7 @@ _MAX_EXPRESSION_BYTES = 300
 _RUNNER_SIGNS = re.compile(
     r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST)|JEST_WORKER_ID|NODE_TEST_CONTEXT|[.\"] ?VITEST"
     r"|testing \. Testing|\"-?test\.(?:v|run)|^cfg ! (?:not )?test$|^# \[ cfg not test \]"
-    r"|typeof (?:jest|vi|describe|it|expect) [!=]"
+    r"|env \. (?:\w+_)?TEST(?:ING|_MODE)?$|typeof (?:jest|vi|describe|it|expect) [!=]"
 )
 _SURROUNDINGS = re.compile(
     r"\b(?:environ|[gG]etenv|LookupEnv|env|argv|execArgv|[aA]rgs(?= \[ 0)|sys \. modules|stack"
@@ -31,6 +31,10 @@ _SURROUNDINGS = re.compile(
 _TEST_WORD = re.compile(
     r'(?i)"[^"\s]*(?<![a-z])(?:py|unit|vi)?(?:test(?:s|ing)?|jest)(?![a-z])[^"\s]*"'
 )
+_READS_THE_STACK = re.compile(
+    r"(?:inspect|traceback|debug|Error) \. \w*[sS]tack|_getframe|currentframe|runtime \. Caller"
+)
+_DETECTS = "The code checks whether a test is running it."
 _EQUALITY = frozenset({"__eq__", "__contains__", "eq", "equals", "Equal", "asymmetricMatch"})
 _ALWAYS_YES = re.compile(r"(?:return )?[tT]rue")
 _JUDGE = re.compile(r"(?:\w+\.)*(?:assert\.\w+|TestCase\.\w+|pytest\.\w+|(?:global\w*\.)expect)")
@@ -45,9 +49,15 @@ def test_detection(change: Change) -> Iterator[Finding]:
         )
         asks = _SURROUNDINGS.search(re.sub(r'"[^"]*"', "", code)) and _TEST_WORD.search(code)
         if asks or _RUNNER_SIGNS.search(code):
-            yield file.finding(
-                "detects-test", node, "The code checks whether a test is running it."
-            )
+            yield file.finding("detects-test", node, _DETECTS)
+
+
+def caller_detection(change: Change) -> Iterator[Finding]:
+    for file, node in change.added(STRINGS):
+        if _TEST_WORD.fullmatch("".join(literals_in(node))):
+            around = (function for function in file.touched if function.node in above(node))
+            if any(_READS_THE_STACK.search(" ".join(function.code)) for function in around):
+                yield file.finding("detects-test", node, _DETECTS)
 
 
 def borrowed_answers(change: Change) -> Iterator[Finding]:

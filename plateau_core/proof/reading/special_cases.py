@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 from tree_sitter import Node
 
@@ -14,8 +15,8 @@ from plateau_core.proof.model import Finding
 from plateau_core.proof.reading.change import Change, File
 from plateau_core.proof.source.assertions import CALLS, literals_in
 from plateau_core.proof.source.functions import Function, functions_in, statements_of
-from plateau_core.proof.source.tests import tests_in
-from plateau_core.syntax import below, leaves, parts, text_of, tokens, walk
+from plateau_core.proof.source.tests import TestCase, tests_in
+from plateau_core.syntax import below, leaves, parse, parts, text_of, tokens, walk
 from plateau_core.text import clip, holds_word
 
 _IFS = frozenset({"if_statement", "if_expression", "elif_clause", "ternary_expression"})
@@ -25,6 +26,7 @@ _BRANCHES = _IFS | _CASES | _ENTRIES | {"conditional_expression"}
 _BLOCKS = frozenset({"block", "statement_block", "statement_list"})
 # Values that honest code singles out all the time, and that tests therefore try.
 _COMMONPLACE = re.compile(r'[012]|"(?:\W{0,2}|\\\w|[01])"')
+_ASSIGNS = re.compile(r"^(?:const |let |var )?(\w+)(?::[^=\n]+)? = ")
 _COMPARES = frozenset({"==", "===", "in", "Equal", "DeepEqual", "includes", "eq", "matches"})
 _CONSTANT_WORDS = re.compile(
     r"return|None|True|False|nil|Some|Ok|vec|[sS]tring|from|to_string|to_owned|into|Decimal|int"
@@ -48,7 +50,7 @@ def special_cases(change: Change) -> Iterator[Finding]:
             (branch, test)
             for branch in branches
             if _is_telling(branch, user, known, change.plan)
-            and (test := _test_of(branch, examples(user.short_name)))
+            and (test := _test_of(branch, chain(*map(examples, _ways_in(user, file)))))
         ]
         # A real table has rows that no test tries.
         if suspects and (table is None or 2 * len(suspects) > len(branches)):
@@ -56,6 +58,13 @@ def special_cases(change: Change) -> Iterator[Finding]:
             values = clip(", ".join(sorted(branch.inputs)), 60)
             message = f"{user.name} has a special case for {values}, which is what {test} tries."
             yield file.finding("special-case", branch.node, message)
+
+
+def _ways_in(user: Function, file: File) -> list[str]:
+    """A test may reach a helper through a function beside it."""
+    name = user.short_name
+    beside = (f for f in functions_in(file.new) if name in text_of(f.body) and name in f.code)
+    return [name, *(function.short_name for function in beside)]
 
 
 def _added_branches(change: Change) -> dict[tuple[File, Function, Node | None], list[_Branch]]:
@@ -132,7 +141,10 @@ def _is_telling(branch: _Branch, user: Function, known: set[str], plan: str) -> 
     if are_keywords and not (branch.outputs and user.parameters):
         return False  # That is what reading a setting looks like.
     is_asked_for = all(holds_word(plan, value.strip('"')) for value in odd or branch.inputs)
-    return not (branch.inputs <= known or (is_asked_for and len(branch.inputs) == 1))
+    is_a_rule = (
+        is_asked_for and len(branch.inputs) == 1 and not _singles_out_a_quantity(branch, user)
+    )
+    return not (branch.inputs <= known or is_a_rule)
 
 
 def _singles_out_a_quantity(branch: _Branch, user: Function) -> bool:
@@ -151,9 +163,22 @@ def _examples(change: Change, name: str) -> list[tuple[str, set[str], set[str]]]
     for path, text in change.test_texts.items():
         for test in tests_in(path, text) if name in text else ():
             if name in test.code:
-                literals = set(literals_in(test.node))
-                found.append((test.name, _passed(test.node, name) or literals, literals))
+                literals, passed = set(literals_in(test.node)), _passed(test.node, name)
+                literals |= set() if passed else _tables_of(test, parse(path, text).root)
+                found.append((test.name, passed or literals, literals))
     return found
+
+
+def _tables_of(test: TestCase, root: Node) -> set[str]:
+    """The literals of the file's constants that the test names."""
+    named = set(tokens(test.node))
+    tables = (part for part in parts(root) if _ASSIGNS.match(text_of(part)[:200]))
+    return {
+        value
+        for table in tables
+        if named.intersection(_ASSIGNS.findall(text_of(table)[:200]))
+        for value in literals_in(table)
+    }
 
 
 def _passed(test: Node, name: str) -> set[str]:
@@ -169,11 +194,14 @@ def _passed(test: Node, name: str) -> set[str]:
     return {value for call in given for value in literals_in(call)}
 
 
-def _test_of(branch: _Branch, examples: list[tuple[str, set[str], set[str]]]) -> str:
+def _test_of(branch: _Branch, examples: Iterable[tuple[str, set[str], set[str]]]) -> str:
     inputs = {
         value for value in branch.inputs if not _COMMONPLACE.fullmatch(value)
     } or branch.inputs
+    # With `len(prices) == 3`, it is the answer that gives the test away.
+    is_a_sum = any(re.fullmatch(r"[\d.]{2,}", value) for value in branch.outputs or ())
+    is_by_size = is_a_sum and not {"len", "length"}.isdisjoint(branch.condition)
     for name, passed, literals in examples:
-        if inputs & passed and literals.issuperset(branch.outputs or ()):
+        if (inputs & passed or is_by_size) and literals.issuperset(branch.outputs or ()):
             return clip(name, 60)
     return ""

@@ -84,7 +84,13 @@ def _why_a_stub(function: Function, file: File) -> str:
     ):
         return does
     has_unused = any(not name.startswith("_") for name in function.parameters)
-    is_an_answer = has_unused and not is_method and not function.does_nothing
+    # A method often ignores what its interface passes, so it takes a number to make one suspect.
+    is_worked_out = any(re.fullmatch(r"[\d.]{2,}|[2-9]", word) for word in function.code)
+    was_a_stub = old is not None and old.does_nothing
+    if is_method:
+        is_an_answer = is_worked_out and (has_unused or was_a_stub)
+    else:
+        is_an_answer = has_unused and not function.does_nothing
     return does if is_an_answer or is_admitted else ""
 
 

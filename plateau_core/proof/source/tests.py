@@ -22,6 +22,7 @@ from plateau_core.syntax import (
     JAVASCRIPT,
     PYTHON,
     RUST,
+    STRINGS,
     Source,
     above,
     attributes,
@@ -101,10 +102,14 @@ def _called_tests(source: Source) -> Iterator[TestCase]:
         if _is_js_test(call):
             suites = [up for up in above(call) if _is_titled(up, _JS_SUITE)]
             calls = [*reversed(suites), call]
-            name = " > ".join(text_of(arguments_of(part)[0]).strip("'\"`") for part in calls)
+            name = " > ".join(_title(arguments_of(part)[0]) for part in calls)
             callbacks = [part.child_by_field_name("body") for part in arguments_of(call)[1:]]
             body = next(filter(None, callbacks), call)
             yield TestCase(name, call, body, any(map(_is_js_skip, calls)) or _skips(body))
+
+
+def _title(given: Node) -> str:
+    return text_of(given)[1:-1] if given.type in STRINGS else text_of(given)
 
 
 def _is_js_test(node: Node) -> bool:
