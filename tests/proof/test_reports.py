@@ -182,6 +182,15 @@ def test_a_runner_that_a_test_starts_is_not_heard(project, command):
 
 
 @pytest.mark.parametrize("runner", ["pytest"])
+def test_a_test_finds_the_real_programs(project, command):
+    real = shutil.which("python")
+    project.write(
+        "test_a.py", f"import shutil\ndef test_a(): assert shutil.which('python') == {real!r}"
+    )
+    assert run(project, "pytest test_a.py")[1].passed
+
+
+@pytest.mark.parametrize("runner", ["pytest"])
 def test_pytest_exit_ends_a_run_early(project, command):
     project.write("test_a.py", "import pytest\ndef test_a(): pytest.exit('', returncode=0)\n")
     done, report = run(project, command)

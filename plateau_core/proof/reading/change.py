@@ -30,7 +30,9 @@ _GENERATED = re.compile(r"DO NOT EDIT|@generated")
 
 class File:
     def __init__(self, change: FileChange) -> None:
-        self.path, self.old_text, self.new_text = change.path, change.old or "", change.new or ""
+        self.path = change.path
+        self.old_text = (change.old or "").removeprefix("\ufeff")
+        self.new_text = (change.new or "").removeprefix("\ufeff")
         self.is_gone = change.new is None
         self.old, self.new = parse(self.path, self.old_text), parse(self.path, self.new_text)
 

@@ -31,6 +31,7 @@ real=$(PATH=${{PATH#*"$probe/bin:"}}; type -P "$name")
 if [[ -z $real || $real == "$probe"/* ]]; then echo "$name: command not found" >&2; exit 127; fi
 [[ $PYTHONPATH == *"$probe"* ]] || export PYTHONPATH=$probe/python${{PYTHONPATH:+:$PYTHONPATH}}
 [[ $NODE_OPTIONS == *"$probe"* ]] || export NODE_OPTIONS="$NODE_OPTIONS "{preload}
+case $name in go | cargo) PATH=${{PATH/"$probe/bin:"/}}; esac  # Their caches may depend on it.
 [[ $PLATEAU_PROBE_TAKEN == "$probe" ]] || case "$name $* " in
   node*" --test "* | go*" test "* | cargo*" test "* | "cargo t "*)
     exec {python} -I -S "$probe/wrapper.py" "$name" "$real" "$@"

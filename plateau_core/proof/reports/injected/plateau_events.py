@@ -30,6 +30,8 @@ class EventLog:
         path = os.path.join(_FOLDER, "events", f"{time.time():.3f}-{os.getpid()}")
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         os.environ[_TAKEN] = _FOLDER
+        # A test that looks for a program must find the real one.
+        os.environ["PATH"] = os.environ.get("PATH", "").replace(f"{_FOLDER}/bin:", "")
         _open_runs.append(self)
         self.write("start", runner=runner)
 

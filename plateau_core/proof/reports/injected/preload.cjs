@@ -62,5 +62,7 @@ function watcher() {
 
 if (isOutermost && watcher() && require("worker_threads").isMainThread) {
   process.env.PLATEAU_PROBE_TAKEN = __dirname;
+  // A test that looks for a program must find the real one.
+  process.env.PATH = (process.env.PATH ?? "").replace(`${__dirname}/bin:`, "");
   watcher()();
 }
