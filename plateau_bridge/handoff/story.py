@@ -35,6 +35,7 @@ _FORBIDDING = re.compile(
     r"|no(?= (?!problem|worries|idea|need|thank)\w{4,}(?: \w+)?(?:[.!]|$))) "
 )
 _PLAN_FILE = re.compile(r"(?i)(?:^|[/\\])(?:plans?[/\\].*|(?:[^/\\]*[-_.])?plan[^a-z/\\]*)\.md$")
+_NOT_THE_WORKS = re.compile(r"(?:^|/)(?:\.plateau|skills|commands|agents|prompts|templates)/")
 _MARKDOWN_PATH = re.compile(r"[\w.~/\\-]{1,300}\.md\b")
 _FOLDERS = re.compile(r"(?<!\S)[@~]?/?(?:[\w.@-]+/){2,}")
 _HEADING = re.compile(r"(?m)^(#{1,3}) +(.+)$")
@@ -159,7 +160,8 @@ def _plan_file(db: Connection, session: str, turns: Sequence[Turn]) -> str:
 
 
 def _last_plan(files: Iterable[tuple[float, str]]) -> str:
-    plans = (each for each in files if _PLAN_FILE.search(each[1]) and ".plateau/" not in each[1])
+    plans = (each for each in files if _PLAN_FILE.search(each[1]))
+    plans = (each for each in plans if not _NOT_THE_WORKS.search(each[1]))
     return max(plans, default=(0, ""))[1]
 
 

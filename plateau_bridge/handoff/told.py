@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -212,8 +213,10 @@ def _work(story: Story) -> Iterator[HandoffLine]:
     is_going_on = edited and edited[-1] is story.latest and not says_something(edited[-1].text)
     for turn in reversed(edited[-2 if is_going_on else -1 :]):
         when = "for this request" if turn is story.latest else "for an earlier request"
-        yield line(Part.SEEN, f"edited {when}: {_files(turn)}", limit=700)
-    commits = [(turn, commit) for turn in story.turns for commit in turn.commits]
+        if turn is edited[-1] or not set(turn.files) <= set(edited[-1].files):
+            yield line(Part.SEEN, f"edited {when}: {_files(turn)}", limit=700)
+    # Of a commit that was amended, the last.
+    commits = list({c.subject: (turn, c) for turn in story.turns for c in turn.commits}.values())
     for turn, commit in commits[-_MOST_COMMITS:]:
         when = "for this request" if turn is story.latest else "earlier"
         yield line(Part.SEEN, f"committed {when}: {clip(f'{commit.hash} {commit.subject}', 120)}")
@@ -223,8 +226,9 @@ def _work(story: Story) -> Iterator[HandoffLine]:
 
 
 def _files(turn: Turn) -> str:
-    """The last edited first."""
+    """The last edited first, and the project's own before any scratch file."""
     files = list(dict.fromkeys(edit.file for edit in reversed(turn.edits)))
+    files.sort(key=os.path.isabs)
     more = f", and {len(files) - _MOST_FILES} more" if files[_MOST_FILES:] else ""
     return ", ".join(files[:_MOST_FILES]) + more
 

@@ -51,6 +51,7 @@ def test_it_leads_with_the_task_and_says_what_a_short_reply_answers(project, ses
         session.prompt(f"why is column {number} missing?")
     session.say("Two ways:\n1. quote every cell\n2. switch to tabs\nWhich?")
     session.prompt("1+2")
+    session.edit(".claude/skills/review/plan.md")
     session.edit("export.py")
     session.bash("git commit -am 'Quote cells'", "[main abc1234] Quote cells")
     session.bash("pytest -q | tail", "1 failed, 2 passed in 0.1s")
