@@ -113,6 +113,8 @@ class ImportRun:
         while readers and not self._store(db, recorder, heading.session, readers):
             # Another process read some of it meanwhile: carry on from where that one got to.
             readers = self._opened(db, heading, [reader.path for reader in readers])
+        if not self.report.cancelled:
+            bookmarks.finish_rereading(db, heading.session)
         self.report.problems += (problem for reader in readers for problem in reader.problems())
 
     def _store(

@@ -84,9 +84,9 @@ async def test_the_wheel_walks_the_receipts_and_follows_again_at_the_end(project
     async with running(project.root) as pilot:
         pane = ReceiptsPane.of(pilot.app)
         await press(pilot, "3", "l", "1")
-        await turn_wheel(pilot, "call-199.", -12)
+        await turn_wheel(pilot, "call-199.", -24)
         assert "call-200." not in screen_text(pilot.app) and pane.asked.anchor is not None
-        await turn_wheel(pilot, "echo call-", 12)
+        await turn_wheel(pilot, "echo call-", 24)
         assert "call-200." in screen_text(pilot.app) and pane.asked.anchor is None
 
 

@@ -259,6 +259,6 @@ async def test_the_window_and_the_limits_reach_the_context_pane(project):
         assert report(40).endswith("context 42k (21%)")  # an idle session's old figure
         await look_again(pilot)
         screen = screen_text(pilot.app)
-    assert "200k (stated window)" in screen
+    assert "167k (compaction)" in screen
     assert "5h limit 81%, resets in 2h" in screen
     assert "7d" not in screen
