@@ -23,6 +23,7 @@ VERBS = {
     },
     "Sessions": {
         "sessions": ("sessions",),
+        "turns": ("turns",),
         "receipts": ("import", "receipts", "curve", "prune"),
         "memory": ("lookup", "why"),
         "replay": ("replay",),
