@@ -36,6 +36,7 @@ class _Call:
             self.reason if self.target == self.file else f"{self.reason} {self.target}", names
         )
         terms.files += [self.file] if self.file else []
+        terms.prose = self.reason
         terms.quoted.update(map(term_of, names.split()) if self.kind != EDIT else ())
         return terms
 

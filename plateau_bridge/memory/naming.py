@@ -11,6 +11,7 @@ from plateau_bridge.memory.names import is_compound
 from plateau_bridge.memory.observe import HIT
 from plateau_bridge.memory.terms import Terms, term_of
 from plateau_bridge.store.memory_tables import ERROR, FACT, STATED, SYMBOL
+from plateau_core.text import holds_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ _EXACT, _WORD, _SAME_FILE = 1.0, 0.5, 0.5
 _RARE = 10  # the most nodes that may hold a term
 _MAX_TERMS = 40
 _FRESH = 10  # calls for which a plain word may still mean an error or a search hit
+_RECENT = 40  # and a definition in another file
 
 
 class Match:
@@ -87,10 +89,11 @@ def _score(text: Terms, term: str, kind: str, name: str, *, in_file: bool, age: 
     if kind == ERROR:
         return _EXACT * (term in text.quoted and age <= _FRESH)
     if name.startswith(HIT):
-        return _WORD * (age <= _FRESH)
+        return _WORD * (age <= _FRESH and holds_word(text.prose, word))
     if term_of(name) != term:  # a parameter with a default
         return _EXACT * (term in text.exact)
-    return _EXACT * (word == name and (term in text.quoted or (term in text.exact and in_file)))
+    is_meant = term in text.exact if in_file else term in text.quoted and age <= _RECENT
+    return _EXACT * (word == name and is_meant)
 
 
 def named(candidates: list[Match]) -> list[Match]:

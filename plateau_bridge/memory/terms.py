@@ -57,10 +57,11 @@ def is_common(word: str) -> bool:
 class Terms:
     """A text's terms, each with the word that it came from."""
 
-    __slots__ = ("exact", "files", "quoted", "spelling")
+    __slots__ = ("exact", "files", "prose", "quoted", "spelling")
 
     def __init__(self, text: str, names: str = "") -> None:
         """`names` are words known to be identifiers, such as those of a search pattern."""
+        self.prose = text  # the part that was written as sentences
         self.spelling: dict[str, str] = {}
         self.exact: set[str] = set()  # written as code, so one is enough to name something
         self.files = file_names(text, 12)

@@ -25,7 +25,7 @@ _SIGNS = (
     (
         TEST,
         ("fail", "error", "not ok"),
-        rf"{_COUNT} (?:(?:tests? )?failed|failing|failures?|fail$)\b"
+        rf"(?<![A-Za-z] ){_COUNT} failed\b|{_COUNT} (?:tests? failed|failing|failures?|fail$)\b"
         rf"|{_COUNT} errors?(?: in \d| during collection)|failures?, {_SOME} errors?\b"
         r"|^(?:FAILED|FAIL|--- FAIL:|not ok)(?:\s|$)|^(?:#|ℹ) fail [1-9]|^\(fail\) "
         r"|test result: FAILED|(?:Failures|Errors|Failed): {1,8}[1-9]|^Result: FAIL",
@@ -77,7 +77,8 @@ _SIGNS = (
         rf"|{_LINE}(?:Failed to compile|error during build|Build failed|ERROR in |✘ \[ERROR\])"
         rf"|compiled with {_SOME} error|Build error occurred|^ERROR: failed to (?:solve|build)"
         r"|^ninja: build stopped|^CMake Error|^collect2: error|^Compilation failed due to warn"
-        r"|^\[ERROR\] (?:COMPILATION ERROR|Error: Unable to build)|^SyntaxError: ",
+        r"|^\[ERROR\] (?:COMPILATION ERROR|Error: Unable to build)|^SyntaxError: "
+        rf"|^{_SOME} errors?(?: generated\.)?$",
     ),
     (
         _ANY,

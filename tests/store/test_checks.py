@@ -63,6 +63,8 @@ def test_a_check_is_named_without_its_surroundings():
         ("cargo build", "error[E0425]: cannot find `x`", "Compiling thiserror\nwarning: unused"),
         ("make", "a.c:3:1: error: expected ';'", "a.c:3:1: warning: unused [-Werror=unused]"),
         ("make", "make: *** [all] Error 2", "make: *** [all] Error 1 (ignored)"),
+        ("javac A.java", "  location: class A\n1 error", "1 warning"),
+        ("bun test", " 9 pass\n 1 fail", "[Limiter] Task 2 failed: on purpose\n 9 pass\n 0 fail"),
         ("mvn compile", "[INFO] BUILD FAILURE", "[INFO] BUILD SUCCESS"),
         ("./gradlew build", "e: file:///a.kt:3:1 Unresolved", "w: file:///a.kt:3:1 Unused"),
         ("dotnet build", "A.cs(3,1): error CS1002: ; expected", "    0 Error(s)"),
