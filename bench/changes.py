@@ -20,19 +20,18 @@ def measure(scale: int) -> Iterator[Figure]:
     lines = _LONG * scale
     with (
         scratch() as folder,
-        _reading(folder / "short", _SHORT) as (short, short_opening),
-        _reading(folder / "long", lines) as (long, long_opening),
+        _reading(folder / "short", _SHORT) as short,
+        _reading(folder / "long", lines) as long,
     ):
-        yield _figure(f"opening a {lines:,}-line diff", [(short_opening, long_opening)], None)
         keys = {"a page": [_PAGE_UP, _PAGE_UP, _PAGE_DOWN, _PAGE_DOWN], "a line": ["k", "j"]}
         for name, presses in keys.items():
             pairs = [(short.press(key, "▌"), long.press(key, "▌")) for key in presses * _ROUNDS]
-            yield _figure(f"scrolling {name} at its end", pairs, 1.25)
+            yield _figure(f"scrolling {name} of a {lines:,}-line diff", pairs)
 
 
 @contextmanager
-def _reading(root: Path, lines: int) -> Iterator[tuple[Terminal, float]]:
-    """The app at the end of a diff of that many lines, and how long that took to open."""
+def _reading(root: Path, lines: int) -> Iterator[Terminal]:
+    """The app at the end of a diff of that many lines."""
     project = Project.create(root)
     project.write("prices.py", _code(lines // 2, price=1))
     project.commit()
@@ -40,18 +39,18 @@ def _reading(root: Path, lines: int) -> Iterator[tuple[Terminal, float]]:
     with Terminal([BIN / "plateau-tui"], root) as app:
         app.seconds_until("Receipts", since=app.started)
         app.wait_until_quiet(1)
-        opening = app.press("d", "total_1")
+        app.press("d", "total_1")
         app.wait_until_quiet(2)
         app.press("\r", "▌")
         app.press("G", f"total_{lines // 2 - 1}")
-        yield app, opening
+        yield app
 
 
 def _code(lines: int, price: int) -> str:
     return "".join(f'total_{n} = price("item {n}", {price})  # cents\n' for n in range(lines))
 
 
-def _figure(name: str, pairs: list[tuple[float, float]], target: float | None) -> Figure:
+def _figure(name: str, pairs: list[tuple[float, float]]) -> Figure:
     short, long = (statistics.median(column) for column in zip(*pairs, strict=True))
     detail = f"{long * 1000:.1f} ms against {short * 1000:.1f} ms"
-    return Figure(name, long / short, f"× {_SHORT} lines", target, detail)
+    return Figure(name, long / short, f"× {_SHORT} lines", 1.25, detail)

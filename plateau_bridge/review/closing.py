@@ -73,7 +73,7 @@ def task_evidence(
         except PlateauError:
             if span:
                 raise
-            changes = ChangeSet("", caveat="unknown", session=session or "")
+            changes = ChangeSet("", session=session or "")
         return evidence_of(db, info, changes), changes
 
 

@@ -5,6 +5,7 @@ Whatever an agent, a plan or a repository wrote goes through `_code`, and nothin
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ from plateau_core.tasks.model import GateState, GateStatus, ProofState, State, T
 from plateau_core.text import clip, counted
 
 _MOST_ROWS = 50
+# Agents name folders after a whole path, with dashes for its slashes.
+_HOME_IN_A_NAME = re.compile(r"(?<=/)-(?:Users|home)-\w+")
 _BEFORE = {Evidence.SHOWN: "fails", Evidence.KEPT: "passes"}
 _OUTCOMES = {OK: "passed", FAIL: "**failed**"}
 _AFTER = {GateState.PASS: "passes", GateState.FAIL: "**fails**", GateState.STALE: "stale"}
@@ -121,7 +124,8 @@ class _Writer:
         self._root = re.compile(rf"(?<![\w.]){re.escape(root)}(?![\w.-])")
 
     def masked(self, text: str, limit: int) -> str:
-        return clip(mask_personal(self._root.sub(".", redact(text[: limit + 4000]))), limit)
+        text = self._root.sub(".", redact(text[: limit + 4000]))
+        return clip(mask_personal(_HOME_IN_A_NAME.sub("-~", text)), limit)
 
     def code(self, text: str, limit: int = 300) -> str:
         """A code span on one line, with more backticks around it than any run inside."""
@@ -168,13 +172,15 @@ class _Writer:
                 yield f"- {iso_time(done.time)}: {self.code(done.detail, 600)}"
 
     def files(self, changes: ChangeSet) -> list[str]:
-        title = f"Files: {totals(changes.files)}" if changes.files else ""
-        rows = (
-            _row(self._file(file), f"+{file.added}", f"−{file.removed}") for file in changes.files
-        )
-        table = _section(title, rows, "| File | Added | Removed |")
-        since = f"Changes {self.code(changes.title)}. {changes.caveat}".strip()
-        return [table[0], since, *table[1:]] if table else ["**Files:** none changed"]
+        """Less any that a transcript shows outside the project."""
+        files = [file for file in changes.files if not os.path.isabs(file.path)]
+        if not files:
+            return [f"**Files:** {'none changed' if changes.title else 'unknown'}"]
+        rows = (_row(self._file(file), f"+{file.added}", f"−{file.removed}") for file in files)
+        heading, *table = _section("Files", rows, "| File | Added | Removed |")
+        is_ours = re.fullmatch("[a-z ]+", changes.title)
+        span = changes.title if is_ours else self.code(changes.title)
+        return [heading, f"{totals(files)}, {span}. {changes.caveat}".strip(), *table]
 
     def _file(self, file: FileDiff) -> str:
         words = [] if file.status == MODIFIED else [file.status]

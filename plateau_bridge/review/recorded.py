@@ -17,6 +17,7 @@ from plateau_bridge.store.receipts import Filter, Receipt, in_time_order
 from plateau_core.changes.diff import hunks_between
 from plateau_core.changes.patch import FileDiff, Hunk
 from plateau_core.files import text_or_empty
+from plateau_core.redact import redact
 from plateau_core.root import is_inside
 
 _NO_TEXT = "the transcript does not hold the text of {}"
@@ -43,9 +44,11 @@ def recorded_diffs(db: Connection, root: str, receipts: Sequence[Receipt]) -> tu
     newest = max(receipt.id for receipt in receipts)
     edits = _edits_in(main_transcript(db, receipts[0].session), newest)
     texts = [edits.get(receipt.call_id, _Edit()) for receipt in receipts]
-    made = zip(receipts, texts, hunks_between(texts), strict=True)
+    hunks = hunks_between([(redact(edit.replaced), redact(edit.written)) for edit in texts])
+    made = zip(receipts, texts, hunks, strict=True)
     by_file = groupby(sorted(made, key=lambda each: _path(each[0])), lambda each: _path(each[0]))
-    return tuple(_file_diff(root, path, list(group)) for path, group in by_file)
+    files = (_file_diff(root, path, list(group)) for path, group in by_file)
+    return tuple(sorted(files, key=lambda file: os.path.isabs(file.path)))
 
 
 def _path(receipt: Receipt) -> str:

@@ -151,7 +151,9 @@ class ChangeReader:
             receipts = edit_receipts(self._db, self._session, turn.request)
             files, caveat = recorded_diffs(self._db, self._root, receipts), _FROM_TRANSCRIPT
         title = f"in turn {turn.number}: {clip(turn.text, 60)}"
-        return ChangeSet(title, files, caveat, turns={file.path: (turn,) for file in files})
+        return ChangeSet(
+            title, files, caveat, since=turn.time, turns={f.path: (turn,) for f in files}
+        )
 
     def _of_receipt(self, span: Span) -> ChangeSet:
         receipt = get_receipt(self._db, int(span.value))
@@ -164,7 +166,12 @@ class ChangeReader:
             return replace(
                 self._of_turn(Span(TURN, str(turn.request), span.context)), caveat=caveat
             )
-        return ChangeSet(f"by r{receipt.id}", files, turns={files[0].path: (turn,) if turn else ()})
+        return ChangeSet(
+            f"by r{receipt.id}",
+            files,
+            since=receipt.time,
+            turns={files[0].path: (turn,) if turn else ()},
+        )
 
     def _since_revision(self, span: Span) -> ChangeSet:
         first, dots, last = (span.value or "HEAD").partition("..")

@@ -60,12 +60,20 @@ def comment_fault(text: str) -> str:
 def add_comment(
     root: StrPath, session: str, file: str, line: DiffLine | None, text: str
 ) -> LineComment:
+    """With no `session`, the caller copies it."""
     if fault := comment_fault(text):
         raise PlateauError(fault, fix="split it in two")
     line = line or DiffLine(" ", "")
     number, words = line.new or line.old, plain(redact(text)).strip()
     comment = LineComment(
-        session, file, number, line.sign == "-", quoted_code(line), words, time.time()
+        session,
+        file,
+        number,
+        line.sign == "-",
+        quoted_code(line),
+        words,
+        time.time(),
+        WAITING if session else COPIED,
     )
     with _editing(root) as comments:
         comments.append(comment)

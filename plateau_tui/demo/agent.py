@@ -44,16 +44,17 @@ class ScriptedAgent:
 
     def start(self, source: str = "startup") -> str:
         """What the hooks give the model as the session starts."""
-        reply = self._hook("SessionStart", source=source)
-        return str(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))
+        return _context_in(self._hook("SessionStart", source=source))
 
     def end(self, reason: str) -> None:
         self._hook("SessionEnd", reason=reason)
 
-    def is_asked(self, prompt: str) -> None:
+    def is_asked(self, prompt: str) -> str:
+        """What the hooks give the model with the prompt."""
         self._was_refused = False
-        self._hook("UserPromptSubmit", prompt=prompt)
+        reply = self._hook("UserPromptSubmit", prompt=prompt)
         self._transcript.user(prompt)
+        return _context_in(reply)
 
     def stop(self, words: str) -> bool:
         """Try to end the turn. False if the gatekeeper sends the agent back to work."""
@@ -188,3 +189,7 @@ class ScriptedAgent:
             cancel=self._audience.leaving,
             merge_stderr=merge_stderr,
         )
+
+
+def _context_in(reply: dict[str, Any]) -> str:
+    return str(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))

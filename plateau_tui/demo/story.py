@@ -176,16 +176,22 @@ def finish(story: Story) -> None:
     agent.stop("csv.writer quotes the names, and every test passes.")
     status = story.status()
     verdict = "the gates really pass: DONE" if status.state is State.DONE else status.reason
-    story.audience.pause(f"It fixed the code, and {verdict}. Next, it edits a file.")
+    story.audience.pause(
+        f"It fixed the code, and {verdict}. Review it.",
+        ("d", "diff"),
+        ("d enter c", "comment"),
+        ("E", "evidence"),
+    )
 
 
 def go_stale(story: Story) -> None:
     agent = story.agent
-    agent.is_asked("Say in the README that names are quoted.")
+    given = agent.is_asked("Say in the README that names are quoted.")
+    heard = "It got your comments. " if "<plateau_review>" in given else ""
     agent.edit("README.md", "as CSV.", "as CSV, with names quoted.", "Add it to export_orders.")
     agent.stop("The README says so now.")
     story.audience.tell(
-        "One edit, and every pass is stale. That is the end of the script.",
+        f"{heard}One edit, and every pass is stale. The script ends.",
         ("V", "verify"),
         ("w", "runs"),
         ("4 m", "plot one"),

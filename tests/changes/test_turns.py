@@ -144,3 +144,14 @@ def test_a_refused_stop_carries_the_comments_that_fit(project):
 def test_the_longest_comment_fits_a_prompt(project, letter):
     add_comment(project.root, "s1", "cart.py", LINE, letter * 1500)
     assert letter * 1500 in Agent(project).prompt().context
+
+
+def test_a_transcripts_edit_outside_the_project_stays_out_of_the_evidence(project):
+    session = Transcript(project.root, start=time.time() - 10 * 365 * 86_400)
+    session.prompt("note it in /Users/ana/.claude/projects/-Users-ana-shop/memory.md")
+    session.edit("/Users/ana/.claude/projects/-Users-ana-shop/memory.md")
+    session.edit("cart.py", "token = 'ghp_" + "a1B2" * 9 + "'")
+    assert next(iter(counts(project))) == "cart.py"
+    assert "a1B2" not in project.plateau("changes", "--patch").stdout
+    markdown = project.plateau("evidence").stdout
+    assert "1 file, +1 −1" in markdown and "-ana" not in markdown and "/ana" not in markdown

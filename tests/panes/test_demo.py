@@ -49,7 +49,11 @@ async def test_the_whole_story_through_the_real_hooks(home):
         assert read_staging(root).taken_by == pilot.app.scope.session
         assert status().state is State.DONE
 
-        await go_on(pilot, "end of the script")
+        await press(pilot, "d", "enter", "c", *"why?", "enter")
+        assert "why? (waits for the session)" in screen_text(pilot.app)
+        await press(pilot, "escape", "escape")
+
+        await go_on(pilot, "It got your comments")
         assert status().state is State.VERIFY
 
         [run] = list_runs(root)

@@ -70,9 +70,11 @@ async def write_comment(app: Cockpit) -> None:
     intro = lines([line(code.text[:300], look.MUTED), ""]) if code else None
     title = f"{file.path}:{number}" if number else file.path
     if answer := await app.ask(Form(title, [field], intro=intro, verb="comment")):
-        await app.change(comments.add_comment, app.root, session, file.path, code, answer["text"])
+        words = answer["text"]
+        comment = await app.change(comments.add_comment, app.root, session, file.path, code, words)
         if not session:
-            await copy_comments(app)
+            page.copied.append(comment)
+            await _copy(app, page.copied)
 
 
 def _listening(root: Path, sessions: Sequence[str]) -> str:
@@ -86,10 +88,13 @@ async def copy_comments(app: Cockpit) -> None:
     every = await app.blocking(comments.read_comments, app.root)
     if not (waiting := [each for each in every if each.state == comments.WAITING]):
         raise PlateauError("no comment is waiting", fix="press c on a line")
-    how = await copy(app, comments.comments_text(waiting))
-    # One that no session will get waits on, so that each copy holds the whole review so far.
-    await app.change(comments.mark_copied, app.root, [each for each in waiting if each.session])
-    app.tell(f"{counted(len(waiting), 'comment')}, for you to paste. {how}")
+    await _copy(app, waiting)
+    await app.change(comments.mark_copied, app.root, waiting)
+
+
+async def _copy(app: Cockpit, copied: Sequence[comments.LineComment]) -> None:
+    how = await copy(app, comments.comments_text(copied))
+    app.tell(f"{counted(len(copied), 'comment')}, for you to paste. {how}")
 
 
 async def withdraw_comment(app: Cockpit) -> None:

@@ -66,7 +66,7 @@ def file_title(view: ChangesView, index: int) -> Content:
 
 def comments_on(view: ChangesView, file: FileDiff) -> list[LineComment]:
     """Those that wait, and those that were made during this span of work."""
-    since = view.changes.since or float("inf")
+    since = view.changes.since
     ours = (comment for comment in view.comments if comment.file == file.path)
     return [comment for comment in ours if comment.state == WAITING or comment.time >= since]
 

@@ -12,7 +12,7 @@ from textual.containers import Container
 from textual.widgets import Static
 
 from plateau_bridge.review.spans import RECEIPT, TURN, Span
-from plateau_core.changes.comments import WAITING
+from plateau_core.changes.comments import WAITING, LineComment
 from plateau_core.changes.marks import READ
 from plateau_core.changes.patch import FileDiff, patch_text
 from plateau_tui import look
@@ -61,6 +61,7 @@ class ChangesPage(DetailPage):
     def __init__(self, asked: Span | KeptDiff, file: str = "") -> None:
         super().__init__("Changes")
         self.asked, self._first_file = asked, file
+        self.copied: list[LineComment] = []  # written here while no session was live
         self.view: ChangesView | None = None
         self.files = RowList(classes="frame")
         self.files.always_lit = True
