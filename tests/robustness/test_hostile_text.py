@@ -17,6 +17,7 @@ OUR_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 TOURS = {
     "panes": ["", "1 j z", "2 z j j j", "3 z k k k", "4 z k", "3 enter left right", "2 j e"],
     "task": ["a", "n", "!", "u", "p", "A", "D", "C", "b", "t", "s", "I"],
+    "changes": ["d enter ] c", "d s", "E"],
     "memory": ["i", "c", "h", "h f", "h o", "h p", "r", "L", "M", "M s", "w", "w enter", "4 m"],
 }
 

@@ -202,7 +202,7 @@ def _next_step(status: TaskStatus) -> Content:
     if not status.runnable:
         return key_hint("a", "approve, then gates can run")
     if status.state is State.DONE:
-        return key_hint("C", "close the task")
+        return key_hint("d", "review the changes")
     unknown = any(gate.state in (GateState.UNRUN, GateState.STALE) for gate in status.gates)
     if unknown:
         return key_hint("V", "verify all")
