@@ -24,11 +24,18 @@ from plateau_core.authority.storage import (
 from plateau_core.clock import DAY
 from plateau_core.content.digests import Digests
 from plateau_core.content.kinds import CACHE_FOLDERS, VENDOR_FOLDERS, is_content, is_under
-from plateau_core.content.scanner import differing
+from plateau_core.content.scanner import Content, differing
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import file_stamp, hex_digest, names_in, remove
 from plateau_core.git import GitError, git
-from plateau_core.proof.snapshot import LINK, Snapshot, keep_blobs, keep_only_blobs, snapshot_at
+from plateau_core.proof.snapshot import (
+    LINK,
+    Snapshot,
+    keep_blobs,
+    keep_only_blobs,
+    present_snapshot,
+    snapshot_at,
+)
 from plateau_core.root import is_linked_worktree
 
 SESSION, START, END = "session", "start", "end"
@@ -158,18 +165,27 @@ def _read(path: str) -> _Thin:
 def _unlike_head(root: str) -> tuple[str, list[str]]:
     """HEAD's commit, and the paths that may differ from it. With no repository, all of them."""
     if not os.path.lexists(os.path.join(root, ".git")):
-        return "", list(islice(_walk(root, ""), MAX_FILES + 1))
+        found = list(islice(_walk(root, ""), MAX_FILES + 1))
+        return "", found if len(found) > MAX_FILES else _less_installed(root, found)
     options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
     status = git(root, "status", *options, "--ignore-submodules=none", timeout=_GIT_SECONDS)
-    commit, paths = "", []
+    commit = ""
+    tracked: list[str] = []
+    untracked: list[str] = []
     for entry in status.split("\0")[:-1]:
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
             commit = entry.split()[-1]
         elif (before := _FIELDS_BEFORE_PATH.get(entry[0])) is not None:
             path = entry.split(" ", before)[-1]
-            if is_content(path) and not (entry[0] == "?" and is_under(path, _INSTALLED)):
-                paths += _with_inner_files(root, path.rstrip("/"))
-    return commit, paths
+            (untracked if entry[0] == "?" else tracked).append(path)
+    named = filter(is_content, [*tracked, *_less_installed(root, untracked)])
+    return commit, [each for path in named for each in _with_inner_files(root, path.rstrip("/"))]
+
+
+def _less_installed(root: str, untracked: list[str]) -> list[str]:
+    """What the present content leaves out must not look deleted beside it."""
+    named = {path: "" for path in untracked if not is_under(path, CACHE_FOLDERS)}
+    return list(present_snapshot(root, Content(named, frozenset(), ())).files)
 
 
 def _with_inner_files(root: str, path: str) -> list[str]:

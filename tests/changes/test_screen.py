@@ -12,6 +12,7 @@ from plateau_core.tasks.verify import verify
 from tests.support.app import LARGE, look_again, press, running, screen_text, see, type_text
 from tests.support.hooks import Agent
 from tests.support.plans import PERSON, approved, row
+from tests.support.transcripts import Transcript
 
 CART = "".join(f"item_{number} = {number}\n" for number in range(1, 61))
 
@@ -104,3 +105,16 @@ async def test_a_finding_stands_under_its_line_and_in_the_evidence(project):
     assert "**Result:** DONE, accepted" in markdown and "| fails | passes |" in markdown
     assert f"`{finding}` (accepted by a person)" in markdown
     assert "`the work, with 1 finding`" in markdown
+
+
+async def test_an_edits_receipt_opens_that_edit_alone(project):
+    session = Transcript(project.root)
+    session.prompt("raise the price, twice")
+    session.edit("cart.py", "price = 2", "price = 1")
+    session.edit("cart.py", "price = 3", "price = 2")
+    async with running(project.root, LARGE) as pilot:
+        await see(pilot, "raise the price")
+        await press(pilot, "3", "D")
+        assert "- price = 1" in screen_text(pilot.app) and "+ price = 3" in screen_text(pilot.app)
+        await press(pilot, "escape", "l", "G", "D")
+        assert "+ price = 3" in screen_text(pilot.app) and "price = 1" not in screen_text(pilot.app)

@@ -63,6 +63,8 @@ def test_a_moment_gives_back_the_whole_content(project):
     project.git("init", "-q", "inner")
     project.write("inner/a b.py", "inner\n")
     project.write("node_modules/x/index.js", "installed\n")
+    project.write("env/pyvenv.cfg", "home = /usr\n")
+    project.write("env/bin/activate", "installed\n")
     (project.root / "big.bin").write_bytes(bytes(5_000_000))
     then = present(project.root)
     moment = moments.take_moment(project.root, "s1", moments.START)
