@@ -40,6 +40,7 @@ from plateau_core.root import relative
 from plateau_core.tasks.proving import ProofSince
 from plateau_core.text import clip
 
+_WEAK_TESTS = ("passes-before", "untested-function", "no-assertion", "mocked-subject", "any-error")
 _TASK = """
 If a small change fixes the defect, make it, use the class "fix", and list each file that you
 changed in edited_files. Quote evidence as it was before your change, at its old line. You may add
@@ -204,14 +205,14 @@ class FixJob(AuditJob):
         return self._prove(step, pending, finding)
 
     def _prove(self, step: Step, pending: ProofSince, finding: AuditFinding) -> str:
-        """A fix that the tests merely allow is offered, and says so. A doubtful one is not."""
+        """A fix that its tests hold only weakly is offered, and says so. A shortcut is not."""
         plan = Plan((Row("test", "", "", self.options.config.test_command),))
         env = allowed_environment(self.root, self._worktree(step.number))
         proof = pending.take(plan, env, text=finding.text, cancel=step.cancel)
         if step.cancel.is_set():
             raise _Refused(Verdict(Outcome.REJECTED, "the tests were interrupted"))
-        if proof.findings:
-            raise _Refused(Verdict(Outcome.NEEDS_REVIEW, f"proof found {proof.findings[0]}"))
+        if shortcuts := [found for found in proof.findings if found.kind not in _WEAK_TESTS]:
+            raise _Refused(Verdict(Outcome.NEEDS_REVIEW, f"proof found {shortcuts[0]}"))
         if proof.is_proven:
             return f"Proven: {evidence_line(proof)}."
         return f"UNPROVEN: the tests pass, but {doubt(proof)}."

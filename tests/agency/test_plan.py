@@ -67,6 +67,13 @@ def test_a_failure_goes_back_until_it_blocks_and_independent_rows_go_on(project)
         plan_spec(task, Budget())
 
 
+def test_a_run_ends_with_the_tasks_proof(project):
+    ending, _, _ = run_plan(approved(project, row("T1", "true")))
+    assert ending.reason == "the task is UNPROVEN: the gates pass, but nothing has changed"
+    ending, _, _ = run_plan(approved(project, row("T1", "cat a")), makes("a"))
+    assert ending.reason == "the task is DONE: failed before, passes now"
+
+
 def test_a_row_that_a_later_one_undid_is_opened_again(project):
     task = approved(project, row("T1", "grep one a"), row("T2", "grep two a"))
     _, run, _ = run_plan(task, makes("a", "one"), makes("a", "two"), makes("a", "one two"))

@@ -49,6 +49,7 @@ def test_a_fix_becomes_a_pull_request_and_the_users_checkout_is_untouched(projec
         ["pr", "create", "--base", "main", "--head", BRANCH]
     ]
     assert read_run(run.path).pull_requests[0].url == "https://forge.invalid/shop/pull/1"
+    assert "UNPROVEN: the tests pass, but app/auth.py:1" in (run.path / "1/pr_body.md").read_text()
     result = read_json(run.path / "1/result.json")
     assert (result["files_changed"], result["loc_changed"], result["exit_code"]) == (2, 3, 0)
     assert (project.root / ".git/index").read_bytes() == index
@@ -93,6 +94,11 @@ def test_a_dry_run_or_the_cap_stops_at_the_commit(project, forge, options):
         ),
         ({"app/auth.py": FIXED, "a.bin": "\0"}, "rejected", "binary"),
         ({"app/auth.py": FIXED, ".env.local": "A=1\n"}, "quarantined", ".env.local"),
+        (
+            {"app/auth.py": FIXED + "def b(c):\n    raise NotImplementedError\n"},
+            "needs_review",
+            "proof found",
+        ),
         ({"tests/run.sh": "true\n"}, "needs_review", "tests/run.sh"),
         ({"app/auth.py": FIXED, "conftest.py": "x = 1\n"}, "needs_review", "conftest.py"),
         ({"app/auth.py": FIXED, ".github/workflows/a.yml": "a: 1\n"}, "needs_review", ".github"),

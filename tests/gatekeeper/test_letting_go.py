@@ -15,8 +15,9 @@ from plateau_core.gatekeeper.judge import judge
 from plateau_core.gatekeeper.model import Stop
 from plateau_core.root import authority_dir
 from plateau_core.tasks.actions import arm, disarm
-from plateau_core.tasks.approval import accept, approve, request_approval
+from plateau_core.tasks.approval import approve, request_approval
 from plateau_core.tasks.blocker import block, unblock
+from plateau_core.tasks.review import accept_review, request_review
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import verify
 from tests.support.hooks import Agent
@@ -259,7 +260,7 @@ def test_accepting_a_review_ends_the_arming_in_done(project, agent):
     project.write("check.sh", "true\n")
     assert "REVIEW" in agent.stop().message
 
-    accept(task, task_status(task).changes[0], PERSON)
+    accept_review(request_review(task), PERSON)
 
     assert (verdict(project), task_status(task).armed) == ("ALLOW_DONE", False)
 
