@@ -59,6 +59,12 @@ def git_value(folder: StrPath, *args: str) -> str | None:
         return None
 
 
+def raise_if_refused(root: StrPath) -> None:
+    """Before blaming a missing commit: git gives none either where it distrusts the owner."""
+    if os.path.lexists(os.path.join(root, ".git")):
+        git(root, "rev-parse", "--git-dir")
+
+
 def current_branch(root: StrPath) -> str | None:
     return git_value(root, "symbolic-ref", "--short", "-q", "HEAD")
 

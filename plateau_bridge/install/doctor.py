@@ -18,7 +18,7 @@ from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_bridge.store.connection import reading
 from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError, problem_of
-from plateau_core.git import GitError, git
+from plateau_core.git import GitError, raise_if_refused
 from plateau_core.mounts import shared_file_system
 from plateau_core.root import authority_dir, state_path
 from plateau_core.settings.load import load_settings
@@ -58,9 +58,9 @@ def _write_fault(folder: Path) -> str:
 
 
 def check_git(root: Path) -> Iterator[Check]:
-    if os.path.lexists(root / ".git") and shutil.which("git"):
+    if shutil.which("git"):
         try:
-            git(root, "rev-parse", "--git-dir")
+            raise_if_refused(root)
         except GitError as error:
             yield Check("git", "FAIL", error.problem.message)
 

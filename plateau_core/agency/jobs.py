@@ -21,7 +21,7 @@ from plateau_core.agency.worker import Access, Worker
 from plateau_core.authority.storage import record_path, writable_record_path
 from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
-from plateau_core.git import current_branch, git, git_value, head_commit
+from plateau_core.git import current_branch, git_value, head_commit, raise_if_refused
 from plateau_core.loose import as_text
 from plateau_core.redact import redact
 from plateau_core.signal.store import inspect_signal
@@ -68,7 +68,7 @@ def audit_spec(root: Path, spec: RunSpec, options: AuditOptions) -> RunSpec:
     """`spec`, of the kind `audit` or `write`, with its options settled."""
     if not (root / ".git").exists():
         raise PlateauError("not a git repository", file=root, fix="only tracked files are audited")
-    git(root, "rev-parse", "--git-dir")  # a refusal, as over `safe.directory`, in git's own words
+    raise_if_refused(root)
     if spec.kind == "write":
         options = _for_writing(root, options)
         if not (options.config.test_command or spec.stub):
@@ -131,6 +131,7 @@ def _task(root: Path, spec: RunSpec) -> Task:
 
 
 def _require_commit(root: Path) -> None:
+    raise_if_refused(root)
     if head_commit(root) is None:
         raise PlateauError("has no commit to make a worktree from", file=root, fix="commit first")
 

@@ -15,7 +15,7 @@ from plateau_core.content.kinds import VENDOR_FOLDERS, folders_of, is_content, i
 from plateau_core.content.scanner import Content, content_id
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes
-from plateau_core.git import GitError, git, git_value, head_commit
+from plateau_core.git import GitError, git, git_value, head_commit, raise_if_refused
 
 LINK = "link:"
 _BLOBS = "blobs.sqlite"
@@ -159,6 +159,7 @@ def snapshot_at(present: Snapshot, revision: str) -> Snapshot:
     name = f"{revision}^{{commit}}"
     commit = git_value(root, "rev-parse", "-q", "--verify", "--end-of-options", name)
     if commit is None:
+        raise_if_refused(root)
         fix = "fetch it first; a shallow clone lacks it"
         raise PlateauError(f"there is no commit {revision}", file=root, fix=fix)
     return Snapshot(root, dict(_files_at(present, "", commit)), commit=commit)

@@ -120,7 +120,7 @@ async def show_verdict(app: Cockpit) -> None:
     verdict = dotted(line(arming.verdict.removeprefix("ALLOW_"), look.STRONG), (when, look.MUTED))
     choices = {"V": "verify all", "A": "arm afresh", "b": "mark BLOCKED"}
     choices |= {"D": "disarm"} if status.armed else {}
-    body = lines([verdict, "", arming.reason])
+    body = lines([verdict, "", arming.reason, *(["", arming.question] if arming.question else [])])
     if key := await app.ask(Viewer("The gatekeeper's last verdict", body, choices)):
         app.perform({"V": "verify-all", "A": "arm", "b": "block", "D": "disarm"}[key])
 
