@@ -32,7 +32,7 @@ class Bare(App):
 
 Bare().run()
 """
-_BARE = (sys.executable, "-c", _BARE_APP)
+BARE = (sys.executable, "-c", _BARE_APP)
 _APP = (BIN / "plateau-tui",)
 _PLAN_AND_SIGNAL = ("T1 do the work", "ship the export")
 _ALL_FOUR_PANES = (*_PLAN_AND_SIGNAL, "module_", "a step")
@@ -59,7 +59,7 @@ def measure(scale: int) -> Iterator[Figure]:
             yield _key_latency(app, project.root)
             yield _state_change(app, project.root)
             yield _source_edit(app, project, task)
-            yield from _idle(app)
+            yield from idle(app)
 
 
 def _first_frame(name: str, root: Path, texts: tuple[str, ...]) -> Figure:
@@ -67,19 +67,19 @@ def _first_frame(name: str, root: Path, texts: tuple[str, ...]) -> Figure:
         with Terminal(argv, root) as terminal:
             return terminal.seconds_until(*wanted, since=terminal.started)
 
-    pairs = [(seconds(_BARE, "ready"), seconds(_APP, *texts)) for _ in range(8)]
-    return _against_bare(name, pairs[1:], target=2)
+    pairs = [(seconds(BARE, "ready"), seconds(_APP, *texts)) for _ in range(8)]
+    return against_bare(name, pairs[1:], target=2)
 
 
 def _key_latency(app: Terminal, root: Path) -> Figure:
-    with Terminal(_BARE, root) as bare:
+    with Terminal(BARE, root) as bare:
         bare.seconds_until("ready", since=bare.started)
         app.press("3", "▌")
         pairs = [(bare.press("k", "press"), app.press("k", "▌")) for _ in range(41)]
-    return _against_bare("a key in the receipts", pairs, target=3)
+    return against_bare("a key in the receipts", pairs, target=3)
 
 
-def _against_bare(name: str, pairs: list[tuple[float, float]], target: float) -> Figure:
+def against_bare(name: str, pairs: list[tuple[float, float]], target: float | None) -> Figure:
     bare, ours = (statistics.median(column) for column in zip(*pairs, strict=True))
     return Figure(name, ours / bare, "B", target, f"{ours * 1000:.1f} ms; B = {bare * 1000:.1f} ms")
 
@@ -105,7 +105,7 @@ def _source_edit(app: Terminal, project: Project, task: Task) -> Figure:
     return Figure("a source edit shown as stale", statistics.median(map(seconds, range(5))), "s", 2)
 
 
-def _idle(app: Terminal) -> Iterator[Figure]:
+def idle(app: Terminal) -> Iterator[Figure]:
     app.wait_until_quiet(2)
     started, used = time.perf_counter(), app.cpu_seconds()
     while time.perf_counter() - started < _IDLE_SECONDS:

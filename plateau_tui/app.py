@@ -25,9 +25,10 @@ from plateau_core.presence import Presence, prove_presence
 from plateau_core.text import one_line, plain
 from plateau_tui.feature import FeatureTable
 from plateau_tui.runtime.cockpit import MAIN, Action, Arguments, Cockpit, Result
+from plateau_tui.runtime.desktop import notice_sequence
 from plateau_tui.runtime.feed import Feed, Loaded, SectionLoaded
 from plateau_tui.runtime.following import BranchSection, Following, FollowingSection
-from plateau_tui.runtime.section import EVERYTHING, OUTDATED, Section, Trigger, ViewScope
+from plateau_tui.runtime.section import EVERYTHING, OUTDATED, Alert, Section, Trigger, ViewScope
 from plateau_tui.runtime.terminal import TerminalDriver, suspend_job
 from plateau_tui.screens.gates.view import TaskSection
 from plateau_tui.screens.main.screen import MainScreen
@@ -47,6 +48,7 @@ class PlateauApp(App[None]):
 
     TITLE = "plateau"
     CSS_PATH = "app.tcss"
+    DEFAULT_MODE = "0"  # each project that is opened gets the next
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(WIDE_COLUMNS, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -63,7 +65,9 @@ class PlateauApp(App[None]):
         clock: Callable[[], float] = time.time,
         presence: Callable[[], Presence] = prove_presence,
         watch: bool = True,
+        board: bool = False,
     ) -> None:
+        """With `board`, it starts there, and leaves `root` alone."""
         # With native colours, NO_COLOR removes colour; without, Textual turns it to greys.
         super().__init__(TerminalDriver, ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
@@ -75,7 +79,7 @@ class PlateauApp(App[None]):
         self.animation_level = "none"
         self._under_way: list[object] = []
         self._last_news: dict[type[Section[Any]], str] = {}
-        self._watches = watch
+        self._watches, self._has_project = watch, not board
         self._watchers: Sequence[threading.Thread] = ()
         for known in THEMES.values():
             self.register_theme(known)
@@ -89,7 +93,11 @@ class PlateauApp(App[None]):
 
         return FEATURES
 
-    def get_default_screen(self) -> MainScreen:
+    def get_default_screen(self) -> Page:
+        if not self._has_project:
+            from plateau_tui.screens.board.screen import BoardPage
+
+            return BoardPage()
         self.main = MainScreen(self.root.name, self._table.panes, self.compose_banner())
         return self.main
 
@@ -111,6 +119,14 @@ class PlateauApp(App[None]):
 
     async def on_load(self) -> None:
         """A moment's wait for the data saves laying out and drawing the screen several times."""
+        if self._has_project:
+            await self._gather_first_data()
+        else:
+            from plateau_tui.screens.board.view import BoardSection
+
+            await self.feed.gather([BoardSection], _FIRST_DATA_SECONDS)
+
+    async def _gather_first_data(self) -> None:
         # These wait for git and the disk, which they can do while the panes are imported.
         for section in (TaskSection, BranchSection, FollowingSection):
             self.feed.start(section)
@@ -121,14 +137,42 @@ class PlateauApp(App[None]):
         await self.feed.gather([BranchSection, *sections], _EARLY_DATA_SECONDS)
 
     def on_mount(self) -> None:
-        self.feed.follow(self, FollowingSection, self._follow_newest_session)
         self.set_interval(_TICK_SECONDS, self._tick)
         # For what no watch covers: ignored folders, and file systems that raise no events.
         self.set_interval(_RESCAN_SECONDS, self.look_again)
-        self.perform(lambda _: self._start_the_rest())
+        if self._has_project:
+            self.perform(lambda _: self._start_the_rest())
+        else:
+            self.started = True
+
+    def open_project(self, root: Path, session: str | None = None) -> None:
+        if self.started:  # or the last one is still being opened
+            self.started = False
+            self.perform(lambda _: self._change_project(root, session))
+
+    async def _change_project(self, root: Path, session: str | None) -> None:
+        if self._has_project and root == self.root:
+            while len(self.screen_stack) > 1:
+                await self.pop_screen()
+            self.feed.look_at_session(session or self.scope.session, pinned=bool(session))
+            self.started = True
+            return
+        await self.blocking(self._stop_following)
+        scope = ViewScope(root, session=session, pinned=bool(session), clock=self.clock)
+        self.root, self.feed, self._watchers = root, Feed(scope, self.post_message), ()
+        await self._gather_first_data()
+        left, entered = self.current_mode, str(int(self.current_mode) + 1)
+        self._has_project = True
+        self.add_mode(entered, self.get_default_screen)
+        await self.switch_mode(entered)
+        if left == self.DEFAULT_MODE:
+            self.add_mode(left, Screen)  # Only a mode that was added can be removed.
+        await self.remove_mode(left)
+        await self._start_the_rest()
 
     async def _start_the_rest(self) -> None:
         """What would only slow the first frame with data, so it waits for that frame."""
+        self.feed.follow(self, FollowingSection, self._follow_newest_session)
         deadline = time.monotonic() + _FIRST_DATA_SECONDS
         while time.monotonic() < deadline and not (self.main.is_mounted and self.feed.is_idle):
             await asyncio.sleep(0.02)
@@ -150,7 +194,11 @@ class PlateauApp(App[None]):
         deadline = time.monotonic() + _OPENING_SECONDS
         while not self.screen.is_mounted and time.monotonic() < deadline:
             await asyncio.sleep(0.002)
-        if self.screen is not self.main or isinstance(self.focused, Input) or not self.app_focus:
+        if (
+            not isinstance(self.screen, MainScreen)
+            or isinstance(self.focused, Input)
+            or not self.app_focus
+        ):
             return await super().on_event(event)
         if not (await self._check_bindings(event.key, priority=True) or self.main.take_key(event)):
             await self._check_bindings(event.key)
@@ -161,6 +209,9 @@ class PlateauApp(App[None]):
         suspend_job(self)
 
     def on_unmount(self) -> None:
+        self._stop_following()
+
+    def _stop_following(self) -> None:
         self.feed.stop()
         for watcher in self._watchers:
             watcher.join(timeout=2)
@@ -171,7 +222,7 @@ class PlateauApp(App[None]):
 
     def _tick(self) -> None:
         self.feed.wake(Trigger.TICK)
-        for pane in self.main.panes:
+        for pane in self.main.panes if self._has_project else ():
             pane.tick()
 
     def on_section_loaded(self, message: SectionLoaded) -> None:
@@ -185,10 +236,17 @@ class PlateauApp(App[None]):
                 continue
             self._last_news[message.section] = alert.title
             self.bell()
-            if self.screen is self.main and self.feed.latest[message.section].needs:
+            self._tell_the_desktop(alert)
+            loaded = self.feed.latest.get(message.section)
+            if isinstance(self.screen, MainScreen) and loaded and loaded.needs:
                 continue  # "needs you" says it, for as long as it is true
             severity: SeverityLevel = "information" if alert.good else "warning"
             self.tell(alert.text, title=alert.title, severity=severity, seconds=12)
+
+    def _tell_the_desktop(self, alert: Alert) -> None:
+        if self._driver is not None and not self.is_headless:
+            project = f"plateau, {self.root.name}" if self._has_project else "plateau"
+            self._driver.write(notice_sequence(project, f"{alert.title}: {alert.text}", os.environ))
 
     def _withdraw(self, title: str) -> None:
         for notice in [each for each in self._notifications if title and each.title == title]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from plateau_tui.feature import FeatureTable
 from plateau_tui.screens.agents.feature import FEATURE as AGENTS
+from plateau_tui.screens.board.feature import FEATURE as BOARD
 from plateau_tui.screens.changes.feature import FEATURE as CHANGES
 from plateau_tui.screens.context.feature import FEATURE as CONTEXT
 from plateau_tui.screens.gatekeeper.feature import FEATURE as GATEKEEPER
@@ -29,6 +30,7 @@ FEATURES = FeatureTable(
     GATEKEEPER,
     HOOKS,
     AGENTS,
+    BOARD,
     CONTEXT,
     HANDOFF,
     TASKS,

@@ -90,7 +90,7 @@ class Survey:
         """Bring sessions up to date, the most pressing first, for about that long."""
         deadline = time.monotonic() + seconds
         for log in list(self._due.values()):
-            if self._update(log, _until(time.monotonic() + seconds / _SHARES)):
+            if self._update(log, _after(seconds / _SHARES)):
                 del self._due[log.path]
             if time.monotonic() > deadline:
                 return
@@ -108,7 +108,7 @@ class Survey:
         )
         for log in dict.fromkeys([*asked, *self._most_pressing()]):
             if log.digester and (not log.is_read or log.digester.unpriced):
-                self._update(log, _until(deadline), in_full=True)
+                self._update(log, _after(seconds), in_full=True)
             if log.listed and self._tasks.look_at(log.listed.checkout):
                 self._sessions = None
             if time.monotonic() > deadline:
@@ -253,8 +253,10 @@ class Survey:
             yield session
 
 
-def _until(deadline: float) -> Callable[[], bool]:
-    return lambda: time.monotonic() > deadline
+def _after(seconds: float) -> Callable[[], bool]:
+    """Of this thread's own time, so that a busy machine still gets somewhere."""
+    deadline = time.thread_time() + seconds
+    return lambda: time.thread_time() > deadline
 
 
 def _with_figures(listed: ListedSession, digester: Digester) -> ListedSession:

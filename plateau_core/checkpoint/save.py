@@ -39,6 +39,7 @@ from plateau_core.root import relative, writable_state_path
 from plateau_core.signal.store import set_goal
 from plateau_core.tasks.task import Task
 from plateau_core.text import one_line
+from plateau_core.worktree_copies import CHECKPOINTS, keep_worktree_copies
 
 MAX_NEXT_ACTION_CHARS = 4000
 Originals = Mapping[str, bytes | None]
@@ -154,6 +155,8 @@ def save_update(update: Update) -> None:
             append_line(paths[DECISION_LOG], "\n".join(update.log_lines))
         for name in (INDEX, CURRENT_STATE):
             write_atomic(paths[name], new[name])
+        kept = (*paths.values(), task.plan_path)
+        keep_worktree_copies(task.root, f"{CHECKPOINTS}/{task.id}", kept)
 
 
 def _values(task_info: TaskInfo, checkpoint: Checkpoint, now: float) -> Values:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from plateau_core.errors import PlateauError
-from plateau_core.root import find_root
+from plateau_core.repository import git_dir
+from plateau_core.root import STATE_DIR, find_root
 from plateau_core.text import one_line
 from plateau_core.version import VERSION
 
@@ -29,6 +30,7 @@ def _parser() -> _Parser:
     )
     parser.add_argument("path", nargs="?", metavar="PATH", help="a folder of the project")
     parser.add_argument("--task", metavar="ID", help="the task (default: the current one)")
+    parser.add_argument("--all", action="store_true", help="every session on the machine")
     parser.add_argument("--demo", action="store_true", help="try it with a scripted agent")
     parser.add_argument("--theme", choices=("dark", "light"), help="default: dark, or $COLORFGBG")
     parser.add_argument("--version", action="version", version=f"plateau-tui {VERSION}")
@@ -40,6 +42,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.demo and (options.path or options.task):
         parser.error("--demo makes a project of its own; leave out PATH and --task")
+    if options.all and (options.demo or options.task):
+        parser.error("--all starts on the board; leave out --task and --demo")
     try:
         if options.demo:
             _require_terminal()
@@ -49,7 +53,9 @@ def main() -> None:
         else:
             root = _root_of(options.path or ".", options.task)
             _require_terminal()
-            sys.exit(_run(root, options.task, options.theme))
+            is_named = options.path or options.task
+            board = options.all or not (is_named or _is_project(root))
+            sys.exit(_run(root, options.task, options.theme, board))
     except PlateauError as error:
         parser.error(str(error))
 
@@ -65,18 +71,24 @@ def _root_of(path: str, task_id: str | None) -> Path:
     return root
 
 
+def _is_project(root: Path) -> bool:
+    """The home folder's `.plateau/` holds only settings."""
+    has_state = (root / STATE_DIR).is_dir() and root != Path.home().resolve()
+    return has_state or git_dir(root) is not None
+
+
 def _require_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise PlateauError("this is not a terminal", fix="scripts can use `plateau status`")
 
 
-def _run(root: Path, task_id: str | None, theme: str | None) -> int:
+def _run(root: Path, task_id: str | None, theme: str | None, board: bool) -> int:
     # Importing and drawing make many objects and few cycles; the default collects far too often.
     # The older generations must follow closely, or their garbage would wait for days.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
     from plateau_tui.app import PlateauApp
 
-    app = PlateauApp(root, task_id, theme=theme)
+    app = PlateauApp(root, task_id, theme=theme, board=board)
     gc.freeze()
     app.run()
     return app.return_code or 0

@@ -101,6 +101,9 @@ class Cockpit(Protocol):
 
     def look_again(self) -> None: ...
 
+    def open_project(self, root: Path, session: str | None = None) -> None:
+        """Show a project's main screen in place of every screen, with this session pinned."""
+
     def open(self, screen: Screen[Any]) -> Awaitable[None]:
         """Put a screen on top. Await it to use its widgets."""
 

@@ -76,7 +76,7 @@ class Feed:
 
     def deliver(self, section: type[Section[Any]]) -> bool:
         """Hand out its newest load, passing over any that were overtaken. False if none is new."""
-        loaded = self._loaders[section].last
+        loaded = self._loaders[section].last if section in self._loaders else None
         if loaded is None or loaded is self.latest.get(section):
             return False
         self.latest[section] = loaded

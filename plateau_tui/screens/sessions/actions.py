@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from plateau_bridge.board.project import sessions_elsewhere
 from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.sessions.registry import live_sessions
 from plateau_bridge.store.connection import reading
@@ -22,6 +23,10 @@ _NEWEST = ("newest",)  # no session's id
 
 async def pick_session(app: Cockpit) -> None:
     sessions, live = await app.blocking(_sessions, app.root)
+    elsewhere = [] if sessions else await app.blocking(sessions_elsewhere, app.root)
+    if elsewhere:
+        app.perform("board")
+        return
     if not sessions:
         app.tell(f"No session yet. Run {DEFAULT_HOST.name} in this project, and it appears here.")
         return
