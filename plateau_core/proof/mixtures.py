@@ -26,6 +26,7 @@ from plateau_core.protected.recipes import commands_behind, sole_scripts
 from plateau_core.protected.scripts import checkers_in, named_scripts, stages
 
 _FIXTURE_FOLDERS = frozenset({"fixtures", "__fixtures__", "test_data", "snapshots", "goldens"})
+_COMPILES = re.compile(r"cargo (?:check|build|fmt)\b|go (?:vet|build)\b")
 
 
 class Mixtures:
@@ -138,4 +139,4 @@ def is_checker(root: str, command: str) -> bool:
     """It only lints or type-checks, so to it a test file is code like any other."""
     commands = commands_behind(root, command) or [command]
     words = [" ".join(stage.words) for line in commands for _, stage in stages(root, line)]
-    return bool(words) and all(map(checkers_in, words))
+    return bool(words) and all(checkers_in(line) or _COMPILES.match(line) for line in words)
