@@ -21,7 +21,7 @@ from plateau_core.changes.patch import FileDiff
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError
 from plateau_core.gates.history import read_history
-from plateau_core.git import git_value, head_commit
+from plateau_core.git import git_value, head_commit, raise_if_refused
 from plateau_core.proof.model import Finding
 from plateau_core.proof.snapshot import Snapshot, present_snapshot, snapshot_at
 from plateau_core.root import is_inside
@@ -178,6 +178,7 @@ class ChangeReader:
         if not os.path.lexists(os.path.join(self._root, ".git")):
             fix = "approve a plan or install the hooks, and their snapshots serve instead"
             raise PlateauError("there is no git repository to compare with", fix=fix)
+        raise_if_refused(self._root)
         if first == "HEAD" and not dots and head_commit(self._root) is None:
             return ChangeSet("before any commit", self._compare(Snapshot(self._root, {}), span))
         if last.startswith("."):  # `A...B` begins where they parted.

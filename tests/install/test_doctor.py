@@ -144,6 +144,7 @@ def test_managed_settings_that_allow_no_hook_of_ours_fail(project, monkeypatch, 
 def test_a_repository_that_git_refuses_is_not_called_no_repository(project, monkeypatch):
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     assert "safe.directory" in lines(check_git, project)
+    assert "safe.directory" in project.plateau("changes", "--since", "HEAD").stderr
     assert "safe.directory" in project.run("plateau-agency", "--repo", project.root).stderr
 
 
