@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from textual.content import Content
 
 from plateau_bridge.sessions.turns import FAIL, SeenCheck
@@ -15,6 +17,7 @@ from plateau_tui.widgets.text import dotted, line, lines, marked, text
 
 _MOST_CHECKS = 100
 _MOST_FILES = 20
+_PACKAGE = re.compile(r" --(?:filter|workspace|prefix|cwd|dir)[ =](\S+)(?= [a-z])")
 _CLAIM = "claim"
 _KINDS = {"types": "type check"}
 
@@ -30,9 +33,10 @@ def seen_rows(view: TurnsView, now: float) -> list[ListRow]:
 
 def _row(check: SeenCheck, now: float) -> ListRow:
     mark, word = check_mark(check)
-    left = marked(
-        mark, line(check.command), " " * bool(check.folder), line(check.folder, look.MUTED)
-    )
+    command, place = check.command, check.folder
+    if package := _PACKAGE.search(command):  # or it would push the script's name out of the row
+        command, place = command.replace(package[0], "", 1), package[1].rpartition("/")[2]
+    left = marked(mark, line(command), " " * bool(place), line(place, look.MUTED))
     result = text((word, mark.tone))
     if not check.edited_since:
         right = dotted(result, (ago(check.time, now), look.MUTED))

@@ -45,7 +45,7 @@ _ACTIONS = [
     Action(
         "calls",
         "l",
-        "calls",
+        "calls/turns",
         "List every call, or the turns again",
         lambda app: ReceiptsPane.of(app).toggle_calls(),
         _PANE,
