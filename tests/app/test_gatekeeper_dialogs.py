@@ -79,7 +79,7 @@ async def test_the_agents_report_rings_and_waits_as_a_claim(project):
     async with running(project.root) as pilot:
         project.write(".plateau/control/BLOCKED.md", "class: EXTERNAL\n\nthe API is down\n")
         await look_again(pilot)
-        assert ["EXTERNAL" in toast for toast in toasts(pilot.app)] == [True]
+        assert "Needs you: BLOCKED" in screen_text(pilot.app) and toasts(pilot.app) == []
         await press(pilot, "n")
         assert "Reported by the agent" in screen_text(pilot.app)
         assert "the API is down" in screen_text(pilot.app)
@@ -91,7 +91,7 @@ async def test_a_stalled_agent_rings_and_shows_the_verdict(project, agent):
         assert not all(agent.stop().refusal for _ in range(5))
         await look_again(pilot)
         assert "Needs you: STALLED" in screen_text(pilot.app)
-        assert len(toasts(pilot.app)) == 1
+        assert toasts(pilot.app) == []
         await press(pilot, "n")
         assert "STALLED · session s1" in screen_text(pilot.app)
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from plateau_core.tasks.task import current_task
+from plateau_core.tasks.verify import verify
 from tests.support.app import look_again, press, running, screen_text, see, settle, toasts, until
 from tests.support.plans import approved, row, write_plan
 from tests.support.waiting import is_running, wait_for
@@ -116,7 +118,7 @@ async def test_done_rings_once_and_not_again_on_opening(project, monkeypatch):
     monkeypatch.setattr("plateau_tui.app.PlateauApp.bell", lambda app: rings.append(app))
     async with running(project.root) as pilot:
         await press(pilot, "v", "R")
-        assert toasts(pilot.app) == ["every gate passes on the present content"]
+        assert "Needs you: DONE" in screen_text(pilot.app) and toasts(pilot.app) == []
     async with running(project.root) as pilot:
         await settle(pilot)
     assert len(rings) == 1
@@ -125,7 +127,9 @@ async def test_done_rings_once_and_not_again_on_opening(project, monkeypatch):
 async def test_the_notice_of_done_goes_when_the_pass_turns_stale(project):
     approved(project, row("T1", "test -f README.md"))
     async with running(project.root) as pilot:
-        await press(pilot, "v")
+        await press(pilot, "h")  # a screen with no "needs you" line
+        verify(current_task(project.root))
+        await look_again(pilot)
         await until(pilot, lambda: toasts(pilot.app))
         pilot.app.tell("other news", seconds=600)
         project.write("README.md", "changed")
