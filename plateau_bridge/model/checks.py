@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.model.events import TEST
 from plateau_core.shell.parser import Command
 from plateau_core.shell.wrappers import layers
 
-BUILD, LINT, TYPES = "build", "lint", "types"
+TEST, BUILD, LINT, TYPES = "test", "build", "lint", "types"
 
 
 def _table(**words_by_kind: str) -> dict[str, str]:
