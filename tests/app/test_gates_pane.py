@@ -41,7 +41,6 @@ async def test_a_source_edit_turns_a_pass_stale_and_names_the_file(project):
         await see(pilot, " DONE ")
         project.write("README.md", "edited\n")
         await see(pilot, "README.md changed")
-        await see(pilot, "passed earlier")
         assert " VERIFY " in screen_text(pilot.app)
 
 

@@ -7,8 +7,9 @@ from tests.support.app import LARGE, NOW, SMALL, make_app, snapshot
 from tests.support.sessions import export_session
 
 SCREENS = {
-    "receipts": ("3", "z"),
-    "why": ("3", "enter"),
+    "turns": ("3", "enter", "z"),
+    "receipts": ("3", "l", "z"),
+    "why": ("3", "l", "enter"),
     "context": ("4", "z"),
     "injections": ("i",),
 }
