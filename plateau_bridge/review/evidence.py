@@ -18,7 +18,7 @@ from plateau_bridge.sessions.turns import FAIL, OK, all_turns, latest_checks
 from plateau_bridge.store.memory_tables import DECISION
 from plateau_bridge.store.sessions import get_session, list_sessions
 from plateau_core.changes.patch import MODIFIED, FileDiff, totals
-from plateau_core.checkpoint.decisions import read_decision_log
+from plateau_core.checkpoint.decisions import LoggedDecision, read_decision_log
 from plateau_core.checkpoint.draft import goal_of
 from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.clock import iso_time
@@ -57,6 +57,8 @@ def evidence_of(db: Connection, info: TaskInfo, changes: ChangeSet) -> TaskEvide
         *(decision.text for decision in read_decision_log(status.task.folder).decisions),
         *(n.text for s in sessions for n in statements(db, s, DECISION) if n.time >= changes.since),
     ]
+    # A checkpoint logs a session's decisions again, in its own punctuation.
+    distinct = {LoggedDecision(text).parts[0]: text for text in decisions}.values()
     blocks = [
         "## Evidence",
         f"**Goal:** {writer.code(goal, 600) if goal else 'none recorded'}",
@@ -69,7 +71,7 @@ def evidence_of(db: Connection, info: TaskInfo, changes: ChangeSet) -> TaskEvide
         ),
         *_section("Findings", writer.findings(status)),
         *_section("Accepted by a person", writer.accepted(status)),
-        *_section("Decisions", (f"- {writer.code(each)}" for each in dict.fromkeys(decisions))),
+        *_section("Decisions", (f"- {writer.code(each)}" for each in distinct)),
         *writer.files(changes),
         f"**Cost:** {_cost(db, sessions, changes.since)}",
     ]

@@ -64,8 +64,8 @@ class ChangeSet:
     def turn_names(self, path: str) -> list[str]:
         return [self.turn_name(turn) for turn in self.turns.get(path, ())]
 
-    def turn_name(self, turn: ChangingTurn) -> str:
-        other = "" if turn.session == self.session else f" of {turn.session[:8]}"
+    def turn_name(self, turn: ChangingTurn, id_chars: int = 8) -> str:
+        other = "" if turn.session == self.session else f" of {turn.session[:id_chars]}"
         return f"turn {turn.number}{other}"
 
     def findings_in(self, file: FileDiff) -> list[Finding]:

@@ -8,12 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from sqlite3 import Connection
 
+from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.sessions.turns import list_turns
 from plateau_core.changes.moments import (
     END,
     START,
     Moment,
     changed_between,
+    first_moment_after,
     moments_of,
     snapshot_of,
 )
@@ -43,12 +45,15 @@ def changing_turns(db: Connection, session: str, present: Snapshot) -> list[Chan
     turns, moments = list_turns(db, session), moments_of(present.root, session)
     times = [turn.time for turn in turns]
     starts = _starts(times, moments)
-    found = []
+    tracked, found = read_session(present.root, session), []
     for index, turn in enumerate(turns):
         start, until = starts.get(index), times[index + 1] if turns[index + 1 :] else math.inf
         end = start and _end(start, moments)
         if end and end.kind == END and turn.edits and turn.edits[-1].time > end.time:
             end = _next_start(end, moments)  # Its stop was refused, and it went on.
+        if start and not end and not (tracked and tracked.live):
+            # It never stopped, and what later sessions did is not its work.
+            end = first_moment_after(present.root, max(start.time, turn.last_call, turn.replied))
         files = tuple(turn.files)
         if start:
             with suppress(PlateauError):  # Its commit is gone.

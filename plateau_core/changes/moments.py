@@ -92,6 +92,11 @@ def turn_start(root: StrPath, session: str) -> Moment | None:
     return next((m for m in reversed(moments_of(root, session)) if m.kind == START), None)
 
 
+def first_moment_after(root: StrPath, then: float) -> Moment | None:
+    """Whoever's it is."""
+    return next((moment for _, moment in _all_moments(root) if moment.time > then), None)
+
+
 def snapshot_of(moment: Moment, present: Snapshot) -> Snapshot:
     """The whole content at that moment."""
     thin = _read(moment.path)

@@ -157,3 +157,17 @@ def test_a_transcripts_edit_outside_the_project_stays_out_of_the_evidence(projec
     assert "a1B2" not in project.plateau("changes", "--patch").stdout
     markdown = project.plateau("evidence").stdout
     assert "1 file, +1 −1" in markdown and "-ana" not in markdown and "/ana" not in markdown
+
+
+def test_a_turn_that_never_stopped_gets_no_credit_for_the_next_session(project):
+    first, second = Agent(project), Agent(project, "s2")
+    first.start()
+    first.prompt("interrupted")
+    project.write("one.py", "1\n")
+    first.end()
+    second.start()
+    second.prompt("carry on")
+    project.write("two.py", "2\n")
+    listed = project.plateau_json("changes", "--since", "HEAD")
+    authors = {each["file"]: [turn["session"] for turn in each["turns"]] for each in listed}
+    assert authors == {"one.py": ["s1"], "two.py": ["s2"]}

@@ -29,7 +29,7 @@ from plateau_tui.widgets.dialogs.form import Field, Form
 from plateau_tui.widgets.dialogs.picker import Picker
 from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.page import details_down, details_up, if_possible, on_page
-from plateau_tui.widgets.text import dotted, line, lines, marked, text
+from plateau_tui.widgets.text import dotted, line, marked, text
 
 _CONTEXTS = (3, 10, 1_000_000)
 
@@ -67,7 +67,7 @@ async def write_comment(app: Cockpit) -> None:
         required=True,
         check=comments.comment_fault,
     )
-    intro = lines([line(code.text[:300], look.MUTED), ""]) if code else None
+    intro = line(code.text[:300], look.MUTED) if code else None
     title = f"{file.path}:{number}" if number else file.path
     if answer := await app.ask(Form(title, [field], intro=intro, verb="comment")):
         words = answer["text"]

@@ -38,7 +38,7 @@ def file_row(view: ChangesView, index: int, width: int) -> ListRow:
         (state if state == CHANGED_AGAIN else "", look.WARN),
         (f"{look.ALERT.glyph}{len(findings)}" if findings else "", look.WARN),
         (f"{COMMENT.glyph}{len(comments)}" if comments else "", COMMENT.tone),
-        (f"turn {last[0].number}" if last else "", look.MUTED),
+        (view.changes.turn_name(last[0], id_chars=4) if last else "", look.MUTED),
     ]
     counts = text(("binary", look.MUTED)) if file.binary else size(file.added, file.removed)
     right = joined(

@@ -167,6 +167,8 @@ async def close_task(app: Cockpit) -> None:
     state = marked(look.PASS, ("DONE: every gate passes.", look.GOOD))
     if status.state is not State.DONE:
         state = marked(look.ALERT, line(f"It is not DONE: {status.reason}", look.WARN))
+    elif not status.is_proven:
+        state = marked(look.ALERT, line(f"{status.label}: {status.reason}", look.WARN))
     unread = await app.blocking(unread_changes, status, app.scope.session)
     choices = ({"d": "review them first"} if unread else {}) | {"y": "close it"}
     body = lines([state, *_unread_lines(unread), "", effect, "Its evidence and diff stay in t."])
