@@ -54,8 +54,8 @@ def build_index(
     if room <= 0:
         return Index()
     disk, terms = Disk(root), _query_terms(db, session, settings, query)
-    sections = [] if brief or root is None else [task_section(root)]
-    sections += [] if brief else [request_section(db, session)]
+    sections = [] if brief or root is None else [task_section(root, session)]
+    sections += [] if brief else [request_section(db, session, root)]
     sections += [] if brief else Knowledge(db, session, settings, disk, terms).sections()
 
     boundary, sticky = _last_index(db, session, settings)

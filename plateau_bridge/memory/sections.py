@@ -14,7 +14,9 @@ from plateau_bridge.memory.lines import ASKED_FOR, CARRIED, index_line, safe
 from plateau_bridge.memory.names import words
 from plateau_bridge.memory.summary import SHORT_REQUEST, kept_by_summary
 from plateau_bridge.memory.terms import Terms, term_of
+from plateau_bridge.sessions.standing import read_standing
 from plateau_bridge.store import memory_tables
+from plateau_core.errors import StrPath
 from plateau_core.settings.load import Settings
 from plateau_core.text import clip, one_line
 
@@ -47,17 +49,18 @@ class IndexSection(NamedTuple):
         return self.order[position] if self.order else position
 
 
-def request_section(db: Connection, session: str) -> IndexSection:
-    """The person's short requests, whole, less those that the summary quotes.
+def request_section(db: Connection, session: str, root: StrPath | None) -> IndexSection:
+    """The person's short requests, whole, less those dropped or that the summary quotes.
 
     A summary of a summary loses instructions first. No wording tells an instruction from an errand,
     so a cue only decides which go in when they do not all fit.
     """
     quoted = kept_by_summary(db, session).requests
+    dropped = read_standing(root, session).dropped if root else ()
     asked = {
         one_line(text): number
         for number, text in notes.short_requests(db, session, SHORT_REQUEST)
-        if number not in quoted and _says_something(text)
+        if number not in quoted and _says_something(text) and one_line(text) not in dropped
     }
     ranked = sorted(asked, key=lambda text: (not _RULE_CUES.search(text), -asked[text]))
     lines = [safe(f"the person said: {text}") for text in ranked]

@@ -17,7 +17,7 @@ _GOALS = 3
 _PLAN_PLACES = (".plateau/control", "docs/working")
 
 
-def task_section(root: StrPath, session: str = "") -> IndexSection:
+def task_section(root: StrPath, session: str) -> IndexSection:
     lines = _goals(root, session) + _open_gates(root)
     return IndexSection("gate", 0.10, list(map(safe, lines)))
 

@@ -154,6 +154,17 @@ def test_one_sessions_goal_and_next_action_stay_out_of_anothers(project, session
     assert inspect_signal(project.root, "s3").signal.open_goals == ("release on Friday",)
 
 
+def test_a_compaction_gives_back_no_dropped_request_and_no_other_sessions_goal(project, session):
+    for words in (RULE, "use tabs in every file", "now add the header"):
+        session.prompt(words)
+    session.read("README.md")
+    catch_up(project.root)
+    set_goal(project.root, "fix the login", "s2")
+    standing.drop(project.root, "s1", "use tabs in every file")
+    given = Agent(project, "s1").start("compact").context
+    assert RULE in given and "use tabs" not in given and "fix the login" not in given
+
+
 def test_what_a_request_says_by_itself():
     for words in ("yes, go ahead and do that", "/commit", "ok, continue with the next"):
         assert not says_something(words)

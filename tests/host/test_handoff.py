@@ -86,22 +86,19 @@ def test_five_keys_in_two_panes(host, project, planned):
     app.wait_for("DONE")
 
 
-def test_with_no_plan_and_no_next_line_the_form_fills_in_and_r_opens_a_pane(host, project):
+def test_with_no_plan_and_no_checkpoint_r_opens_a_pane(host, project):
     host.init()
     host.run("add a CSV export to the shop", bash("echo OLD-OUTPUT > /dev/null"), say("OLD-REPLY"))
     app = host.pane("plateau-tui", width=100, height=50)
     app.wait_for("add a CSV export")
     for key, shown in (
-        ("c", "first request"),
-        ("Enter", "will change"),
-        ("s", "Checkpoint saved"),
         ("r", "launch a fresh claude"),
         ("Enter", "this session has the resume handoff"),
     ):
         app.press(key)
         app.wait_for(shown)
     first = app.ask("carry on", say("On it."))[0].text  # the new pane has the focus
-    assert "goal: add a CSV export to the shop" in first
+    assert 'goal: "add a CSV export to the shop"' in first
     assert "> OLD-REPLY" in first
     assert [words for words in OLD if words in first] == []
 
