@@ -53,7 +53,9 @@ def done(project):
     project.write(".gitignore", "conftest.py\n*.tmp\n")
     project.write("conftest.py", "")
     project.commit()
-    task = approved(project, row("T1", "test -f README.md"))
+    task = approved(project, row("T1", "test -f README.md -a -f shipped"))
+    project.write("shipped", "")
+    project.commit()
     verify(task)
     settle(project)
     assert shown(project) == "plateau DONE · 1/1 gates"
@@ -181,7 +183,7 @@ def test_a_gates_own_product_may_come_and_go(project):
     for change in (lambda: project.write("run.log", "more"), (project.root / "run.log").unlink) * 2:
         settle(project)
         change()
-        assert shown(project) == "plateau DONE · 1/1 gates"
+        assert shown(project) == "plateau UNPROVEN · 1/1 gates"
 
 
 @pytest.mark.parametrize("stdin", ["[]", '{"context_window": 3, "rate_limits": [], "cwd": 1}', " "])

@@ -1,6 +1,8 @@
 """Proof as a task's status, the verbs and the gatekeeper give it."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -123,6 +125,21 @@ def test_the_setting_is_pinned_at_approval(project, tmp_path, setting):
     status = verified(task)
     assert (status.state.value, status.proof.value) == ("REVIEW", "unchecked")
     assert (tmp_path / "runs").read_text() == "\n"
+
+
+def test_an_approval_of_the_first_release_is_judged_as_it_was(project):
+    task = shop(project, session="s1")
+    stored = Path(task.record_path("approval.json"))
+    fields, added = json.loads(stored.read_text()), ("baseline", "proof_budget", "unproved")
+    stored.write_text(json.dumps({key: fields[key] for key in fields if key not in added}))
+    shutil.rmtree(task.record_path("snapshots"))
+    write(project, HONEST)
+    assert "REVIEW" in Agent(project).stop().message
+    write(project, {**SHOP, "cart.py": FIXED})
+    assert not Agent(project).stop().refusal
+    status = task_status(task)
+    assert (status.arming.verdict, status.proof.value) == ("ALLOW_DONE", "unchecked")
+    assert status.done == ["T1"]
 
 
 def test_a_mistyped_setting_approves_nothing(project):

@@ -52,6 +52,7 @@ def test_a_stop_is_refused_until_the_steps_are_ticked(project):
     tick(project, "T1")
     assert "T1" not in agent.stop_again().refusal
     tick(project, "T3")
+    assert "No file has changed" in agent.stop_again().refusal
     assert not agent.stop_again().refusal
     assert task_status(task).state is State.DONE
 

@@ -54,6 +54,7 @@ def test_the_originals_artifact_is_written(project):
 
 
 def test_a_recent_result_on_the_same_content_is_reused(project, log):
+    project.write("bridge.toml", "[proof]\nenabled = false\n")
     task = approved(project, row("T1", f"echo ran >> {log}"))
     verify(task)
     assert verify(task, reuse_within=600).passed and log.read_text().count("ran") == 1
