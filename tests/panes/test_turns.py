@@ -21,6 +21,7 @@ async def test_turns_unfold_and_gates_shows_the_checks_that_were_seen(project):
         await press(pilot, "3")
         assert "Done. It rounds" in row_with(pilot, "↳")
         assert "1 file · ✔1 · unchecked" in row_with(pilot, "unchecked")
+        assert "1 turn · ~$0.01 est." in row_with(pilot, "3 Receipts")
         assert "seen, not measured" in row_with(pilot, "1 Gates")
         assert "edited since" in row_with(pilot, "◌ pytest -q")
         assert "said “done”" in screen_text(pilot.app)

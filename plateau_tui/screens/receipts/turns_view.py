@@ -94,6 +94,7 @@ class CostSection(Section[CostView]):
     """Apart from the turns, since the price list would delay the first frame."""
 
     wakes_on = Trigger.STORE | Trigger.SESSION
+    on_demand = True
 
     def load(self, scope: ViewScope) -> CostView:
         if scope.session is None:
