@@ -13,7 +13,7 @@ from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.git import current_branch, git_value
 from plateau_core.root import relative
 from plateau_core.signal.store import inspect_signal
-from plateau_core.tasks.model import Binding, GateState, GateStatus
+from plateau_core.tasks.model import UNPROVEN, Binding, GateState, GateStatus
 from plateau_core.text import clip, counted
 
 _MOST_STEPS = 5
@@ -51,7 +51,7 @@ def _task_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
     status, task = task_info.status, task_info.task
     mode = f", mode {task_info.mode}" if task_info.mode else ""
     yield line(
-        Part.VERIFIED, f"task: {task.id}, state {status.state.value}{mode}", "task", essential=True
+        Part.VERIFIED, f"task: {task.id}, state {status.label}{mode}", "task", essential=True
     )
     binding = _BINDINGS[status.binding].format(plan=relative(task.root, task.plan_path))
     words = binding if task_info.has_plan else "none: there is no plan"
@@ -64,8 +64,10 @@ def _task_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
         named = "; ".join(f"{step.id} {clip(step.action, 80)}" for step in steps[:_MOST_STEPS])
         yield line(Part.VERIFIED, f"steps, {len(steps)} open: {named}", "steps", essential=True)
     for change in status.changes:
-        words = f"protected file changed, for a person to accept: {change.path}"
+        words = f"protected file changed, for proof or a person to clear: {change.path}"
         yield line(Part.VERIFIED, words, f"protected:{change.path}")
+    if status.label == UNPROVEN:
+        yield line(Part.VERIFIED, f"proof: {clip(status.reason, 300)}", "proof", essential=True)
 
 
 def _checkpoint_line(task_info: TaskInfo, now: float) -> HandoffLine:

@@ -68,7 +68,7 @@ def _cells(overview: Overview) -> tuple[str, ...]:
     return (
         "*" if overview.is_current else "",
         overview.task.id,
-        status.state.value,
+        status.label,
         overview.phase or "-",
         overview.task_info.mode or "-",
         status.binding.value,

@@ -202,3 +202,10 @@ def test_a_whole_copy_can_be_installed_into(project):
     with scratch_copy(present(project), os.environ, whole=True) as copy:
         assert run(copy, "echo copy | tee node_modules/left/index.js") == "copy"
     assert project.read("node_modules/left/index.js") == "real"
+
+
+def test_a_temporary_folder_inside_the_project_is_not_copied_into_itself(project, monkeypatch):
+    project.write(".gitignore", "tmp\n")
+    monkeypatch.setattr(tempfile, "tempdir", str(project.write("tmp/old", "").parent))
+    with copied(project) as copy:
+        assert run(copy, "ls tmp; cat README.md") == "# shop"

@@ -267,4 +267,4 @@ def test_a_failure_stands_only_until_the_agent_runs_something(project, tmp_path)
     agent.bash("docker compose up -d")
     service.touch()
 
-    assert "Plateau: DONE" in agent.stop_again().message
+    assert "T1 failed and then passed" in agent.stop_again().refusal

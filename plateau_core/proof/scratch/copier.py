@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from plateau_core.content.kinds import BUILD_FOLDERS, folders_of
 from plateau_core.files import object_or_empty, text_or_empty
 from plateau_core.git import GitError, git, git_value
-from plateau_core.root import is_linked_worktree
+from plateau_core.root import is_inside, is_linked_worktree
 
 _NEVER_COPIED = frozenset({"__pycache__", ".pytest_cache", ".ruff_cache", ".git"})
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
@@ -75,6 +75,8 @@ class Copier:
                 self._file(source, target)
             elif name in _NEVER_COPIED or is_linked_worktree(source):
                 return
+            elif is_inside(source, target):
+                os.mkdir(target)  # The temporary folder lies in the project, and holds this copy.
             elif self._whole and name in _PACKAGE_FOLDERS:
                 self._everything(source, target)
             elif name in ("site-packages", "dist-packages"):
