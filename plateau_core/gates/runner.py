@@ -41,8 +41,12 @@ def run_gates(
             on_output(text)
 
     bash = shutil.which("bash", path=env.get("PATH")) or "/bin/bash"
+    script = tolerate_early_readers(rows[0].command)
+    if "setsid" in script:
+        # Run in bash's place, it would lead the process group, and so fork and exit 0 at once.
+        script = f"trap : EXIT; {script}"
     finished = run_process(
-        [bash, "-o", "pipefail", "-c", "--", tolerate_early_readers(rows[0].command)],
+        [bash, "-o", "pipefail", "-c", "--", script],
         cwd=cwd,
         env=env,
         timeout=timeout,

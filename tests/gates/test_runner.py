@@ -35,6 +35,8 @@ def run(folder, command, expect="exit0", timeout=60, **options):
         ("case a in b|a) true;; esac", True),
         ("[[ a =~ b|a ]]", True),
         ("exit 141", False),
+        ("setsid false", False),
+        ("true && setsid false", False),
         ("kill -PIPE $$", False),
         ("read line", False),
         ("echo 'unclosed | head", False),
