@@ -84,6 +84,13 @@ def test_only_a_person_may(project, verb):
     assert actions.read_text() == before
 
 
+@pytest.mark.parametrize("variable", ["CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE"])
+def test_no_other_agents_shell_passes_for_a_person(project, variable):
+    armed(project, "s1", CHECK)
+    inside = as_person(project, "disarm", env={variable: "1"})
+    assert inside.returncode == 2 and f"{variable} is set" in inside.output
+
+
 def test_trust_runs_once_and_records_nothing(project, home):
     project.write("ci.md", row("T1", "echo ran >> count") + "\n" + row("T2", "false"))
     ci = {"CI": "true"}
