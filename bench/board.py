@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.app import BARE, against_bare, idle
 from bench.fixtures import session_name, write_transcript
-from bench.harness import BIN, Figure, scratch, seconds_of
+from bench.harness import BIN, Figure, scratch
 from bench.terminal import Terminal
 from plateau_core.root import authority_home
 from tests.support.project import Project
@@ -28,12 +28,11 @@ def measure(scale: int) -> Iterator[Figure]:
         whole = f"{projects:,} projects"
         yield _drawn("first rows of a first board", folder, _FIRST_TITLE, None, forget=True)
         yield _drawn("every session of a first board", folder, whole, None, forget=True)
-        first = seconds_of([BIN / "plateau", "sessions", "--all"])
-        yield Figure("plateau sessions --all, reading every transcript", first, "s")
-        yield _drawn("every session, on a later start", folder, whole, 3)
         with Terminal(_BOARD, folder) as app:
             app.seconds_until(whole, since=app.started)
+            app.wait_until_quiet(5)
             yield from idle(app)
+        yield _drawn("every session, on a later start", folder, whole, 3)
 
 
 def _fill(folder: Path, projects: int) -> None:

@@ -123,6 +123,13 @@ class ScriptedAgent:
         response = {"status": "completed", "agentId": child._identity["agent_id"]}
         self._finish(call, report, {**response, "content": [{"type": "text", "text": report}]})
 
+    @contextmanager
+    def asking(self, question: str, answer: str) -> Iterator[None]:
+        """It waits on the question until the block ends."""
+        call = self._announce("AskUserQuestion", {"questions": [{"question": question}]}, "")
+        yield
+        self._finish(call, answer, answer)
+
     def _call(
         self, tool: str, given: dict[str, str], reason: str, run: Callable[[], tuple[str, object]]
     ) -> None:
@@ -138,7 +145,7 @@ class ScriptedAgent:
             self._result(call, str(error), f"Error: {error}", failed=True)
             self._hook("PostToolUseFailure", **call, error=str(error))
 
-    def _announce(self, tool: str, given: dict[str, str], reason: str) -> dict[str, Any]:
+    def _announce(self, tool: str, given: dict[str, Any], reason: str) -> dict[str, Any]:
         self._audience.beat()
         call_id = new_id("toolu")
         block = {"type": "tool_use", "id": call_id, "name": tool, "input": given}

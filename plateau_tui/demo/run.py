@@ -26,31 +26,12 @@ _BADGE = (" DEMO · scripted agent ", f"bold $background on {look.ACCENT}")
 
 
 class Narration(Banner):
-    """It plays the story in a thread for as long as it is on the screen."""
-
     DEFAULT_CSS = "Narration { height: auto; padding: 0 1; background: $accent 14%; }"
     ALLOW_SELECT = False
 
-    @dataclass
-    class Told(Message):
-        cue: Cue
-
-    def __init__(self, root: Path, pace: float) -> None:
+    def __init__(self, audience: Audience, cue: Cue) -> None:
         super().__init__()
-        self.cue = Cue("")
-        self.audience = Audience(lambda cue: self.post_message(self.Told(cue)), pace)
-        self._player = threading.Thread(target=self._play, args=(root,), name="demo", daemon=True)
-
-    def on_mount(self) -> None:
-        self._player.start()
-
-    def on_unmount(self) -> None:
-        self.audience.leaving.set()
-        self._player.join()
-
-    def on_narration_told(self, message: Told) -> None:
-        self.cue = message.cue
-        self.refresh(layout=True)
+        self.audience, self.cue = audience, cue
 
     def go_on(self) -> None:
         self.audience.go_on()
@@ -62,23 +43,45 @@ class Narration(Banner):
         keys = joined("  ", [key_hint(key, does) for key, does in self.cue.keys])
         return lines([line(self.cue.story, look.STRONG), text(_BADGE, "  ", keys)])
 
-    def _play(self, root: Path) -> None:
-        try:
-            with suppress(Left):
-                Story(root, self.audience).play()
-        except Exception as error:
-            self.audience.tell(f"The script cannot go on: {problem_of(error)}", ("q", "quit"))
-
 
 class DemoApp(PlateauApp):
+    """It plays the story in a thread, whichever project is on the screen."""
+
     CSS_PATH = "../app.tcss"
+
+    @dataclass
+    class Told(Message):
+        cue: Cue
 
     def __init__(self, *args: Any, pace: float = SECONDS_A_CALL, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.narration = Narration(self.root, pace)
+        self._audience = Audience(lambda cue: self.post_message(self.Told(cue)), pace)
+        self.narration = Narration(self._audience, Cue(""))
+        self._player = threading.Thread(
+            target=self._play, args=(self.root,), name="demo", daemon=True
+        )
 
     def compose_banner(self) -> ComposeResult:
+        self.narration = Narration(self._audience, self.narration.cue)
         yield self.narration
+
+    def on_mount(self) -> None:
+        self._player.start()
+
+    def on_unmount(self) -> None:
+        self._audience.leaving.set()
+        self._player.join()
+
+    def on_demo_app_told(self, message: Told) -> None:
+        self.narration.cue = message.cue
+        self.narration.refresh(layout=True)
+
+    def _play(self, root: Path) -> None:
+        try:
+            with suppress(Left):
+                Story(root, self._audience).play()
+        except Exception as error:
+            self._audience.tell(f"The script cannot go on: {problem_of(error)}", ("q", "quit"))
 
 
 def run_demo(theme: str | None = None) -> int:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from plateau_bridge.hosts.registry import LAUNCHING, hosts_with
 from plateau_bridge.install.register import install_hooks
 from plateau_core.git import git
 from plateau_tui.demo import shop
@@ -49,10 +50,14 @@ def _move_home(home: Path) -> None:
         _write(home / "bin" / program, f"#!/bin/sh\n{script}\n").chmod(0o755)
     for name in [name for name in os.environ if name.startswith(_DROPPED)]:
         del os.environ[name]
+    for host in hosts_with(LAUNCHING):  # or the board would list the person's own sessions
+        for name in host.launching.CONFIG_VARIABLES:
+            os.environ.pop(name, None)
     os.environ.update(
         HOME=str(home),
         XDG_STATE_HOME=str(home / "state"),
         XDG_CONFIG_HOME=str(home / "config"),
+        XDG_DATA_HOME=str(home / "data"),
         CLAUDE_CONFIG_DIR=str(home / ".claude"),
         GIT_CONFIG_NOSYSTEM="1",
         PATH=f"{home / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",

@@ -19,6 +19,7 @@ from plateau_core.agency.worker import Assignment, Reply
 from plateau_core.authority.arming import is_armed
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text, write_atomic
+from plateau_core.git import git
 from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
@@ -184,6 +185,23 @@ def finish(story: Story) -> None:
     )
 
 
+def meet_the_others(story: Story) -> None:
+    worktree, blog = story.root.with_name("refunds"), story.root.with_name("blog")
+    git(story.root, "worktree", "add", "-q", str(worktree))
+    git(story.root, "init", "-q", str(blog))
+    writer, colleague = ScriptedAgent(blog, story.audience), ScriptedAgent(worktree, story.audience)
+    writer.is_asked("Announce the CSV export.")
+    writer.write("export.md", "# Orders, as CSV\n", "A heading first.")
+    writer.stop("The draft is in export.md.")
+    colleague.is_asked("Add refunds to the orders.")
+    colleague.bash(f"{ALL_TESTS} tests.test_money", "Refunds will need format_cents.")
+    with colleague.asking("Is a refund a negative order, or a row of its own?", "A row."):
+        story.audience.pause(
+            "Two more agents work elsewhere, and one has a question.", ("B", "the board")
+        )
+    colleague.stop("Refunds get a row of their own.")
+
+
 def go_stale(story: Story) -> None:
     agent = story.agent
     given = agent.is_asked("Say in the README that names are quoted.")
@@ -209,6 +227,7 @@ SCENES = (
     compact,
     hand_off,
     finish,
+    meet_the_others,
     go_stale,
 )
 

@@ -41,7 +41,9 @@ async def test_the_board_opens_one_cockpit_after_another(project, tmp_path):
         assert not (project.root / ".plateau").exists()
         threads = threading.active_count()
 
-        await press(pilot, "B", "/", *"till", "enter", "enter")
+        await press(pilot, "B", "/", *"till")
+        await see(pilot, "mend the till")
+        await press(pilot, "enter")
         await until(pilot, lambda: pilot.app.root == project.root and pilot.app.started)
         await see(pilot, "Nothing needs you")
         await settle(pilot)

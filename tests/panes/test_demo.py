@@ -8,7 +8,7 @@ from plateau_core.tasks.model import Binding, State
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
 from plateau_tui.demo.sandbox import sandbox
-from tests.support.app import press, screen_text
+from tests.support.app import press, screen_text, see, until
 from tests.support.demo import approve_and_arm, demo, go_on, told
 
 
@@ -52,6 +52,18 @@ async def test_the_whole_story_through_the_real_hooks(home):
         await press(pilot, "d", "enter", "c", *"why?", "enter")
         assert "why? (waits for the session)" in screen_text(pilot.app)
         await press(pilot, "escape", "escape")
+
+        await go_on(pilot, "Two more agents")
+        await press(pilot, "B")
+        await see(pilot, "Is a refund a negative order")
+        await press(pilot, "enter")
+        await until(pilot, lambda: pilot.app.root.name == "refunds" and pilot.app.started)
+        await see(pilot, "Needs you: the agent is waiting: Is a refund")
+        assert "Two more agents" in screen_text(pilot.app)
+        await press(pilot, "B", "/", *"carry")
+        await see(pilot, "Carry on.")
+        await press(pilot, "enter")
+        await until(pilot, lambda: pilot.app.root == root and pilot.app.started)
 
         await go_on(pilot, "It got your comments")
         assert status().state is State.VERIFY

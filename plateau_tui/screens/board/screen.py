@@ -161,9 +161,6 @@ class BoardPage(ListPage):
     def on_cursor_list_opened(self) -> None:
         self.cockpit.perform(on_page(BoardPage.open_selected))
 
-    def on_input_submitted(self) -> None:
-        self.set_focus(self._board)
-
     async def open_selected(self) -> None:
         if session := self._board.selected:
             await open_in(self.cockpit, session.checkout, session.id)

@@ -25,10 +25,11 @@ class BoardView:
 class BoardSection(Section[BoardView]):
     """Its `question` is the ids of the sessions in sight. The screen asks again to poll."""
 
-    wakes_on = Trigger.STATE  # for the key that reads everything again
+    wakes_on = Trigger(0)
     on_demand = True
     question: frozenset[str] = frozenset()
     _survey: Survey | None = None
+    _is_saved = False
 
     def load(self, scope: ViewScope) -> BoardView:
         is_first = self._survey is None
@@ -42,6 +43,9 @@ class BoardSection(Section[BoardView]):
             survey.work(_LATER_SECONDS)
             survey.complete(self.question, _FIRST_SECONDS)
         self.publish(self._view(survey))
+        if not (is_first or self._is_saved):  # The first reading is the long one.
+            survey.save()
+            self._is_saved = True
         while not (is_first or survey.complete(self.question, _LATER_SECONDS)):
             if self.stopping.is_set():
                 break

@@ -26,7 +26,7 @@ class WorktreesView:
     elsewhere: tuple[ListedSession, ...] = ()
     """The sessions of the other worktrees, the most pressing first."""
     waiting: tuple[ListedSession, ...] = ()
-    """Those of them that wait, and any here that do but have no hooks to say so."""
+    """Those of them that wait, and any here that do though no hook has said so."""
     halted: tuple[tuple[Checkout, TaskGlance], ...] = ()
     here: str = ""
     has_own: bool = False
@@ -52,7 +52,7 @@ class WorktreesSection(Section[WorktreesView]):
         # Less what changes at each of their steps, so that the screen rests while they work.
         sessions = tuple(map(_steady, with_hooked(scope.root, sessions) if others else sessions))
         waiting = [s for s in sessions if s.activity.state == WAITING and not s.activity.is_guess]
-        hooked = {agent.session for agent in live_agents(scope.root)} if waiting else set()
+        hooked = {a.session for a in live_agents(scope.root) if a.is_held_up} if waiting else set()
         for checkout in others:
             self._tasks.look_at(checkout)
         tasks = ((checkout, self._tasks.of(checkout.root)) for checkout in others)
