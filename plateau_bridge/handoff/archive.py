@@ -15,6 +15,7 @@ from plateau_core.errors import NewerFormat, PlateauError, Problem, StrPath
 from plateau_core.files import hash_bytes, modified_at, read_json, remove, write_atomic, write_json
 from plateau_core.loose import as_text
 from plateau_core.root import state_path, writable_state_path
+from plateau_core.worktree_copies import copies_of_removed, keep_worktree_copies
 
 FOLDER = "handoff"
 _OURS = "plateau_tui"
@@ -103,6 +104,7 @@ def _safe(name: str) -> str:
 def _save(root: Path, handoff: Handoff, name: str) -> Path:
     path = Path(writable_state_path(root, FOLDER, f"{name}.json"))
     write_json(path, as_json(handoff))
+    keep_worktree_copies(root, FOLDER, [path])
     for old in _files(root)[_KEPT:]:
         with suppress(PlateauError):
             if load(old).task:  # the original's are not ours to delete
@@ -141,5 +143,6 @@ def previous(root: Path, handoff: Handoff) -> Saved | None:
 
 
 def _files(root: Path) -> list[Path]:
-    files = Path(state_path(root, FOLDER)).glob("*.json")
+    folders = (Path(state_path(root, FOLDER)), *copies_of_removed(root, FOLDER))
+    files = (file for folder in folders for file in folder.glob("*.json"))
     return sorted(files, key=lambda path: modified_at(path) or 0, reverse=True)

@@ -7,6 +7,7 @@ from plateau_core.authority.arming import is_armed, read_arming
 from plateau_core.errors import PlateauError
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
+from tests.support.app import press, running, screen_text
 from tests.support.hooks import Agent
 from tests.support.plans import armed, as_person, row
 from tests.support.project import Project
@@ -99,3 +100,29 @@ def test_the_inherited_settings_are_guarded_and_protected(shop):
 
     shop.write(LOCAL, '{"env": {"PYTEST_ADDOPTS": "--co"}}')
     assert [change.path for change in task_status(task).changes] == [str(shop.root / LOCAL)]
+
+
+def test_a_checkpoint_and_a_handoff_outlive_their_worktree(shop):
+    side = add_worktree(shop)
+    side.plateau("checkpoint", "--next", "oil the drawer")
+    side.plateau("handoff", "--write")
+    assert shop.plateau_json("handoff", "--list")["saved"] == []
+
+    shop.git("worktree", "remove", str(side.root))
+    add_worktree(shop).plateau("checkpoint", "--next", "another task, under the same name")
+
+    assert "oil the drawer" in shop.plateau("handoff", "--last").stdout
+    kept = shop.plateau("tasks").stdout.split()[-1].rstrip(".")
+    assert "oil the drawer" in shop.read(f"{kept}control/current-state.md")
+
+
+async def test_the_arm_key_offers_the_plan_of_another_worktree(shop):
+    side = add_worktree(shop)
+    arm_next(shop)
+
+    async with running(side.root) as pilot:
+        await press(pilot, "A")
+        assert "test -f mended" in screen_text(pilot.app)
+        await press(pilot, "y", "enter")
+
+    assert is_armed(side.root)
