@@ -153,3 +153,11 @@ def test_a_detached_run_outlives_its_command_and_can_be_stopped(project, tmp_pat
     wait_for(lambda: not RunFolder.open(project.root, "night").alive)
     assert state(project) is RunState.STOPPED
     assert "is not running" in project.plateau("run", "--pause", "night").stderr
+
+
+def test_proven_makes_a_run_under_green_gates_a_no(project, tmp_path):
+    approved(project, row("T1", "true"))
+    env = {"PATH": sleeping_claude(tmp_path)}
+    plain, strict = (project.plateau("run", *flag, env=env) for flag in ([], ["--proven"]))
+    assert (plain.returncode, strict.returncode) == (0, 1)
+    assert "UNPROVEN" in strict.stdout
