@@ -11,8 +11,9 @@ from plateau_core.proof.mixtures import Mixtures
 from plateau_core.proof.model import FileChange, Finding
 from plateau_core.proof.reports.model import TestResult
 from plateau_core.proof.source.comments import without_added_comments
-from plateau_core.proof.source.functions import Function, changed_functions, emptied
+from plateau_core.proof.source.functions import Function, changed_functions, emptied, functions_in
 from plateau_core.proof.trials import Trial, Trials
+from plateau_core.syntax import parse
 from plateau_core.text import clip
 
 # No test is expected to hold what is in these, unless the plan names the file.
@@ -38,12 +39,16 @@ class ChangedFunction:
 
 def functions_to_empty(mixtures: Mixtures) -> list[ChangedFunction]:
     """Less those that only word an object for people, unless they are the whole work."""
+    # One that only moved to another file is not the work.
+    olds = (parse(change.path, change.old or "") for change in mixtures.text_changes)
+    earlier = {(old.name, old.code) for source in olds for old in functions_in(source)}
     changed = [
         ChangedFunction(change, function)
         for change in mixtures.text_changes
         if change.new and change.path not in mixtures.judges
         if change.path in mixtures.deliverables or not is_under(change.path, _NOT_THE_PRODUCT)
         for function in changed_functions(change.path, change.old or "", change.new)
+        if not (function.is_new and (function.name, function.code) in earlier)
     ]
     return [each for each in changed if not _DESCRIBES.search(each.function.name)] or changed
 
