@@ -25,7 +25,7 @@ def measure(scale: int) -> Iterator[Figure]:
     with scratch() as folder:
         projects = _PROJECTS * scale
         _fill(folder, projects)
-        whole = f"{projects:,} projects"
+        whole = f"{projects:,} projects"  # the last holds the oldest sessions
         yield _drawn("first rows of a first board", folder, _FIRST_TITLE, None, forget=True)
         yield _drawn("every session of a first board", folder, whole, None, forget=True)
         with Terminal(_BOARD, folder) as app:
@@ -42,8 +42,8 @@ def _fill(folder: Path, projects: int) -> None:
     first = write_transcript(model, _MEGABYTES, name)
     text = first.read_text()
     for number in range(projects * _SESSIONS_EACH):
-        root, session = folder / f"project-{number % projects}", session_name(number)
-        if number < projects:
+        root, session = folder / f"project-{number // _SESSIONS_EACH}", session_name(number)
+        if not root.exists():
             shutil.copytree(model, root, ignore=shutil.ignore_patterns("hooks"))
         path = write_transcript(root, 0, session)
         path.write_text(text.replace(str(model), str(root)).replace(name, session))

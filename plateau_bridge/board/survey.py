@@ -11,10 +11,12 @@ from dataclasses import replace
 
 from plateau_bridge.board.activity import (
     ENDED,
+    IDLE,
     MOST_SILENCE,
     OVER,
     WAITING,
     WORKING,
+    Activity,
     activity_of,
     may_be_live,
 )
@@ -31,6 +33,7 @@ from plateau_core.root import authority_home
 
 RECENT_DAYS = 30
 _LISTING_SECONDS = 15
+_LISTING_SHARE = 0.0025  # of a core: with very many transcripts, listings are further apart
 _SHARES = 8  # of a spell of work, so that one long transcript holds no other back
 _MOST_POLLED = 40  # any more that are live wait for the next listing
 
@@ -50,6 +53,12 @@ class _Log:
         return self.listed is not None and self.listed.activity.state != ENDED
 
     @property
+    def is_at_rest(self) -> bool:
+        """It is idle, with no process to ask, and has written nothing since."""
+        is_idle = self.listed is not None and self.listed.activity == Activity(IDLE)
+        return is_idle and self.host.transcripts.written_at(self.path) == self.written
+
+    @property
     def is_read(self) -> bool:
         return self.digester is not None and self.digester.digest.read_to >= self.active
 
@@ -64,12 +73,15 @@ class Survey:
         self._root, self._clock = root, clock
         self._repository = main_checkout(root) if root else ""
         self._kept = {} if root else kept_digests()
+        self._our_own = authority_home() + os.sep
+        self.is_warm = bool(self._kept)
         self._logs: dict[str, _Log] = {}
         self._due: dict[str, _Log] = {}
         self._running: dict[str, Mapping[str, int] | None] = {}
         self._checkouts: dict[str, Checkout] = {}
         self._tasks = TaskWatch()
-        self._listed_at = -math.inf
+        self._next_listing = -math.inf
+        self._polled: list[_Log] | None = None
         self._sessions: tuple[ListedSession, ...] | None = None
         self._has_read = False
         self.problems: dict[str, Problem] = {}
@@ -78,21 +90,24 @@ class Survey:
     def unread(self) -> int:
         return len(self._due)
 
-    def look(self, *, everywhere: bool = False) -> None:
+    def look(self) -> None:
         before, hosts = self._running, hosts_with(TRANSCRIPTS)
         self._running = {host.name: host.transcripts.running_sessions() for host in hosts}
-        is_time = time.monotonic() - self._listed_at > _LISTING_SECONDS
-        if everywhere or is_time or self._running != before:
+        if time.monotonic() > self._next_listing or self._running != before:
+            started = time.thread_time()
             self._list(hosts)
-        self._due = {log.path: log for log in self._most_pressing()} | self._due
+            rest = max(_LISTING_SECONDS, (time.thread_time() - started) / _LISTING_SHARE)
+            self._next_listing = time.monotonic() + rest
+        stirring = (log for log in self._most_pressing() if self._root or not log.is_at_rest)
+        self._due = {log.path: log for log in stirring} | self._due
 
     def work(self, seconds: float = math.inf) -> None:
         """Bring sessions up to date, the most pressing first, for about that long."""
-        deadline = time.monotonic() + seconds
+        is_over = _after(seconds)
         for log in list(self._due.values()):
             if self._update(log, _after(seconds / _SHARES)):
                 del self._due[log.path]
-            if time.monotonic() > deadline:
+            if is_over():
                 return
 
     def complete(self, ids: Collection[str] | None = None, seconds: float = math.inf) -> bool:
@@ -100,7 +115,7 @@ class Survey:
 
         Returns whether that is done.
         """
-        deadline = time.monotonic() + seconds
+        is_over = _after(seconds)
         asked = (
             log
             for log in self._logs.values()
@@ -108,10 +123,10 @@ class Survey:
         )
         for log in dict.fromkeys([*asked, *self._most_pressing()]):
             if log.digester and (not log.is_read or log.digester.unpriced):
-                self._update(log, _after(seconds), in_full=True)
+                self._update(log, is_over, in_full=True)
             if log.listed and self._tasks.look_at(log.listed.checkout):
                 self._sessions = None
-            if time.monotonic() > deadline:
+            if is_over():
                 return False
         return True
 
@@ -144,7 +159,7 @@ class Survey:
             self._sessions = None
         due = [log for path, log in self._due.items() if path in logs]
         self._due = {log.path: log for log in sorted(due, key=self._urgency)}
-        self._logs, self._listed_at, self._checkouts = logs, time.monotonic(), {}
+        self._logs, self._polled, self._checkouts = logs, None, {}
 
     def _paths(self, host: Host) -> list[str]:
         try:
@@ -170,8 +185,10 @@ class Survey:
         )
 
     def _most_pressing(self) -> list[_Log]:
-        live = [log for log in self._logs.values() if log.is_live]
-        return heapq.nsmallest(_MOST_POLLED, live, key=self._urgency)
+        if self._polled is None:
+            live = [log for log in self._logs.values() if log.is_live]
+            self._polled = heapq.nsmallest(_MOST_POLLED, live, key=self._urgency)
+        return self._polled
 
     def _urgency(self, log: _Log) -> tuple[bool, bool, float]:
         """Before it is opened, only its path can tell that a transcript is a running session's."""
@@ -187,7 +204,7 @@ class Survey:
         except (PlateauError, OSError) as error:
             listed, log.digester, self.problems[log.path] = None, None, problem_of(error)
         if listed != log.listed:
-            log.listed, self._sessions = listed, None
+            log.listed, self._sessions, self._polled = listed, None, None
         return log.is_read or not log.is_live
 
     def _listing(
@@ -238,7 +255,7 @@ class Survey:
         return self._checkouts[cwd]
 
     def _covers(self, checkout: Checkout) -> bool:
-        if checkout.root.startswith(authority_home() + os.sep):
+        if checkout.root.startswith(self._our_own):
             return False  # a run's worker, in a worktree that comes and goes with each step
         return not self._root or checkout.repository == self._repository
 

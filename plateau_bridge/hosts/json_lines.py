@@ -17,6 +17,7 @@ LONG_LINE_BYTES = 2 * 1024 * 1024  # beyond this, a line's strings are cut as it
 KEPT_STRING_BYTES = 64 * 1024
 MAX_LINE_BYTES = 4 * 1024 * 1024  # what may be left after that
 _BLOCK_BYTES = 128 * 1024
+_FIRST_BLOCK_BYTES = 2 * 1024  # for a reader that wants only the opening
 _WIDE_STARTS = (b"\xff\xfe", b"\xfe\xff", b"{\0", b"\0{")
 
 
@@ -33,9 +34,10 @@ def read_lines(path: str, offset: int = 0, ahead: int = _BLOCK_BYTES) -> Iterato
 
     The file is closed between blocks, since a session's hundreds of files are read side by side.
     """
-    while block := _read_block(path, offset, ahead):
+    size = min(ahead, _FIRST_BLOCK_BYTES)
+    while block := _read_block(path, offset, size):
         yield from block
-        offset = block[-1].end
+        offset, size = block[-1].end, min(ahead, 4 * size)
 
 
 def read_line(path: str, offset: int) -> JsonLine | None:

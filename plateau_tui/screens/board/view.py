@@ -11,8 +11,7 @@ from plateau_bridge.board.survey import Survey
 from plateau_core.errors import Problem
 from plateau_tui.runtime.section import Alert, Section, Trigger, ViewScope
 
-_FIRST_SECONDS = 0.05
-_LATER_SECONDS = 0.4
+_BRIEF_SECONDS, _SPELL_SECONDS = 0.05, 0.4
 
 
 @dataclass(frozen=True)
@@ -32,24 +31,22 @@ class BoardSection(Section[BoardView]):
     _is_saved = False
 
     def load(self, scope: ViewScope) -> BoardView:
-        is_first = self._survey is None
-        survey = self._survey = self._survey or Survey(clock=scope.clock)
+        if self._survey is None:  # The screen asks for the rest once it has drawn this.
+            survey = self._survey = Survey(clock=scope.clock)
+            survey.look()
+            survey.work(_SPELL_SECONDS if survey.is_warm else _BRIEF_SECONDS)
+            return self._view(survey)
+        survey = self._survey
         survey.look()
-        survey.work(_FIRST_SECONDS)
-        while survey.unread and not self.stopping.is_set():
+        survey.work(_SPELL_SECONDS)
+        while not self.stopping.is_set():
             self.publish(self._view(survey))
-            if is_first and not self.question:
-                return self._view(survey)  # Reading on would slow the first frame.
-            survey.work(_LATER_SECONDS)
-            survey.complete(self.question, _FIRST_SECONDS)
-        self.publish(self._view(survey))
-        if not (is_first or self._is_saved):  # The first reading is the long one.
+            if survey.complete(self.question, _BRIEF_SECONDS) and not survey.unread:
+                break
+            survey.work(_SPELL_SECONDS)
+        if not self._is_saved:  # The first reading is the long one.
             survey.save()
             self._is_saved = True
-        while not (is_first or survey.complete(self.question, _LATER_SECONDS)):
-            if self.stopping.is_set():
-                break
-            self.publish(self._view(survey))
         return self._view(survey)
 
     def _view(self, survey: Survey) -> BoardView:
