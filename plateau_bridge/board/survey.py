@@ -47,6 +47,7 @@ class _Log:
         self.digester = Digester(host.transcripts, path, digest) if digest else None
         self.listed: ListedSession | None = None
         self.stamp: object = None
+        self.lacks_cost = False
 
     @property
     def is_live(self) -> bool:
@@ -122,7 +123,7 @@ class Survey:
             if log.listed and (ids is None or log.listed.id in ids)
         )
         for log in dict.fromkeys([*asked, *self._most_pressing()]):
-            if log.digester and (not log.is_read or log.digester.unpriced):
+            if log.digester and (not log.is_read or log.lacks_cost):
                 self._update(log, is_over, in_full=True)
             if log.listed and self._tasks.look_at(log.listed.checkout):
                 self._sessions = None
@@ -139,8 +140,10 @@ class Survey:
     def save(self) -> None:
         """For the next survey of the machine, which then need not read the same again."""
         if self._has_read and not self._root:
-            digesters = ((path, log.digester) for path, log in self._logs.items())
-            keep_digests({path: d.digest for path, d in digesters if d and not d.unpriced})
+            digesters = {path: log.digester for path, log in self._logs.items() if log.digester}
+            for digester in digesters.values():
+                digester.price()
+            keep_digests({path: each.digest for path, each in digesters.items()})
             self._has_read = False
 
     def _list(self, hosts: list[Host]) -> None:
@@ -230,6 +233,7 @@ class Survey:
             self._has_read = True
         if in_full or (log.listed and log.listed.cost):
             log.digester.price()
+        log.lacks_cost = bool(log.digester.unpriced)
         if log.listed and log.is_live and is_live and not log.is_read:
             return log.listed  # Half of what is new would only mislead.
         digest, silence = log.digester.digest, self._clock() - log.active
