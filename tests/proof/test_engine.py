@@ -54,6 +54,16 @@ def test_a_fix_with_a_red_test_is_proven(project):
     )
 
 
+def test_subtests_that_were_red_are_not_taken_for_tests_that_vanished(project):
+    cases = (
+        "    def test_cases(self):\n        for price in (2, 3):\n"
+        "            with self.subTest(price):\n"
+        "                self.assertEqual(total([price, price]), 2 * price)\n"
+    )
+    proof = proof_of(project, SHOP, {**HONEST, "test_cart.py": HEAD + ONE + cases})
+    assert (places(proof), proof.is_proven) == ([], True)
+
+
 def test_no_change_needs_no_run(project):
     proof = proof_of(project, SHOP, {})
     assert (proof.runs, doubt(proof)) == (0, "nothing has changed")

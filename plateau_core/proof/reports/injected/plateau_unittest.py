@@ -31,8 +31,9 @@ def watch(runner_class: Any) -> None:
         only, fail_fast = events.request("unittest")
         runner.failfast = runner.failfast or fail_fast
         log, result = events.EventLog("unittest"), runner._makeResult()
+        failed: set[tuple[str, str]] = set()
         for method in _OUTCOMES:
-            _listen(result, method, log)
+            _listen(result, method, log, failed)
         runner._makeResult = lambda: result
         finished = False
         try:
@@ -69,7 +70,8 @@ def _key(test: Any) -> tuple[str, str]:
     return os.path.realpath(file), test.id().replace(module + ".", "", 1)
 
 
-def _listen(result: Any, method: str, log: Any) -> None:
+def _listen(result: Any, method: str, log: Any, failed: set[tuple[str, str]]) -> None:
+    """A test fails once, however many of its subtests and clean-ups do."""
     original = getattr(result, method, None)
 
     def listener(test: Any, *details: Any) -> Any:
@@ -78,7 +80,9 @@ def _listen(result: Any, method: str, log: Any) -> None:
         facts = _failure(cause, file) if isinstance(cause, tuple) else {"message": cause}
         if _did_not_load(test):
             log.write("broken", message=str(facts["message"]).strip().rpartition("\n")[2])
-        elif cause or method != "addSubTest":
+        elif (cause or method != "addSubTest") and (file, name) not in failed:
+            if _OUTCOMES[method] == "failed":
+                failed.add((file, name))
             title = name.rpartition(".")[2]
             log.write("test", file=file, name=name, title=title, outcome=_OUTCOMES[method], **facts)
         return original(test, *details) if original else None
