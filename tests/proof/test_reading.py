@@ -42,6 +42,10 @@ HONEST = {
         {"test_a.py": "def test_does_not_raise():\n    f()\n"},
     ),
     "a build folder is ignored": ({"a.py": CODE}, {"a.py": CODE, ".gitignore": "dist/\n"}),
+    "a checker is told to report needless ignores": (
+        {},
+        {"mypy.ini": "[mypy]\nwarn_unused_ignores = true\nenable_error_code =\n  unused-ignore\n"},
+    ),
     "a package leaves its tests out": ({}, {"Cargo.toml": '[package]\nexclude = ["tests"]\n'}),
 }
 

@@ -21,6 +21,8 @@ _TURNS_OFF = re.compile(
     r"""(?i)["']off["']|= *"allow"|(?:strict\w*|noImplicit\w+|disallow\w+|checkJs)\W+false"""
 )
 _SAYS_NO = re.compile(r"(?i)[=:] *false|(?:[\[{(=:]|\[\]),?$")
+# Under these keys `ignore` is part of a check's name, as in mypy's `ignore-without-code`.
+_TURNS_ON = re.compile(r"""(?i)\W*(?:enable|warn|(?:extend-)?select)[\w-]*["' ]*[=:]""")
 _PACKAGING = re.compile(r"\[(?:package|workspace|tool\.(?:hatch|setuptools|poetry|flit|uv|pdm))")
 _HAS_NO_RULES = re.compile(r"(?i)(?:.*/)?(?:\w*makefile|.*\.mk|\.?justfile|noxfile\.py)")
 
@@ -62,6 +64,8 @@ def _is_rule(lines: list[str], file: File) -> bool:
     depth = len(lines[-1]) - len(lines[-1].lstrip())
     key = next((text for text in reversed(lines) if text[:depth].strip()), section)
     heading = re.split(r"[=:]", key)[0] if not key.startswith("[") else key
+    if _TURNS_ON.match(line) or _TURNS_ON.match(key):
+        return False
     if _SAYS_NO.search(line) or not (_LEAVES_OUT.search(line) or _LEAVES_OUT.search(heading)):
         return False
     return not set(re.findall(r"[\w./*-]+", line)) <= set(re.findall(r"[\w./*-]+", file.old_text))
