@@ -15,7 +15,7 @@ from plateau_bridge.handoff.next_step import UNKNOWN, is_anothers, next_action, 
 from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import SessionFacts, agent_notes, session_facts
 from plateau_bridge.handoff.story import Story, read_story
-from plateau_bridge.handoff.told import opening_as_goal, told_lines
+from plateau_bridge.handoff.told import request_as_goal, told_lines
 from plateau_bridge.sessions.registry import read_session
 from plateau_core.checkpoint.decisions import read_decision_log
 from plateau_core.checkpoint.draft import (
@@ -61,7 +61,7 @@ def build_handoff(
     # Only a successor gets the conversation: the other kinds may be written to tracked files.
     if kind is Kind.RESUME:
         story = read_story(task.root, facts.id)
-        goal = goal or opening_as_goal(story)
+        goal = goal or request_as_goal(story)
         body = [
             *next_lines(task_info, checkpoint, notes, story, now),
             *told_lines(story, checkpoint.goal),

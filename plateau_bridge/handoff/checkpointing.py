@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from plateau_bridge.handoff.session import agent_notes
-from plateau_bridge.handoff.story import read_story, says_something
+from plateau_bridge.handoff.story import read_story
+from plateau_bridge.sessions.wording import says_something
 from plateau_core.checkpoint.draft import Checkpoint, draft_checkpoint
 from plateau_core.checkpoint.files import unmarked
 from plateau_core.checkpoint.freshness import freshness_of

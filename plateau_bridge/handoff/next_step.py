@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from plateau_bridge.handoff.model import HandoffLine, Part, line
-from plateau_bridge.handoff.story import Story, says_something
+from plateau_bridge.handoff.story import Story
 from plateau_bridge.handoff.told import quoted
+from plateau_bridge.sessions.turns import FAIL, latest_checks
+from plateau_bridge.sessions.wording import says_something
 from plateau_core.checkpoint.draft import AgentNotes, Checkpoint, is_finished, open_work_of
 from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.task_info import TaskInfo
-from plateau_core.text import clip
+from plateau_core.text import clip, counted
 
 NEXT = "next action: "
 UNKNOWN = "none recorded; ask the person"
@@ -21,6 +23,7 @@ _LOOKING_AHEAD = re.compile(
     r"(?i)\b(?:next|remain\w*|ready (?:to|for|when)|let me know|proceed|waiting|say the word)\b"
 )
 _CLOSING_CHARS = 500
+_GIT_ACT = re.compile(r"\bgit (?:commit|push|merge|rebase)\b")
 _LATEST = "the latest request"
 
 
@@ -85,15 +88,48 @@ def _carrying_on(story: Story) -> str:
     request = quoted(latest.text, 140) if is_clear and len(latest.text) < 140 else _LATEST
     if not (latest.calls or latest.reply):
         return f"start on {request}: nothing has been done for it yet"
+    if story.awaited:
+        return (
+            f"finish {request}. The agent was waiting for work that it had started, not for the"
+            f" person ({quoted(story.awaited, 160)}). Its results will not reach you: look at"
+            " what that work has left, then go on"
+        )
     begun = [todo.text for todo in story.todos if todo.status == "in_progress"]
     todo = f", on its to-do “{clip(begun[-1], 160)}”" if begun else ""
-    return f"finish {request}. The agent was in mid-work{todo}: go on from its last words and calls"
+    return f"finish {request}. The agent was in mid-work{todo}: {_where_it_stopped(story)}"
+
+
+def _where_it_stopped(story: Story) -> str:
+    latest, last = story.latest, next(reversed(story.last_calls), None)
+    assert latest is not None
+    if last is None or latest.ended_on_reply:
+        return "go on from its last words and calls"
+    lead = f"its last call, r{last.id}, "
+    lead += ("failed" if last.failed else "is done and needs no repeating") + "; go on from there"
+    check = next(iter(latest_checks(story.turns)), None)
+    if check and check.edited_since and latest.edits:
+        files = counted(len(check.edited_since), "code file")
+        return f"{lead}. Once its edits are complete, check them: {files} changed since any check"
+    return lead
+
+
+def _left_undone(story: Story) -> str:
+    """What the calls show to have failed, whatever the report says."""
+    for failure in story.failures:
+        if act := _GIT_ACT.search(failure.target):
+            return f"its last `{act[0]}` failed"
+    checks = story.latest.checks[-1:] if story.latest else []
+    is_open = {each.error.last_receipt for each in story.failures}
+    failed = (each for each in checks if each.outcome == FAIL and each.receipt in is_open)
+    return next((f"its last check, `{clip(each.command, 80)}`, failed" for each in failed), "")
 
 
 def _after_the_report(story: Story) -> str:
     latest = story.latest
     assert latest is not None
     lead = f"{_LATEST} was answered, so do not redo it."
+    if undone := _left_undone(story):
+        return f"the agent reported on {_LATEST}, but {undone}. See to that, then to what is left"
     closing = _SENTENCE_END.split(latest.reply.replace("**", "")[-_CLOSING_CHARS:])
     closing = [each.strip("-#* ") for each in closing[len(latest.reply) > _CLOSING_CHARS :]]
     if questions := [each for each in closing if each.endswith(("?", "？"))]:

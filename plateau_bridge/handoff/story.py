@@ -11,6 +11,7 @@ from sqlite3 import Connection
 from plateau_bridge.memory import notes
 from plateau_bridge.sessions.standing import Standing, read_standing
 from plateau_bridge.sessions.turns import Turn, all_turns
+from plateau_bridge.sessions.wording import is_an_order, says_something
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Receipt, get_receipt
@@ -19,21 +20,16 @@ from plateau_core.errors import PlateauError
 from plateau_core.text import clip, one_line
 
 _LAST_CALLS = 6
-_SHORTEST_REQUEST = 16  # "yes, go ahead" says nothing to a session that was not there
-_WIDE_LETTER = re.compile("[\u2e80-\ud7af]")
-_GOING_ON = re.compile(
-    r"(?i)\b(?:yes|yeah|yep|ok|okay|sure|nice|great|perfect|good|thanks?|you|please|pls|go|ahead"
-    r"|on|proceed|continue|carry|keep|going|do|it|that|this|with|both|next|now|try|again|looks"
-    r"|sounds|what'?s|left|so|and|the|work|from|handoff|where|off|lgtm|let'?s|all|of|them)\b"
-    r"|\b(?:phase|step)\b|[\W\d]"
+_CALLS_OF_A_TASK, _SHORTEST_TASK = 8, 24
+_CLOSING_CHARS = 300
+_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w))+")
+_AWAITING = re.compile(
+    r"(?i)(?:^\W*|\b(?:still|now|just|I'm|I am|I'll|I will) |[—,;] )"
+    r"(?:wait(?:ing)? (?:for|on)|awaiting)\b"
+    r"|\b(?:I'll|will) (?:report|be notified|check back|update you)\b"
+    r"|\b(?:agents?|reviewers?|tasks?) (?:is|are) (?:still |now )?(?:running|working)\b"
 )
-# Only how a sentence opens: a search for such words anywhere finds mostly other things.
-_FORBIDDING = re.compile(
-    r"(?i)(?:^|[.!;\n]\s+|,\s+(?:but|and)\s+)(?:(?:please|pls|also|but|and|no),? )*"
-    r"(?:(?:don['’]?t|do not)(?! (?:know|think|see|understand|forget|worry|we|you|I)\b)"
-    r"|never(?! mind)|avoid|no more|stop(?= \w+ing)"
-    r"|no(?= (?!problem|worries|idea|need|thank)\w{4,}(?: \w+)?(?:[.!]|$))) "
-)
+_THE_PERSON = re.compile(r"(?i)\byour\b|(?<!update )\byou\b|\b(?:approval|go-ahead|confirmation)\b")
 _PLAN_FILE = re.compile(r"(?i)(?:^|[/\\])(?:plans?[/\\].*|(?:[^/\\]*[-_.])?plan[^a-z/\\]*)\.md$")
 _NOT_THE_WORKS = re.compile(r"(?:^|/)(?:\.plateau|skills|commands|agents|prompts|templates)/")
 _MARKDOWN_PATH = re.compile(r"[\w.~/\\-]{1,300}\.md\b")
@@ -59,6 +55,7 @@ class Story:
     decisions: Sequence[str] = ()
     dead_ends: Sequence[str] = ()
     last_calls: Sequence[Receipt] = ()  # the main agent's, for the latest request
+    failures: Sequence[notes.Failure] = ()  # still open, from the latest request; newest first
 
     @property
     def asked(self) -> list[Turn]:
@@ -77,27 +74,36 @@ class Story:
         return next(filter(says_something, kept), kept[0] if kept else "")
 
     @property
+    def current(self) -> str:
+        """The request that the work has moved on to, if it has left the first behind."""
+        asked = [turn for turn in self.asked if not self.is_dropped(turn.text)]
+        named = [turn for turn in asked if says_something(turn.text)]
+        for turn in reversed(named[2:]):
+            is_going_on = turn is self.latest and not self.is_answered
+            is_work = turn.edits or turn.calls >= _CALLS_OF_A_TASK
+            is_task = len(turn.text) > _SHORTEST_TASK and is_an_order(turn.text)
+            if is_task and (is_work or is_going_on):
+                return turn.text
+        return ""
+
+    @property
+    def awaited(self) -> str:
+        """Its closing words, if they say that it waits for work of its own, not for the person."""
+        closing = self.latest.reply[-_CLOSING_CHARS:] if self.latest else ""
+        if not (self.latest and self.latest.ended_on_reply) or closing.rstrip("*").endswith("?"):
+            return ""
+        found = [each for each in _SENTENCE.findall(closing) if _AWAITING.search(each)]
+        return next((each.strip() for each in found[-1:] if not _THE_PERSON.search(each)), "")
+
+    @property
     def is_answered(self) -> bool:
         """A call is stored once it ends, so words that announce one do not end a turn."""
         turn = self.latest
-        return bool(turn and turn.ended_on_reply and not _ABOUT_TO_ACT.search(turn.reply))
+        has_ended = turn and turn.ended_on_reply and not _ABOUT_TO_ACT.search(turn.reply)
+        return bool(has_ended and not self.awaited)
 
     def is_dropped(self, request: str) -> bool:
         return bool(self.standing.dropped) and one_line(request) in self.standing.dropped
-
-
-def says_something(request: str) -> bool:
-    """Whether it means anything without the message that it answers."""
-    words = request[:400].strip()
-    if words.startswith("/") and " " not in words:
-        return False
-    size = len(words) + len(_WIDE_LETTER.findall(words))
-    return size >= _SHORTEST_REQUEST and len(_GOING_ON.sub("", words)) > 3
-
-
-def forbids(request: str) -> bool:
-    """For a label, and for what to keep longest. The request is always given whole."""
-    return _FORBIDDING.search(request[:600]) is not None
 
 
 def without_folders(request: str) -> str:
@@ -121,6 +127,7 @@ def read_story(root: Path, session: str) -> Story:
             return Story(standing=standing)
         turns = all_turns(db, session)
         is_quoted = any(one_line(t.text).startswith(found.title[:40].rstrip("…")) for t in turns)
+        since = turns[-1].time if turns else 0
         return Story(
             turns,
             standing,
@@ -131,7 +138,8 @@ def read_story(root: Path, session: str) -> Story:
             todos=notes.todos(db, session),
             decisions=[each.text for each in notes.statements(db, session, memory_tables.DECISION)],
             dead_ends=[each.text for each in notes.statements(db, session, memory_tables.DEAD_END)],
-            last_calls=_last_calls(db, session, turns[-1].time if turns else 0),
+            last_calls=_last_calls(db, session, since),
+            failures=[each for each in notes.open_errors(db, session) if each.error.time >= since],
         )
 
 

@@ -7,16 +7,18 @@ import re
 from collections.abc import Iterator, Sequence
 
 from plateau_bridge.handoff.model import Handoff, HandoffLine, Part, clean, line
-from plateau_bridge.handoff.story import Story, forbids, headings, plan_title, says_something
+from plateau_bridge.handoff.story import Story, headings, plan_title
 from plateau_bridge.memory.markers import marked_lines
 from plateau_bridge.sessions.standing import Standing
 from plateau_bridge.sessions.turns import FAIL, OK, SeenCheck, Turn, latest_checks
+from plateau_bridge.sessions.wording import forbids, says_something, without_pastes
 from plateau_bridge.store.receipts import Receipt
 from plateau_core.text import clip, counted, one_line
 
 _GOAL_CHARS, _LATEST_CHARS, _RECENT_CHARS = 600, 1200, 360
 _ONLY_CHARS = 1800  # of a request that is both the first and the latest
 _RECENT = 3
+_MOST_ANSWERS = 5
 _SHORT_REQUEST = 280
 _EARLIER_CHARS = 1000  # for all of them
 _REPORT_CHARS = 1500
@@ -27,11 +29,14 @@ _OPENING = " (the first request"
 _REFERS_BACK = re.compile(r"(?i)^\W*(?:yes|no|ok|okay|sure|option|both|\d)\b|#\d")
 _MARKUP = re.compile(r"(?:<[^<>]*(?:>|…$) ?){4,}")
 _RULE = re.compile(r"[\s|:=*_`─-]*")
+_DECORATION = re.compile(r"`★ Insight ─+`.*?(?:`─+`|$)|\*\*")
 _RESULTS = {OK: "passed", FAIL: "failed"}
 
 
 def quoted(words: str, limit: int) -> str:
     """Its start and its end: what is asked often comes after what is pasted."""
+    if len(words) > limit:
+        words = without_pastes(words)
     words = one_line(clean(words))
     if len(words) > limit:
         words = _MARKUP.sub("[pasted markup] ", words)
@@ -45,8 +50,10 @@ def _tail(words: str, limit: int) -> str:
     return words if len(words) <= limit else "… " + words[-limit:].split(" ", 1)[-1]
 
 
-def opening_as_goal(story: Story) -> str:
+def request_as_goal(story: Story) -> str:
     asked = story.asked
+    if story.current:
+        return f"{quoted(story.current, _RECENT_CHARS)} (the newest request that set work going)"
     if not story.opening:
         return ""
     is_only = [turn.text for turn in asked] == [story.opening]
@@ -59,9 +66,11 @@ def told_lines(story: Story, goal: str) -> Iterator[HandoffLine]:
     if story.title:
         yield line(Part.AIM, f"session title: {story.title}")
     yield from pinned_lines(story)
-    if goal and story.opening and one_line(story.opening) != goal and len(story.asked) > 1:
+    is_left_behind = story.current or (goal and len(story.asked) > 1)
+    if is_left_behind and story.opening and one_line(story.opening) != goal:
         yield _asked("first request", story.opening, _RECENT_CHARS)
     yield from _requests(story, opening_is_goal=not goal)
+    yield from _answers(story)
     yield from _report(story)
     yield from _todos(story)
     yield from _plan(story)
@@ -113,6 +122,13 @@ def _requests(story: Story, *, opening_is_goal: bool) -> Iterator[HandoffLine]:
         yield from _answered(latest, asked, 400)
 
 
+def _answers(story: Story) -> Iterator[HandoffLine]:
+    given = [pair for turn in story.asked for pair in turn.answers.items()]
+    for question, answer in given[-_MOST_ANSWERS:]:
+        words = f"answer: {quoted(answer, _SHORT_REQUEST)}, to {quoted(question, 140)}"
+        yield line(Part.ASKED, words, limit=500)
+
+
 def _worth_keeping(requests: Sequence[str]) -> list[str]:
     """In order. Prohibitions get room first, then the newest; long ones and questions last."""
 
@@ -155,7 +171,10 @@ def _report(story: Story) -> Iterator[HandoffLine]:
         return
     if rows := _ends(latest.reply):
         later = [call for call in story.last_calls if call.time >= latest.replied]
-        when = f"before r{later[0].id}" if later else "after its last call"
+        when = "after its last call"
+        if later:
+            when = f"before r{later[0].id}; it has since made {counted(len(later), 'call')}"
+            when += " or more" * (len(later) == len(story.last_calls) > 1)
         label = "its last report" if story.is_answered else f"its last words, in mid-work, {when}"
         yield line(Part.REPORT, f"{label}:")
         yield from (line(Part.REPORT, f"> {row}", limit=900) for row in rows)
@@ -163,7 +182,8 @@ def _report(story: Story) -> Iterator[HandoffLine]:
         said = ""
         for call in story.last_calls:
             is_new = call.reason != said and call.reason[:40] not in one_line(latest.reply)
-            yield line(Part.SEEN, _call(call, call.reason if is_new else ""))
+            if is_new or call.target != call.tool:
+                yield line(Part.SEEN, _call(call, call.reason if is_new else ""))
             said = call.reason
 
 
@@ -182,8 +202,11 @@ def _ends(reply: str) -> list[str]:
 def _call(call: Receipt, reason: str) -> str:
     what = call.tool if call.target == call.tool else f"{call.tool} `{clip(call.target, 130)}`"
     result = f", failed: {clip(call.detail, 110)}" if call.failed else ""
-    result = result or (f": {clip(call.detail, 80)}" if call.kind == "test" and call.detail else "")
-    why = f' ("{clip(reason, 140)}")' if reason else ""
+    is_telling = call.kind in ("test", "search") or "background" in call.detail
+    result = result or (f": {clip(call.detail, 80)}" if is_telling and call.detail else "")
+    # Words before an edit often list the edits still to come.
+    words = clip(_DECORATION.sub("", reason), 320 if call.kind == "edit" else 140)
+    why = f' ("{words}")' if words else ""
     return f"recent call: r{call.id} {what}{why}{result}"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from sqlite3 import Connection
 
 from plateau_bridge.ingest.storable import REQUEST_CHARS, safe_text
@@ -23,6 +24,7 @@ def rewind(db: Connection, event: Rewind) -> None:
     if span["since"] is None:
         return
     within = "session = :session AND time >= :since AND time < :until"
+    _restore_todos(db, event.session, within, span)
     db.execute(f"UPDATE requests SET rewound = 1 WHERE {within}", span)
     db.execute(
         "UPDATE sessions SET plan = NULL, planned = NULL"
@@ -36,6 +38,18 @@ def rewind(db: Connection, event: Rewind) -> None:
     which = f"CASE kind WHEN '{REQUEST}' THEN request IN ({asked}) ELSE {within} END"
     _forget(db, event.session, which, span)
     _set_steps_aside(db, event.session, within, span)
+
+
+def _restore_todos(db: Connection, session: str, within: str, span: dict[str, object]) -> None:
+    row = db.execute(
+        f"SELECT todos_before FROM requests WHERE {within} AND NOT rewound"
+        " AND todos_before IS NOT NULL ORDER BY time",
+        span,
+    ).fetchone()
+    if row:
+        db.execute("DELETE FROM todos WHERE session = ?", (session,))
+        todos = ((session, *todo) for todo in json.loads(row[0]))
+        db.executemany("INSERT INTO todos VALUES (?, ?, ?, ?)", todos)
 
 
 def _set_steps_aside(db: Connection, session: str, within: str, span: dict[str, object]) -> None:

@@ -21,6 +21,7 @@ from plateau_bridge.model.events import (
     SPOOL,
     TRANSCRIPT,
     UNKNOWN_SUBAGENT,
+    Answer,
     Call,
     Compaction,
     Event,
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 HOOK_WAIT_SECONDS = 2.0
+_REMARK_CHARS = 400
 
 
 class _Tally:
@@ -142,6 +144,9 @@ class Recorder:
             self._keep_reply(tally)
             event.id = rows.put_request(db, event, safe_text(event.text, REQUEST_CHARS))
             feed.note_request(db, event)
+        elif isinstance(event, Answer):
+            asked, said = (safe_line(each, REASON_CHARS) for each in (event.question, event.text))
+            rows.put_answer(db, event, asked, said)
         elif isinstance(event, Compaction):
             rows.put_compaction(db, event)
         elif isinstance(event, Summary) and not event.agent_id:
@@ -172,7 +177,11 @@ class Recorder:
 
     def _keep_reply(self, tally: _Tally) -> None:
         if said := tally.last_words:
-            rows.put_reply(self._db, said, safe_reply(said.text))
+            words, report = safe_reply(said.text), rows.standing_report(self._db, said)
+            # A remark, as when background work ends, adds to a report and does not replace it.
+            if len(words) < _REMARK_CHARS <= len(report):
+                words = report if words in report else safe_reply(f"{report}\n\n{words}")
+            rows.put_reply(self._db, said, words)
             tally.last_words = None
 
     def _set(self, event: Event, **values: object) -> None:

@@ -24,6 +24,10 @@ _LONGEST = 20_000  # of a command
 _INCIDENTAL_CALLS, _PROGRAM_CALLS, _CHECK_CALLS = 8, 25, 60
 _OUR_OWN = r"(?:^|[\n;&|(]|\brun )\s{0,9}(?:\S{0,200}/)?plateau [a-z]"
 _NEVER_RAN = r"(?i)(?:command|\") not found|unrecognized|missing script|no such command"
+_MISTYPED = (
+    r"(?i)un(?:known|recognized) (?:flag|option|subcommand)|no matches found: |missing script"
+    r'|Command "[^"]*" not found|^(?:\S+ )?(?:ls|cat|cd): .*no such file'
+)
 _LAUNCHERS = ("npx", "npm", "pnpm", "yarn", "bun", "bunx", "uv", "poetry", "bundle", "run", "exec")
 _SLIP = "slip "  # starts the command of an error that says nothing about the project
 _ONE_OF_SEVERAL = ("FAILED ", "--- FAIL:", "FAIL ", "not ok ", "error[", "rspec ./")
@@ -83,6 +87,8 @@ def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -
 
 def _failed_command(call: Call) -> str:
     """What must pass for the error to close. Nothing for our own verbs: exit 1 is their "no"."""
+    if re.search(_MISTYPED, call.detail):
+        return _SLIP + command_of(call.kind, call.target)
     for check in call.checks:
         if check.outcome == "fail":
             return _command_of_check(check)
@@ -165,7 +171,7 @@ def _essence(command: str) -> list[str]:
     kept = [word for word in command.split() if word[0] != "-" or word in _NARROWING_FLAGS]
     while len(kept) > 1 and (kept[0] in _LAUNCHERS or "python" in kept[0]):
         kept.pop(0)
-    return kept
+    return [word.removesuffix(":fix") for word in kept]
 
 
 def _has_expired(db: Connection, receipt: int, call: Call, error: _Unresolved) -> bool:

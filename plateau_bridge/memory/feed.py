@@ -49,6 +49,13 @@ def learn_call(db: Connection, root: StrPath, settings: Settings, receipt: int, 
         reveal(db, call, receipt, finding, call.hashes.get(finding.path))
     learn_outcome(db, receipt, call, seen)
     if call.todos and not call.failed and not call.agent_id:
+        db.execute(
+            """UPDATE requests SET todos_before = (
+                SELECT json_group_array(json_array(key, text, status))
+                FROM (SELECT * FROM todos WHERE session = ? ORDER BY rowid)
+            ) WHERE id = ? AND todos_before IS NULL""",
+            (call.session, call.request),
+        )
         _learn_todos(db, call.session, call.todos)
 
 

@@ -15,6 +15,7 @@ from plateau_bridge.memory.names import words
 from plateau_bridge.memory.summary import SHORT_REQUEST, kept_by_summary
 from plateau_bridge.memory.terms import Terms, term_of
 from plateau_bridge.sessions.standing import read_standing
+from plateau_bridge.sessions.wording import says_something
 from plateau_bridge.store import memory_tables
 from plateau_core.errors import StrPath
 from plateau_core.settings.load import Settings
@@ -60,18 +61,11 @@ def request_section(db: Connection, session: str, root: StrPath | None) -> Index
     asked = {
         one_line(text): number
         for number, text in notes.short_requests(db, session, SHORT_REQUEST)
-        if number not in quoted and _says_something(text) and one_line(text) not in dropped
+        if number not in quoted and says_something(text) and one_line(text) not in dropped
     }
     ranked = sorted(asked, key=lambda text: (not _RULE_CUES.search(text), -asked[text]))
     lines = [safe(f"the person said: {text}") for text in ranked]
     return IndexSection("request", 0.15, lines, order=tuple(asked[text] for text in ranked))
-
-
-def _says_something(text: str) -> bool:
-    """`yes`, `continue` and `/commit` mean nothing away from their place."""
-    is_command = re.fullmatch(r"/[\w:-]+(?: \S+)?|<.*>", text, re.DOTALL)
-    is_reply = len(text.split()) < 3 and len(text.encode()) < 18 and not _RULE_CUES.search(text)
-    return not is_command and not is_reply
 
 
 class Knowledge:

@@ -73,6 +73,15 @@ class MachinePrompt(Request):
     """One that a timer or another session sent. It withdraws what a hook took for a request."""
 
 
+class Answer(Event):
+    """What the person chose or typed when the agent put a question to them through a tool."""
+
+    def __init__(self, origin: Origin, time: float, question: str, text: str) -> None:
+        super().__init__(origin, time)
+        self.question = question
+        self.text = text
+
+
 class Rewind(Event):
     """The conversation goes on from the line `to`. A request that followed it is abandoned."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from bisect import bisect_right
 from collections import defaultdict
@@ -56,6 +57,7 @@ class Turn:
     reply: str = ""  # the main agent's last words
     replied: float = 0.0
     rewound: bool = False
+    answers: dict[str, str] = field(default_factory=dict)  # the person's, by the agent's question
     calls: int = 0
     failures: int = 0
     last_call: float = 0.0  # by the main agent
@@ -64,6 +66,8 @@ class Turn:
     commits: list[Commit] = field(default_factory=list)
     refused_stops: list[str] = field(default_factory=list)  # the reasons
     edited_since_check: bool = False  # as it ended, code was newer than the session's last check
+    # "done" or "tests pass", if it ends so with no passing check after the last code edit.
+    unbacked_claim: str = ""
 
     @property
     def files(self) -> list[str]:
@@ -72,18 +76,6 @@ class Turn:
     @property
     def ended_on_reply(self) -> bool:
         return bool(self.reply) and self.replied >= self.last_call
-
-    @property
-    def unbacked_claim(self) -> str:
-        """ "done" or "tests pass", if it ends so with no passing check after its last edit."""
-        edited = max((_place(edit) for edit in self.edits if edit.is_code), default=None)
-        if edited is None or not self.ended_on_reply:
-            return ""
-        since = [each for each in last_runs(self.checks) if _place(each) >= edited]
-        passed = {each.kind for each in since if each.outcome == OK}
-        # A clean lint does not make up for tests that fail.
-        fails_tests = any(each.kind == TEST and each.outcome == FAIL for each in since)
-        return "" if (TEST in passed if fails_tests else passed) else claim_in(self.reply)
 
 
 def _place(call: Edit | SeenCheck) -> tuple[float, int]:
@@ -98,11 +90,12 @@ def list_turns(db: Connection, session: str) -> list[Turn]:
 def all_turns(db: Connection, session: str) -> list[Turn]:
     """With the rewound ones, and one for any calls before the first request."""
     rows = db.execute(
-        "SELECT id, time, text, reply, replied, rewound FROM requests WHERE session = ?"
-        " ORDER BY time, id",
+        "SELECT id, time, text, reply, replied, rewound, answers FROM requests"
+        " WHERE session = ? ORDER BY time, id",
         (session,),
     )
-    turns = [Turn(0, 0, ""), *(Turn(*row) for row in rows)]
+    turns = [Turn(0, 0, "")]
+    turns += (replace(Turn(*row), answers=json.loads(answers or "{}")) for *row, answers in rows)
     known = defaultdict(lambda: turns[0], {turn.request: turn for turn in turns})
     for request, calls, failures, first, last in db.execute(
         """SELECT request, count(*), sum(outcome = 'fail'), min(time),
@@ -202,8 +195,25 @@ def _add_refusals(db: Connection, session: str, turns: list[Turn]) -> None:
 
 
 def _mark_unchecked(turns: list[Turn]) -> None:
-    edited = checked = (0.0, 0)
+    edited = checked = never = (0.0, 0)
+    since: list[SeenCheck] = []
+    is_told = False
     for turn in turns:
+        before = edited
         edited = max([edited, *(_place(edit) for edit in turn.edits if edit.is_code)])
         checked = max([checked, *map(_place, turn.checks)])
         turn.edited_since_check = edited > checked
+        since = [each for each in last_runs([*since, *turn.checks]) if _place(each) >= edited]
+        # An earlier turn's edit counts once, and not past a commit, whose hooks may check it.
+        is_told = edited == before and (is_told or bool(turn.commits))
+        is_due = edited != never and turn.calls and not is_told
+        if is_due and turn.ended_on_reply and not _backs_a_claim(since):
+            turn.unbacked_claim = claim_in(turn.reply)
+            is_told = bool(turn.unbacked_claim)
+
+
+def _backs_a_claim(checks: Sequence[SeenCheck]) -> bool:
+    """A clean lint does not make up for tests that fail."""
+    passed = {each.kind for each in checks if each.outcome == OK}
+    fails_tests = any(each.kind == TEST and each.outcome == FAIL for each in checks)
+    return TEST in passed if fails_tests else bool(passed)

@@ -55,6 +55,26 @@ def put_reply(db: Connection, said: Event, text: str) -> None:
     )
 
 
+def standing_report(db: Connection, said: Event) -> str:
+    """The turn's reply so far, unless the agent has done more since than look at things."""
+    row = db.execute(
+        """SELECT reply FROM requests q WHERE id = ? AND NOT EXISTS (
+            SELECT 1 FROM (SELECT * FROM receipts WHERE session = ? ORDER BY id DESC LIMIT 200)
+            WHERE agent_id = '' AND time > q.replied AND time <= ?
+            AND kind NOT IN ('read', 'search'))""",
+        (request_at(db, said), said.session, said.time),
+    ).fetchone()
+    return row[0] if row else ""
+
+
+def put_answer(db: Connection, given: Event, question: str, text: str) -> None:
+    db.execute(
+        "UPDATE requests SET answers = json_patch(coalesce(answers, '{}'), json_object(?, ?))"
+        " WHERE id = ?",
+        (question, text, request_at(db, given)),
+    )
+
+
 def add_receipt(db: Connection, call: Call) -> int:
     file = call.files[0] if call.files else None
     cursor = db.execute(

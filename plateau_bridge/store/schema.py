@@ -129,6 +129,8 @@ _TURNS = (
     "ALTER TABLE requests ADD COLUMN rewound INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE requests ADD COLUMN reply TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE requests ADD COLUMN replied REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE requests ADD COLUMN answers TEXT",  # JSON: to the agent's questions in that turn
+    "ALTER TABLE requests ADD COLUMN todos_before TEXT",  # JSON: the list that the turn changed
     "CREATE INDEX requests_by_branch ON requests (session, follows)",
     # Whether its checks, commits and edits were taken from its whole input and output.
     "ALTER TABLE receipts ADD COLUMN examined INTEGER NOT NULL DEFAULT 0",

@@ -63,6 +63,7 @@ def _as_json(turn: Turn, cost: float | None) -> dict[str, Any]:
         "time": turn.time,
         "request": turn.text,
         "reply": turn.reply,
+        "answers": [{"question": asked, "answer": said} for asked, said in turn.answers.items()],
         "calls": turn.calls,
         "files": turn.files,
         "checks": [
@@ -100,6 +101,8 @@ def _lines(turn: Turn, cost: float | None, width: int) -> Iterator[str]:
 
 def _facts(turn: Turn) -> Iterator[tuple[str, str]]:
     yield "asked", turn.text or "(before any request)"
+    for question, answer in turn.answers.items():
+        yield "answered", f"{answer} ({question})"
     if turn.reply:
         yield "reply", turn.reply
     if files := turn.files:

@@ -11,9 +11,9 @@ from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.model import MAX_CHARS, Kind
 from plateau_bridge.handoff.recheck import edited, rechecked
 from plateau_bridge.handoff.stage import stage
-from plateau_bridge.handoff.story import forbids, says_something
 from plateau_bridge.ingest.importer import catch_up, import_files
 from plateau_bridge.sessions import standing
+from plateau_bridge.sessions.wording import forbids, says_something
 from plateau_core.errors import PlateauError
 from plateau_core.presence import Presence
 from plateau_core.signal.store import inspect_signal, set_goal
@@ -84,6 +84,72 @@ def test_an_answered_request_is_not_the_next_action_and_the_report_cannot_forge(
 def test_words_that_announce_a_call_do_not_end_the_turn(project, session):
     session.say("The header is missing. Let me add it.")
     assert "mid-work" in next_action(handoff_of(project))
+
+
+@pytest.mark.parametrize(
+    ("words", "is_own"),
+    [
+        ("Task 8 is in. Waiting for Tasks 9 and 11...", True),
+        ("Both reviewers are still running. I'll report when they end.", True),
+        ("The plan is ready. Waiting for your approval.", False),
+        ("Fixed: the worker was waiting for a lock.", False),
+    ],
+)
+def test_waiting_for_its_own_work_is_not_waiting_for_the_person(project, session, words, is_own):
+    session.say(words)
+    action = next_action(handoff_of(project))
+    assert ("work that it had started" in action, "was answered" in action) == (is_own, not is_own)
+
+
+def test_a_report_does_not_hide_a_commit_that_failed(project, session):
+    session.bash("git add -A && git commit -m x", "error: the hook refused", failed=True)
+    session.say("All done.")
+    assert "its last `git commit` failed" in next_action(handoff_of(project))
+    session.bash("git commit -m x", "[main abc1234] x")
+    session.say("All done.")
+    assert "was answered" in next_action(handoff_of(project))
+
+
+def test_a_mistyped_command_is_no_open_error_once_the_work_goes_on(project, session):
+    session.bash("rtk bun run test", "error: unrecognized subcommand 'bun'", failed=True)
+    session.bash("bun run lint:fix", "Found 1 error.", failed=True)
+    session.bash("bun run lint", "Checked 9 files. No fixes applied.")
+    assert "open error" not in handoff_of(project).text
+
+
+def test_the_goal_moves_on_with_the_work_and_a_pasted_log_is_folded(project, session):
+    session.prompt("now export the refunds as well")
+    trace = "".join(f"    at run (/app/lib/page{n}.js:25:5)\n" for n in range(60))
+    session.prompt(f"the login page is blank, mend it\n{trace}it began yesterday")
+    session.edit("login.js")
+    session.prompt("are you running all of the tests? that is slow")
+    handoff = handoff_of(project)
+    goal = 'goal: "the login page is blank, mend it [60 pasted lines] it began yesterday"'
+    assert goal in handoff.text and f'first request: "{FIRST}"' in handoff.text
+
+
+def test_what_the_person_says_through_a_call_is_kept(project, session):
+    answers = {"Which separator?": "tabs, key ghp_" + "a1B2" * 9}
+    session.call("AskUserQuestion", {}, response={"answers": answers})
+    refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, "
+    session.call("Bash", {"command": "npm i"}, f"{refusal}the user said:\nuse pnpm", failed=True)
+    text = handoff_of(project).text
+    assert 'latest request: "use pnpm"' in text and "a1B2a1B2" not in text
+    assert 'answer: "tabs, key' in text and 'to "Which separator?"' in text
+    session.line("attachment", attachment={"type": "queued_command", "prompt": "and add a header"})
+    assert 'latest request: "and add a header"' in handoff_of(project).text
+
+
+def test_a_remark_on_background_work_does_not_replace_the_report(project, session):
+    session.say("The export quotes every cell. " * 20)
+    session.prompt("<task-notification>done</task-notification>")
+    session.read("task.output", "ok")
+    session.say("That was only the old test run.")
+    text = handoff_of(project).text
+    assert text.index("> The export quotes") < text.index("> That was only")
+    session.edit("export.py")
+    session.say("Added the header.")
+    assert "The export quotes" not in handoff_of(project).text
 
 
 @pytest.mark.parametrize("overtaken_by", ["edit", "prompt"])

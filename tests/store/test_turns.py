@@ -103,6 +103,30 @@ def test_a_claim_is_told_from_a_question_or_a_denial(reply, claim):
     assert claim_in(reply) == claim
 
 
+def test_a_claim_is_flagged_once_after_an_edit_in_an_earlier_turn(project, log):
+    log.prompt("Fix the tax")
+    log.edit("tax.py")
+    for request in ("and tell me when it is in", "is it?"):
+        log.prompt(request)
+        log.bash("git status")
+        log.say("Done.")
+    assert [turn.unbacked_claim for turn in turns_of(project)] == ["", "done", ""]
+
+
+def test_a_rewind_puts_the_todos_back(project, log):
+    log.prompt("Store the orders", parentUuid=None)
+    log.call("TaskCreate", {"subject": "write them"}, "Task #1 created")
+    log.prompt("Try another store", parentUuid="fork")
+    log.call("TaskUpdate", {"taskId": "1", "status": "completed"})
+    log.call("TaskCreate", {"subject": "move to walrusdb"}, "Task #2 created")
+    log.prompt("Add a header", parentUuid="fork")
+    log.call("TaskCreate", {"subject": "header"}, "Task #3 created")
+    for _ in range(2):  # the second time, it is read again from the top
+        todos = column(project, "SELECT text || ' ' || status FROM todos ORDER BY rowid")
+        assert todos == ["write them pending", "header pending"]
+        log.path.write_text("\n" + log.path.read_text())
+
+
 def test_a_rewound_turn_is_forgotten_and_its_calls_stay(project, log):
     log.prompt("Store the orders", parentUuid=None)
     log.say("DECISION: keep a CSV file", tokens=20_000)

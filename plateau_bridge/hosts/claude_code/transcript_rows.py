@@ -8,6 +8,7 @@ from plateau_bridge.model.events import (
     ASIDE,
     READ,
     TRANSCRIPT,
+    Answer,
     Call,
     Compaction,
     Event,
@@ -41,6 +42,9 @@ _NOT_TYPED = (
     *MACHINE_PROMPTS,
     *("<command-name>", "<local-command-", "<bash-", "[Request interrupted", "Unknown command: /"),
 )
+_MAX_ANSWERS = 8
+_REFUSAL, _FEEDBACK = "The user doesn't want to proceed", "the user said:\n"
+_HOSTS_OWN_FEEDBACK, _HOSTS_NOTE = "The user wants to clarify", "\n\nNote: The user's next message"
 _STOP_REFUSED = "Stop hook feedback"
 _LIMIT_WORDS = ("usage limit", "limit reached", "hit your limit", "rate limit", "rate_limit")
 
@@ -177,7 +181,22 @@ class Conversation:
                 response = row.get("toolUseResult") if len(results) == 1 and not failed else None
                 shown = content_text(result.get("content"))
                 events += self._finish(origin, call_id, response, failed, shown)
+                if not origin.agent_id:
+                    events += self._persons_words(origin, call_id, response, shown * failed)
         return events
+
+    def _persons_words(
+        self, origin: Origin, call_id: str, response: object, error: str
+    ) -> list[Event]:
+        """Those that come as a call's result: answers, or what to do in place of a refused call."""
+        if error.startswith(_REFUSAL):
+            typed = error.partition(_FEEDBACK)[2].partition(_HOSTS_NOTE)[0].strip()
+            is_typed = typed and not typed.startswith(_HOSTS_OWN_FEEDBACK)
+            # Just after the call, which belongs to the turn that it ends.
+            return [Request(origin, self.time + 0.001, typed, line_id=call_id)] if is_typed else []
+        answers = object_of(response, "answers") if isinstance(response, dict) else {}
+        given = ((each, text_of(answers, each)) for each in list(answers)[:_MAX_ANSWERS])
+        return [Answer(origin, self.time, question, text) for question, text in given if text]
 
     def _finish(
         self, origin: Origin, call_id: str, response: object, failed: bool, shown: str

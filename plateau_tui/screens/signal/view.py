@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from plateau_bridge.handoff.story import Story, forbids, plan_title, read_story, says_something
+from plateau_bridge.handoff.story import Story, plan_title, read_story
+from plateau_bridge.sessions.wording import forbids, says_something
 from plateau_core.errors import Problem
 from plateau_core.signal.store import SignalReport, inspect_signal
 from plateau_core.text import one_line
