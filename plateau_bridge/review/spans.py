@@ -15,8 +15,9 @@ from plateau_bridge.review.turns import ChangingTurn, changing_turns
 from plateau_bridge.store.receipts import get_receipt
 from plateau_bridge.store.sessions import get_session, list_sessions
 from plateau_core.changes.diff import compare
+from plateau_core.changes.moment_content import snapshot_of
 from plateau_core.changes.moments import SESSION as SESSION_START
-from plateau_core.changes.moments import START, moments_of, snapshot_of
+from plateau_core.changes.moments import START, moments_of
 from plateau_core.changes.patch import FileDiff
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError

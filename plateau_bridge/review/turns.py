@@ -10,15 +10,8 @@ from sqlite3 import Connection
 
 from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.sessions.turns import list_turns
-from plateau_core.changes.moments import (
-    END,
-    START,
-    Moment,
-    changed_between,
-    first_moment_after,
-    moments_of,
-    snapshot_of,
-)
+from plateau_core.changes.moment_content import changed_between, snapshot_of
+from plateau_core.changes.moments import END, START, Moment, first_moment_after, moments_of
 from plateau_core.content.scanner import differing
 from plateau_core.errors import PlateauError
 from plateau_core.proof.snapshot import Snapshot

@@ -1,6 +1,7 @@
 """The content as a session or a turn began or ended: a commit, and the files that were unlike it.
 
 Taking one costs a `git status` and a copy of each uncommitted file that is not yet kept.
+On the hook path.
 """
 
 from __future__ import annotations
@@ -10,8 +11,6 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import islice
 
 from plateau_core.authority.storage import (
@@ -22,20 +21,18 @@ from plateau_core.authority.storage import (
     write_record,
 )
 from plateau_core.clock import DAY
-from plateau_core.content.digests import Digests
-from plateau_core.content.kinds import CACHE_FOLDERS, VENDOR_FOLDERS, is_content, is_under
-from plateau_core.content.scanner import Content, differing
+from plateau_core.content.blobs import keep_blobs, keep_only_blobs
+from plateau_core.content.digests import LINK, Digests
+from plateau_core.content.kinds import (
+    CACHE_FOLDERS,
+    VENDOR_FOLDERS,
+    installed_among,
+    is_content,
+    is_under,
+)
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import file_stamp, hex_digest, names_in, remove
 from plateau_core.git import GitError, git
-from plateau_core.proof.snapshot import (
-    LINK,
-    Snapshot,
-    keep_blobs,
-    keep_only_blobs,
-    present_snapshot,
-    snapshot_at,
-)
 from plateau_core.root import is_linked_worktree
 
 SESSION, START, END = "session", "start", "end"
@@ -45,24 +42,30 @@ _MAX_FILE_BYTES = 4 * 1024 * 1024
 _MAX_BYTES = 64 * 1024 * 1024
 _GIT_SECONDS = 5
 _FOLDER = "moments"
-_NAME = re.compile(rf"([0-9a-f]+)-(\d+)-({SESSION}|{START}|{END})\.json")
-_UNCOPIED = "uncopied:"
+_NAME = rf"([0-9a-f]+)-(\d+)-({SESSION}|{START}|{END})\.json"
+UNCOPIED = "uncopied:"
 _INSTALLED = CACHE_FOLDERS | VENDOR_FOLDERS
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
 
-@dataclass(frozen=True)
 class Moment:
-    kind: str
-    time: float
-    path: str  # of its record
+    def __init__(self, kind: str, time: float, path: str) -> None:
+        self.kind = kind
+        self.time = time
+        self.path = path  # of its record
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Moment) and other.path == self.path
+
+    def __hash__(self) -> int:
+        return hash(self.path)
 
 
-@dataclass(frozen=True)
-class _Thin:
-    commit: str
-    # Digests. An empty one is a deleted file; a folder's says that its files are all listed here.
-    files: Mapping[str, str] = field(default_factory=dict)
+class MomentRecord:
+    def __init__(self, commit: str, files: Mapping[str, str]) -> None:
+        self.commit = commit
+        # Digests. An empty one is a deleted file; a folder's says that all its files are listed.
+        self.files = files
 
 
 def take_moment(root: StrPath, owner: str, kind: str) -> Moment | None:
@@ -77,7 +80,7 @@ def take_moment(root: StrPath, owner: str, kind: str) -> Moment | None:
     files, copied = _measured(root, paths)
     path = os.path.join(folder, f"{_key(owner)}-{now}-{kind}.json")
     with record_lock(root, _FOLDER):
-        keep_blobs(Snapshot(root, copied), folder)
+        keep_blobs(root, copied, folder)
         write_record(path, {"commit": commit, "files": files})
     return Moment(kind, now / 1e9, path)
 
@@ -97,38 +100,11 @@ def first_moment_after(root: StrPath, then: float) -> Moment | None:
     return next((moment for _, moment in _all_moments(root) if moment.time > then), None)
 
 
-def snapshot_of(moment: Moment, present: Snapshot) -> Snapshot:
-    """The whole content at that moment."""
-    thin = _read(moment.path)
-    committed = snapshot_at(present, thin.commit).files if thin.commit else {}
-    listed = tuple(path for path in thin.files if path.endswith("/"))
-    files = {path: digest for path, digest in committed.items() if not path.startswith(listed)}
-    for path, digest in thin.files.items():
-        is_untouched = digest.startswith(_UNCOPIED) and digest == _uncopied(present.root, path)
-        files[path] = present.files.get(path, "") if is_untouched else digest
-    files = {path: digest for path, digest in files.items() if digest}
-    return replace(present, files=files, folder=os.path.dirname(moment.path), commit=thin.commit)
-
-
-def changed_between(start: Moment, end: Moment, present: Snapshot) -> tuple[str, ...]:
-    """Whoever changed them: this is the checkout's account, not a session's."""
-    return _changed_between(start, end, _Unkeyed(present))
-
-
-@dataclass(frozen=True)
-class _Unkeyed:
-    """No part of a cache's key: what two moments held does not depend on the present."""
-
-    present: Snapshot = field(compare=False)
-
-
-@lru_cache(maxsize=1024)
-def _changed_between(start: Moment, end: Moment, now: _Unkeyed) -> tuple[str, ...]:
-    old, new = _read(start.path), _read(end.path)
-    if old.commit == new.commit:
-        return tuple(path for path in differing(old.files, new.files) if not path.endswith("/"))
-    whole = snapshot_of(start, now.present), snapshot_of(end, now.present)
-    return tuple(differing(whole[0].files, whole[1].files))
+def read_moment(moment: Moment) -> MomentRecord:
+    kept = read_record(moment.path, lambda it: MomentRecord(str(it["commit"]), dict(it["files"])))
+    if kept is None:
+        raise PlateauError(f"a snapshot is kept for only {KEPT_DAYS} days", file=moment.path)
+    return kept
 
 
 def forget_old_moments(root: StrPath) -> None:
@@ -143,7 +119,7 @@ def forget_old_moments(root: StrPath) -> None:
                 remove(moment.path)
                 continue
             with suppress(DamagedRecord):
-                needed.update(_read(moment.path).files.values())
+                needed.update(read_moment(moment).files.values())
         keep_only_blobs(record_path(root, _FOLDER), needed)
 
 
@@ -155,23 +131,16 @@ def _all_moments(root: StrPath) -> list[tuple[str, Moment]]:
     folder = record_path(root, _FOLDER)
     found = [
         (match[1], Moment(match[3], int(match[2]) / 1e9, os.path.join(folder, match[0])))
-        for match in filter(None, map(_NAME.fullmatch, names_in(folder)))
+        for match in filter(None, map(re.compile(_NAME).fullmatch, names_in(folder)))
     ]
     return sorted(found, key=lambda pair: pair[1].time)
-
-
-def _read(path: str) -> _Thin:
-    thin = read_record(path, lambda data: _Thin(str(data["commit"]), dict(data["files"])))
-    if thin is None:
-        raise PlateauError(f"a snapshot is kept for only {KEPT_DAYS} days", file=path)
-    return thin
 
 
 def _unlike_head(root: str) -> tuple[str, list[str]]:
     """HEAD's commit, and the paths that may differ from it. With no repository, all of them."""
     if not os.path.lexists(os.path.join(root, ".git")):
         found = list(islice(_walk(root, ""), MAX_FILES + 1))
-        return "", found if len(found) > MAX_FILES else _less_installed(root, found)
+        return "", found if len(found) > MAX_FILES else _less_installed(found)
     options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
     status = git(root, "status", *options, "--ignore-submodules=none", timeout=_GIT_SECONDS)
     commit = ""
@@ -183,14 +152,15 @@ def _unlike_head(root: str) -> tuple[str, list[str]]:
         elif (before := _FIELDS_BEFORE_PATH.get(entry[0])) is not None:
             path = entry.split(" ", before)[-1]
             (untracked if entry[0] == "?" else tracked).append(path)
-    named = filter(is_content, [*tracked, *_less_installed(root, untracked)])
+    named = filter(is_content, [*tracked, *_less_installed(untracked)])
     return commit, [each for path in named for each in _with_inner_files(root, path.rstrip("/"))]
 
 
-def _less_installed(root: str, untracked: list[str]) -> list[str]:
+def _less_installed(untracked: list[str]) -> list[str]:
     """What the present content leaves out must not look deleted beside it."""
-    named = {path: "" for path in untracked if not is_under(path, CACHE_FOLDERS)}
-    return list(present_snapshot(root, Content(named, frozenset(), ())).files)
+    named = [path for path in untracked if not is_under(path, CACHE_FOLDERS)]
+    installed = installed_among(named)
+    return [path for path in named if path not in installed]
 
 
 def _with_inner_files(root: str, path: str) -> list[str]:
@@ -233,13 +203,13 @@ def _measured(root: str, paths: list[str]) -> tuple[dict[str, str], dict[str, st
     for path in sorted(sizes, key=sizes.__getitem__):
         room -= sizes[path]
         if room < 0 or sizes[path] > _MAX_FILE_BYTES:
-            files[path] = _uncopied(root, path)
+            files[path] = uncopied_mark(root, path)
         else:
             small.append(path)
     copied = Digests(root, remembering=False).of(small)
     return files | copied, copied
 
 
-def _uncopied(root: str, path: str) -> str:
+def uncopied_mark(root: str, path: str) -> str:
     """Stands for the digest of a file that is too large to read at every turn."""
-    return f"{_UNCOPIED}{file_stamp(os.path.join(root, path))}"
+    return f"{UNCOPIED}{file_stamp(os.path.join(root, path))}"

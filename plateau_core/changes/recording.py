@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from plateau_core.changes.diff import compare
-from plateau_core.changes.moments import START, moments_of, snapshot_of, take_moment
+from plateau_core.changes.moment_content import snapshot_of
+from plateau_core.changes.moments import START, moments_of, take_moment
 from plateau_core.changes.patch import FileDiff, patch_text
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError

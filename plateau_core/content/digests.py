@@ -15,6 +15,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.files import hash_bytes, hash_file, write_atomic
 
 EXECUTABLE = "+x"
+LINK = "link:"  # with its target, what a snapshot has in place of a link's digest
 _CACHE_FILE = "digests.json"
 # Hashing less than this again is quicker than saving the cache. An open costs about 64 kB.
 _WORTH_SAVING = 16 * 1024 * 1024

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 import os
-import sqlite3
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from plateau_core.authority.storage import VERSION, read_record, write_record
+from plateau_core.authority.storage import read_record, write_record
+from plateau_core.content.blobs import keep_blobs, present_bytes, read_blob
 from plateau_core.content.digests import EXECUTABLE, short_hash
-from plateau_core.content.kinds import VENDOR_FOLDERS, folders_of, is_content, is_under
+from plateau_core.content.digests import LINK as LINK
+from plateau_core.content.kinds import folders_of, installed_among, is_content
 from plateau_core.content.scanner import Content, content_id
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_bytes
 from plateau_core.git import GitError, git, git_value, head_commit, raise_if_refused
 
-LINK = "link:"
-_BLOBS = "blobs.sqlite"
-_MAX_FILE_BYTES = 64 * 1024 * 1024
 _MAX_TEXT_BYTES = 1024 * 1024
-# Past this much, a file that the last commit also holds is left to git.
-_ROOM_FOR_COMMITTED = 16 * 1024 * 1024
-_GENERATED_FOLDER_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
 _SUBMODULE, _SYMLINK, _PROGRAM = "160000", "120000", "100755"
 
 
@@ -80,29 +73,21 @@ class Snapshot:
         return found
 
     def _copies(self, path: str, digest: str) -> Iterator[bytes]:
-        if self.folder and os.path.exists(blobs := os.path.join(self.folder, _BLOBS)):
-            with suppress(sqlite3.Error, zlib.error), closing(sqlite3.connect(blobs)) as db:
-                rows = db.execute("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchall()
-                yield from (zlib.decompress(data) for (data,) in rows)
+        if self.folder and (data := read_blob(self.folder, digest)) is not None:
+            yield data
         if self.commit:
             with suppress(GitError):
                 yield _committed(self.root, self.commit, path)
-        if (data := _present(self.root, path)) is not None:
+        if (data := present_bytes(self.root, path)) is not None:
             yield data
 
 
 def present_snapshot(root: str, content: Content, products: Collection[str] = ()) -> Snapshot:
     """The work as it stands, in place: content, less what a gate's run or an installer made."""
-    generated = tuple(
-        path.removesuffix(mark)
-        for mark in _GENERATED_FOLDER_MARKS
-        for path in content.digests
-        if path.endswith(f"/{mark}") and not is_under(path, frozenset({"test", "tests"}))
-    )
+    left_out = {*installed_among(content.digests), *products}
     files = {}
     for path, digest in content.digests.items():
-        installed = path.startswith(generated) or is_under(path, VENDOR_FOLDERS)
-        if path in content.tracked or not (installed or path in products):
+        if path in content.tracked or path not in left_out:
             full = os.path.join(root, path)
             files[path] = LINK + os.readlink(full) if os.path.islink(full) else digest
     return Snapshot(root, files)
@@ -111,39 +96,9 @@ def present_snapshot(root: str, content: Content, products: Collection[str] = ()
 def keep_snapshot(present: Snapshot, folder: str, name: str) -> Snapshot:
     """Store it in `folder`. Snapshots in one folder share the files that they have in common."""
     kept = replace(present, folder=folder, commit=head_commit(present.root) or "")
-    keep_blobs(kept, folder)
+    keep_blobs(kept.root, kept.files, folder, lambda: _unchanged_files(kept))
     write_record(os.path.join(folder, f"{name}.json"), {"files": kept.files, "commit": kept.commit})
     return kept
-
-
-def keep_blobs(snapshot: Snapshot, folder: str) -> None:
-    """Store only its files' bytes."""
-    with _blobs(folder) as db:
-        known = {digest for (digest,) in db.execute("SELECT digest FROM blobs")}
-        room = _ROOM_FOR_COMMITTED - os.path.getsize(os.path.join(folder, _BLOBS))
-        blobs = _new_blobs(snapshot, known, room)
-        db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs)
-
-
-def keep_only_blobs(folder: str, digests: Iterable[str]) -> None:
-    needed = {digest.removesuffix(EXECUTABLE) for digest in digests}
-    with _blobs(folder) as db:
-        unused = [row for row in db.execute("SELECT digest FROM blobs") if row[0] not in needed]
-        db.executemany("DELETE FROM blobs WHERE digest = ?", unused)
-
-
-@contextmanager
-def _blobs(folder: str) -> Iterator[sqlite3.Connection]:
-    path = os.path.join(folder, _BLOBS)
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    try:
-        with closing(sqlite3.connect(path)) as db, db:
-            db.execute(f"PRAGMA user_version = {VERSION}")
-            db.execute("CREATE TABLE IF NOT EXISTS blobs (digest TEXT PRIMARY KEY, data BLOB)")
-            yield db
-    except sqlite3.Error as error:
-        cause = f"cannot keep a snapshot ({error})"
-        raise PlateauError(cause, file=path, fix="free some space, or delete this file") from error
 
 
 def read_snapshot(root: str, folder: str, name: str) -> Snapshot | None:
@@ -225,29 +180,8 @@ def _all_committed(top: str, commit: str, paths: Collection[str]) -> dict[str, b
     return {path: os.fsencode(part[:-1]) for path, part in zip(asked, parts, strict=True)}
 
 
-def _present(root: str, path: str) -> bytes | None:
-    with suppress(PlateauError):
-        return read_bytes(os.path.join(root, path), _MAX_FILE_BYTES)
-    return None
-
-
-def _new_blobs(
-    snapshot: Snapshot, known: Collection[str], room: int
-) -> Iterable[tuple[str, bytes]]:
-    committed = None
-    for path, digest in snapshot.files.items():
-        if digest.startswith(LINK) or digest.removesuffix(EXECUTABLE) in known:
-            continue
-        if room < 0 and snapshot.commit:
-            committed = _unchanged_files(snapshot) if committed is None else committed
-            if path in committed:
-                continue
-        if (data := _present(snapshot.root, path)) is not None:
-            packed = zlib.compress(data, 1)
-            room -= len(packed)
-            yield short_hash(data), packed
-
-
 def _unchanged_files(snapshot: Snapshot) -> set[str]:
+    if not snapshot.commit:
+        return set()
     paths = {path for _, _, path in _tree(snapshot.root, snapshot.commit)}
     return paths - _changed_since(snapshot.root, snapshot.commit)

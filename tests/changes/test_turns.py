@@ -7,6 +7,7 @@ import pytest
 
 from plateau_core.changes import moments
 from plateau_core.changes.comments import WAITING, add_comment, read_comments
+from plateau_core.changes.moment_content import snapshot_of
 from plateau_core.changes.patch import DiffLine
 from plateau_core.content.scanner import differing, measure
 from plateau_core.proof.snapshot import present_snapshot
@@ -70,7 +71,7 @@ def test_a_moment_gives_back_the_whole_content(project):
     moment = moments.take_moment(project.root, "s1", moments.START)
     for name in ("kept.py", "edited.py", "deleted.py", "inner/a b.py"):
         project.write(name, "later\n")
-    snapshot = moments.snapshot_of(moment, present(project.root))
+    snapshot = snapshot_of(moment, present(project.root))
     assert differing(snapshot.files, then.files) == []
     assert snapshot.read_all(["kept.py", "edited.py", "deleted.py", "inner/a b.py"]) == {
         "kept.py": b"kept.py\n",
@@ -84,7 +85,7 @@ def test_a_plain_folder_has_moments_up_to_a_limit(tmp_path, monkeypatch):
     (root / "a.py").write_text("one\n")
     moment = moments.take_moment(root, "s1", moments.START)
     (root / "a.py").write_text("two\n")
-    assert moments.snapshot_of(moment, present(root)).read("a.py") == b"one\n"
+    assert snapshot_of(moment, present(root)).read("a.py") == b"one\n"
     monkeypatch.setattr(moments, "MAX_FILES", 0)
     assert moments.take_moment(root, "s1", moments.END) is None
 
@@ -92,7 +93,7 @@ def test_a_plain_folder_has_moments_up_to_a_limit(tmp_path, monkeypatch):
 def test_old_moments_go_with_the_files_that_only_they_held(project):
     project.write("a.py", "old\n")
     old = moments.take_moment(project.root, "s1", moments.START)
-    held = moments.snapshot_of(old, present(project.root))
+    held = snapshot_of(old, present(project.root))
     folder, name = os.path.split(old.path)
     os.rename(old.path, os.path.join(folder, f"{name.partition('-')[0]}-1000-start.json"))
     project.write("a.py", "new\n")
@@ -101,7 +102,7 @@ def test_old_moments_go_with_the_files_that_only_they_held(project):
     moments.forget_old_moments(project.root)
     assert moments.moments_of(project.root, "s1") == [new]
     assert held.read("a.py") is None
-    assert moments.snapshot_of(new, present(project.root)).read("a.py") == b"new\n"
+    assert snapshot_of(new, present(project.root)).read("a.py") == b"new\n"
 
 
 def test_a_transcript_alone_shows_its_edits_and_says_what_is_missing(project):
