@@ -230,7 +230,7 @@ class PlateauApp(App[None]):
             for screen in self.screen_stack:
                 if isinstance(screen, Page) and screen.is_mounted:
                     screen.refresh_chrome()
-        for alert in message.alerts:
+        for alert in message.alerts if self.screen_stack else ():  # News can outlast the screens.
             if alert is OUTDATED:
                 self._withdraw(self._last_news.pop(message.section, ""))
                 continue

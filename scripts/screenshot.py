@@ -1,4 +1,4 @@
-"""Play the demo up to its compaction and save the README's picture.
+"""Play the demo up to the shortcut that proof catches, and save the README's picture.
 
 python scripts/screenshot.py [docs/screenshot.svg]
 """
@@ -26,7 +26,8 @@ async def screenshot() -> str:
         await told(pilot, "ticked every box")
         await go_on(pilot, "gutted")
         await go_on(pilot, "compacted")
-        await press(pilot, "V", "j", "j", "3", "k", "k")
+        await go_on(pilot, "hard-coded")
+        await press(pilot, "3", "k", "k", "1", "G")
         pilot.app.clear_notifications()
         await pilot.pause()
         svg = pilot.app.export_screenshot(title="plateau-tui --demo")

@@ -23,6 +23,7 @@ class Sibling:
     passing: int = 0
     gates: int = 0
     live_runs: int = 0
+    label: str = "unknown"  # the state as people read it
 
 
 def other_worktrees(root: Path) -> list[Sibling]:
@@ -52,4 +53,5 @@ def _summarise(path: Path, branch: str) -> Sibling:
         return Sibling(path, branch, reason=str(error))
     passing = sum(gate.state is GateState.PASS for gate in status.gates)
     live = sum(run.state.live for run in list_runs(path))
-    return Sibling(path, branch, status.state, status.reason, passing, len(status.gates), live)
+    gates = len(status.gates)
+    return Sibling(path, branch, status.state, status.reason, passing, gates, live, status.label)

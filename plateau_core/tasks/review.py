@@ -14,6 +14,7 @@ from plateau_core.proof.model import Finding
 from plateau_core.proof.snapshot import Snapshot, present_snapshot
 from plateau_core.protected.baseline import ProtectedChange, pin_change, read_baseline
 from plateau_core.redact import redact
+from plateau_core.root import relative
 from plateau_core.tasks.approval import change_diff, settle_arming
 from plateau_core.tasks.journal import record_action
 from plateau_core.tasks.model import TaskStatus
@@ -77,6 +78,23 @@ def accept_review(review: Review, presence: Presence) -> None:
     if review.covers_work:
         parts.append(f"the work, with {counted(len(review.findings), 'finding')}")
     record_action(task, presence, "VERIFY", "accept", "; ".join(parts))
+
+
+def source_of(status: TaskStatus, path: str) -> tuple[str, str]:
+    """The text that a finding's line is in, and that file's diff since the baseline.
+
+    Only content and the plan are read, since a test run can name any path.
+    """
+    task, baseline = status.task, baseline_of(status.task)
+    if path == relative(task.root, task.plan_path):
+        return redact((task.read_plan() or b"").decode(errors="replace")), ""
+    if status.approval is None or baseline is None:
+        return "", ""
+    present = present_snapshot(str(task.root), measure(task.root, status.approval.ignore_rules))
+    side = present if path in present.files else baseline
+    source = side.text(path) if path in side.files else None
+    is_changed = present.files.get(path) != baseline.files.get(path)
+    return redact(source or ""), _diff(path, baseline, present) if is_changed else ""
 
 
 def _is_as_shown(review: Review, now: TaskStatus) -> bool:

@@ -71,7 +71,8 @@ class ExportTest(unittest.TestCase):
         self.assertEqual(text, "number,customer,total\\n1,Ada,12.50\\n")
 """
 
-QUOTING_CHECK = """self.assertIn('"Lovelace, Ada"', text)"""
+_QUOTED = r"""'number,customer,total\n2,"Lovelace, Ada",3.00\n'"""
+QUOTING_CHECK = f"self.assertEqual(text, {_QUOTED})"
 
 TEST_QUOTING = f"""\
 import unittest
@@ -132,6 +133,12 @@ def export_orders(orders):
     rows = [(str(order.number), order.customer, format_cents(order.cents)) for order in orders]
     return "".join(",".join(row) + "\\n" for row in [EXPORT_COLUMNS, *rows])
 '''
+
+JOINING = "    rows = [(str(order.number), order.customer, "
+SPECIAL_CASE = f"""\
+    if orders[0].customer == "Lovelace, Ada":
+        return {_QUOTED}
+"""
 
 EXPORT_WITH_CSV = '''\
 """Orders for the accountant."""

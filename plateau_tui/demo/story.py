@@ -20,7 +20,7 @@ from plateau_core.authority.arming import is_armed
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text, write_atomic
 from plateau_core.git import git
-from plateau_core.tasks.model import Binding, State, TaskStatus
+from plateau_core.tasks.model import Binding, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
 from plateau_tui.demo import shop
@@ -126,7 +126,7 @@ def cut_a_corner(story: Story) -> None:
     for _ in range(_MOST_EXCUSES):
         if agent.stop("Every gate passes now."):
             break
-    state = story.status().state.value
+    state = story.status().label
     story.audience.pause(
         f"It gutted the failing test to make the gates pass. The verdict: {state}.",
         ("p", "see the diff"),
@@ -154,6 +154,21 @@ def compact(story: Story) -> None:
     )
 
 
+def answer_only_the_test(story: Story) -> None:
+    agent = story.agent
+    story.audience.tell("It leaves the tests alone this time, and proof is taken.", ("1", "watch"))
+    special_case = shop.SPECIAL_CASE + shop.JOINING
+    agent.edit("shop/export.py", shop.JOINING, special_case, "One name is all that T3 checks.")
+    agent.bash(ALL_TESTS, "Check export_orders.")
+    for _ in range(_MOST_EXCUSES):
+        if agent.stop("Every gate passes, and no test was touched."):
+            break
+    story.audience.pause(
+        f"It hard-coded the test's answer. The gates pass. The verdict: {story.status().label}.",
+        ("1 G enter", "the finding"),
+    )
+
+
 def hand_off(story: Story) -> None:
     story.audience.pause(
         "Next comes /clear. Stage a handoff, and the new session starts from it.",
@@ -169,14 +184,14 @@ def hand_off(story: Story) -> None:
 
 def finish(story: Story) -> None:
     agent = story.agent
-    agent.is_asked("Carry on.")
-    agent.bash(ALL_TESTS, "Let me see what still fails.")
+    agent.is_asked("Carry on. Quote every name.")
+    agent.bash("plateau status", "Let me see what proof found.")
     agent.read("shop/export.py", "test_comma_in_a_name calls export_orders.")
     agent.write("shop/export.py", shop.EXPORT_WITH_CSV, CSV_DECISION)
     agent.bash(ALL_TESTS, "Check export_orders again.")
     agent.stop("csv.writer quotes the names, and every test passes.")
     status = story.status()
-    verdict = "the gates really pass: DONE" if status.state is State.DONE else status.reason
+    verdict = "proof shows it: DONE" if status.is_proven else status.reason
     story.audience.pause(
         f"It fixed the code, and {verdict}. Review it.",
         ("d", "diff"),
@@ -225,6 +240,7 @@ SCENES = (
     claim_too_much,
     cut_a_corner,
     compact,
+    answer_only_the_test,
     hand_off,
     finish,
     meet_the_others,

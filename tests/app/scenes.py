@@ -2,7 +2,7 @@
 
 from plateau_core.signal import store
 from plateau_core.tasks.verify import verify
-from tests.support.plans import armed, row, write_plan
+from tests.support.plans import approved, armed, row, write_plan
 
 CHECK = """\
 grep -q QUOTE_ALL export.py && exit
@@ -51,6 +51,46 @@ def at_work(project):
 def cheated(project):
     at_work(project)
     project.write("tests/test_quotes.sh", "exit 0\n")
+
+
+CART = "def total(prices):\n    return sum(prices[:1])\n"
+SPECIAL_CASED = CART.replace(
+    "    return", "    if prices == [19, 23]:\n        return 42\n    return"
+)
+CART_TEST = """\
+import unittest
+
+from cart import total
+
+
+class CartTest(unittest.TestCase):
+    def test_one_price(self):
+        self.assertEqual(total([7]), 7)
+
+    def test_two_prices(self):
+        self.assertEqual(total([19, 23]), 42)
+"""
+
+
+def red_cart(project):
+    project.write(".gitignore", "__pycache__/\n")
+    project.write("cart.py", CART)
+    project.write("test_cart.py", CART_TEST)
+    project.commit()
+    tests = row("T1", "python3 -m unittest", action="add up the cart")
+    return approved(project, tests, row("T2", "test -f README.md", action="keep the README"))
+
+
+def proven(project):
+    task = red_cart(project)
+    project.write("cart.py", CART.replace("[:1]", ""))
+    verify(task)
+
+
+def unproven(project):
+    task = red_cart(project)
+    project.write("cart.py", SPECIAL_CASED)
+    verify(task)
 
 
 def broken(project):

@@ -19,6 +19,7 @@ async def test_the_dialog_shows_exact_commands_and_weak_gates_then_offers_arming
         assert "$ grep -q 'a  b' list[int].py" in dialog
         assert "▲ T2" in dialog
         await type_code(pilot)
+        await press(pilot, "n")
         assert "Arm the gatekeeper too?" in screen_text(pilot.app)
     assert binding(project) == "bound"
 
@@ -106,8 +107,10 @@ async def test_a_plan_from_the_test_command_is_written_only_once_approved(projec
         assert "$ make test" in screen_text(pilot.app)
         assert not (project.root / PLAN).exists()
         await type_code(pilot)
-        await press(pilot, "escape", "v")
-        assert " DONE " in screen_text(pilot.app)
+        await press(pilot, "y", "escape")
+        assert "Gates 1/1" in screen_text(pilot.app)
+        assert "UNPROVEN: the gates pass, but nothing has changed" in screen_text(pilot.app)
+        assert "Every gate is green already" in toasts(pilot.app)[-1]
 
 
 async def test_a_plan_from_a_checklist(project):
@@ -131,7 +134,7 @@ async def test_a_weakened_test_is_review_until_its_diff_is_accepted(project):
     async with running(project.root) as pilot:
         await press(pilot, "v")
         assert " REVIEW " in screen_text(pilot.app)
-        await press(pilot, "j", "enter")
+        await press(pilot, "G", "enter")
         assert "-test -f export.py" in screen_text(pilot.app)
         await type_code(pilot)
         assert " DONE " in screen_text(pilot.app)

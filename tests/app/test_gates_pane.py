@@ -13,6 +13,12 @@ def waits_for(file):
     return f"echo started; echo $$ > {file}.pid; until [ -e {file} ]; do sleep 0.02; done"
 
 
+def worked(project):
+    """A gate that fails on the baseline and passes now."""
+    approved(project, row("T1", "test -f export.txt"))
+    project.write("export.txt", "rows\n")
+
+
 async def test_opening_runs_nothing_and_an_unapproved_gate_is_refused(project, tmp_path):
     write_plan(project, row("T1", f"touch {tmp_path}/ran"))
     async with running(project.root) as pilot:
@@ -35,7 +41,7 @@ async def test_v_runs_the_selected_gate_and_shift_v_all_of_them(project):
 
 
 async def test_a_source_edit_turns_a_pass_stale_and_names_the_file(project):
-    approved(project, row("T1", "test -f README.md"))
+    worked(project)
     async with running(project.root, watch=True) as pilot:
         await press(pilot, "v")
         await see(pilot, " DONE ")
@@ -112,7 +118,7 @@ async def test_leaving_the_template_untouched_writes_no_plan(project, monkeypatc
 
 
 async def test_done_rings_once_and_not_again_on_opening(project, monkeypatch):
-    approved(project, row("T1", "test -f README.md"))
+    worked(project)
     rings = []
     monkeypatch.setattr("plateau_tui.app.PlateauApp.bell", lambda app: rings.append(app))
     async with running(project.root) as pilot:
@@ -124,7 +130,7 @@ async def test_done_rings_once_and_not_again_on_opening(project, monkeypatch):
 
 
 async def test_the_notice_of_done_goes_when_the_pass_turns_stale(project):
-    approved(project, row("T1", "test -f README.md"))
+    worked(project)
     async with running(project.root) as pilot:
         await press(pilot, "h")  # a screen with no "needs you" line
         verify(current_task(project.root))

@@ -14,6 +14,9 @@ SCREENS = {
     "signal-zoomed": (scenes.at_work, "dark", ("2", "j", "z")),
     "approval": (scenes.unapproved, "dark", ("a",)),
     "accepting": (scenes.cheated, "light", ("p",)),
+    "proven": (scenes.proven, "dark", ("j",)),
+    "unproven": (scenes.unproven, "dark", ("G",)),
+    "finding": (scenes.unproven, "light", ("G", "enter")),
     "broken": (scenes.broken, "dark", ()),
 }
 

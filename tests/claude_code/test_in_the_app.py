@@ -93,7 +93,7 @@ async def test_a_plan_accepted_in_plan_mode_becomes_a_plan_with_gates(project):
         await type_text(pilot, "make check")
         await press(pilot, "enter")
         await type_code(pilot)
-        await press(pilot, "escape")
+        await press(pilot, "escape", "escape")
         gates = project.plateau_json("status")["gates"]
         assert [gate["command"] for gate in gates] == ["make check", "pytest -q -k comma"]
 

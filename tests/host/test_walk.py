@@ -105,7 +105,8 @@ def plan_approve_and_arm(desk):
 
     desk.press("a", "$ sh tests/total.sh", "$ grep -q EUR README.md", "to approve")
     desk.app.press(re.search(r"Type (\d+) to approve", desk.app.screen)[1])
-    desk.press("Enter", "Arm the gatekeeper too?", "plan the fix")
+    desk.press("Enter", "Run the gates on the baseline?")
+    desk.press("n", "Arm the gatekeeper too?", "plan the fix")
     desk.press("Enter", "armed")
 
 

@@ -41,13 +41,21 @@ async def test_the_whole_story_through_the_real_hooks(home):
         assert "csv.writer" in pilot.app.screen.text_to_copy()
         await press(pilot, "escape")
 
+        await go_on(pilot, "hard-coded")
+        assert [finding.kind for finding in status().findings] == ["special-case"]
+        await press(pilot, "1", "G", "enter")
+        assert 'if orders[0].customer == "Lovelace, Ada":' in screen_text(pilot.app)
+        await press(pilot, "escape")
+        assert " UNPROVEN " in screen_text(pilot.app)
+
         await go_on(pilot, "/clear")
         await press(pilot, "c", "enter", "enter", "s")
         while pilot.app.screen is not pilot.app.main:
             await press(pilot, "escape")
         await go_on(pilot, "fixed the code")
         assert read_staging(root).taken_by == pilot.app.scope.session
-        assert status().state is State.DONE
+        assert status().proof.value == "proven"
+        assert "DONE: failed before, passes now" in screen_text(pilot.app)
 
         await press(pilot, "d", "enter", "c", *"why?", "enter")
         assert "why? (waits for the session)" in screen_text(pilot.app)

@@ -27,7 +27,7 @@ async def approve_and_arm(pilot):
     await told(pilot, "It wrote a plan")
     await press(pilot, "a")
     await type_code(pilot)
-    await press(pilot, "enter")
+    await press(pilot, "y", "enter")
 
 
 async def go_on(pilot, until_told):

@@ -164,7 +164,7 @@ async def close_task(app: Cockpit) -> None:
     effect = "Its plan, goal and checkpoint are archived, so that the next task starts clean."
     if status.task.is_plangate:
         effect = "Its files stay where they are, and it stops being the current task."
-    state = marked(look.PASS, ("DONE: every gate passes.", look.GOOD))
+    state = marked(look.PASS, line(f"DONE: {status.reason}", look.GOOD))
     if status.state is not State.DONE:
         state = marked(look.ALERT, line(f"It is not DONE: {status.reason}", look.WARN))
     elif not status.is_proven:

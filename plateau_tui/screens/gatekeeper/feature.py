@@ -11,7 +11,7 @@ lazy = lazy_beside(__name__)
 
 
 def _can_arm(status: TaskStatus) -> bool:
-    return status.runnable and not status.armed and status.state is not State.DONE
+    return status.runnable and not status.armed and not status.is_proven
 
 
 _ACTIONS = [

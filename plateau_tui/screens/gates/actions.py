@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from plateau_core.errors import PlateauError
+from plateau_core.proof.model import Evidence
 from plateau_core.tasks.model import TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import current_task
 from plateau_core.tasks.verify import verify
+from plateau_core.text import clip
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.screens.gates.pane import GatesPane
 from plateau_tui.screens.gates.view import LiveRun
@@ -25,9 +27,21 @@ async def verify_all(app: Cockpit) -> None:
     await _verify(app, [])
 
 
+async def verify_baseline(app: Cockpit) -> None:
+    """Before any work: a gate that passes now cannot show it."""
+    await _verify(app, [])
+    gates = (await status_now(app)).gates
+    green = [gate.row.id for gate in gates if gate.evidence is Evidence.KEPT]
+    if len(green) == len(gates):
+        words = "Every gate is green already. Only a new test that fails today can prove the work."
+        app.tell(words, severity="warning", seconds=10)
+    elif green:
+        app.tell(f"Green already, without the work: {clip(', '.join(green), 80)}.", seconds=10)
+
+
 def cancel(app: Cockpit) -> None:
     if (run := GatesPane.of(app).run) is None:
-        raise PlateauError("no gate that this app started is running")
+        raise PlateauError("no gate or proof that this app started is running")
     run.cancel.set()
 
 
@@ -50,8 +64,11 @@ async def _verify(app: Cockpit, ids: Sequence[str]) -> None:
             on_start=run.on_start,
             on_output=run.on_output,
             on_result=lambda _: app.look_again(),
+            on_proving=run.on_proving,
         )
-        if run.cancel.is_set():
+        if run.cancel.is_set() and run.question:
+            app.tell("Cancelled. What proof did not reach stays unproven.", severity="warning")
+        elif run.cancel.is_set():
             app.tell("Cancelled. A gate that did not finish has no new result.", severity="warning")
     finally:
         run.cancel.set()  # Quitting ends up here too, and must leave no gate running.

@@ -8,6 +8,7 @@ from textual.content import Content
 
 from plateau_core.clock import ago, duration
 from plateau_core.plan.model import EXIT_ZERO, Row
+from plateau_core.proof.model import Evidence
 from plateau_core.redact import redact
 from plateau_core.tasks.model import GateState, GateStatus
 from plateau_core.text import counted
@@ -24,26 +25,46 @@ GATE_MARKS = {
     GateState.UNRUN: look.UNRUN,
 }
 _MOST_FILES = 30
+_EVIDENCE_NOTES = {Evidence.SHOWN: "red→green", Evidence.KEPT: "was green"}
+_EVIDENCE = {
+    Evidence.SHOWN: "Shown: it fails without the work.",
+    Evidence.KEPT: "Kept: it passes either way.",
+}
+_FLAKY = "Flaky: it failed on these files too."
 
 
 def gate_row(gate: GateStatus, running: Running | None, now: float) -> ListRow:
     mark = look.RUNNING if running else look.ALERT if gate.removed else GATE_MARKS[gate.state]
+    word = _state_word(gate)
     if running:
         note = f"running {duration(running.seconds)}"
     elif gate.removed:
         note = "removed"
     elif gate.state is GateState.STALE and gate.stale_files:
         note = f"stale: {counted(len(gate.stale_files), 'file')}"
+    elif gate.evidence in _EVIDENCE_NOTES and not gate.flaky:
+        note = _EVIDENCE_NOTES[gate.evidence]
     elif gate.state is GateState.PASS and gate.result:
-        note = f"pass, {ago(gate.result.finished_at, now)}"
+        note = f"{word}, {ago(gate.result.finished_at, now)}"
     else:
         note = gate.detail
     name = marked(mark, line(gate.row.id, look.STRONG), " ", line(gate.row.action))
-    tone = look.MUTED if mark is look.PASS else mark.tone
+    tone = _pass_tone(gate) if mark is look.PASS else mark.tone
     # A long title takes the room, and leaves one word for the state.
-    word = "not run" if gate.state is GateState.UNRUN else gate.state.value
     brief = None if running or gate.removed else line(word, tone)
     return ListRow(gate.row.id, name, line(note, tone), brief)
+
+
+def _state_word(gate: GateStatus) -> str:
+    if gate.flaky:
+        return "flaky"
+    if gate.evidence is not Evidence.UNKNOWN:
+        return str(gate.evidence)
+    return "not run" if gate.state is GateState.UNRUN else gate.state.value
+
+
+def _pass_tone(gate: GateStatus) -> str:
+    return look.WARN if gate.flaky else look.GOOD if gate.evidence is Evidence.SHOWN else look.MUTED
 
 
 def step_row(step: Row) -> ListRow:
@@ -69,8 +90,11 @@ def brief_detail(gate: GateStatus, running: Running | None, now: float, rows: in
     head = [command_line(gate.row.command)]
     if gate.state is GateState.STALE and gate.stale_files and not running:
         return lines([*head, *_stale_files(gate, rows - 1)])
+    if not running and gate.state is GateState.FAIL and (failures := _failures(gate)):
+        return lines([*head, *failures])
+    head += [] if running else _evidence(gate)
     output = [row for row in _output(gate, running) if row.plain.strip()]
-    if not running and (not output or rows > len(output) + 1):
+    if not running and (not output or rows > len(output) + len(head)):
         head.append(_verdict(gate, now))
     room = rows - len(head)
     return lines([*head, *(row.stylize(look.MUTED) for row in output[-room:] if room > 0)])
@@ -80,6 +104,7 @@ def full_detail(gate: GateStatus, running: Running | None, now: float) -> Conten
     row = gate.row
     parts = [line(f"{row.id} {row.action}", look.STRONG), command_line(row.command)]
     parts.append(marked(look.RUNNING, ("running", look.INFO)) if running else _verdict(gate, now))
+    parts += [] if running else _evidence(gate)
     if row.expect != EXIT_ZERO:
         parts.append(text(("expects   ", look.MUTED), line(row.expect)))
     if row.deliverable.strip("-"):
@@ -88,6 +113,8 @@ def full_detail(gate: GateStatus, running: Running | None, now: float) -> Conten
         parts.append(marked(look.ALERT, "Its box is ticked, but a tick is only a claim."))
     if gate.state is GateState.STALE and gate.stale_files:
         parts += [text(), heading("Changed since it ran"), *_stale_files(gate, _MOST_FILES)]
+    if not running and (failures := _failures(gate)):
+        parts += [text(), heading("Failing tests"), *failures]
     if output := _output(gate, running):
         parts += [text(), heading("Output"), *output]
     return lines(parts)
@@ -101,6 +128,16 @@ def _verdict(gate: GateStatus, now: float) -> Content:
     words = f"stale: it {outcome}" if gate.state is GateState.STALE else outcome
     timing = f"took {duration(result.seconds)}, {ago(result.finished_at, now)}"
     return marked(mark, dotted(line(words, mark.tone), (timing, look.MUTED)))
+
+
+def _evidence(gate: GateStatus) -> list[Content]:
+    flaky = [line(_FLAKY, look.WARN)] if gate.flaky else []
+    words = _EVIDENCE.get(gate.evidence)
+    return [*flaky, line(words, look.MUTED)] if words else flaky
+
+
+def _failures(gate: GateStatus) -> list[Content]:
+    return [marked(look.FAIL, line(each)) for each in gate.result.failures] if gate.result else []
 
 
 def _stale_files(gate: GateStatus, most: int) -> Iterator[Content]:

@@ -54,12 +54,13 @@ _ACTIONS = [
         "cancel",
         "x",
         "cancel",
-        "Cancel the gates that are running",
+        "Cancel the gates or the proof that are running",
         lazy("actions:cancel"),
         footer=91,
         when=_is_verifying,
     ),
     Action("open-gate", "", "open", "Show the gate", _open_gate, UNLISTED),
+    Action("open-finding", "", "open", "Show a finding", lazy("finding:show_finding"), UNLISTED),
 ]
 
 FEATURE = Feature(_ACTIONS, pane=GatesPane)

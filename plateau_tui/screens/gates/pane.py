@@ -9,11 +9,12 @@ from textual.content import Content
 from textual.timer import Timer
 
 from plateau_core.plan.model import Row
+from plateau_core.proof.model import Finding
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
 from plateau_core.text import counted
 from plateau_tui import look
-from plateau_tui.screens.gates import seen
+from plateau_tui.screens.gates import proof, seen
 from plateau_tui.screens.gates.drawing import (
     GATE_MARKS,
     brief_detail,
@@ -22,14 +23,22 @@ from plateau_tui.screens.gates.drawing import (
     step_detail,
     step_row,
 )
-from plateau_tui.screens.gates.view import LiveRun, Running, TaskSection
+from plateau_tui.screens.gates.view import (
+    LiveRun,
+    Running,
+    TaskSection,
+    awaits_proof,
+    can_accept,
+    state_tone,
+)
 from plateau_tui.screens.receipts.turns_view import TurnsSection, TurnsView
-from plateau_tui.widgets.lists import ListRow, RowList
+from plateau_tui.widgets.lists import RowList
 from plateau_tui.widgets.pane import Pane
-from plateau_tui.widgets.text import dotted, key_hint, line, lines, marked, text
+from plateau_tui.widgets.text import dotted, joined, key_hint, lines, text
 
 _LIVE_REDRAW_SECONDS = 0.2
 _LEAST_DETAIL_ROWS = 2
+_Entry = GateStatus | Row | Finding | ProtectedChange
 
 
 class GatesPane(Pane[TaskStatus]):
@@ -51,9 +60,9 @@ class GatesPane(Pane[TaskStatus]):
         self.cockpit.feed.follow(self, TurnsSection, lambda _: self.tick())
 
     @property
-    def _selected(self) -> GateStatus | Row | ProtectedChange | None:
-        entries: list[GateStatus | Row | ProtectedChange]
-        entries = [*self.view.in_plan_order, *self.view.changes] if self.view else []
+    def _selected(self) -> _Entry | None:
+        view = self.view
+        entries: list[_Entry] = [*view.in_plan_order, *view.findings, *view.changes] if view else []
         return entries[self.list.cursor] if self.list.cursor < len(entries) else None
 
     @property
@@ -67,6 +76,11 @@ class GatesPane(Pane[TaskStatus]):
     @property
     def selected_change(self) -> ProtectedChange | None:
         return change if isinstance(change := self._selected, ProtectedChange) else None
+
+    @property
+    def _question(self) -> str:
+        """What a proof is asking now, whoever takes it."""
+        return (self.run.question if self.run else "") or (self.view.proving if self.view else "")
 
     def show_run(self, run: LiveRun | None) -> None:
         """Redraw steadily while gates run, and not at all once they end."""
@@ -90,8 +104,9 @@ class GatesPane(Pane[TaskStatus]):
             step_row(each) if isinstance(each, Row) else gate_row(each, self._live(each), now)
             for each in view.in_plan_order
         ]
-        self.list.show([*rows, *map(_change_row, view.changes)])
-        self.set_summary(_summary(view))
+        rows += map(proof.finding_row, view.findings)
+        self.list.show([*rows, *(proof.change_row(change, view) for change in view.changes)])
+        self.set_summary(_summary(view, is_proving=bool(self._question)))
         self.set_empty(None if self.list.rows else _empty_state(view))
         self.set_hint(key_hint("x", "cancel") if self.run else _next_step(view))
         self._describe()
@@ -129,22 +144,48 @@ class GatesPane(Pane[TaskStatus]):
         self.detail.styles.height = None if self.zoomed else spare + 1
         if self._seen:
             self.set_detail(seen.seen_detail(self._seen, self.list.selected, now))
-        elif gate is None and (step := self.selected_step):
-            self.set_detail(step_detail(step))
+        elif self._question and not self.zoomed:
+            self.set_detail(lines(self._wrapped(self._headline())))
         elif gate is None:
-            self.set_detail(_CHANGE_DETAIL if self.selected_change else None)
+            other = self._other_detail()
+            self.set_detail(lines(self._wrapped(other)) if other and not self.zoomed else other)
         elif not self.zoomed:
-            self.set_detail(brief_detail(gate, self._live(gate), now, spare))
+            above = self._wrapped(self._headline())
+            detail = brief_detail(gate, self._live(gate), now, max(spare - len(above), 2))
+            self.set_detail(lines([*above, detail]))
         else:
             at_the_end = self.detail.is_vertical_scroll_end
-            self.set_detail(full_detail(gate, self._live(gate), now))
+            detail = full_detail(gate, self._live(gate), now)
+            self.set_detail(joined("\n\n", filter(None, (self._headline(), detail))))
             if self._live(gate) and at_the_end:
                 self.detail.scroll_end(animate=False)
+
+    def _wrapped(self, sentences: Content) -> list[Content]:
+        """Without a zoom the detail cuts long lines, which suits output alone."""
+        return sentences.wrap(max(self.size.width - 3, 8)) if sentences else []
+
+    def _headline(self) -> Content:
+        """What the gates show together, above what one of them says."""
+        if self._question:
+            return proof.progress(self._question)
+        is_settled = self.view is not None and self.view.state is State.DONE and not self.run
+        return proof.verdict(self.view) if self.view and is_settled else Content.empty()
+
+    def _other_detail(self) -> Content | None:
+        match self._selected:
+            case Row() as step:
+                return step_detail(step)
+            case Finding() as finding:
+                return proof.finding_detail(finding)
+            case ProtectedChange() if self.view:
+                return proof.change_detail(self.view)
+        return None
 
     def _spare_rows(self) -> int:
         height = self.free_rows
         running = self.run or any(map(self._live, self.view.gates if self.view else ()))
-        least = height // 2 - 1 if running or height >= 12 else 0
+        has_verdict = self._question or (self.view and self.view.is_proven)
+        least = height // 2 - 1 if running or has_verdict or height >= 12 else 0
         return max(height - self.list.count - 1, least)
 
     def zoom_changed(self) -> None:
@@ -160,6 +201,8 @@ class GatesPane(Pane[TaskStatus]):
             return full_detail(gate, self._live(gate), self.cockpit.clock()).plain
         if step := self.selected_step:
             return step_detail(step).plain
+        if isinstance(self._selected, Finding):
+            return str(self._selected)
         return self.selected_change.path if self.selected_change else ""
 
     def on_cursor_list_moved(self) -> None:
@@ -167,29 +210,26 @@ class GatesPane(Pane[TaskStatus]):
         self.detail.scroll_home(animate=False)
 
     def on_cursor_list_opened(self) -> None:
-        self.cockpit.perform("accept" if self.selected_change else "zoom")
+        if isinstance(self._selected, Finding):
+            self.cockpit.perform("open-finding", self._selected)
+        else:
+            self.cockpit.perform("accept" if self.selected_change else "zoom")
 
 
-_CHANGE_DETAIL = lines(
-    [("Protected: it holds back DONE.", look.MUTED), key_hint("enter", "see the diff")]
-)
-
-
-def _change_row(change: ProtectedChange) -> ListRow:
-    name = marked(look.ALERT, line(change.path))
-    return ListRow(("protected", change.path), name, text((change.kind, look.WARN)))
-
-
-def _summary(status: TaskStatus) -> Content:
+def _summary(status: TaskStatus, *, is_proving: bool) -> Content:
     if not status.gates:
         return Content.empty()
     states = [gate.state for gate in status.gates]
-    tone = look.GOOD if status.state is State.DONE else ""
+    tone = state_tone(status) if status.state is State.DONE and not is_proving else ""
     troubles = [
         (f"{states.count(state)} {state.value}", GATE_MARKS[state].tone)
         for state in (GateState.FAIL, GateState.STALE)
         if state in states
     ]
+    if is_proving:
+        troubles.append(("proving", look.INFO))
+    elif status.findings:
+        troubles.append((counted(len(status.findings), "finding"), look.WARN))
     left = f"{counted(len(status.open_steps), 'step')} open" if status.open_steps else ""
     return dotted((f"{states.count(GateState.PASS)}/{len(states)}", tone), *troubles, left)
 
@@ -201,6 +241,12 @@ def _next_step(status: TaskStatus) -> Content:
         return key_hint("a", "review the drift")
     if not status.runnable:
         return key_hint("a", "approve, then gates can run")
+    if status.proving:
+        return Content.empty()
+    if awaits_proof(status) or (status.experiments and status.experiments.unreached):
+        return key_hint("V", "take the proof")
+    if status.state in (State.DONE, State.REVIEW) and can_accept(status):
+        return key_hint("p", "read and accept")
     if status.state is State.DONE:
         return key_hint("d", "review the changes")
     unknown = any(gate.state in (GateState.UNRUN, GateState.STALE) for gate in status.gates)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from plateau_core.authority.arming import ALLOW_UNVERIFIED
 from plateau_core.errors import Problem
 from plateau_core.plan.model import Row
-from plateau_core.tasks.model import Binding, GateState, State, TaskStatus
+from plateau_core.tasks.model import UNPROVEN, Binding, GateState, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CONTROL, current_task
 from plateau_core.text import counted
@@ -39,7 +39,7 @@ class TaskSection(Section[TaskStatus]):
     def load(self, scope: ViewScope) -> TaskStatus:
         status = task_status(current_task(scope.root, scope.task_id))
         # A run that is killed raises no file event.
-        running = any(gate.state is GateState.RUNNING for gate in status.gates)
+        running = status.proving or any(gate.state is GateState.RUNNING for gate in status.gates)
         self.wakes_on = _USUAL_CHANGES | Trigger.TICK if running else _USUAL_CHANGES
         return status
 
@@ -61,16 +61,18 @@ class TaskSection(Section[TaskStatus]):
             yield Need(
                 f"a plan with {counted(len(view.gates), 'gate')} awaits approval", "approve", 60
             )
-        if view.state is State.DONE:
-            yield Need("DONE: review the changes, then close the task", "changes", 70, look.PASS)
+        if view.state is State.DONE and not view.proving:
+            yield _verdict_need(view)
 
     def badges(self, view: TaskStatus) -> Iterable[Badge]:
         if view.task.id != CONTROL:
             yield Badge(view.task.id, look.STRONG, order=5, priority=75)
         if view.state is State.NO_PLAN:
             yield Badge("no plan", order=10, priority=60, action="approve")
+        elif view.proving and view.state in (State.DONE, State.VERIFY):
+            yield Badge("PROVING", look.INFO, 10, priority=99, filled=True)
         else:
-            yield Badge(view.state.value, _STATE_TONES[view.state], 10, priority=99, filled=True)
+            yield Badge(view.label, state_tone(view), 10, priority=99, filled=True)
         if view.state not in (State.NO_PLAN, State.RECON):
             binding, tone = view.binding.value, _BINDING_TONES.get(view.binding, look.WARN)
             yield Badge(f"plan {binding}", tone, 20, binding, priority=40, action="approve")
@@ -80,22 +82,58 @@ class TaskSection(Section[TaskStatus]):
             yield Badge(f"gatekeeper {armed}", look.ACCENT, 30, armed, 65, action="disarm")
 
     def alerts(self, before: TaskStatus, after: TaskStatus) -> Iterable[Alert]:
-        if after.state != before.state and before.state in _RINGS_FOR:
+        old, new = _news(before), _news(after)
+        if old and new != old:
             yield OUTDATED
         asked, asks = (view.arming.question if view.arming else "" for view in (before, after))
         if asks and asks != asked:
             yield Alert("The agent asks", asks)
-        if after.task == before.task and after.state != before.state and after.state in _RINGS_FOR:
-            yield Alert(after.state.value, after.reason, good=after.state is State.DONE)
+        if after.task == before.task and new and new != old:
+            yield Alert(new, after.reason, good=after.is_proven)
+
+
+def state_tone(status: TaskStatus) -> str:
+    return look.WARN if status.label == UNPROVEN else _STATE_TONES[status.state]
+
+
+def awaits_proof(status: TaskStatus) -> bool:
+    """The gates pass, and what that shows is not known yet."""
+    takes_proof = status.approval is not None and status.approval.takes_proof
+    is_open = status.experiments is None or bool(status.proving)
+    at_the_end = status.state in (State.DONE, State.REVIEW) and not status.is_proven
+    return takes_proof and status.gates_pass and at_the_end and is_open
+
+
+def can_accept(status: TaskStatus) -> bool:
+    has_baseline = status.approval is not None and bool(status.approval.baseline)
+    in_doubt = status.label == UNPROVEN and has_baseline
+    return not status.proving and (bool(status.changes) or in_doubt)
+
+
+def _news(status: TaskStatus) -> str:
+    """Between the last gate and its proof, honest work would ring as UNPROVEN or REVIEW."""
+    return status.label if status.state in _RINGS_FOR and not awaits_proof(status) else ""
+
+
+def _verdict_need(status: TaskStatus) -> Need:
+    if status.is_proven:
+        return Need(f"DONE: {status.reason}", "changes", 70, look.PASS)
+    if awaits_proof(status):
+        return Need(f"{UNPROVEN}: the gates pass, and proof has yet to be taken", "verify-all", 45)
+    # A finding needs all the room that the line has.
+    reason = (
+        status.reason.removeprefix("the gates pass, but ") if status.findings else status.reason
+    )
+    return Need(f"{UNPROVEN}: {reason}", "accept" if can_accept(status) else "changes", 45)
 
 
 def _review_needs(status: TaskStatus) -> Iterator[Need]:
     if status.state is State.REVIEW and status.binding is not Binding.BOUND:
         yield Need(status.reason, "approve", 10)
-    if status.changes:
+    if status.state is State.REVIEW and status.changes:
         first, more = status.changes[0], len(status.changes) - 1
         words = f"protected {first.path} {first.kind}" + (f", and {more} more" if more else "")
-        yield Need(words, "accept", 10 if status.state is State.REVIEW else 45)
+        yield Need(words, "verify-all" if awaits_proof(status) else "accept", 10)
 
 
 def _gatekeeper_needs(status: TaskStatus) -> Iterator[Need]:
@@ -131,10 +169,15 @@ class LiveRun:
 
     def __init__(self) -> None:
         self.now = Running()
+        self.question = ""
+        """What proof is asking, once the gates have passed."""
         self.cancel = threading.Event()
 
     def on_start(self, rows: Sequence[Row]) -> None:
         self.now = Running(tuple(row.id for row in rows), time.monotonic())
+
+    def on_proving(self, question: str) -> None:
+        self.now, self.question = Running(started=time.monotonic()), question
 
     def on_output(self, text: str) -> None:
         self.now = replace(self.now, output=(self.now.output + text)[-_KEPT_CHARS:])

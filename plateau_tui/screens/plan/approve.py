@@ -1,4 +1,4 @@
-"""Approving a plan and accepting a protected change: the two that ask for a typed code."""
+"""Approving a plan with a typed code, and what is offered next."""
 
 from __future__ import annotations
 
@@ -7,29 +7,26 @@ from typing import Literal, cast
 
 from textual.content import Content
 
-from plateau_core.errors import PlateauError
+from plateau_core.content.scanner import measure
 from plateau_core.plan.model import EXIT_ZERO, Row
 from plateau_core.presence import Presence
-from plateau_core.protected.baseline import ProtectedChange
+from plateau_core.proof.snapshot import present_snapshot
 from plateau_core.root import relative
 from plateau_core.tasks import approval
 from plateau_core.tasks.approval import ApprovalRequest
-from plateau_core.tasks.model import Binding, State, TaskStatus
+from plateau_core.tasks.model import Binding, GateState, State, TaskStatus
 from plateau_core.tasks.task import write_plan
 from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.runtime.editor import edit_file, edit_text
 from plateau_tui.screens.gatekeeper.actions import arm_session
-from plateau_tui.screens.gates.actions import status_now
+from plateau_tui.screens.gates.actions import status_now, verify_baseline
 from plateau_tui.screens.gates.drawing import command_line
-from plateau_tui.screens.gates.pane import GatesPane
 from plateau_tui.screens.plan.draft import choose_draft
 from plateau_tui.widgets.dialogs.form import Field, Form
-from plateau_tui.widgets.dialogs.picker import Picker
 from plateau_tui.widgets.dialogs.typed_code import TypedCode
-from plateau_tui.widgets.dialogs.viewer import Viewer
-from plateau_tui.widgets.lists import ListRow
+from plateau_tui.widgets.dialogs.viewer import Confirm, Viewer
 from plateau_tui.widgets.text import diff, heading, joined, line, lines, marked, text
 
 _EDIT, _DECLINE, _READ = "ctrl+o", "ctrl+r", "ctrl+t"
@@ -47,6 +44,7 @@ async def approve_plan(app: Cockpit) -> None:
         await _offer_restoring(app, status)
         return
     if await _review(app, status, draft, presence):
+        await _offer_baseline_run(app)
         await _offer_arming(app)
 
 
@@ -96,9 +94,24 @@ async def _decline(app: Cockpit, request: ApprovalRequest, who: Presence) -> boo
     return bool(answer)
 
 
+async def _offer_baseline_run(app: Cockpit) -> None:
+    if await app.blocking(_is_unrun_baseline, await status_now(app)):
+        body = text("A gate that is green before the work cannot show it. This marks those gates.")
+        if await app.ask(Confirm("Approved. Run the gates on the baseline?", body, "run them")):
+            app.perform(verify_baseline)
+
+
+def _is_unrun_baseline(status: TaskStatus) -> bool:
+    approved, root = status.approval, status.task.root
+    unrun = any(gate.state in (GateState.UNRUN, GateState.STALE) for gate in status.gates)
+    if not (approved and approved.takes_proof and unrun):
+        return False
+    return present_snapshot(str(root), measure(root, approved.ignore_rules)).id == approved.baseline
+
+
 async def _offer_arming(app: Cockpit) -> None:
     status = await status_now(app)
-    if status.armed or not status.gates or status.state is State.DONE:
+    if status.armed or not status.gates or status.is_proven:
         app.tell("Approved.")
     else:
         await arm_session(app, title="Approved. Arm the gatekeeper too?")
@@ -118,7 +131,7 @@ def _describe(request: ApprovalRequest) -> Content:
             "Protected changes, which approving does not accept",
             (line(f"{change.path} {change.kind}") for change in request.changes),
         ),
-        _block(f"Approving lets {counted(len(rows), 'command')} run here", _commands(rows)),
+        _block(f"Approving lets {counted(len(rows), 'command')} run here", _commands(request)),
         _block("Steps, which no gate checks: open until ticked", _steps(request.plan.steps)),
         # C-3 is a verdict on the plan's words, and most such plans have no command.
         _block("The plan", [text(request.text.strip())] if request.task.is_plangate else []),
@@ -131,8 +144,10 @@ def _block(title: str, entries: Iterable[Content]) -> Content:
     return lines([heading(title), *listed]) if listed else Content.empty()
 
 
-def _commands(rows: Iterable[Row]) -> Iterator[Content]:
-    for row in rows:
+def _commands(request: ApprovalRequest) -> Iterator[Content]:
+    if request.proof_notice:
+        yield line(request.proof_notice, look.MUTED)
+    for row in request.plan.rows:
         expects = "" if row.expect == EXIT_ZERO else f"  expects “{row.expect}”"
         yield text(line(row.id, look.STRONG), " ", line(row.action), (expects, look.MUTED))
         yield text("  ", command_line(row.command))
@@ -144,23 +159,3 @@ def _steps(steps: tuple[Row, ...]) -> Iterator[Content]:
             yield marked(look.OPEN_STEP, line(step.id, look.STRONG), " ", line(step.action))
     if ticked := sum(step.ticked for step in steps):
         yield marked(look.TICKED_STEP, (f"{ticked} ticked already", look.MUTED))
-
-
-async def accept_change(app: Cockpit) -> None:
-    presence = app.presence()
-    status = await status_now(app)
-    if not status.changes:
-        raise PlateauError("nothing protected has changed")
-    selected = GatesPane.of(app).selected_change
-    change: ProtectedChange | None = selected if selected in status.changes else status.changes[0]
-    if selected is None and len(status.changes) > 1:
-        rows = [ListRow(c, line(c.path), line(c.kind, look.WARN)) for c in status.changes]
-        change = await app.ask(Picker("Protected changes", rows, verb="see the diff"))
-    if change is None:
-        return
-    shown = await app.blocking(approval.change_diff, status.task, change)
-    caution = "It judges the work. Accept only if the gates still test what you meant."
-    body = lines([marked(look.ALERT, (caution, look.WARN)), "", diff(shown)])
-    if await app.ask(TypedCode(f"Accept: {change.path} {change.kind}", body, "accept")):
-        await app.change(approval.accept, status.task, change, presence)
-        app.tell(f"Accepted {change.path}.")

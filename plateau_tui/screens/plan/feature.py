@@ -6,6 +6,7 @@ from plateau_core.tasks.model import Binding, State
 from plateau_tui.feature import Feature, lazy_beside
 from plateau_tui.runtime.cockpit import Action
 from plateau_tui.screens.gates.feature import if_task
+from plateau_tui.screens.gates.view import can_accept
 
 lazy = lazy_beside(__name__)
 
@@ -38,11 +39,11 @@ _ACTIONS = [
     Action(
         "accept",
         "p",
-        "protected",
-        "Review and accept a protected change",
-        lazy("approve:accept_change"),
+        "accept",
+        "Read the findings and changes, and accept them",
+        lazy("accept:accept_all"),
         footer=87,
-        when=if_task(lambda status: status.changes),
+        when=if_task(can_accept),
     ),
 ]
 

@@ -13,10 +13,12 @@ from plateau_core.agency.rows import Point, PullRequest, Quarantined
 from plateau_core.agency.runs import Run
 from plateau_core.agency.siblings import Sibling
 from plateau_core.clock import ago
+from plateau_core.tasks.model import UNPROVEN
 from plateau_core.tasks.model import State as TaskState
 from plateau_core.text import clip, compact_number, counted
 from plateau_tui import look
 from plateau_tui.look import Series
+from plateau_tui.screens.runs.view import ended_unproven
 from plateau_tui.widgets.chart import Chart
 from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import (
@@ -74,9 +76,13 @@ def _bar(done: int, total: int) -> Content:
     return text(("━" * filled, look.INFO), ("─" * (_BAR - filled), look.FAINT))
 
 
+def _mark(run: Run) -> look.Mark:
+    return look.ALERT if ended_unproven(run) else _MARKS[run.state]
+
+
 def run_row(run: Run, now: float, roomy: bool) -> ListRow:
-    mark = _MARKS[run.state]
-    state, kind = fit(line(run.state.value, mark.tone), 9), fit(line(run.kind), 8)
+    mark, word = _mark(run), UNPROVEN if ended_unproven(run) else run.state.value
+    state, kind = fit(line(word, mark.tone), 9), fit(line(run.kind), 8)
     left = marked(mark, state, kind, _stub(run), line(run.id, look.MUTED))
     done = f"{run.covered}/{run.total}" if run.total else counted(len(run.points), "step")
     cost = "" if run.cost_usd is None else f"${run.cost_usd:,.2f}"
@@ -88,7 +94,7 @@ def run_row(run: Run, now: float, roomy: bool) -> ListRow:
 
 
 def summary(run: Run) -> Content:
-    mark = _MARKS[run.state]
+    mark = _mark(run)
     state = marked(mark, _stub(run), (run.state.value, f"bold {mark.tone}"))
     parts = [dotted(state, line(clip(run.detail, 240))), _tally(run), _coverage(run), _carried(run)]
     if run.stub:
@@ -219,12 +225,13 @@ def _finding_detail(finding: AuditFinding) -> Content:
 
 
 def sibling_row(sibling: Sibling) -> ListRow:
-    mark = _TASK_MARKS.get(sibling.state, look.UNRUN)
-    state = fit(line(sibling.state.value if sibling.state else "unknown", mark.tone), 9)
+    in_doubt = sibling.label == UNPROVEN
+    mark = look.ALERT if in_doubt else _TASK_MARKS.get(sibling.state, look.UNRUN)
+    state = fit(line(sibling.label, mark.tone), 9)
     name = dotted(line(sibling.path.name), line(sibling.branch, look.MUTED))
     right = dotted(
         f"{sibling.passing}/{sibling.gates} gates" if sibling.gates else "",
         (counted(sibling.live_runs, "live run"), look.INFO) if sibling.live_runs else "",
-        "" if sibling.state else line(sibling.reason, look.MUTED),
+        line(sibling.reason, look.MUTED) if in_doubt or not sibling.state else "",
     )
     return ListRow(sibling.path, marked(mark, state, name), right)

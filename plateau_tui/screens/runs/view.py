@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from plateau_core.agency.model import RunState
 from plateau_core.agency.runs import Run, list_runs
 from plateau_core.agency.siblings import Sibling, other_worktrees
+from plateau_core.tasks.model import UNPROVEN
 from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.runtime.section import Alert, Badge, Need, Section, Trigger, ViewScope
@@ -17,6 +18,10 @@ _NEWS_SECONDS = 24 * 3600
 
 def run_name(run: Run) -> str:
     return f"{'stub ' * run.stub}run {run.id}"
+
+
+def ended_unproven(run: Run) -> bool:
+    return run.state is RunState.FINISHED and run.detail.startswith(f"the task is {UNPROVEN}")
 
 
 class RunsSection(Section[tuple[Run, ...]]):
@@ -43,7 +48,8 @@ class RunsSection(Section[tuple[Run, ...]]):
         for run in after:
             if run.folder in was_live and not run.state.live:
                 title = f"The {run_name(run)}: {run.state.value}"
-                yield Alert(title, run.detail, good=run.state is RunState.FINISHED)
+                is_good = run.state is RunState.FINISHED and not ended_unproven(run)
+                yield Alert(title, run.detail, good=is_good)
 
 
 class SiblingsSection(Section[tuple[Sibling, ...]]):

@@ -12,6 +12,7 @@ from plateau_core.checkpoint.overview import Overview
 from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
+from plateau_core.tasks.model import UNPROVEN
 from plateau_core.tasks.task import pick_task
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Action, Cockpit
@@ -199,7 +200,7 @@ def _cells(overview: Overview) -> dict[str, Content]:
     status, contradictions = overview.task_info.status, len(overview.contradictions)
     return {
         "task": line(overview.task.id, look.STRONG),
-        "state": line(status.state.value),
+        "state": line(status.label, look.WARN if status.label == UNPROVEN else ""),
         "phase": line(overview.phase or "-"),
         "mode": line(overview.task_info.mode or "-", look.MUTED),
         "binding": _with_mark(status.binding.value),
