@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from plateau_core.proof.reports.compiled import go_events
 from plateau_core.proof.reports.model import TestReport
 from plateau_core.proof.reports.probe import watch_tests
 from plateau_core.text import without_colour
@@ -202,3 +203,10 @@ def test_an_unknown_runner_and_the_projects_own_sitecustomize_are_left_alone(pro
     done, report = run(project, "PYTHONPATH=site python -c 'exit(3)'")
     assert (done.stdout, done.returncode) == ("ours\n", 3)
     assert not report.known and not report.ran_nothing
+
+
+def test_a_sentence_before_gos_values_is_not_taken_for_one(tmp_path):
+    said = '    a_test.go:7: Did not get expected message. Expected "a", got "b"\n'
+    records = [{"Test": "TestA", "Output": said}, {"Test": "TestA", "Action": "fail"}]
+    failure = next(go_events(records, str(tmp_path)))
+    assert (failure["expected"], failure["got"]) == ('"a"', '"b"')

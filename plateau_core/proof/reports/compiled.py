@@ -29,7 +29,10 @@ _GO_FRAME = re.compile(r"^\s*(?:=== \w+|--- \w+:) .*\n?", re.MULTILINE)
 _GO_VALUES = (
     re.compile(r"expected: (?P<expected>.*)\n\s*actual +: (?P<got>.*)"),
     re.compile(r"(?:\bgot:?| =) (?P<got>.+?)[,;]?\s+(?:want(?:ed)?|expected):? (?P<expected>.+)"),
-    re.compile(r"(?i)\b(?:want|expected):? (?P<expected>.+?)[,;]?\s+(?:but )?got:? (?P<got>.+)"),
+    re.compile(
+        r"(?i)\b(?:want|expected):? (?![\w ]+[.:] (?:want|expected)\b)"  # Not "the expected text."
+        r"(?P<expected>.+?)[,;]?\s+(?:but )?got:? (?P<got>.+)"
+    ),
 )
 _GO_COMPILER = re.compile(r"\S+\.go:\d+:\d+: .*")
 _CARGO_TARGET = re.compile(r"\s+Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+\)")
