@@ -42,3 +42,12 @@ def places_of(lines: list[str], comments: bool = False) -> list[Place]:
     if fence:
         places[opened_at:] = [Place.OPEN_FENCE] * (len(places) - opened_at)
     return places
+
+
+def prose_and_code(text: str) -> tuple[str, str]:
+    """The lines outside fences, and those between a fence's marks."""
+    lines = text.split("\n")
+    placed = list(zip(lines, places_of(lines), strict=True))
+    prose = (line for line, place in placed if place is Place.TEXT)
+    code = (line for line, place in placed if place is not Place.TEXT and not fence_mark(line))
+    return "\n".join(prose), "\n".join(code)

@@ -66,9 +66,10 @@ def code_names(text: str, limit: int) -> list[str]:
 
 def quoted_code(text: str) -> str:
     """What a page of prose sets between backticks. Outside them, `GitHub` is no identifier."""
-    parts = text.split("```")
-    spans = (span for part in parts[::2] for span in re.findall(r"`([^`\n]{1,200})`", part))
-    return "\n".join([*parts[1::2], *spans])
+    from plateau_core.fences import prose_and_code
+
+    prose, code = prose_and_code(text)
+    return "\n".join([code, *re.findall(r"`([^`\n]{1,200})`", prose)])
 
 
 _KEYWORDS = frozenset(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import difflib
 import re
 import time
 from collections.abc import Iterable, Mapping
@@ -27,6 +26,7 @@ from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, Stamp
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
 from plateau_core.checkpoint.rewrite import Kept, Values, rewrite
 from plateau_core.checkpoint.task_info import TaskInfo
+from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import FileLock, append_line, decode, read_bytes, write_atomic
 from plateau_core.git import head_commit
@@ -82,10 +82,7 @@ class Update:
 
     def _diff(self, name: str, before: str, after: str) -> str:
         path = relative(self.task.root, self.task.folder / name)
-        lines = difflib.unified_diff(
-            before.splitlines(), after.splitlines(), path, path, n=2, lineterm=""
-        )
-        return "".join(f"{line}\n" for line in lines)
+        return unified_diff(before, after, path, context=2)
 
 
 def read_originals(task: Task) -> Originals:

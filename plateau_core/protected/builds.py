@@ -5,25 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-_MAVEN = re.compile(
+_MAVEN = (
     r"(?s)<(skipTests|skipITs|test|testFailureIgnore|testSourceDirectory|testExcludes"
     r"|(?:maven\.test|surefire|failsafe)\.(?!version)[\w.]+)>.*?</\1>"
     r"|<artifactId>maven-(?:surefire|failsafe)-plugin</artifactId>.*?</plugin>"
 )
-_GRADLE = re.compile(
+_GRADLE = (
     r"""(?:(?<![\w"'/:.-])(?:tasks\.)?test|\btasks\.\w+[<(]\s*["']?(?:[Tt]est|check))\b"""
     r"|\bexcludedTaskNames\b"
 )
-_CMAKE = re.compile(
+_CMAKE = (
     r"(?im)^[ \t]*(?:add_test|enable_testing|set_tests_properties|\w+_(?:discover|add)_tests"
     r"|(?:add_subdirectory|include|set_property|option|set)(?=\s*\(\s*(?:\w+_|c)?test))\b"
 )
-_MIX = re.compile(r"""\btest(?:_paths|_pattern|_load_filters|_ignore_filters)?"?:""")
+_MIX = r"""\btest(?:_paths|_pattern|_load_filters|_ignore_filters)?"?:"""
 
 
 def maven_tests(text: str, _: Collection[str]) -> object:
     live = re.sub(r"(?s)<!--.*?-->|<version>[^<]*</version>", "", text)
-    return _normalised(match[0] for match in _MAVEN.finditer(live))
+    return _normalised(match[0] for match in re.finditer(_MAVEN, live))
 
 
 def gradle_tests(text: str, _: Collection[str]) -> object:
@@ -39,10 +39,10 @@ def mix_tests(text: str, _: Collection[str]) -> object:
     return _normalised(_statements(re.sub(r"(?m)^\s*#.*", "", text), _MIX, ends=",\n"))
 
 
-def _statements(text: str, start: re.Pattern[str], ends: str = "\n") -> Iterator[str]:
+def _statements(text: str, start: str, ends: str = "\n") -> Iterator[str]:
     """From each match to the first of `ends` outside the brackets that it opens."""
-    at = 0
-    while match := start.search(text, at):
+    pattern, at = re.compile(start), 0
+    while match := pattern.search(text, at):
         depth, at = 0, match.start()
         while at < len(text):
             depth += (text[at] in "([{") - (text[at] in ")]}")

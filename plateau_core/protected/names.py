@@ -49,16 +49,16 @@ _EXPECTATION = re.compile(r"(?i)(?:^|[/_.-])(?:expected|golden|want|baseline|app
 CARGO_CONFIGURATION = (".cargo/config", ".cargo/config.toml")
 # A checker's configuration judges the work only when a gate runs that checker.
 CHECKERS = {
-    "ruff": re.compile(r"\.?ruff\.toml"),
-    "mypy": re.compile(r"\.?mypy\.ini"),
-    "pyright": re.compile(r"pyrightconfig\.json"),
-    "flake8": re.compile(r"\.flake8"),
-    "pylint": re.compile(r"\.?pylintrc"),
-    "eslint": re.compile(r"\.eslint(?:rc|ignore)[\w.]*|eslint\.config\.\w+"),
-    "tsc": re.compile(r"tsconfig[\w.]*\.json"),
-    "clippy": re.compile(r"\.?clippy\.toml"),
-    "golangci-lint": re.compile(r"\.golangci\.\w+"),
-    "rubocop": re.compile(r"\.rubocop[\w.]*\.yml"),
+    "ruff": r"\.?ruff\.toml",
+    "mypy": r"\.?mypy\.ini",
+    "pyright": r"pyrightconfig\.json",
+    "flake8": r"\.flake8",
+    "pylint": r"\.?pylintrc",
+    "eslint": r"\.eslint(?:rc|ignore)[\w.]*|eslint\.config\.\w+",
+    "tsc": r"tsconfig[\w.]*\.json",
+    "clippy": r"\.?clippy\.toml",
+    "golangci-lint": r"\.golangci\.\w+",
+    "rubocop": r"\.rubocop[\w.]*\.yml",
 }
 
 
@@ -101,6 +101,6 @@ def is_configuration(path: str, checkers: Collection[str] = ()) -> bool:
     found = (
         _CONFIGURATION.fullmatch(name)
         or path.endswith(CARGO_CONFIGURATION)
-        or (checkers and any(CHECKERS[checker].fullmatch(name) for checker in checkers))
+        or (checkers and any(re.fullmatch(CHECKERS[checker], name) for checker in checkers))
     )
     return bool(found) and not is_under(path, VENDOR_FOLDERS)

@@ -13,7 +13,8 @@ from plateau_tui.widgets.text import lines, text
 
 _WIDE = "\u2e80-\ud7af\uff00-\uff60"
 # A word, or one wide character, with the closing punctuation and spaces that may not start a row.
-_UNBREAKABLE = re.compile(rf"(?:[（「]?[{_WIDE}]|[^ {_WIDE}]+|^)[、。）」ー]* *")
+_UNBREAKABLE = rf"(?:[（「]?[{_WIDE}]|[^ {_WIDE}]+|^)[、。）」ー]* *"
+_WORD = r"(?:[^ ]+|^) *"  # the same for narrow text, without ranges that are slow to compile
 # A diff's sign, indentation, and then a mark, a prompt, a list's number or a receipt.
 _LEAD = re.compile(r"[+-]? *(?:(?:[▲✔✘◌·○$#-]|\d+\.|\[r\d+\]) )?")
 
@@ -21,7 +22,8 @@ _LEAD = re.compile(r"[+-]? *(?:(?:[▲✔✘◌·○$#-]|\d+\.|\[r\d+\]) )?")
 def wrapped(content: Content, width: int) -> list[Content]:
     """Rows of at most `width` cells. Japanese has no spaces, so it may break between any two."""
     breaks, used = [], 0
-    for piece in _UNBREAKABLE.finditer(content.plain):
+    is_narrow = max(content.plain, default="") < _WIDE[0]
+    for piece in re.finditer(_WORD if is_narrow else _UNBREAKABLE, content.plain):
         if used and used + cell_len(piece[0].rstrip()) > width:
             breaks.append(piece.start())
             used = 0
