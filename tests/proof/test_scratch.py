@@ -108,6 +108,18 @@ def test_a_workspace_link_leads_into_the_copy_and_packages_are_shared(project):
         assert Path(copy.root, "node_modules/left").resolve().is_relative_to(project.root)
 
 
+@pytest.mark.parametrize("store", ["", ".pnpm/plugin@1/node_modules/"], ids=["npm", "pnpm"])
+def test_an_installed_package_that_imports_a_workspace_package_gets_the_copy(project, store):
+    project.write(".gitignore", "node_modules\n")
+    project.write("core/name", "real")
+    plugin = f"node_modules/{store}plugin"
+    project.write(f"{plugin}/package.json", '{"peerDependencies": {"@shop/core": "*"}}')
+    (scope := project.root / f"node_modules/{store}@shop").mkdir()
+    (scope / "core").symlink_to(os.path.relpath(project.root / "core", scope))
+    with copied(project, {"core/name": File(b"copy")}) as copy:
+        assert run(copy, f"cd -P {plugin}; cat ../@shop/core/name") == "copy"
+
+
 def test_ignored_files_neighbours_and_submodules_are_there(project, tmp_path):
     library = Project.create(tmp_path / "library")
     project.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.root), "lib")

@@ -6,13 +6,14 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from contextlib import suppress
 from urllib.parse import unquote
 
 from plateau_core.content.kinds import BUILD_FOLDERS, folders_of
-from plateau_core.files import object_or_empty, text_or_empty
+from plateau_core.files import names_in, object_or_empty, text_or_empty
 from plateau_core.git import GitError, git, git_value
+from plateau_core.loose import as_mapping
 from plateau_core.root import is_inside, is_linked_worktree
 
 _NEVER_COPIED = frozenset({"__pycache__", ".pytest_cache", ".ruff_cache", ".git"})
@@ -151,9 +152,13 @@ class Copier:
             elif entry.name not in _NEVER_COPIED:
                 self._share(entry.path, there)
 
-    def _node_packages(self, source: str, target: str) -> None:
-        """A workspace's packages are links here already, and so lead into the copy."""
+    def _node_packages(self, source: str, target: str, workspace: Set[str] = frozenset()) -> None:
+        """A workspace's packages are links here already, and so lead into the copy.
+
+        Node resolves imports from a package's real place, so one that imports them is copied.
+        """
         os.mkdir(target)
+        workspace = {*workspace, *self._workspace_links(source)}
         for entry in self._entries(source):
             there = os.path.join(target, entry.name)
             if entry.name in _NODE_CACHES:
@@ -161,9 +166,28 @@ class Copier:
             if not entry.is_dir(follow_symlinks=False) or entry.name == ".bin":
                 self.ignored(entry.path, there)
             elif entry.name in (".pnpm", "node_modules") or re.fullmatch("@[^@]+", entry.name):
-                self._node_packages(entry.path, there)
+                self._node_packages(entry.path, there, workspace)
+            elif self._imports_workspace(entry.path, workspace):
+                self._everything(entry.path, there)
             else:
                 self._share(entry.path, there)
+
+    def _workspace_links(self, modules: str) -> Iterator[str]:
+        for name in names_in(modules):
+            if os.path.islink(path := os.path.join(modules, name)):
+                place = os.path.normpath(os.path.join(modules, os.readlink(path)))
+                if "/node_modules/" not in place and self._moves(place) != place:
+                    yield name
+            elif re.fullmatch("@[^@]+", name):
+                yield from (f"{name}/{inner}" for inner in self._workspace_links(path))
+
+    def _imports_workspace(self, package: str, workspace: Set[str]) -> bool:
+        """pnpm links what a package imports beside it. Under npm only its manifest tells."""
+        if os.path.basename(os.path.dirname(package)) == ".pnpm":
+            return any(self._workspace_links(f"{package}/node_modules"))
+        manifest = object_or_empty(f"{package}/package.json") if workspace else {}
+        needs = (as_mapping(manifest.get(key)) for key in ("dependencies", "peerDependencies"))
+        return any(workspace & names.keys() for names in needs)
 
     def _cargo_profile(self, source: str, target: str) -> None:
         """Compiled dependencies are reused. The workspace's own crates are built afresh."""
