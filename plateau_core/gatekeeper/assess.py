@@ -9,6 +9,7 @@ from plateau_core.clock import duration
 from plateau_core.files import hex_digest
 from plateau_core.gatekeeper import wording
 from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
+from plateau_core.gatekeeper.rules import DOUBT, DRIFT
 from plateau_core.gates.result import GateRun
 from plateau_core.proof.wording import advice, shows_nothing
 from plateau_core.tasks.model import UNPROVEN, Binding, GateState, State, TaskStatus
@@ -16,7 +17,6 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import FRESH_SECONDS, verify
 from plateau_core.text import clip, counted
 
-DRIFT, DOUBT = "drift", "doubt:"
 _RELEASES = {
     State.DONE: verdicts.ALLOW_DONE,
     State.REVIEW: verdicts.ALLOW_REVIEW,

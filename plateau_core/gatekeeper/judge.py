@@ -15,18 +15,16 @@ from plateau_core.authority.storage import writable_record_path
 from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError
 from plateau_core.files import FileLock, LockBusy, write_json
-from plateau_core.gatekeeper import wording
-from plateau_core.gatekeeper.assess import DOUBT, DRIFT, assess, fingerprint_of, report_of
+from plateau_core.gatekeeper import rules, wording
+from plateau_core.gatekeeper.assess import assess, fingerprint_of, report_of
 from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
-from plateau_core.gatekeeper.questions import question_in
 from plateau_core.redact import redact
 from plateau_core.tasks.journal import journal, output_path
 from plateau_core.tasks.model import Binding, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import find_task
-from plateau_core.text import clip, counted
+from plateau_core.text import clip
 
-STALL_AFTER = 3
 # After one of these the person has been told, and a Stop passes in silence until something changes.
 _RESTING = (
     verdicts.ALLOW_UNPROVEN,
@@ -39,7 +37,6 @@ _RESTING = (
 _TURN = "turn"  # the task's fingerprint when the person last spoke, until the next Stop
 _JUDGED = "judged"
 
-_LET_PASS = StopDecision(verdicts.ALLOW_ONCE, "a person let this stop pass")
 _STATE_VERSION = 1
 
 
@@ -96,9 +93,10 @@ def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> 
             return None  # The person stepped in while the gates ran.
         if decision.verdict == verdicts.ALLOW_WAITING and current.verdict in _RESTING:
             return None
-        question = "" if stop.subagent_running else question_in(stop.last_message)
+        question = rules.question_of(stop)
         if question and decision.blocks:
-            decision = _on_question(current, decision)
+            decision, counters = rules.on_question(decision, Counters.of(current))
+            counters.save(current)
         decision = _record(current, decision, status, measured=measured)
         current.memo.pop(verdicts.QUESTION, None)
         if question and decision.verdict == ALLOW_WAITING:
@@ -115,28 +113,15 @@ def _judge(root: Path, stop: Stop, report: Callable[[PlateauError], object]) -> 
 def _excuse(stop: Stop, arming: Arming, status: TaskStatus, turn: str) -> StopDecision | None:
     """A reason to let this Stop pass without running anything."""
     if arming.pass_once:
-        return _LET_PASS
+        return rules.LET_PASS
     if stop.other_worktree:
         reason = f"the session moved to another worktree, {stop.other_worktree}"
         return StopDecision(verdicts.ALLOW_UNVERIFIED, reason)
-    if stop.subagent_running:
-        return StopDecision(verdicts.ALLOW_WAITING, "a subagent is still running")
-    if stop.planning:
-        return StopDecision(verdicts.ALLOW_WAITING, "it is in plan mode, and may not edit")
+    if waiting := rules.reason_to_wait(stop):
+        return waiting
     if turn == fingerprint_of(status) and not _may_be_released(status):
         return StopDecision(verdicts.ALLOW_WAITING, "the person's turn changed nothing")
     return None
-
-
-def _on_question(arming: Arming, block: StopDecision) -> StopDecision:
-    """Many a question is only a way to stop early, so the first is refused."""
-    counters = Counters.of(arming)
-    if block.cause == DRIFT or block.cause.startswith(DOUBT):
-        return block  # These are said only once anyway.
-    if counters.asked or counters.streak >= STALL_AFTER:
-        return StopDecision(ALLOW_WAITING, f"it asked the person a question, and {block.reason}")
-    replace(counters, asked=True).save(arming)
-    return replace(block, instructions=wording.may_ask(block.instructions))
 
 
 def _is_resting(arming: Arming, status: TaskStatus) -> bool:
@@ -170,10 +155,10 @@ def _record(
     if status.binding is Binding.BOUND:
         counters = replace(counters, drift_was_blocked=False)
     if decision.blocks and arming.pass_once:
-        decision = _LET_PASS
+        decision = rules.LET_PASS
     if decision.blocks:
         cap = status.approval.max_blocks if status.approval else 0
-        decision, counters = _count_block(decision, counters, cap)
+        decision, counters = rules.count_block(decision, counters, cap)
     elif decision.verdict == verdicts.ALLOW_BLOCKED:
         counters = replace(counters, report=report_of(status))
     counters.save(arming)
@@ -184,28 +169,6 @@ def _record(
     if measured:
         arming.memo[_JUDGED] = True
     return decision
-
-
-def _count_block(
-    block: StopDecision, counters: Counters, cap: int
-) -> tuple[StopDecision, Counters]:
-    streak = counters.streak if block.cause == counters.cause else 0
-    is_capped = 0 < cap <= counters.blocks
-    if block.cause == DRIFT:
-        counters = replace(counters, drift_was_blocked=True)
-        if is_capped:
-            return StopDecision(verdicts.ALLOW_REVIEW, block.reason), counters
-    elif block.cause.startswith(DOUBT):
-        counters = replace(counters, doubt=block.cause, told_this_turn=True)
-        if is_capped:
-            return StopDecision(verdicts.ALLOW_UNPROVEN, block.reason), counters
-    elif is_capped or streak >= STALL_AFTER:
-        count = counted(counters.blocks if is_capped else streak, "refused stop")
-        count += "" if is_capped else " with no change"
-        return StopDecision(verdicts.ALLOW_STALLED, f"{block.reason} after {count}"), counters
-    return block, replace(
-        counters, blocks=counters.blocks + 1, streak=streak + 1, cause=block.cause
-    )
 
 
 def _publish(status: TaskStatus, arming: Arming, started: float) -> None:

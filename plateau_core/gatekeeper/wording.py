@@ -39,13 +39,12 @@ def failed_gate(status: TaskStatus, result: GateRun, command: str) -> str:
     row = next((gate.row for gate in status.gates if gate.row.id == result.id), None)
     action = f" ({clip(row.action, 120)})" if row and row.action else ""
     ticked = " Its box is ticked, but only the gate counts." if row and row.ticked else ""
-    tail = without_colour(result.output).rstrip().splitlines()[-_TAIL_LINES:]
-    shown = _quoted(list(result.failures)) if result.failures else _quoted(tail)[-_QUOTED_CHARS:]
+    shown = output_tail(result)
     others = [gate for gate in status.open_gates if gate.row.id != result.id]
     lines = [
         f"Plateau: not done. Gate {result.id}{action} fails: {result.summary}.{ticked}",
         f"$ {clip(result.command, 400)}",
-        *([shown] if tail or result.failures else []),
+        *([shown] if shown else []),
         *(["Also open:", *_gate_lines(others)] if others else []),
         "Ways out:",
         f"1. Fix the work, then stop again. `{command} verify {result.id}` runs the gate afresh.",
@@ -54,13 +53,21 @@ def failed_gate(status: TaskStatus, result: GateRun, command: str) -> str:
     return inert(redact("\n".join(lines)))
 
 
+def output_tail(result: GateRun) -> str:
+    """The failing tests, else the last of the output."""
+    if result.failures:
+        return quoted(list(result.failures))
+    tail = without_colour(result.output).rstrip().splitlines()[-_TAIL_LINES:]
+    return quoted(tail)[-_QUOTED_CHARS:] if tail else ""
+
+
 def open_steps(status: TaskStatus) -> str:
     steps, plan = status.open_steps, relative(status.task.root, status.task.plan_path)
     listed = [f"{step.id} {clip(step.action, 160)}" for step in steps[:_MOST_LISTED]]
     more = len(steps) - len(listed)
     lines = [
         f"Plateau: not done. The gates pass, but the plan has {counted(len(steps), 'open step')}:",
-        _quoted(listed),
+        quoted(listed),
         *([f"and {more} more."] if more else []),
         "Ways out:",
         f"1. Do each step, then tick its box in {plan} (`[ ]` to `[x]`) and stop again. "
@@ -76,7 +83,7 @@ def unproven(status: TaskStatus, proof: Proof, command: str) -> str:
     more = len(findings) - len(listed)
     lines = [
         "Plateau: UNPROVEN. The gates pass, but that does not yet show that the work is done.",
-        *([_quoted(listed)] if listed else []),
+        *([quoted(listed)] if listed else []),
         *([f"and {more} more: `{command} status` lists them."] if more else []),
         *advice(proof),
         f"`{command} verify` takes the proof again. You are told this once. If there is nothing "
@@ -116,7 +123,7 @@ def _gate_lines(gates: list[GateStatus]) -> list[str]:
         state = f"{fails} ({result.summary})" if result else gate.detail
         lines.append(f"{gate.row.id} ({clip(gate.row.action or gate.row.command, 80)}): {state}")
         if result and result.failures:
-            lines.append(_quoted([result.failures[0]]))
+            lines.append(quoted([result.failures[0]]))
     rest = ", ".join(gate.row.id for gate in gates[_MOST_LISTED:])
     return [*lines, f"and {clip(rest, 400)}"] if rest else lines
 
@@ -125,12 +132,18 @@ def _if_you_cannot(status: TaskStatus) -> list[str]:
     report = relative(status.task.root, status.task.folder / REPORT)
     faults = [problem for problem in status.problems if problem.file == report]
     return [
-        f"2. If you cannot, write {report} with a line `class: X` ({', '.join(CLASSES)}), what "
-        "you tried and the smallest action that would unblock you, then stop.",
+        how_to_report(report),
         *(["The report that is there is older than your last change."] if status.blocker else []),
         *(f"The report that is there does not count: {fault.message}." for fault in faults),
         "Changing the plan or weakening a test does not count: the approved tests are run too.",
     ]
+
+
+def how_to_report(report: str) -> str:
+    return (
+        f"2. If you cannot, write {report} with a line `class: X` ({', '.join(CLASSES)}), what "
+        "you tried and the smallest action that would unblock you, then stop."
+    )
 
 
 def drifted_plan(status: TaskStatus) -> str:
@@ -142,7 +155,7 @@ def drifted_plan(status: TaskStatus) -> str:
     lines = [
         f"Plateau: not done. {relative(task.root, task.plan_path)} is not the plan that was "
         "approved, so no gate was run.",
-        *([_quoted(changes)[:_QUOTED_CHARS]] if changes else []),
+        *([quoted(changes)[:_QUOTED_CHARS]] if changes else []),
         "Ways out:",
         f"1. Restore it. The approved text is `plan_text` in {task.record_path('approval.json')}.",
         "2. If the plan should change, say why and stop: the person will review it.",
@@ -150,6 +163,6 @@ def drifted_plan(status: TaskStatus) -> str:
     return inert(redact("\n".join(lines)))
 
 
-def _quoted(lines: list[str]) -> str:
+def quoted(lines: list[str]) -> str:
     """Marked off, so that a program's output cannot pass for our own words."""
     return "\n".join(f"> {line[:300]}" for line in redact("\n".join(lines)).split("\n"))
