@@ -65,6 +65,21 @@ class TaskGlance:
 
 
 @dataclass(frozen=True)
+class ChecksGlance:
+    """A checkout's standing checks, and what they said of one session's last stop."""
+
+    outcomes: tuple[tuple[str, str], ...]  # each command, and its gate state
+    verdict: str = ""  # as people read it
+    reason: str = ""
+    question: str = ""  # that the agent was let wait on
+
+    @property
+    def waits_for(self) -> str:
+        is_stuck = self.verdict == "STALLED" and any(end != "pass" for _, end in self.outcomes)
+        return f"{self.verdict}: {self.reason}" if is_stuck else self.question
+
+
+@dataclass(frozen=True)
 class ListedSession:
     id: str
     host: str
@@ -77,7 +92,9 @@ class ListedSession:
     cost: float | None = None
     checks: tuple[tuple[str, str], ...] = ()  # command and outcome, newest first
     task: TaskGlance | None = None
-    is_halted: bool = False  # it is the last to have worked on a task that waits for a person
+    standing: ChecksGlance | None = None
+    # It is the last to have worked on a task that waits for a person, or its checks wait for one.
+    is_halted: bool = False
 
     @property
     def tier(self) -> int:
@@ -91,6 +108,8 @@ class ListedSession:
         activity = self.activity
         if activity.state == WAITING:
             return activity.subject or ("an answer" if activity.awaits == ANSWER else "permission")
+        if self.is_halted and self.standing and self.standing.waits_for:
+            return self.standing.waits_for
         return f"{self.task.label}: {self.task.reason}" if self.task and self.is_halted else ""
 
     @property

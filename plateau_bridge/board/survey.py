@@ -23,7 +23,7 @@ from plateau_bridge.board.activity import (
 from plateau_bridge.board.digest import Digest, Digester
 from plateau_bridge.board.kept import keep_digests, kept_digests
 from plateau_bridge.board.listing import Checkout, ListedSession, in_board_order
-from plateau_bridge.board.task_watch import TaskWatch
+from plateau_bridge.board.task_watch import ChecksWatch, TaskWatch
 from plateau_bridge.hosts.registry import TRANSCRIPTS, Host, hosts_with
 from plateau_bridge.sessions.registry import read_session
 from plateau_core.clock import DAY
@@ -80,7 +80,7 @@ class Survey:
         self._due: dict[str, _Log] = {}
         self._running: dict[str, Mapping[str, int] | None] = {}
         self._checkouts: dict[str, Checkout] = {}
-        self._tasks = TaskWatch()
+        self._tasks, self._checks = TaskWatch(), ChecksWatch()
         self._next_listing = -math.inf
         self._polled: list[_Log] | None = None
         self._sessions: tuple[ListedSession, ...] | None = None
@@ -125,8 +125,9 @@ class Survey:
         for log in dict.fromkeys([*asked, *self._most_pressing()]):
             if log.digester and (not log.is_read or log.lacks_cost):
                 self._update(log, is_over, in_full=True)
-            if log.listed and self._tasks.look_at(log.listed.checkout):
-                self._sessions = None
+            for watch in (self._tasks, self._checks):
+                if log.listed and watch.look_at(log.listed.checkout):
+                    self._sessions = None
             if is_over():
                 return False
         return True
@@ -271,6 +272,9 @@ class Survey:
                 is_halted = task.is_halted and session.activity.state not in (WORKING, ENDED)
                 session = replace(session, task=task, is_halted=is_halted and root not in seen)
                 seen.add(root)
+            if standing := self._checks.of(root, session.id):
+                waits = bool(standing.waits_for) and session.activity.state not in (WORKING, ENDED)
+                session = replace(session, standing=standing, is_halted=session.is_halted or waits)
             yield session
 
 

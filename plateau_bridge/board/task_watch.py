@@ -1,4 +1,4 @@
-"""The approved task of each checkout on the board, measured again only when it has changed."""
+"""Each listed checkout's task and standing checks, measured again only when they have changed."""
 
 from __future__ import annotations
 
@@ -7,12 +7,15 @@ import os
 import time
 from pathlib import Path
 
-from plateau_bridge.board.listing import Checkout, TaskGlance
+from plateau_bridge.board.listing import Checkout, ChecksGlance, TaskGlance
 from plateau_core.authority.storage import record_path
+from plateau_core.checks.calls import approval_path, checks_path, has_checks
 from plateau_core.errors import PlateauError
+from plateau_core.files import file_stamp
 from plateau_core.redact import redact
 
 _TRUSTED_SECONDS = 10
+_UNSEEN_EDIT_SECONDS = 60  # No hook tells of a person's edit, which makes a check stale.
 
 
 class TaskWatch:
@@ -52,3 +55,44 @@ class TaskWatch:
         passing = sum(gate.state is GateState.PASS for gate in status.gates)
         facts = (status.label, str(status.proof), redact(status.reason))
         return TaskGlance(status.task.id, *facts, passing, len(status.gates))
+
+
+class ChecksWatch:
+    def __init__(self) -> None:
+        # By root, then by session. The empty id is any session with no verdict.
+        self._glances: dict[str, dict[str, ChecksGlance]] = {}
+        self._signs: dict[str, object] = {}
+        self._looked_at: dict[str, float] = {}
+
+    def of(self, root: str, session: str) -> ChecksGlance | None:
+        glances = self._glances.get(root, {})
+        return glances.get(session) or glances.get("")
+
+    def look_at(self, checkout: Checkout) -> bool:
+        """Whether they have changed."""
+        root, now, before = checkout.root, time.monotonic(), self._glances.get(checkout.root, {})
+        if now - self._looked_at.get(root, -math.inf) < _TRUSTED_SECONDS:
+            return False
+        self._looked_at[root] = now
+        try:
+            has_some = not checkout.is_gone and has_checks(root)
+            self._glances[root] = self._measured(root, now) if has_some else {}
+        except (PlateauError, OSError):
+            self._glances[root], self._signs[root] = {}, None
+        return self._glances[root] != before
+
+    def _measured(self, root: str, now: float) -> dict[str, ChecksGlance]:
+        from plateau_core.checks.status import checks_status, verdict_word
+
+        files = (approval_path(root), *(checks_path(root, name) for name in ("", "turns", "calls")))
+        signs = (*map(file_stamp, files), now // _UNSEEN_EDIT_SECONDS)
+        if signs == self._signs.get(root):
+            return self._glances[root]
+        self._signs[root], status = signs, checks_status(Path(root))
+        outcomes = tuple((check.row.command, check.state.value) for check in status.checks)
+        return {"": ChecksGlance(outcomes)} | {
+            turn.session: ChecksGlance(
+                outcomes, verdict_word(turn.verdict), turn.reason, turn.question
+            )
+            for turn in status.turns
+        }

@@ -13,6 +13,10 @@ from plateau_core.authority.arming import edit_arming, read_arming
 from plateau_core.errors import PlateauError, problem_of
 from plateau_core.root import find_root, is_inside, is_linked_worktree
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plateau_core.gatekeeper.model import Stop
+
 _HOLDS = "Plateau: the gatekeeper holds this session to the approved plan"
 _ORIGINAL_TIMEOUT = 150.0  # what the original's settings give `plateau hook gatekeeper`
 _CLOSING_SECONDS = 20.0  # to end the gates, record the verdict and run the steps after this one
@@ -78,15 +82,11 @@ def _follow_into_worktree(event: HookEvent) -> HookReply | None:
     return None
 
 
-def _judge(event: HookEvent) -> HookReply | None:
-    from pathlib import Path
-
+def stop_of(event: HookEvent) -> Stop:
     from plateau_bridge.install.program import plateau_command
-    from plateau_core.gatekeeper.judge import judge
     from plateau_core.gatekeeper.model import Stop
-    from plateau_core.gatekeeper.wording import notice
 
-    stop = Stop(
+    return Stop(
         session=event.session,
         time_limit=_time_limit(event),
         subagent_running=event.subagent_running or any_working(event),
@@ -95,8 +95,16 @@ def _judge(event: HookEvent) -> HookReply | None:
         other_worktree=_other_worktree(event),
         command=plateau_command(),
     )
+
+
+def _judge(event: HookEvent) -> HookReply | None:
+    from pathlib import Path
+
+    from plateau_core.gatekeeper.judge import judge
+    from plateau_core.gatekeeper.wording import notice
+
     decision = judge(
-        Path(event.root), stop, lambda error: hook_log.failure(event, "gatekeeper", error)
+        Path(event.root), stop_of(event), lambda error: hook_log.failure(event, "gatekeeper", error)
     )
     if decision is None:
         return None

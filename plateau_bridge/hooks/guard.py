@@ -8,19 +8,24 @@ from plateau_bridge.hooks.effects import Effects, effects_of
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_bridge.sessions import hook_log
+from plateau_core.checks.calls import has_checks
 from plateau_core.gates.agent_calls import note_call
 from plateau_core.host_paths import inherited_settings
 from plateau_core.root import authority_home, is_inside, relative, state_path
 
 PERSON_ONLY = ("approve", "accept", "arm", "disarm", "block", "unblock", "close")
-_PERSON_ONLY_WITH = {"handoff": ("--stage",), "sync": ("promote", "withdraw", "settle")}
+_PERSON_ONLY_WITH = {
+    "handoff": ("--stage",),
+    "sync": ("promote", "withdraw", "settle"),
+    "checks": ("add", "remove"),
+}
 _ASK = "Ask the person to do it, in plateau-tui or in a terminal of their own."
 
 
 def guard(event: HookEvent) -> HookReply | None:
     effects = _effects(event)
     matters = any(vars(effects).values())
-    reason = (_always(event.root, effects) or _while_armed(event, effects)) if matters else ""
+    reason = (_always(event.root, effects) or _while_held(event, effects)) if matters else ""
     if not reason:
         note_call(event.root, [*effects.written, *effects.removed])
         return None
@@ -57,19 +62,20 @@ def _always(root: str, effects: Effects) -> str:
     return ""
 
 
-def _while_armed(event: HookEvent, effects: Effects) -> str:
+def _while_held(event: HookEvent, effects: Effects) -> str:
     from plateau_core.authority.arming import read_arming
 
     arming = read_arming(event.root) if event.session else None
-    if arming is None or arming.session != event.session:
-        return ""
+    is_armed = arming is not None and arming.session == event.session
     host = host_named(event.host)
     for verb, *options in filter(None, effects.plateau_calls):
         only_looks = "--help" in options or "--dry-run" in options
         if (verb == "hook" or (verb == "init" and "--uninstall" in options)) and not only_looks:
-            return (
-                f"the gatekeeper is armed, so only {host.title} may run or drop the hooks. {_ASK}"
-            )
+            why = "the gatekeeper is armed" if is_armed else "this repository has standing checks"
+            if is_armed or has_checks(event.root):
+                return f"{why}, so only {host.title} may run or drop the hooks. {_ASK}"
+    if arming is None or not is_armed:
+        return ""
     for file in host.setup.settings_files(event.root):
         if _touches(effects, file):
             name = relative(event.root, file)

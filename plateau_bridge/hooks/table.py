@@ -11,12 +11,21 @@ if TYPE_CHECKING:
     Step = Callable[[kinds.HookEvent], kinds.HookReply | None]
 
 STEPS = {
-    kinds.SESSION_START: ("session", "gatekeeper", "deliver", "parent", "inject", "draw", "moment"),
-    kinds.PROMPT: ("session", "gatekeeper", "comments", "signal", "request", "moment"),
-    kinds.BEFORE_CALL: ("guard",),
+    kinds.SESSION_START: (
+        "session",
+        "gatekeeper",
+        "deliver",
+        "parent",
+        "inject",
+        "draw",
+        "moment",
+        "checks",
+    ),
+    kinds.PROMPT: ("session", "gatekeeper", "comments", "signal", "request", "moment", "checks"),
+    kinds.BEFORE_CALL: ("guard", "writes"),
     kinds.ASKING: ("waiting",),
     kinds.REMINDER: ("waiting",),
-    kinds.AFTER_CALL: ("receipt",),
+    kinds.AFTER_CALL: ("writes", "receipt"),
     kinds.BEFORE_COMPACTION: ("snapshot", "warn_stale"),
     kinds.TURN_END: (
         "session",
@@ -24,6 +33,7 @@ STEPS = {
         "lift",
         "moment",
         "gatekeeper",
+        "checks",
         "comments",
         "verdict",
         "probe",
@@ -35,22 +45,26 @@ STEPS = {
     kinds.SESSION_END: ("session", "finish", "save", "ledger"),
 }
 # An agent can set the workers' switch too, so it spares what holds an agent.
-ALWAYS_ON = ("guard", "gatekeeper")
+ALWAYS_ON = ("guard", "gatekeeper", "writes", "checks")
 # Running these twice for one event changes nothing, so they skip the cost of a claim.
-REPEATABLE = ("guard", "receipt")
+REPEATABLE = ("guard", "writes", "receipt")
 
 # The modes in the original's settings -> (its kind of event if the payload names none, its steps).
 # Those settings have no mode that tracks sessions, so one mode on each event does that too.
 _ORIGINAL_MODES = {
     "inject": (
         kinds.SESSION_START,
-        ("session", "gatekeeper", "deliver", "inject", "draw", "moment"),
+        ("session", "gatekeeper", "deliver", "inject", "draw", "moment", "checks"),
     ),
-    "pre": (kinds.PROMPT, ("session", "gatekeeper", "comments", "signal", "request", "moment")),
+    "pre": (
+        kinds.PROMPT,
+        ("session", "gatekeeper", "comments", "signal", "request", "moment", "checks"),
+    ),
+    "receipt": (kinds.AFTER_CALL, ("writes", "receipt")),
     "snapshot": (kinds.BEFORE_COMPACTION, ("snapshot", "warn_stale")),
     "post": (kinds.TURN_END, ("session", "queues", "moment")),
     "lift": (kinds.TURN_END, ("lift", "probe")),
-    "gatekeeper": (kinds.TURN_END, ("gatekeeper", "comments", "verdict")),
+    "gatekeeper": (kinds.TURN_END, ("gatekeeper", "checks", "comments", "verdict")),
     "handoff": (kinds.TURN_END, ("notice", "save")),
     "ledger": (kinds.SESSION_END, ("session", "finish", "ledger")),
 }
@@ -61,7 +75,7 @@ MODES: dict[str, tuple[str, tuple[str, ...]]] = {
 
 
 def step_named(name: str) -> Step:
-    """The two steps of every tool call are loaded alone, and the rest together."""
+    """The steps of every tool call are loaded alone, and the rest together."""
     if name == "guard":
         from plateau_bridge.hooks.guard import guard
 
@@ -70,6 +84,10 @@ def step_named(name: str) -> Step:
         from plateau_bridge.hooks.receipt import receipt
 
         return receipt
+    if name in ("writes", "checks"):
+        from plateau_bridge.hooks.checks import checks, writes
+
+        return writes if name == "writes" else checks
     return _session_steps()[name]
 
 

@@ -17,6 +17,8 @@ _SEARCHERS = frozenset(("grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd
 _INCIDENTAL = frozenset(
     ("cd", "echo", "printf", "pwd", "true", "set", "export", "sort", "uniq", "wc", "cut", "tr")
 ) | {"", "for", "env", "command", "basename", "dirname"}
+_GIT_READERS = frozenset(("status", "diff", "log", "show", "blame", "branch", "add", "commit"))
+_WRITING_OPTIONS = ("--fix", "--write", "--update", "--snapshot-update", "-exec", "-u", "inplace")
 
 
 class Purpose:
@@ -42,6 +44,22 @@ def describe_command(call: Call, *, is_finished: bool = True) -> None:
         acts = [each for each in commands if each.words and _purpose_of_command(each)]
         judge(call.checks, call.output, failed=call.failed, is_alone=len(acts) == 1)
         call.failed = call.failed or any(check.outcome == FAIL for check in call.checks)
+
+
+def may_write(line: str, cwd: str) -> bool:
+    """False if all that it does is to read, search and check."""
+    commands = simple_commands(line[:MAX_CHARS], cwd, {})
+    return not all(_only_looks(each) for each in commands if each.words)
+
+
+def _only_looks(command: Command) -> bool:
+    words = unwrapped(command.words)
+    if any(word.startswith(_WRITING_OPTIONS) or word.endswith(":fix") for word in words[1:]):
+        return False
+    if words[0] == "sleep" or (words[0] == "git" and not _GIT_READERS.isdisjoint(words[1:2])):
+        return True
+    purpose = _purpose_of_command(command)
+    return purpose is None or purpose.kind in (READ, SEARCH) or bool(checks_in([command]))
 
 
 def _purpose(commands: list[Command]) -> Purpose:

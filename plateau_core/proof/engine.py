@@ -76,6 +76,9 @@ class _Inquiry:
             "whether a comment bought the pass": self._silencers,
             "whether the tests hold the changed functions": self._emptied_functions,
         }
+        if case.judges_only:
+            of_the_work = (self._without_the_work, self._emptied_functions)
+            questions = {words: ask for words, ask in questions.items() if ask not in of_the_work}
         for number, (question, answer) in enumerate(questions.items()):
             try:
                 self._trials.on_progress(question)

@@ -38,13 +38,28 @@ def run_naming_failures(
     lines = (command, *commands_behind(root, command))
     if not any(_RUNNER.search(" ".join(s.words)) for line in lines for _, s in stages(root, line)):
         return run_gates(rows, cwd, env, timeout, cancel=cancel, on_output=on_output)
+    return run_with_report(rows, cwd, env, timeout, cancel=cancel, on_output=on_output)[0]
+
+
+def run_with_report(
+    rows: Sequence[Row],
+    cwd: StrPath,
+    env: Mapping[str, str],
+    timeout: float | None,
+    *,
+    cancel: threading.Event | None = None,
+    on_output: Callable[[str], None] | None = None,
+) -> tuple[list[GateRun], TestReport]:
+    root, command = str(cwd), rows[0].command
     with scratch_folder(root) as folder, watch_tests(root, env, folder=folder) as probe:
         watched = [replace(row, command=probe.command(command)) for row in rows]
         results = run_gates(watched, cwd, probe.env, timeout, cancel=cancel, on_output=on_output)
-        failures = () if all(result.passed for result in results) else _lines(probe.report())
-    return [
-        replace(run, command=command, failures=() if run.passed else failures) for run in results
+        report = probe.report()
+    named = [
+        replace(run, command=command, failures=() if run.passed else _lines(report))
+        for run in results
     ]
+    return named, report
 
 
 def _lines(report: TestReport) -> tuple[str, ...]:

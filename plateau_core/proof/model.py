@@ -70,6 +70,10 @@ class Case:
     gate_timeout: float | None = None
     # The ids of rows whose commands may not run on a copy.
     skipped: Collection[str] = ()
+    # The keys of tests that fail with or without the work: a run passes if only they fail.
+    excused: Collection[tuple[str, str]] = ()
+    # Ask only whether a judge was bent, and not whether the tests show the work.
+    judges_only: bool = False
 
     @property
     def commands(self) -> list[str]:

@@ -103,6 +103,10 @@ def silencers(
         yield Finding("silenced-checker", path, line, message)
 
 
+def adds_directives(mixtures: Mixtures) -> bool:
+    return any(_without(change, every=False) for change in mixtures.text_changes)
+
+
 def _without(change: FileChange, every: bool) -> tuple[str, list[int]] | None:
     if change.new is None:
         return None

@@ -144,9 +144,12 @@ class Trials(ExitStack):
                 raise Stopped
             report = probe.report()
         self.runs += 1
-        first = results[0]
+        first, failed = results[0], report.failed
+        kept = (t for t in report.tests if t.key not in case.excused)
+        report = replace(report, tests=tuple(kept))
+        is_excused = bool(failed) and not (report.failed or report.broken or first.timed_out)
         return Trial(
-            passed={result.expect: result.passed for result in results},
+            passed={result.expect: result.passed or is_excused for result in results},
             exit_code=first.exit_code,
             timed_out=first.timed_out,
             seconds=first.seconds,

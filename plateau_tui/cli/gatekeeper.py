@@ -9,6 +9,9 @@ import typer
 
 from plateau_bridge.install.register import hooks_installed
 from plateau_bridge.sessions.registry import live_sessions, tracked_sessions
+from plateau_core.authority.arming import is_armed
+from plateau_core.checks.calls import has_checks
+from plateau_core.checks.turns import let_next_stop_pass
 from plateau_core.errors import PlateauError
 from plateau_core.presence import Presence, prove_presence
 from plateau_core.root import relative
@@ -67,7 +70,12 @@ def disarm_command(
 ) -> None:
     """Let the armed session go."""
     presence = prove_presence()
-    disarm(project_root(root), presence, once)
+    project = project_root(root)
+    if once and has_checks(project) and not is_armed(project):
+        let_next_stop_pass(project, presence)
+        say("The next stop after an edit will pass; the standing checks stay.")
+        return
+    disarm(project, presence, once)
     say("The next stop will pass; the session stays armed." if once else "Disarmed.")
 
 

@@ -14,6 +14,7 @@ VERBS = {
     "Plans and gates": {
         "status": ("status", "verify"),
         "tasks": ("tasks",),
+        "checks": ("checks",),
         "changes": ("changes", "evidence"),
         "signal": ("signal",),
     },

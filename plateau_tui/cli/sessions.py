@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.board.listing import ListedSession
+from plateau_bridge.board.listing import ChecksGlance, ListedSession
 from plateau_bridge.board.project import every_session
 from plateau_bridge.board.survey import RECENT_DAYS
 from plateau_bridge.hosts.reading import transcript_homes
@@ -60,8 +60,14 @@ def _as_json(session: ListedSession) -> dict[str, object]:
         "cost_usd": session.cost and round(session.cost, 4),
         "checks": [{"command": command, "outcome": end} for command, end in session.checks],
         "task": session.task and asdict(session.task),
+        "standing_checks": session.standing and _standing_json(session.standing),
         "updated": iso_time(session.updated),
     }
+
+
+def _standing_json(glance: ChecksGlance) -> dict[str, object]:
+    checks = [{"command": command, "status": end} for command, end in glance.outcomes]
+    return {"checks": checks, "verdict": glance.verdict or None, "reason": glance.reason or None}
 
 
 def _table(sessions: Iterable[ListedSession], now: float) -> Iterator[str]:
@@ -82,6 +88,7 @@ def _row(session: ListedSession, now: float) -> str:
         compact_number(session.context) if session.context else "",
         dollars(session.cost),
         session.check_outcome and f"checks {session.check_outcome}",
+        session.standing.verdict if session.standing else "",
         ago(session.updated, now),
     )
     title = clip(session.title, _TITLE_CHARS) or "(no prompt yet)"

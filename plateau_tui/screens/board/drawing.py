@@ -12,7 +12,14 @@ from textual.content import Content
 
 from plateau_bridge.board.activity import ENDED, IDLE, STATES, WAITING, WORKING
 from plateau_bridge.board.digest import STALE
-from plateau_bridge.board.listing import EARLIER, LIVE, NEEDS_YOU, ListedSession, TaskGlance
+from plateau_bridge.board.listing import (
+    EARLIER,
+    LIVE,
+    NEEDS_YOU,
+    ChecksGlance,
+    ListedSession,
+    TaskGlance,
+)
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import ANSWER
 from plateau_bridge.sessions.cost import dollars
@@ -29,6 +36,14 @@ _CHECKS = {
     FAIL: (look.FAIL, "fail"),
     STALE: (look.STALE, "stale"),
     UNKNOWN: (look.UNRUN, "ran"),
+}
+# The worst first.
+_MEASURED = {
+    "running": look.RUNNING,
+    "fail": look.FAIL,
+    "stale": look.STALE,
+    "unrun": look.UNRUN,
+    "pass": look.PASS,
 }
 _TIERS = {NEEDS_YOU: ("Needs you", look.WARN), LIVE: ("Live", look.INFO), EARLIER: ("Ended", "")}
 _TASK_TONES = {"DONE": look.GOOD, "EXECUTE": look.INFO, "BLOCKED": look.BAD, "STALLED": look.BAD}
@@ -70,7 +85,9 @@ def draw_row(row: BoardRow, width: int, now: float, host_cells: int) -> Content:
     if row.kind is Kind.TIER:
         return _tier_heading(session.tier, width, host_cells)
     if row.kind is Kind.CHECKOUT:
-        return spread(_checkout(session), _task(session.task), width)
+        return spread(
+            _checkout(session), dotted(_task(session.task), _standing(session.standing)), width
+        )
     if row.kind is Kind.QUESTION:
         return text(" " * (1 + _STATE_CELLS), _wait(session))
     figures = _figures(session, now, host_cells) if width >= _NARROW else text()
@@ -96,6 +113,7 @@ def details(session: ListedSession, now: float) -> Pairs:
         ("waits for", _wait(session) if session.waiting_for else text()),
         ("running", line(activity.subject if activity.state == WORKING else "")),
         ("task", dotted(_task(task), line(task.reason)) if task else text()),
+        ("standing", lines(_standing_lines(session.standing)) if session.standing else text()),
         ("said", line(session.last_words)),
         (
             "session",
@@ -138,6 +156,24 @@ def _task(task: TaskGlance | None) -> Content:
     return text(label, (f"  {task.passing}/{task.gates} gates", look.MUTED))
 
 
+def _standing(glance: ChecksGlance | None) -> Content:
+    if glance is None:
+        return text()
+    ends = {end for _, end in glance.outcomes}
+    worst = next(end for end in _MEASURED if end in ends)
+    return text(("standing ", look.MUTED), _measured(worst))
+
+
+def _standing_lines(glance: ChecksGlance) -> Iterator[Content]:
+    if glance.verdict:
+        yield line(f"{glance.verdict}: {glance.reason}")
+    yield from (text(_measured(end), " ", line(command)) for command, end in glance.outcomes)
+
+
+def _measured(end: str) -> Content:
+    return marked(_MEASURED[end], (end, _MEASURED[end].tone))
+
+
 def _state(session: ListedSession) -> Content:
     activity = session.activity
     mark = look.ALERT if session.is_halted else _STATES[activity.state]
@@ -165,6 +201,12 @@ def _check(outcome: str, *more: str | Content) -> Content:
     return marked(mark, (word, mark.tone), *more)
 
 
+def _checks_cell(session: ListedSession) -> Content:
+    if session.standing and session.standing.verdict == "held":
+        return marked(look.FAIL, ("held", look.BAD))
+    return _check(session.check_outcome) if session.checks else text()
+
+
 def _figures(session: ListedSession, now: float, host_cells: int) -> Content:
     age = now - session.updated
     return _cells(
@@ -172,7 +214,7 @@ def _figures(session: ListedSession, now: float, host_cells: int) -> Content:
         text((session.host, look.MUTED)),
         text(compact_number(session.context) if session.context else ""),
         text(dollars(session.cost)),
-        fit(_check(session.check_outcome) if session.checks else text(), _COLUMNS["checks "]),
+        fit(_checks_cell(session), _COLUMNS["checks "]),
         text(("now" if age < 60 else duration(age), look.MUTED)),
     )
 
