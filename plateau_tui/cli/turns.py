@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -104,9 +105,9 @@ def _facts(turn: Turn) -> Iterator[tuple[str, str]]:
     for question, answer in turn.answers.items():
         yield "answered", f"{answer} ({question})"
     if turn.reply:
-        yield "reply", turn.reply
+        yield "reply", turn.reply.replace("**", "")
     if files := turn.files:
-        yield counted(len(files), "file"), ", ".join(files)
+        yield counted(len(files), "file"), ", ".join(sorted(files, key=os.path.isabs))
     for check in last_runs(turn.checks):
         place = f"  (in {check.folder})" if check.folder else ""
         yield (

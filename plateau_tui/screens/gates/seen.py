@@ -48,7 +48,9 @@ def _row(check: SeenCheck, now: float) -> ListRow:
 
 def seen_summary(view: TurnsView) -> Content:
     failed = sum(check.outcome == FAIL and not check.edited_since for check in view.checks)
-    return dotted(("seen, not measured", look.MUTED), (f"{failed} fail" * bool(failed), look.BAD))
+    # At 80 columns the title has no room for both in full.
+    caveat = "not measured" if failed else "seen, not measured"
+    return dotted((f"{failed} fail" * bool(failed), look.BAD), (caveat, look.MUTED))
 
 
 def check_at(view: TurnsView, row: ListRow | None) -> SeenCheck | None:
