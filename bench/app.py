@@ -75,6 +75,7 @@ def _key_latency(app: Terminal, root: Path) -> Figure:
     with Terminal(BARE, root) as bare:
         bare.seconds_until("ready", since=bare.started)
         app.press("3", "▌")
+        app.press("l", "▌")  # every call: there are fewer turns than presses
         pairs = [(bare.press("k", "press"), app.press("k", "▌")) for _ in range(41)]
     return against_bare("a key in the receipts", pairs, target=3)
 
@@ -97,7 +98,7 @@ def _state_change(app: Terminal, root: Path) -> Figure:
 def _source_edit(app: Terminal, project: Project, task: Task) -> Figure:
     def seconds(number: int) -> float:
         verify(task)
-        app.seconds_until(" DONE ", since=0)
+        app.seconds_until(" UNPROVEN ", since=0)  # its gate passed before any work
         app.wait_until_quiet(0.3)
         project.write("README.md", f"edit {number}\n")
         return app.seconds_until(" VERIFY ", since=time.perf_counter())
