@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from plateau_bridge.model.checks import checks_in
 from plateau_bridge.model.events import COMMAND, EDIT, READ, SEARCH, TEST, Call
@@ -11,6 +12,12 @@ from plateau_core.shell.wrappers import unwrapped
 
 MAX_CHARS = 100_000
 MAX_FILES = 12
+_LONGEST_SCRIPT = 20_000
+_NAMED = r"""(\w{1,40}|['"][^'"\n]{1,300}['"])"""
+_WRITES = (
+    rf"""\bopen\({_NAMED}, ?['"][wa]|\bwriteFileSync\({_NAMED},"""
+    rf"|(?:\bPath\({_NAMED}\)|\b(\w{{1,40}}))\.write_text\("
+)
 
 _READERS = frozenset(("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk"))
 _SEARCHERS = frozenset(("grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd", "ls", "tree"))
@@ -85,11 +92,30 @@ def _purpose_of_command(command: Command) -> Purpose | None:
         return Purpose(EDIT, _literal(outputs))
     if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments):
         return Purpose(EDIT, _literal(operands))
+    if program == "perl" and any(re.match(r"-[0-9pnl]*i", word) for word in arguments):
+        return Purpose(EDIT, _literal(operands[1:]))
+    if program.startswith(("python", "node")) and (written := _written_by(command)):
+        return Purpose(EDIT, _literal(written))
     if program in _READERS:
         return Purpose(READ, _literal(operands)) if operands else None
     if program in _SEARCHERS or words[:2] in (["git", "grep"], ["git", "ls-files"]):
         return Purpose(COMMAND if "-delete" in arguments else SEARCH)
     return None if program in _INCIDENTAL else Purpose(COMMAND)
+
+
+def _written_by(command: Command) -> list[str]:
+    """The files that an inline script writes, where it names them outright."""
+    script = (command.stdin or command.words[-1])[:_LONGEST_SCRIPT]
+    if "write" not in script:
+        return []
+    names = []
+    for write in re.finditer(_WRITES, script):
+        name = next(filter(None, write.groups()))
+        if name.isidentifier():
+            given = rf"""\b{name} ?= ?(?:(?:pathlib\.)?Path\()?(['"][^'"\n]+['"])\)?(?:;|$)"""
+            name = "".join(re.findall(given, script[: write.start()], re.MULTILINE)[-1:])
+        names.append(name[1:-1])
+    return list(filter(None, names))
 
 
 def _literal(names: list[str]) -> tuple[str, ...]:

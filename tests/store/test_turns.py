@@ -113,6 +113,23 @@ def test_a_claim_is_flagged_once_after_an_edit_in_an_earlier_turn(project, log):
     assert [turn.unbacked_claim for turn in turns_of(project)] == ["", "done", ""]
 
 
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("perl -pi -e 's/a/b/' tax.py", ["tax.py"]),
+        ("python3 - <<'E'\np='tax.py'\ns=open('a.py').read()\nopen(p,'w').write(s)\nE", ["tax.py"]),
+        ("python -c \"Path('tax.py').write_text('')\"", ["tax.py"]),
+        ("node -e \"fs.writeFileSync('tax.js', s)\"", ["tax.js"]),
+        ("python -c \"sys.stdout.write(open('tax.py').read())\"", []),
+        ("python -c \"open(out, 'w').write('')\"", []),
+    ],
+)
+def test_a_file_that_an_inline_script_names_and_writes_is_an_edit(project, log, command, files):
+    log.prompt("Fix the tax")
+    log.bash(command)
+    assert turns_of(project)[0].files == files
+
+
 def test_a_rewind_puts_the_todos_back(project, log):
     log.prompt("Store the orders", parentUuid=None)
     log.call("TaskCreate", {"subject": "write them"}, "Task #1 created")
