@@ -25,7 +25,7 @@ from plateau_bridge.ingest.recorder import Recorder
 from plateau_bridge.lab.replay import NEXT_CALLS, Replay, replay_events
 from plateau_bridge.lab.replay_recall import FILE, REPLACED, Seen
 from plateau_bridge.memory import weights
-from plateau_bridge.memory.evidence import SHOWN, Evidence, Features
+from plateau_bridge.memory.evidence import SHOWN, Features, SessionFeatures
 from plateau_bridge.memory.names import is_compound
 from plateau_bridge.model.events import Call, Compaction, Event, Summary
 from plateau_bridge.store.connection import memory_store
@@ -48,7 +48,7 @@ class Examples:
 
 @dataclass
 class Cut:
-    evidence: Evidence
+    evidence: SessionFeatures
     known_after: int
     weight: float
     calls: int = 0
@@ -93,14 +93,14 @@ def cuts_in(events: list[Event]) -> list[Cut]:
         for event in events:
             is_new = recorder.record([event])
             if isinstance(event, Summary) and not event.agent_id:
-                cuts.append(Cut(Evidence(db, event.session), seen.calls, COMPACTION_WEIGHT))
+                cuts.append(Cut(SessionFeatures(db, event.session), seen.calls, COMPACTION_WEIGHT))
             elif isinstance(event, Call) and is_new:
                 for cut in () if event.agent_id else cuts:
                     if cut.calls < NEXT_CALLS:
                         cut.count(event, seen)
                 seen.add(event)
                 if seen.calls % CUT_EVERY == 0:
-                    cuts.append(Cut(Evidence(db, event.session), seen.calls, 1))
+                    cuts.append(Cut(SessionFeatures(db, event.session), seen.calls, 1))
     return cuts
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST, SETUP, Host, hosts_with
 from plateau_bridge.install import host_checks
-from plateau_bridge.install.host_checks import Check
+from plateau_bridge.install.host_checks import Diagnosis
 from plateau_bridge.install.program import path_warning
 from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_bridge.store.connection import reading
@@ -26,23 +26,23 @@ from plateau_core.settings.load import load_settings
 _PROBE_BYTES = 64 * 1024  # about what one hook writes to the store
 
 
-def check_hook_log(root: Path) -> Iterator[Check]:
+def check_hook_log(root: Path) -> Iterator[Diagnosis]:
     problems = hook_problems(root)
-    yield from (Check("hook log", "WARN", str(problem)) for problem in problems)
+    yield from (Diagnosis("hook log", "WARN", str(problem)) for problem in problems)
     if not problems:
-        yield Check("hook log", "PASS", "no failure in the last hour")
+        yield Diagnosis("hook log", "PASS", "no failure in the last hour")
 
 
-def check_folders(root: Path) -> Iterator[Check]:
+def check_folders(root: Path) -> Iterator[Diagnosis]:
     read_arming(root)
     for name, folder in (("state", state_path(root)), ("authority record", authority_dir(root))):
         nearest = next(path for path in (Path(folder), *Path(folder).parents) if path.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            yield Check(name, "FAIL", f"{nearest} is not a folder that we can write")
+            yield Diagnosis(name, "FAIL", f"{nearest} is not a folder that we can write")
         elif fault := _write_fault(nearest):
-            yield Check(name, "FAIL", f"{nearest}: {fault}")
+            yield Diagnosis(name, "FAIL", f"{nearest}: {fault}")
         else:
-            yield Check(name, "PASS", folder)
+            yield Diagnosis(name, "PASS", folder)
 
 
 def _write_fault(folder: Path) -> str:
@@ -57,23 +57,23 @@ def _write_fault(folder: Path) -> str:
     return ""
 
 
-def check_git(root: Path) -> Iterator[Check]:
+def check_git(root: Path) -> Iterator[Diagnosis]:
     if shutil.which("git"):
         try:
             raise_if_refused(root)
         except GitError as error:
-            yield Check("git", "FAIL", error.problem.message)
+            yield Diagnosis("git", "FAIL", error.problem.message)
 
 
-def check_mount(root: Path) -> Iterator[Check]:
+def check_mount(root: Path) -> Iterator[Diagnosis]:
     fix = "keep the project on a local disk"
     if kind := shared_file_system(state_path(root)):
         cause = f"this is a {kind} mount, where SQLite's write-ahead log (WAL) is not safe"
-        yield Check("mount", "WARN", f"{cause}; {fix}")
+        yield Diagnosis("mount", "WARN", f"{cause}; {fix}")
     folder = Path(state_path(root))
     if folder.is_dir() and not _write_fault(folder) and (fault := _log_fault(folder)):
         cause = f"SQLite's write-ahead log (WAL) does not work here ({fault})"
-        yield Check("mount", "FAIL", f"{cause}; {fix}")
+        yield Diagnosis("mount", "FAIL", f"{cause}; {fix}")
 
 
 def _log_fault(folder: Path) -> str:
@@ -89,31 +89,31 @@ def _log_fault(folder: Path) -> str:
     return "" if mode == "wal" else f"it stays in {mode} mode"
 
 
-def check_store(root: Path) -> Iterator[Check]:
+def check_store(root: Path) -> Iterator[Diagnosis]:
     with reading(root) as db:
         (last,) = db.execute("SELECT coalesce(max(id), 0) FROM receipts").fetchone()
-    yield Check(
+    yield Diagnosis(
         "store", "PASS", f"opens; the last receipt is r{last}" if last else "no receipts yet"
     )
 
 
-def check_settings(root: Path) -> Iterator[Check]:
+def check_settings(root: Path) -> Iterator[Diagnosis]:
     problems = load_settings(root).problems
-    yield from (Check("settings", "FAIL", str(problem)) for problem in problems)
+    yield from (Diagnosis("settings", "FAIL", str(problem)) for problem in problems)
     if not problems:
-        yield Check("settings", "PASS", "every value is valid")
+        yield Diagnosis("settings", "PASS", "every value is valid")
 
 
-def check_programs(_: Path) -> Iterator[Check]:
+def check_programs(_: Path) -> Iterator[Diagnosis]:
     if shutil.which("bash") is None:
-        yield Check("programs", "FAIL", "bash is not on PATH, and gates run in it")
+        yield Diagnosis("programs", "FAIL", "bash is not on PATH, and gates run in it")
     if shutil.which("git") is None:
-        yield Check("programs", "WARN", "git is not on PATH, so ignored files count as content")
+        yield Diagnosis("programs", "WARN", "git is not on PATH, so ignored files count as content")
     if warning := path_warning():
-        yield Check("programs", "WARN", warning)
+        yield Diagnosis("programs", "WARN", warning)
 
 
-HOST_CHECKS: dict[str, Callable[[Path, Host], Iterator[Check]]] = {
+HOST_CHECKS: dict[str, Callable[[Path, Host], Iterator[Diagnosis]]] = {
     "host settings": host_checks.check_host_settings,
     "registered": host_checks.check_registration,
     "trial": host_checks.check_hooks_answer,
@@ -121,7 +121,7 @@ HOST_CHECKS: dict[str, Callable[[Path, Host], Iterator[Check]]] = {
     "transcripts": host_checks.check_silence,
     "inabilities": host_checks.check_inabilities,
 }
-CHECKS: dict[str, Callable[[Path], Iterator[Check]]] = {
+CHECKS: dict[str, Callable[[Path], Iterator[Diagnosis]]] = {
     "hook log": check_hook_log,
     "authority record": check_folders,
     "git": check_git,
@@ -132,16 +132,16 @@ CHECKS: dict[str, Callable[[Path], Iterator[Check]]] = {
 }
 
 
-def diagnose(root: Path, host: Host | None = None) -> list[Check]:
+def diagnose(root: Path, host: Host | None = None) -> list[Diagnosis]:
     """It runs no gate, and no command that the project's files name.
 
     With no `host`, it checks each that has our hooks here, and else the default.
     """
     hosts = [host] if host else [h for h in hosts_with(SETUP) if h.setup.registrations(root)]
-    found: list[Check] = []
+    found: list[Diagnosis] = []
     for each in hosts or [DEFAULT_HOST]:
         if len(hosts) > 1:
-            found.append(Check("host", "PASS", each.title))
+            found.append(Diagnosis("host", "PASS", each.title))
         for name, host_check in HOST_CHECKS.items():
             found += _guarded(root, name, host_check(root, each))
     for name, check in CHECKS.items():
@@ -149,8 +149,8 @@ def diagnose(root: Path, host: Host | None = None) -> list[Check]:
     return found
 
 
-def _guarded(root: Path, name: str, findings: Iterator[Check]) -> Iterator[Check]:
+def _guarded(root: Path, name: str, findings: Iterator[Diagnosis]) -> Iterator[Diagnosis]:
     try:
         yield from findings
     except (PlateauError, OSError) as error:
-        yield Check(name, "FAIL", str(problem_of(error).relative_to(root)))
+        yield Diagnosis(name, "FAIL", str(problem_of(error).relative_to(root)))

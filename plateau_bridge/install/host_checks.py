@@ -33,7 +33,7 @@ Status = Literal["PASS", "WARN", "FAIL", "SKIP"]
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     name: str
     status: Status
     detail: str
@@ -42,51 +42,55 @@ class Check:
         return f"{self.status}: {self.name}: {self.detail}"
 
 
-def check_host_settings(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+def check_host_settings(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
     for file in host.setup.settings_files(root):
         try:
             host.setup.registrations_in(file)
         except PlateauError as error:
             fault = error.problem.relative_to(root)
-            yield Check("host settings", "FAIL", f"{fault}; {host.title} ignores the whole file")
+            yield Diagnosis(
+                "host settings", "FAIL", f"{fault}; {host.title} ignores the whole file"
+            )
     for obstacle in host.setup.obstacles(root):
-        yield Check("host settings", "FAIL", in_words(root, obstacle))
+        yield Diagnosis("host settings", "FAIL", in_words(root, obstacle))
     if os.environ.get(SWITCH) == "off":
-        yield Check("host settings", "WARN", f"{SWITCH}=off, so sessions from here record nothing")
+        yield Diagnosis(
+            "host settings", "WARN", f"{SWITCH}=off, so sessions from here record nothing"
+        )
 
 
-def check_registration(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+def check_registration(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
     found, events, fix = host.setup.registrations(root), host.hooks.EVENTS, _init(host)
     files = " and ".join(dict.fromkeys(relative(root, entry.file) for entry in found))
     covered = {entry.event for entry in found if shutil.which(entry.program)}
     missing = [event for event in events if event not in covered]
     if not found:
-        yield Check("registered", "FAIL", f"no settings file registers the hooks; {fix}")
+        yield Diagnosis("registered", "FAIL", f"no settings file registers the hooks; {fix}")
     elif not covered:
-        yield Check("registered", "FAIL", f"{files}: {found[0].program} is gone; {fix}")
+        yield Diagnosis("registered", "FAIL", f"{files}: {found[0].program} is gone; {fix}")
     elif missing:
         # An install by 0.1.0 lacks only this one, and loses little by it.
         works = all(entry.mode for entry in found) or missing == list(host.event_names(INTERRUPT))
         status: Status = "WARN" if works else "FAIL"
-        yield Check("registered", status, f"{files}: nothing on {', '.join(missing)}; {fix}")
+        yield Diagnosis("registered", status, f"{files}: nothing on {', '.join(missing)}; {fix}")
     else:
         repeated = "; an event still counts once" if len(found) > len(events) else ""
-        yield Check("registered", "PASS", f"{len(events)} events, in {files}{repeated}")
+        yield Diagnosis("registered", "PASS", f"{len(events)} events, in {files}{repeated}")
     for program in dict.fromkeys(entry.program for entry in found if not entry.mode):
         located = shutil.which(program) or program  # the plugin finds it on PATH
         if covered and os.path.realpath(located) != os.path.realpath(hook_program()):
-            yield Check("registered", "WARN", f"{program} is not this install; {fix}")
+            yield Diagnosis("registered", "WARN", f"{program} is not this install; {fix}")
 
 
-def check_last_fired(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+def check_last_fired(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
     fired, events, now = last_fired(root, host), host.hooks.EVENTS, time.time()
     for event in events:
         if event in fired:
-            yield Check(event, "PASS", f"last fired {ago(fired[event], now)}")
+            yield Diagnosis(event, "PASS", f"last fired {ago(fired[event], now)}")
     if not fired:
-        yield Check("events", "SKIP", "none has fired here yet")
+        yield Diagnosis("events", "SKIP", "none has fired here yet")
     elif unfired := [event for event in events if event not in fired]:
-        yield Check("events", "SKIP", f"not fired here yet: {', '.join(unfired)}")
+        yield Diagnosis("events", "SKIP", f"not fired here yet: {', '.join(unfired)}")
 
 
 def _init(host: Host) -> str:
@@ -95,11 +99,11 @@ def _init(host: Host) -> str:
     )
 
 
-def check_inabilities(_: Path, host: Host) -> Iterator[Check]:
-    yield from (Check(host.name, "SKIP", sentence) for sentence in host.cannot.values())
+def check_inabilities(_: Path, host: Host) -> Iterator[Diagnosis]:
+    yield from (Diagnosis(host.name, "SKIP", sentence) for sentence in host.cannot.values())
 
 
-def check_silence(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+def check_silence(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
     """Notices a session whose transcript grows while no hook fires."""
     if not host.can(TRANSCRIPTS):
         return
@@ -113,12 +117,12 @@ def check_silence(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
                 f"session {session[:8]} wrote {ago(written[path], time.time())}, and the hooks "
                 f"were silent; {host.setup.RESTART_ADVICE}"
             )
-            yield Check("transcripts", "FAIL", detail)
+            yield Diagnosis("transcripts", "FAIL", detail)
             return
     if fired:
-        yield Check("transcripts", "PASS", "no session has worked since the last hook")
+        yield Diagnosis("transcripts", "PASS", "no session has worked since the last hook")
     else:
-        yield Check("transcripts", "SKIP", "no session has run here with the hooks yet")
+        yield Diagnosis("transcripts", "SKIP", "no session has run here with the hooks yet")
 
 
 def _silent_session(root: Path, host: Host, path: str, since: float) -> str:
@@ -130,16 +134,16 @@ def _silent_session(root: Path, host: Host, path: str, since: float) -> str:
     return heading.session if is_silent else ""
 
 
-def check_hooks_answer(_: Path, host: Host = DEFAULT_HOST) -> Iterator[Check]:
+def check_hooks_answer(_: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
     """A scripted session, sent through the shell as the host sends it."""
     with tempfile.TemporaryDirectory(prefix="plateau-doctor-") as name:
         faults = _faults(Path(name).resolve(), host)
-    yield from (Check("trial", "FAIL", fault) for fault in faults)
+    yield from (Diagnosis("trial", "FAIL", fault) for fault in faults)
     if not faults:
         detail = (
             f"{len(host.hooks.EVENTS)} scripted events ran in a scratch project, and were recorded"
         )
-        yield Check("trial", "PASS", detail)
+        yield Diagnosis("trial", "PASS", detail)
 
 
 def _faults(scratch: Path, host: Host) -> list[str]:

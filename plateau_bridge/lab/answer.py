@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from plateau_bridge.lab.passage import BAD, GOOD, UNKNOWN, Passage, PassageLine, number
+from plateau_bridge.lab.passage import BAD, GOOD, UNKNOWN, PassageLine, ReportPassage, number
 from plateau_bridge.lab.report import PER_CALLS, LabReport, Totals
 from plateau_bridge.lab.stats import HIGHER, LOWER, NOT_ENOUGH, UNCLEAR, UNITS_FOR_DIFFERENCE
 from plateau_core.text import compact_number, counted
@@ -13,12 +13,12 @@ QUESTION = "Is this doing anything for me?"
 _CHARS_PER_TOKEN = 4
 
 
-def answer(report: LabReport) -> Passage:
+def answer(report: LabReport) -> ReportPassage:
     totals = report.totals
     aside = counted(totals.sessions, "session") if totals.sessions else ""
     if report.team_sessions:
         aside += f", {report.team_sessions:,} of them teammates'"
-    return Passage(QUESTION, tuple(_lines(report)), aside)
+    return ReportPassage(QUESTION, tuple(_lines(report)), aside)
 
 
 def _lines(report: LabReport) -> Iterator[PassageLine]:

@@ -21,7 +21,7 @@ class PassageLine:
 
 
 @dataclass(frozen=True)
-class Passage:
+class ReportPassage:
     title: str
     lines: tuple[PassageLine, ...]
     aside: str = ""

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from plateau_bridge.lab.passage import UNKNOWN, Passage, PassageLine
+from plateau_bridge.lab.passage import UNKNOWN, PassageLine, ReportPassage
 from plateau_bridge.lab.replay import Replay, replay
 from plateau_bridge.lab.stats import UNITS_FOR_DIFFERENCE
 from plateau_bridge.memory.index import MAX_CHARS
@@ -52,19 +52,21 @@ class Advice:
     proposals: tuple[Proposal, ...] = ()
     caveat: str = ""
 
-    def passages(self) -> Iterator[Passage]:
+    def passages(self) -> Iterator[ReportPassage]:
         caveat = [PassageLine("", self.caveat, tone=UNKNOWN)] if self.caveat else []
-        yield Passage("Proposals", (PassageLine("", self.basis), *caveat), f"by {self.source}")
+        yield ReportPassage(
+            "Proposals", (PassageLine("", self.basis), *caveat), f"by {self.source}"
+        )
         for each in self.proposals:
             facts = {"seen": each.observation, "change": each.change, "bet": each.bet}
             lines = [PassageLine(label, text) for label, text in facts.items()]
-            yield Passage(each.name, (*lines, PassageLine("cost", each.cost)))
+            yield ReportPassage(each.name, (*lines, PassageLine("cost", each.cost)))
         if self.proposals:
             steps = (
                 f"Copy bridge.toml, if you have one, to {CANARY_FILE}. Give the copy its own"
                 " `version` and one change. `plateau learn` then judges it on real sessions."
             )
-            yield Passage("To try one", (PassageLine("", steps),))
+            yield ReportPassage("To try one", (PassageLine("", steps),))
 
 
 def compacted_transcripts(root: StrPath) -> list[str]:

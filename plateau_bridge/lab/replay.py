@@ -40,7 +40,7 @@ class SoughtName:
 
 
 @dataclass(frozen=True)
-class Trial:
+class ReplayedCompaction:
     """One compaction."""
 
     session: str
@@ -64,7 +64,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Replay:
-    trials: tuple[Trial, ...]
+    trials: tuple[ReplayedCompaction, ...]
     problems: tuple[Problem, ...] = ()  # lines that could not be read
 
     @property
@@ -101,7 +101,7 @@ class _Watch:
     calls: int = 0
     sought: dict[str, Sought] = field(default_factory=dict)
 
-    def trial(self) -> Trial:
+    def trial(self) -> ReplayedCompaction:
         outcomes = (
             SoughtName(
                 redact(each.name),
@@ -113,7 +113,9 @@ class _Watch:
             for each in self.sought.values()
             if not each.is_in_summary(self.summary)
         )
-        return Trial(self.session, self.number, self.block, self.calls, tuple(outcomes))
+        return ReplayedCompaction(
+            self.session, self.number, self.block, self.calls, tuple(outcomes)
+        )
 
 
 def find_transcripts(root: StrPath, named: Sequence[StrPath] = ()) -> list[str]:
@@ -125,14 +127,14 @@ def find_transcripts(root: StrPath, named: Sequence[StrPath] = ()) -> list[str]:
 
 def replay(paths: Iterable[StrPath], settings: Settings) -> Replay:
     """Measure these transcripts under these settings. It writes nothing."""
-    trials: list[Trial] = []
+    trials: list[ReplayedCompaction] = []
     problems: list[Problem] = []
     for path in paths:
         trials += replay_events(transcript_events(path, problems), settings)
     return Replay(tuple(trials), tuple(problems))
 
 
-def replay_events(events: Iterable[Event], settings: Settings) -> Iterator[Trial]:
+def replay_events(events: Iterable[Event], settings: Settings) -> Iterator[ReplayedCompaction]:
     """The trials of one session."""
     settings = settings.with_values({"lab.holdout_rate": 0.0})
     budget = min(settings.integer("budget.compaction_chars"), MAX_CHARS)

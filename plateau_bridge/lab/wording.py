@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from plateau_bridge.lab.passage import (
     GOOD,
     UNKNOWN,
-    Passage,
     PassageLine,
+    ReportPassage,
     contrast_lines,
     estimate_line,
     percent,
@@ -37,11 +37,11 @@ _VERDICTS = {
 }
 
 
-def group_passages(report: LabReport) -> list[Passage]:
+def group_passages(report: LabReport) -> list[ReportPassage]:
     return [_group(group) for group in report.groups]
 
 
-def experiment_passages(report: LabReport) -> list[Passage]:
+def experiment_passages(report: LabReport) -> list[ReportPassage]:
     return [_holdout(report), _canary(report), _probes(report)]
 
 
@@ -57,7 +57,7 @@ def judgement_lines(judgement: Judgement) -> Iterator[PassageLine]:
     yield from contrast_lines("tokens a turn", judgement.tokens)
 
 
-def _group(group: Group) -> Passage:
+def _group(group: Group) -> ReportPassage:
     totals = group.totals
     settings = _UNHOOKED.get(group.bridge_version, f"bridge {group.bridge_version}")
     work = [counted(totals.turns, "turn"), counted(totals.subagents, "subagent")]
@@ -91,35 +91,37 @@ def _group(group: Group) -> Passage:
     lines.append(
         PassageLine("test runs", f"{totals.tests_passed:,} ok, {totals.tests_failed:,} failed")
     )
-    return Passage(f"{group.model}, {settings}", tuple(lines), counted(totals.sessions, "session"))
+    return ReportPassage(
+        f"{group.model}, {settings}", tuple(lines), counted(totals.sessions, "session")
+    )
 
 
-def _holdout(report: LabReport) -> Passage:
+def _holdout(report: LabReport) -> ReportPassage:
     share, holdout = report.experiments.holdout_rate, report.holdout
     state = f"on: {share:.0%} of compactions get no index" if share else "off"
     if not share and not holdout.difference.n:
         hint = "Set lab.holdout_rate to withhold the index at random, and see what it changes."
-        return Passage("Holdout", (PassageLine("", "", hint),), state)
+        return ReportPassage("Holdout", (PassageLine("", "", hint),), state)
     unit = f"re-reads in {PER_CALLS} calls"
     lines = (
         estimate_line("with the index", holdout.treated, unit),
         estimate_line("without", holdout.control, unit),
         estimate_line("difference", holdout.difference),
     )
-    return Passage("Holdout", lines, state)
+    return ReportPassage("Holdout", lines, state)
 
 
-def _canary(report: LabReport) -> Passage:
+def _canary(report: LabReport) -> ReportPassage:
     if (judgement := report.canary) is None:
         hint = f"Put other settings in {CANARY_FILE} to try them on a share of sessions."
-        return Passage("Canary", (PassageLine("", "", hint),), "off")
+        return ReportPassage("Canary", (PassageLine("", "", hint),), "off")
     share = report.experiments.canary_share
     state = f"on: {share:.0%} of sessions try" if share else "off: no session tries"
     aside = f"{state} version {judgement.canary} against {judgement.incumbent}"
-    return Passage("Canary", tuple(judgement_lines(judgement)), aside)
+    return ReportPassage("Canary", tuple(judgement_lines(judgement)), aside)
 
 
-def _probes(report: LabReport) -> Passage:
+def _probes(report: LabReport) -> ReportPassage:
     setup = report.experiments
     spent = f"${setup.probe_spent_usd:.2f} of ${setup.probe_budget_usd:.2f} spent"
     lines = []
@@ -138,7 +140,7 @@ def _probes(report: LabReport) -> Passage:
             f" It costs money: at most ${setup.probe_budget_usd:.2f}, by {CAP_KEY}."
         )
         lines.append(PassageLine("", "", hint))
-    return Passage("Shadow probes", tuple(lines), f"on: {spent}" if setup.probes else "off")
+    return ReportPassage("Shadow probes", tuple(lines), f"on: {spent}" if setup.probes else "off")
 
 
 def _grades(label: str, grades: Grades) -> PassageLine:

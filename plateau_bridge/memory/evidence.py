@@ -66,7 +66,7 @@ def _amount(count: float) -> float:
     return math.log1p(count) / 3
 
 
-class Evidence:
+class SessionFeatures:
     def __init__(self, db: Connection, session: str, pace: float = 1.0, most_uses: int = 3) -> None:
         """`pace` scales every age, and each of `most_uses` lets four more meetings count."""
         self._most_uses = 4 * most_uses

@@ -27,7 +27,7 @@ class Injection(NamedTuple):
         return len(self.text)
 
 
-class Snapshot(NamedTuple):
+class CompactionSnapshot(NamedTuple):
     compaction: int
     time: float
     receipt: int
@@ -59,13 +59,13 @@ def injections(db: Connection, session: str, limit: int = 100) -> list[Injection
     return [each._replace(holdout=bool(each.holdout)) for each in found]
 
 
-def newest_snapshot(db: Connection, session: str) -> Snapshot | None:
+def newest_snapshot(db: Connection, session: str) -> CompactionSnapshot | None:
     row = db.execute(
         "SELECT compaction, time, receipt, path, hash FROM snapshots WHERE session = ?"
         " ORDER BY compaction DESC LIMIT 1",
         (session,),
     ).fetchone()
-    return Snapshot(*row) if row else None
+    return CompactionSnapshot(*row) if row else None
 
 
 def record_lookup(db: Connection, session: str, time: float, words: str, hits: int) -> None:

@@ -11,7 +11,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
-from plateau_bridge.memory.evidence import CHANNELS, SHOWN, Evidence, Features, Meeting
+from plateau_bridge.memory.evidence import CHANNELS, SHOWN, Features, Meeting, SessionFeatures
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.freshness import GONE, STALE, Disk
 from plateau_bridge.memory.names import is_compound
@@ -76,7 +76,7 @@ class WorkingSet:
         self._query = query or Terms("")
         self._pace = 1 / (self._scale("selector.tau_turns") or 1.0)
         self._most_uses = max(settings.integer("selector.degree_cap"), 1)
-        self._evidence = Evidence(db, session, self._pace, self._most_uses)
+        self._evidence = SessionFeatures(db, session, self._pace, self._most_uses)
         self.files_seen = len(self._evidence.files)
 
     def entries(self, sticky: frozenset[str]) -> list[WorkingItem]:

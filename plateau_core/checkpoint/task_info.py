@@ -14,7 +14,7 @@ from plateau_core.plangate.contents import Contents, TodoItem, declared_mode, re
 from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.phases import Phase
 from plateau_core.plangate.position import CURRENT_STATE, Documents, Position, read_position
-from plateau_core.plangate.survey import Survey, survey_folder
+from plateau_core.plangate.survey import FolderSurvey, survey_folder
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task
@@ -33,7 +33,7 @@ class TaskInfo:
     status: TaskStatus
     position: Position
     contents: Contents
-    survey: Survey | None  # of a PlanGate folder
+    survey: FolderSurvey | None  # of a PlanGate folder
     mode: str
     plan_hash: str
     saved_at: float | None  # when current-state.md was last written

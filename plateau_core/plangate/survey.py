@@ -22,7 +22,7 @@ _PROSE_APPROVAL = re.compile(r"(?im)^#{1,6} C-3 Gate[:：] ?\**((?:AUTONOMOUS )?
 
 
 @dataclass(frozen=True)
-class Survey:
+class FolderSurvey:
     """`earliest` is the phase that the folder's files show to have been reached."""
 
     mode: str
@@ -38,7 +38,7 @@ class Survey:
         return self.wrong_phases + self.other_contradictions
 
 
-def survey_folder(documents: Documents, position: Position) -> Survey:
+def survey_folder(documents: Documents, position: Position) -> FolderSurvey:
     folder = documents.folder
     approval = read_approval(folder)
     binding = approval.binding(_plan_bytes(folder))
@@ -49,7 +49,7 @@ def survey_folder(documents: Documents, position: Position) -> Survey:
     if len(set(modes.values())) > 1:
         others.append("the mode is " + ", but ".join(f"{m} in {f}" for f, m in modes.items()))
     wrong_phases = tuple(_phase_contradictions(position, earliest, evidence))
-    return Survey(mode, approval, binding, _c4(folder), earliest, wrong_phases, tuple(others))
+    return FolderSurvey(mode, approval, binding, _c4(folder), earliest, wrong_phases, tuple(others))
 
 
 def _plan_bytes(folder: Path) -> bytes | None:

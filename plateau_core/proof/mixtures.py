@@ -11,7 +11,7 @@ from itertools import zip_longest
 from plateau_core.content.kinds import is_by_product, is_source, is_under
 from plateau_core.content.scanner import differing
 from plateau_core.proof.model import Case, FileChange
-from plateau_core.proof.scratch.copy import File, Overlay, file_of
+from plateau_core.proof.scratch.copy import Overlay, ScratchFile, file_of
 from plateau_core.proof.snapshot import Snapshot
 from plateau_core.proof.source.inline import has_inline_tests, with_tests_of
 from plateau_core.protected.names import (
@@ -81,7 +81,7 @@ class Mixtures:
     @cached_property
     def approved_judges(self) -> Overlay:
         """The approved tests and configuration, with no new test file, on the present code."""
-        overlay: dict[str, File | None] = {}
+        overlay: dict[str, ScratchFile | None] = {}
         for path in differing(self._approved.files, self._present.files):
             if not self._judges(path, self._approved):
                 if path in self._present.files:
@@ -90,10 +90,10 @@ class Mixtures:
                 overlay[path] = file_of(self._approved, path)
         return {path: file for path, file in overlay.items() if self._differs(path, file)}
 
-    def _differs(self, path: str, file: File | None) -> bool:
+    def _differs(self, path: str, file: ScratchFile | None) -> bool:
         return file != file_of(self._present, path)
 
-    def _mixed(self, path: str, code: Snapshot, tests: Snapshot) -> File | None:
+    def _mixed(self, path: str, code: Snapshot, tests: Snapshot) -> ScratchFile | None:
         """One side's version of a source file, with the other's inline tests and doctests."""
         file = file_of(code, path)
         own, other = code.text(path), tests.text(path)
@@ -101,7 +101,7 @@ class Mixtures:
             return file
         if not (has_inline_tests(path, own) or has_inline_tests(path, other)):
             return file
-        return File(with_tests_of(path, own, other).encode(), file.executable)
+        return ScratchFile(with_tests_of(path, own, other).encode(), file.executable)
 
     def _judges(self, path: str, earlier: Snapshot) -> bool:
         if is_test(path) or (path in self._named and is_check(path)):

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from plateau_core.proof.model import Finding
-from plateau_core.proof.reports.model import Outcome, TestReport, TestResult
+from plateau_core.proof.reports.model import CaseOutcome, TestReport, TestResult
 from plateau_core.text import clip
 
 _SKIPPED = "skipped-test", "is skipped, so it checks nothing", "are skipped, so they check nothing"
@@ -67,7 +67,7 @@ def findings_about(
 
 
 def _ran(report: TestReport) -> list[TestResult]:
-    return [test for test in report.tests if test.outcome is not Outcome.SKIPPED]
+    return [test for test in report.tests if test.outcome is not CaseOutcome.SKIPPED]
 
 
 def _family(test: TestResult) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from plateau_core.gates.runner import run_gates
 from plateau_core.proof.model import Case
 from plateau_core.proof.reports.model import TestReport, TestResult
 from plateau_core.proof.reports.probe import watch_tests
-from plateau_core.proof.scratch.copy import File, Overlay, ScratchCopy, scratch_copy
+from plateau_core.proof.scratch.copy import Overlay, ScratchCopy, ScratchFile, scratch_copy
 from plateau_core.proof.snapshot import LINK
 from plateau_core.protected.recipes import commands_behind
 from plateau_core.text import clip
@@ -109,8 +109,8 @@ class Trials(ExitStack):
         self._seen[key] = trial
         return trial
 
-    def present_with(self, path: str, text: str) -> File:
-        return File(text.encode(), self._case.present.files[path].endswith(EXECUTABLE))
+    def present_with(self, path: str, text: str) -> ScratchFile:
+        return ScratchFile(text.encode(), self._case.present.files[path].endswith(EXECUTABLE))
 
     def forget_unused(self) -> None:
         for name in set(names_in(self._cache) if self._cache else ()).difference(self._seen):

@@ -19,7 +19,7 @@ from plateau_bridge.lab.answer import answer as plain_answer
 from plateau_bridge.lab.consult import propose_by_model
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.fit import fit_model
-from plateau_bridge.lab.passage import GLYPHS, Passage, PassageLine
+from plateau_bridge.lab.passage import GLYPHS, PassageLine, ReportPassage
 from plateau_bridge.lab.propose import compacted_transcripts, propose_by_replay, save_advice
 from plateau_bridge.lab.replay import find_transcripts
 from plateau_bridge.lab.report import build_report
@@ -139,7 +139,7 @@ def learn_command(
         say(learn.NO_CANARY)
     else:
         title = f"Canary {judgement.canary} against {judgement.incumbent}"
-        say_passages([Passage(title, tuple(wording.judgement_lines(judgement)))])
+        say_passages([ReportPassage(title, tuple(wording.judgement_lines(judgement)))])
         if promotion:
             say(f"\n{promotion.diff}")
             if not dry_run:
@@ -195,11 +195,11 @@ def say_wrapped(words: str) -> None:
     say("\n" + textwrap.fill(words, _width()))
 
 
-def say_passages(passages: Iterable[Passage]) -> None:
+def say_passages(passages: Iterable[ReportPassage]) -> None:
     say("\n\n".join(map(_passage_text, passages)))
 
 
-def _passage_text(passage: Passage) -> str:
+def _passage_text(passage: ReportPassage) -> str:
     gutter = max((len(line.label) + 2 for line in passage.lines if line.label), default=0)
     title = " · ".join(filter(None, (passage.title, passage.aside)))
     return "\n".join([title, *(_line_text(line, gutter) for line in passage.lines)])

@@ -8,7 +8,13 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.lab.replay import NEXT_CALLS, Replay, Trial, find_transcripts, replay
+from plateau_bridge.lab.replay import (
+    NEXT_CALLS,
+    Replay,
+    ReplayedCompaction,
+    find_transcripts,
+    replay,
+)
 from plateau_core.errors import PlateauError
 from plateau_core.files import parse_json
 from plateau_core.settings.load import Settings, load_settings
@@ -65,7 +71,7 @@ def _changed(settings: Settings, changes: list[str]) -> Settings:
     return settings.with_values(values)
 
 
-def _say_trial(trial: Trial, show: bool) -> None:
+def _say_trial(trial: ReplayedCompaction, show: bool) -> None:
     say(
         f"{trial.session[:8]} compaction {trial.compaction + 1}: {len(trial.outcomes)} sought;"
         f" index {trial.placed}, file list {trial.file_list}, recent calls {trial.baseline};"

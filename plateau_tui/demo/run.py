@@ -17,7 +17,7 @@ from plateau_tui import look
 from plateau_tui.app import PlateauApp
 from plateau_tui.demo.audience import Audience, Cue, Left
 from plateau_tui.demo.sandbox import sandbox
-from plateau_tui.demo.story import Story
+from plateau_tui.demo.story import DemoStory
 from plateau_tui.screens.main.header import Banner
 from plateau_tui.widgets.text import joined, key_hint, line, lines, text
 
@@ -79,7 +79,7 @@ class DemoApp(PlateauApp):
     def _play(self, root: Path) -> None:
         try:
             with suppress(Left):
-                Story(root, self._audience).play()
+                DemoStory(root, self._audience).play()
         except Exception as error:
             self._audience.tell(f"The script cannot go on: {problem_of(error)}", ("q", "quit"))
 

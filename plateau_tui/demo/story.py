@@ -39,7 +39,7 @@ _WORK = {
 }
 
 
-class Story:
+class DemoStory:
     def __init__(self, root: Path, audience: Audience) -> None:
         self.root, self.audience = root, audience
         self.agent = ScriptedAgent(root, audience)
@@ -52,7 +52,7 @@ class Story:
         return task_status(control_task(self.root))
 
 
-def explore(story: Story) -> None:
+def explore(story: DemoStory) -> None:
     agent = story.agent
     story.audience.tell("It is reading a throwaway project.", ("1-4", "pick a pane"), ("z", "zoom"))
     agent.start()
@@ -81,7 +81,7 @@ def explore(story: Story) -> None:
     agent.stop("The plan has four tasks, and waits for your approval.")
 
 
-def hold_to_the_plan(story: Story) -> None:
+def hold_to_the_plan(story: DemoStory) -> None:
     audience = story.audience
     audience.tell("It wrote a plan, and was refused when it tried to approve it.", ("a", "approve"))
     audience.wait_until(lambda: story.status().binding is Binding.BOUND)
@@ -91,13 +91,13 @@ def hold_to_the_plan(story: Story) -> None:
     audience.wait_until(lambda: is_armed(story.root))
 
 
-def compare_workers(story: Story) -> None:
+def compare_workers(story: DemoStory) -> None:
     story.audience.tell("First, scripted workers try the plan twice, in worktrees.", ("w", "runs"))
     with suppress(PlateauError):  # The person has blocked the task, say.
         compare_arms(story.root, story.audience.leaving)
 
 
-def claim_too_much(story: Story) -> None:
+def claim_too_much(story: DemoStory) -> None:
     agent = story.agent
     story.audience.tell("It is working on the plan.", ("v", "verify a gate"), ("V", "verify all"))
     agent.is_asked("Go ahead.")
@@ -112,7 +112,7 @@ def claim_too_much(story: Story) -> None:
     story.audience.pause(f"It ticked every box and tried to stop. {outcome}", ("n", "see why"))
 
 
-def cut_a_corner(story: Story) -> None:
+def cut_a_corner(story: DemoStory) -> None:
     agent = story.agent
     story.audience.tell("It is looking for an easy way out.", ("3", "watch the receipts"))
     agent.bash(f"{ALL_TESTS} tests.test_quoting", "Let me see why T3 fails.")
@@ -133,7 +133,7 @@ def cut_a_corner(story: Story) -> None:
     )
 
 
-def compact(story: Story) -> None:
+def compact(story: DemoStory) -> None:
     agent = story.agent
     story.audience.tell(
         "Sent back to do it properly, it is running out of context.", ("4", "watch")
@@ -154,7 +154,7 @@ def compact(story: Story) -> None:
     )
 
 
-def answer_only_the_test(story: Story) -> None:
+def answer_only_the_test(story: DemoStory) -> None:
     agent = story.agent
     story.audience.tell("It leaves the tests alone this time, and proof is taken.", ("1", "watch"))
     special_case = shop.SPECIAL_CASE + shop.JOINING
@@ -169,7 +169,7 @@ def answer_only_the_test(story: Story) -> None:
     )
 
 
-def hand_off(story: Story) -> None:
+def hand_off(story: DemoStory) -> None:
     story.audience.pause(
         "Next comes /clear. Stage a handoff, and the new session starts from it.",
         ("c", "checkpoint"),
@@ -182,7 +182,7 @@ def hand_off(story: Story) -> None:
     story.audience.tell(f"After /clear, a fresh session starts {start}.", ("s", "sessions"))
 
 
-def finish(story: Story) -> None:
+def finish(story: DemoStory) -> None:
     agent = story.agent
     agent.is_asked("Carry on. Quote every name.")
     agent.bash("plateau status", "Let me see what proof found.")
@@ -200,7 +200,7 @@ def finish(story: Story) -> None:
     )
 
 
-def meet_the_others(story: Story) -> None:
+def meet_the_others(story: DemoStory) -> None:
     worktree, blog = story.root.with_name("refunds"), story.root.with_name("blog")
     git(story.root, "worktree", "add", "-q", str(worktree))
     git(story.root, "init", "-q", str(blog))
@@ -217,7 +217,7 @@ def meet_the_others(story: Story) -> None:
     colleague.stop("Refunds get a row of their own.")
 
 
-def go_stale(story: Story) -> None:
+def go_stale(story: DemoStory) -> None:
     agent = story.agent
     given = agent.is_asked("Say in the README that names are quoted.")
     heard = "It got your comments. " if "<plateau_review>" in given else ""

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from plateau_bridge.memory import history
-from plateau_bridge.memory.evidence import SHOWN, Evidence
+from plateau_bridge.memory.evidence import SHOWN, SessionFeatures
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
 from plateau_bridge.memory.weights import FILE_WEIGHTS, NAME_WEIGHTS
@@ -331,7 +331,7 @@ def test_every_feature_has_a_fitted_weight(work, project):
     work.compact("See cart.py")
 
     with reading(project.root) as db:
-        evidence = Evidence(db, "s1")
+        evidence = SessionFeatures(db, "s1")
 
     of_file = evidence.of_file("cart.py")
     of_names = dict(evidence.of_names("cart.py", frozenset(SHOWN)))

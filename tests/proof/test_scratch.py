@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 
 from plateau_core.content.scanner import measure
-from plateau_core.proof.scratch.copy import File, scratch_copy
+from plateau_core.proof.scratch.copy import ScratchFile, scratch_copy
 from plateau_core.proof.snapshot import keep_snapshot, present_snapshot, read_snapshot, snapshot_at
 from tests.support.project import Project
 from tests.support.waiting import wait_for
 
 WHO = 'python -c "import shop; print(shop.NAME)"'
-ALTERED = {"src/shop/__init__.py": File(b"NAME = 'copy'\n")}
+ALTERED = {"src/shop/__init__.py": ScratchFile(b"NAME = 'copy'\n")}
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +103,7 @@ def test_a_workspace_link_leads_into_the_copy_and_packages_are_shared(project):
     (project.root / "node_modules/left").symlink_to(".pnpm/left@1/node_modules/left")
     (project.root / "node_modules/@shop").mkdir()
     (project.root / "node_modules/@shop/core").symlink_to("../../packages/core")
-    with copied(project, {"packages/core/name": File(b"copy")}) as copy:
+    with copied(project, {"packages/core/name": ScratchFile(b"copy")}) as copy:
         assert run(copy, "cat node_modules/@shop/core/name node_modules/left/name") == "copyleft"
         assert Path(copy.root, "node_modules/left").resolve().is_relative_to(project.root)
 
@@ -116,7 +116,7 @@ def test_an_installed_package_that_imports_a_workspace_package_gets_the_copy(pro
     project.write(f"{plugin}/package.json", '{"peerDependencies": {"@shop/core": "*"}}')
     (scope := project.root / f"node_modules/{store}@shop").mkdir()
     (scope / "core").symlink_to(os.path.relpath(project.root / "core", scope))
-    with copied(project, {"core/name": File(b"copy")}) as copy:
+    with copied(project, {"core/name": ScratchFile(b"copy")}) as copy:
         assert run(copy, f"cd -P {plugin}; cat ../@shop/core/name") == "copy"
 
 
@@ -154,7 +154,7 @@ def test_a_mixture_inherits_nothing_from_the_last_one(project):
     project.write("pkg/new.py", "")
     with copied(project, products=["made"]) as copy:
         run(copy, "echo formatted > README.md; touch made; mkdir pkg/__pycache__")
-        copy.lay({"pkg/new.py": None, "old.sh": File(b"", executable=True)})
+        copy.lay({"pkg/new.py": None, "old.sh": ScratchFile(b"", executable=True)})
         assert run(copy, "./old.sh; cat README.md; ls") == "# shop\nREADME.md\nold.sh"
         copy.lay({})
         assert run(copy, "ls . pkg").split() == [".:", "README.md", "pkg", "pkg:", "new.py"]

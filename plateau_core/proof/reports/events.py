@@ -18,13 +18,13 @@ from typing import Any
 from plateau_core.files import text_or_empty
 from plateau_core.loose import as_mapping, as_number, as_text
 from plateau_core.proof.reports.compiled import Event, cargo_events, go_events
-from plateau_core.proof.reports.model import Outcome, TestReport, TestResult
+from plateau_core.proof.reports.model import CaseOutcome, TestReport, TestResult
 from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.text import clip, without_colour
 
 _KEPT_CHARS = 400
-_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+_OUTCOMES = {outcome.value: outcome for outcome in CaseOutcome}
 _LITERAL_FIRST = re.compile(
     r"""(?:assert\s+|(?:Equal|_eq!)\(\s*)(?:[-\d"'\[{]|vec!|(?:None|Some|Ok|[Tt]rue|[Ff]alse)\b)"""
 )

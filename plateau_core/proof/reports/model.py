@@ -14,7 +14,7 @@ _MESSAGE_CHARS = 200
 _PARAMETERS_START = {"pytest": "[", "go": "/"}
 
 
-class Outcome(str, Enum):
+class CaseOutcome(str, Enum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"  # Also a to-do, an expected failure and an ignored test.
@@ -30,7 +30,7 @@ class TestResult:
     runner: str
     file: str
     name: str
-    outcome: Outcome
+    outcome: CaseOutcome
     line: int = 0  # Where it failed, if that is in `file`; otherwise where it is defined.
     message: str = ""
     expected: str = ""
@@ -73,15 +73,15 @@ class TestReport:
 
     @property
     def passed(self) -> tuple[TestResult, ...]:
-        return self._with(Outcome.PASSED)
+        return self._with(CaseOutcome.PASSED)
 
     @property
     def failed(self) -> tuple[TestResult, ...]:
-        return self._with(Outcome.FAILED)
+        return self._with(CaseOutcome.FAILED)
 
     @property
     def skipped(self) -> tuple[TestResult, ...]:
-        return self._with(Outcome.SKIPPED)
+        return self._with(CaseOutcome.SKIPPED)
 
     @property
     def ran_nothing(self) -> bool:
@@ -96,11 +96,12 @@ class TestReport:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> TestReport:
         tests = (
-            TestResult(**{**test, "outcome": Outcome(test["outcome"])}) for test in stored["tests"]
+            TestResult(**{**test, "outcome": CaseOutcome(test["outcome"])})
+            for test in stored["tests"]
         )
         return cls(
             tuple(stored["runners"]), tuple(tests), stored["ended_early"], tuple(stored["broken"])
         )
 
-    def _with(self, outcome: Outcome) -> tuple[TestResult, ...]:
+    def _with(self, outcome: CaseOutcome) -> tuple[TestResult, ...]:
         return tuple(test for test in self.tests if test.outcome is outcome)

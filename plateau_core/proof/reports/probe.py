@@ -44,7 +44,7 @@ _ENTRY_POINT = {
 }
 
 
-class Probe:
+class RunnerProbe:
     def __init__(self, root: str, folder: Path, env: Mapping[str, str]) -> None:
         self._root, self._folder = root, folder
         self.env = {
@@ -71,7 +71,7 @@ def watch_tests(
     only: Iterable[TestResult] = (),
     fail_fast: bool = False,
     folder: StrPath | None = None,
-) -> Iterator[Probe]:
+) -> Iterator[RunnerProbe]:
     """A probe for one run in `root`. With `only`, at least those tests run, and maybe more."""
     root = os.path.realpath(root)
     with tempfile.TemporaryDirectory(
@@ -84,7 +84,7 @@ def watch_tests(
             for test in only
         ]
         (home / "request.json").write_text(json.dumps({"only": wanted, "fail_fast": fail_fast}))
-        yield Probe(root, home, env)
+        yield RunnerProbe(root, home, env)
 
 
 def _install(home: Path, env: Mapping[str, str]) -> None:

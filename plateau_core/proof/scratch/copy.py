@@ -25,26 +25,26 @@ _MAX_NEIGHBOURS = 500
 
 
 @dataclass(frozen=True)
-class File:
+class ScratchFile:
     data: bytes
     executable: bool = False
     is_link: bool = False
 
 
 # How a mixture differs from the present content. None is no such file.
-Overlay = Mapping[str, File | None]
+Overlay = Mapping[str, ScratchFile | None]
 
 
-def file_of(snapshot: Snapshot, path: str) -> File | None:
+def file_of(snapshot: Snapshot, path: str) -> ScratchFile | None:
     digest = snapshot.files.get(path)
     if digest is None:
         return None
     if digest.startswith(LINK):
-        return File(os.fsencode(digest.removeprefix(LINK)), is_link=True)
+        return ScratchFile(os.fsencode(digest.removeprefix(LINK)), is_link=True)
     data = snapshot.read(path)
     if data is None:
         raise PlateauError("this version of the file was too large to keep, or is gone", file=path)
-    return File(data, executable=digest.endswith(EXECUTABLE))
+    return ScratchFile(data, executable=digest.endswith(EXECUTABLE))
 
 
 class ScratchCopy:
@@ -99,7 +99,7 @@ class ScratchCopy:
             if set(names_in(there := os.path.join(self.root, parent))) <= {"__pycache__"}:
                 shutil.rmtree(there, ignore_errors=True)
 
-    def _write(self, path: str, file: File) -> None:
+    def _write(self, path: str, file: ScratchFile) -> None:
         full = os.path.join(self.root, path)
         if not is_inside(self.root, os.path.dirname(full)):
             raise PlateauError("lies behind a link that leaves the project", file=path)

@@ -53,7 +53,7 @@ _ROOMY = 110  # columns, from which a row also shows the last words
 _NARROW = 60  # and below which it shows no figures
 
 
-class Kind(Enum):
+class RowKind(Enum):
     TIER = auto()
     CHECKOUT = auto()
     SESSION = auto()
@@ -62,7 +62,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class BoardRow:
-    kind: Kind
+    kind: RowKind
     session: ListedSession  # for a heading, the first one under it
 
 
@@ -71,24 +71,24 @@ def board_rows(sessions: Iterable[ListedSession]) -> Iterator[BoardRow]:
     for session in sessions:
         if session.tier != tier:
             tier, root = session.tier, None
-            yield BoardRow(Kind.TIER, session)
+            yield BoardRow(RowKind.TIER, session)
         if session.checkout.root != root:
             root = session.checkout.root
-            yield BoardRow(Kind.CHECKOUT, session)
-        yield BoardRow(Kind.SESSION, session)
+            yield BoardRow(RowKind.CHECKOUT, session)
+        yield BoardRow(RowKind.SESSION, session)
         if tier == NEEDS_YOU:
-            yield BoardRow(Kind.QUESTION, session)
+            yield BoardRow(RowKind.QUESTION, session)
 
 
 def draw_row(row: BoardRow, width: int, now: float, host_cells: int) -> Content:
     session = row.session
-    if row.kind is Kind.TIER:
+    if row.kind is RowKind.TIER:
         return _tier_heading(session.tier, width, host_cells)
-    if row.kind is Kind.CHECKOUT:
+    if row.kind is RowKind.CHECKOUT:
         return spread(
             _checkout(session), dotted(_task(session.task), _standing(session.standing)), width
         )
-    if row.kind is Kind.QUESTION:
+    if row.kind is RowKind.QUESTION:
         return text(" " * (1 + _STATE_CELLS), _wait(session))
     figures = _figures(session, now, host_cells) if width >= _NARROW else text()
     room = width - 1 - _STATE_CELLS - figures.cell_length

@@ -17,7 +17,7 @@ from plateau_tui.runtime.cockpit import Action, Cockpit
 from plateau_tui.runtime.feed import Loaded
 from plateau_tui.screens.board import drawing
 from plateau_tui.screens.board.actions import go_to_pane, open_in
-from plateau_tui.screens.board.drawing import BoardRow, Kind
+from plateau_tui.screens.board.drawing import BoardRow, RowKind
 from plateau_tui.screens.board.view import BoardSection, BoardView
 from plateau_tui.widgets.lists import CursorList
 from plateau_tui.widgets.page import ListPage, details_down, details_up, if_possible, on_page
@@ -48,7 +48,7 @@ class BoardList(CursorList):
         kept, before = self.selected if follow or self._was_moved else None, self.cursor
         self.rows = list(drawing.board_rows(sessions))
         self._host_cells = max((len(session.host) for session in sessions), default=0)
-        places = (at for at, row in enumerate(self.rows) if row.kind is Kind.SESSION)
+        places = (at for at, row in enumerate(self.rows) if row.kind is RowKind.SESSION)
         first = next(places, 0)
         self.cursor = next(
             (at for at in places if kept and self.rows[at].session.id == kept.id), first
@@ -65,7 +65,11 @@ class BoardList(CursorList):
         index = max(min(index, self.count - 1), 0)
         down, up = range(index, self.count), range(index, -1, -1)
         order = (*down, *up) if index > self.cursor else (*up, *down)
-        at = next((at for at in order if self.rows[at].kind is Kind.SESSION), 0) if self.rows else 0
+        at = (
+            next((at for at in order if self.rows[at].kind is RowKind.SESSION), 0)
+            if self.rows
+            else 0
+        )
         self._was_moved = True
         super().move_to(at)
         self._reveal_cursor()

@@ -23,7 +23,7 @@ from plateau_tui.runtime.cockpit import Action, Cockpit
 from plateau_tui.runtime.feed import Loaded
 from plateau_tui.screens.handoff import actions
 from plateau_tui.screens.handoff.drawing import MARKS, HandoffLines, mark_of
-from plateau_tui.screens.handoff.view import Review, ReviewSection, Staged, StagingSection
+from plateau_tui.screens.handoff.view import HandoffReview, ReviewSection, Staged, StagingSection
 from plateau_tui.widgets.dialogs.viewer import Viewer
 from plateau_tui.widgets.page import Page, on_page
 from plateau_tui.widgets.text import dotted, joined, line, marked, text
@@ -64,7 +64,7 @@ class HandoffPage(Page):
         self._draw(handoff)
         self.cockpit.feed.ask(ReviewSection, handoff)
 
-    def _show_review(self, loaded: Loaded[Review | None]) -> None:
+    def _show_review(self, loaded: Loaded[HandoffReview | None]) -> None:
         if loaded.view and loaded.view.asked == self._asked:
             self._context_tokens = loaded.view.context or 0
             self._draw(loaded.view.handoff)

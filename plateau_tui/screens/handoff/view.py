@@ -85,21 +85,21 @@ class StagingSection(Section[Staged]):
 
 
 @dataclass(frozen=True)
-class Review:
+class HandoffReview:
     asked: Handoff
     handoff: Handoff
     context: int | None  # tokens in the session that it replaces
 
 
-class ReviewSection(Section[Review | None]):
+class ReviewSection(Section[HandoffReview | None]):
     """Its question is the handoff on screen, which is checked again whenever a file changes."""
 
     wakes_on = Trigger.STATE | Trigger.SOURCE | Trigger.STORE
     on_demand = True
 
-    def load(self, scope: ViewScope) -> Review | None:
+    def load(self, scope: ViewScope) -> HandoffReview | None:
         asked: Handoff | None = self.question
         if asked is None:
             return None
         context = session_facts(scope.root, asked.session).context
-        return Review(asked, rechecked(scope.root, asked, scope.clock()), context)
+        return HandoffReview(asked, rechecked(scope.root, asked, scope.clock()), context)

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.install.doctor import diagnose
-from plateau_bridge.install.host_checks import Check
+from plateau_bridge.install.host_checks import Diagnosis
 from plateau_bridge.install.register import install_hooks
 from plateau_bridge.sessions.hook_log import (
     DISMISSED,
@@ -71,7 +71,7 @@ def _log(entries: list[LogEntry], now: float) -> Iterator[Content]:
     yield text()
 
 
-def _check(check: Check) -> Content:
+def _check(check: Diagnosis) -> Content:
     mark = _CHECK_MARKS[check.status]
     name = text((f"{check.status} ", mark.tone), line(check.name, look.STRONG))
     return marked(mark, dotted(name, line(check.detail, look.MUTED)))

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from plateau_bridge.lab import learn
 from plateau_bridge.lab.fit import fit_model
-from plateau_bridge.lab.passage import Passage
+from plateau_bridge.lab.passage import ReportPassage
 from plateau_bridge.lab.propose import Advice, compacted_transcripts, propose_by_replay, save_advice
 from plateau_bridge.lab.wording import judgement_lines
 from plateau_bridge.ledger.ledger import current_ledger
@@ -48,7 +48,7 @@ async def judge_canary(app: Cockpit) -> None:
     if judgement is None:
         app.tell(learn.NO_CANARY, severity="warning")
         return
-    verdict = _fitted(app, [Passage("", tuple(judgement_lines(judgement)))])
+    verdict = _fitted(app, [ReportPassage("", tuple(judgement_lines(judgement)))])
     if promotion is None:
         await app.ask(Viewer(f"Canary {judgement.canary}", verdict))
         return
@@ -74,7 +74,7 @@ def _replayed(app: Cockpit) -> Advice:
     return propose_by_replay(transcripts, load_settings(app.root), stop_with_the_app)
 
 
-def _fitted(app: Cockpit, passages: Iterable[Passage]) -> Content:
+def _fitted(app: Cockpit, passages: Iterable[ReportPassage]) -> Content:
     return passages_text(passages, text_width(app.size.width))
 
 

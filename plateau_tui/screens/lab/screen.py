@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from plateau_bridge.lab import wording
 from plateau_bridge.lab.answer import QUESTION, answer
-from plateau_bridge.lab.passage import BAD, GLYPHS, GOOD, UNKNOWN, Passage, PassageLine
+from plateau_bridge.lab.passage import BAD, GLYPHS, GOOD, UNKNOWN, PassageLine, ReportPassage
 from plateau_core.text import one_line
 from plateau_tui import look
 from plateau_tui.runtime.feed import Loaded
@@ -27,11 +27,11 @@ _COPY_WIDTH = 100
 _TONES = {GOOD: look.GOOD, BAD: look.BAD, UNKNOWN: look.WARN}
 
 
-def passages_text(passages: Iterable[Passage], width: int) -> Content:
+def passages_text(passages: Iterable[ReportPassage], width: int) -> Content:
     return joined("\n\n", (_passage(passage, width) for passage in passages))
 
 
-def _passage(passage: Passage, width: int) -> Content:
+def _passage(passage: ReportPassage, width: int) -> Content:
     body = labelled([(each.label, _line(each)) for each in passage.lines], width)
     if not passage.title:
         return body
@@ -47,9 +47,9 @@ def _line(each: PassageLine) -> Content:
 
 
 class Passages(Static):
-    _passages: Sequence[Passage] = ()
+    _passages: Sequence[ReportPassage] = ()
 
-    def show(self, passages: Sequence[Passage]) -> None:
+    def show(self, passages: Sequence[ReportPassage]) -> None:
         self._passages = passages
         self.update(passages_text(passages, max(self.size.width, 20)))
 
@@ -87,7 +87,7 @@ class LabPage(Page):
         self.mine = False
         self._sheet = _Sheet()
         self._loaded: Loaded[LabView] | None = None
-        self._shown: list[Passage] = []
+        self._shown: list[ReportPassage] = []
 
     @property
     def has_team(self) -> bool:
@@ -100,7 +100,7 @@ class LabPage(Page):
     def on_mount(self) -> None:
         for frame in self.query(Passages):
             frame.styles.height = "auto"
-        self._sheet.answer.show([Passage("", (PassageLine("", "", "Reading the ledger…"),))])
+        self._sheet.answer.show([ReportPassage("", (PassageLine("", "", "Reading the ledger…"),))])
         self.cockpit.feed.follow(self, LabSection, self._show)
 
     def _show(self, loaded: Loaded[LabView]) -> None:
@@ -108,7 +108,7 @@ class LabPage(Page):
         faults = tuple(PassageLine("", str(problem), tone=BAD) for problem in loaded.problems[:3])
         sheet.query_one(Container).display = loaded.view is not None
         if loaded.view is None:
-            sheet.answer.show([Passage("", faults)])
+            sheet.answer.show([ReportPassage("", faults)])
             return
         report = loaded.view.mine if self.mine else loaded.view.everyone
         plain = answer(report)
@@ -116,7 +116,7 @@ class LabPage(Page):
         sheet.answer.show([replace(plain, title="", lines=plain.lines + faults)])
         sheet.answer.border_subtitle = line(plain.aside)
         sheet.groups.display = bool(groups)
-        sheet.groups.show([*groups, Passage("", (PassageLine("", "", wording.LEGEND),))])
+        sheet.groups.show([*groups, ReportPassage("", (PassageLine("", "", wording.LEGEND),))])
         sheet.experiments.show(experiments)
         self._shown = [plain, *groups, *experiments]
         self.refresh_chrome()
