@@ -30,14 +30,13 @@ from plateau_core.checkpoint.files import PENDING
 from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError
-from plateau_core.git import git_value
+from plateau_core.git import branch_point, git_value, head_commit
 from plateau_core.plangate.folders import WORKING
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.task import Task
 
 _MOST = 500  # far more than fit, so a huge log costs no time
 _REVIEW = "review the diff against the plan and the evidence; report findings and change nothing"
-_MAIN_BRANCHES = ("origin/HEAD", "main", "master")
 # Task folders hold the implementer's notes.
 _WORK_ONLY = ("--", ".", f":(exclude){WORKING}")
 
@@ -211,7 +210,6 @@ def _base(task_info: TaskInfo) -> str | None:
     # A second earlier: commit times are whole seconds, and too wide a diff hides nothing.
     before = f"--before=@{int(approved_at) - 1}" if approved_at else ""
     at_approval = before and git_value(root, "rev-list", "-1", "--first-parent", before, "HEAD")
-    head = git_value(root, "rev-parse", "-q", "--verify", "HEAD")
-    forks = (git_value(root, "merge-base", "HEAD", branch) for branch in _MAIN_BRANCHES)
     first = before and git_value(root, "rev-list", "-1", "--max-parents=0", "HEAD")
-    return next((fork for fork in forks if fork and fork != head), at_approval or first or head)
+    fork = branch_point(root)
+    return fork[1] if fork else at_approval or first or head_commit(root)

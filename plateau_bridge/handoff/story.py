@@ -17,28 +17,26 @@ from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Receipt, get_receipt
 from plateau_bridge.store.sessions import get_session
 from plateau_core.errors import PlateauError
+from plateau_core.fences import prose_and_code
 from plateau_core.text import clip, one_line
 
 _LAST_CALLS = 6
 _CALLS_OF_A_TASK, _SHORTEST_TASK = 8, 24
 _CLOSING_CHARS = 300
-_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w))+")
-_AWAITING = re.compile(
+_SENTENCE = r"(?:[^.!?\n]|\.(?=\w))+"
+_AWAITING = (
     r"(?i)(?:^\W*|\b(?:still|now|just|I'm|I am|I'll|I will) |[—,;] )"
     r"(?:wait(?:ing)? (?:for|on)|awaiting)\b"
     r"|\b(?:I'll|will) (?:report|be notified|check back|update you)\b"
     r"|\b(?:agents?|reviewers?|tasks?) (?:is|are) (?:still |now )?(?:running|working)\b"
 )
-_THE_PERSON = re.compile(r"(?i)\byour\b|(?<!update )\byou\b|\b(?:approval|go-ahead|confirmation)\b")
-_PLAN_FILE = re.compile(r"(?i)(?:^|[/\\])(?:plans?[/\\].*|(?:[^/\\]*[-_.])?plan[^a-z/\\]*)\.md$")
-_NOT_THE_WORKS = re.compile(r"(?:^|/)(?:\.plateau|skills|commands|agents|prompts|templates)/")
-_MARKDOWN_PATH = re.compile(r"[\w.~/\\-]{1,300}\.md\b")
-_FOLDERS = re.compile(r"(?<!\S)[@~]?/?(?:[\w.@-]+/){2,}")
-_HEADING = re.compile(r"(?m)^(#{1,3}) +(.+)$")
-_FENCED = re.compile(r"(?s)```.*?(?:```|\Z)")
-_ABOUT_TO_ACT = re.compile(
-    r"(?i)(?::|\b(?:let me(?! know)|let's|now I(?:'ll| will| need))\b[^\n?]*)\s*\Z"
-)
+_THE_PERSON = r"(?i)\byour\b|(?<!update )\byou\b|\b(?:approval|go-ahead|confirmation)\b"
+_PLAN_FILE = r"(?i)(?:^|[/\\])(?:plans?[/\\].*|(?:[^/\\]*[-_.])?plan[^a-z/\\]*)\.md$"
+_NOT_THE_WORKS = r"(?:^|/)(?:\.plateau|skills|commands|agents|prompts|templates)/"
+_MARKDOWN_PATH = r"[\w.~/\\-]{1,300}\.md\b"
+_FOLDERS = r"(?<!\S)[@~]?/?(?:[\w.@-]+/){2,}"
+_HEADING = r"(?m)^(#{1,3}) +(.+)$"
+_ABOUT_TO_ACT = r"(?i)(?::|\b(?:let me(?! know)|let's|now I(?:'ll| will| need))\b[^\n?]*)\s*\Z"
 
 
 @dataclass(frozen=True)
@@ -92,14 +90,14 @@ class Story:
         closing = self.latest.reply[-_CLOSING_CHARS:] if self.latest else ""
         if not (self.latest and self.latest.ended_on_reply) or closing.rstrip("*").endswith("?"):
             return ""
-        found = [each for each in _SENTENCE.findall(closing) if _AWAITING.search(each)]
-        return next((each.strip() for each in found[-1:] if not _THE_PERSON.search(each)), "")
+        found = [each for each in re.findall(_SENTENCE, closing) if re.search(_AWAITING, each)]
+        return next((each.strip() for each in found[-1:] if not re.search(_THE_PERSON, each)), "")
 
     @property
     def is_answered(self) -> bool:
         """A call is stored once it ends, so words that announce one do not end a turn."""
         turn = self.latest
-        has_ended = turn and turn.ended_on_reply and not _ABOUT_TO_ACT.search(turn.reply)
+        has_ended = turn and turn.ended_on_reply and not re.search(_ABOUT_TO_ACT, turn.reply)
         return bool(has_ended and not self.awaited)
 
     def is_dropped(self, request: str) -> bool:
@@ -108,11 +106,12 @@ class Story:
 
 def without_folders(request: str) -> str:
     """For a row that has room for a file's name only."""
-    return _FOLDERS.sub("", request)
+    return re.sub(_FOLDERS, "", request)
 
 
 def headings(markdown: str) -> list[str]:
-    return [clip(words, 90) for _, words in _HEADING.findall(_FENCED.sub("", markdown))]
+    prose, _ = prose_and_code(markdown)
+    return [clip(words, 90) for _, words in re.findall(_HEADING, prose)]
 
 
 def plan_title(plan: str) -> str:
@@ -157,7 +156,7 @@ def find_request(story: Story, words: str) -> str:
 
 def _plan_file(db: Connection, session: str, turns: Sequence[Turn]) -> str:
     """The last that the person named or the agent edited; else the last that it read."""
-    named = [(t.time, path) for t in turns for path in _MARKDOWN_PATH.findall(t.text[:1000])]
+    named = [(t.time, path) for t in turns for path in re.findall(_MARKDOWN_PATH, t.text[:1000])]
     edited = [(edit.time, edit.file) for turn in turns for edit in turn.edits]
     read = db.execute(
         """SELECT time, file FROM receipts WHERE session = ? AND kind = 'read' AND agent_id = ''
@@ -168,8 +167,8 @@ def _plan_file(db: Connection, session: str, turns: Sequence[Turn]) -> str:
 
 
 def _last_plan(files: Iterable[tuple[float, str]]) -> str:
-    plans = (each for each in files if _PLAN_FILE.search(each[1]))
-    plans = (each for each in plans if not _NOT_THE_WORKS.search(each[1]))
+    plans = (each for each in files if re.search(_PLAN_FILE, each[1]))
+    plans = (each for each in plans if not re.search(_NOT_THE_WORKS, each[1]))
     return max(plans, default=(0, ""))[1]
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-_CODE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`")
+from plateau_core.fences import prose_and_code
+
+_CODE = re.compile(r"`+[^`\n]*`+")
 _SENTENCE = re.compile(r"[^.!?\n;—]+[.!?]?")
 _PASSING = re.compile(
     r"(?i)\b(?:tests?|specs?|suite|checks?|builds?|typecheck|lint)\b[^,]{0,30}?"
@@ -26,7 +28,8 @@ _HEDGED = re.compile(
 @lru_cache(maxsize=1024)
 def claim_in(reply: str) -> str:
     """ "tests pass", "done" or nothing. It knows English only."""
-    sentences = _SENTENCE.findall(_CODE.sub("code", reply))
+    prose, _ = prose_and_code(reply)
+    sentences = _SENTENCE.findall(_CODE.sub("code", prose))
     stated = [each for each in map(str.strip, sentences) if not _HEDGED.search(each)]
     if any(map(_PASSING.search, stated)):
         return "tests pass"

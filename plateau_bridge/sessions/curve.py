@@ -6,33 +6,15 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
-from typing import Literal
 
-from plateau_bridge.hosts.registry import TRANSCRIPTS, host_named
+from plateau_bridge.sessions.context_limit import Limit, limit_of, set_limit
 from plateau_bridge.store.receipts import Receipt, get_receipt
 from plateau_core import metrics
 from plateau_core.settings.load import Settings
 
 LARGEST = 10
 HORIZON = 300  # steps. Further off, a straight line says nothing.
-_OVERSHOOT = 1.15  # how far past the threshold one step may carry the context
 FORECAST_STEPS = 2000  # the most that the slope is fitted to
-_SOURCES = {
-    "setting": "your setting",
-    "host": "where the agent's settings have it compact",
-    "compaction": "where this model last compacted",
-    "window": "where the agent compacts in the window that it stated",
-}
-
-
-@dataclass(frozen=True)
-class Limit:
-    tokens: int  # what the forecast aims at: where the next compaction comes
-    source: Literal["setting", "host", "compaction", "window"]
-    window: int  # the same, unless the window is known
-
-    def describe(self) -> str:
-        return _SOURCES[self.source]
 
 
 @dataclass(frozen=True)
@@ -91,7 +73,7 @@ def load_curve(
         points,
         compactions,
         model,
-        _set_limit(settings) or _hosts_limit(db, session, settings, model, points),
+        limit_of(db, session, settings, model, points[-1] if points else 0),
         tuple(Jump(jump.position, jump.added, _cause(db, session, jump)) for jump in jumps),
         _slope(points, compactions),
     )
@@ -101,7 +83,7 @@ def curve_of(values: Sequence[float], settings: Settings) -> Curve:
     """The curve of a run's meter, which names no model and no calls."""
     points = tuple(round(value) for value in values)
     largest = _largest(points, range(1, len(points)), ())
-    return Curve("", points, (), "", _set_limit(settings), largest, _slope(points, ()))
+    return Curve("", points, (), "", set_limit(settings), largest, _slope(points, ()))
 
 
 @dataclass(frozen=True)
@@ -145,49 +127,3 @@ def _cause(db: Connection, session: str, jump: Jump) -> Receipt | None:
     """A call's result enters the context at the step after the one that made it."""
     step = _step(db, session, jump.position - 1)
     return get_receipt(db, step.receipt) if step and step.receipt else None
-
-
-def _set_limit(settings: Settings) -> Limit | None:
-    tokens = settings.integer("context.limit") or settings.integer("compaction.window")
-    return Limit(tokens, "setting", tokens) if tokens else None
-
-
-def _hosts_limit(
-    db: Connection, session: str, settings: Settings, model: str, points: Sequence[int]
-) -> Limit | None:
-    """By the host's settings, else where it was seen to compact, else by its window."""
-    row = db.execute("SELECT host FROM sessions WHERE id = ?", (session,)).fetchone()
-    window, point = _stated_window(db, session, model), None
-    if row and (host := host_named(row[0])).can(TRANSCRIPTS):
-        point = host.transcripts.compaction_point(settings.root, window)
-    if point and point.is_set:
-        return Limit(point.tokens, "host", point.window)
-    seen = _observed_threshold(db, model)
-    # The same model can run in a larger window, and a context far past the mark shows that it does.
-    holds = seen and max(points[-1:], default=0) <= seen * _OVERSHOOT
-    if holds and not (point and point.tokens <= seen * _OVERSHOOT):
-        return Limit(seen, "compaction", seen)
-    return Limit(point.tokens, "window", point.window) if point else None
-
-
-def _observed_threshold(db: Connection, model: str) -> int:
-    """A compaction comes at the first step past the threshold, so the lowest of late is nearest."""
-    rows = db.execute(
-        """SELECT tokens FROM compactions WHERE trigger = 'auto' AND model = nullif(?, '')
-        AND tokens > 0 ORDER BY time DESC LIMIT 5""",
-        (model,),
-    ).fetchall()
-    return min((int(n) for (n,) in rows if n * _OVERSHOOT >= rows[0][0]), default=0)
-
-
-def _stated_window(db: Connection, session: str, model: str) -> int:
-    """What the host said of this model: in this session, else in the latest that it did."""
-    # A hook may add a variant to the transcript's name for the model, as in `name[1m]`.
-    row = db.execute(
-        """SELECT window FROM sessions WHERE window IS NOT NULL AND CASE WHEN id = :session
-            THEN '' IN (:model, window_model) OR instr(window_model || '[', :model || '[') = 1
-            ELSE window_model = nullif(:model, '') END
-        ORDER BY id = :session DESC, updated DESC LIMIT 1""",
-        {"session": session, "model": model},
-    ).fetchone()
-    return int(row[0]) if row else 0
