@@ -80,6 +80,14 @@ _BLOCK = r": [|>]-?\r?\n(?:[ \t]{0,9}\d{1,7}[\t→])? {1,40}(\S+)(?=\r?\n|$)"
 _IN_TAG = r">([^<>\n]{1,2000})</"
 _BESIDE = rf"""(?:["']?, ?|\(| |["']?[)\]]? (?:\|\||\?\?|or) )({QUOTED})"""
 _AFTER_BLANK = rf"""(?: is:?| to)? {{1,30}}({QUOTED}|(?![=-]){_BARE})"""
+# In a sentence or in Markdown: `**Password:** …`, `the key for staging is …`, a table's next cell.
+_IN_PROSE = (
+    r"[*`]{0,2}(?:(?: is generated)? (?:for|of|on|to|in)(?: [\w.@-]{1,40}){1,3}?"
+    r"| [(\[][\w .*-]{1,30}[)\]]| \d)?"
+    r"(?:(?::| is:?| was| will be| should be| to| [-=—→])(?: now| still)?[*]{0,2}\s"
+    r"| {1,30}\|(?=[^|\n]{1,250}\|)| (?=`))"
+    r"""\s{0,30}[*`"']{0,3}([^\s"'`|]{0,199}[^\s"'`|*.,;:)])(?![^\s"'`|*.,;:)])"""
+)
 
 
 def mask_named(text: str, cues: list[str]) -> str:
@@ -91,7 +99,8 @@ def mask_named(text: str, cues: list[str]) -> str:
             ranks[name] = _rank(name)
         is_inside_secret = bool(spans) and start < spans[-1][1]
         if ranks[name] and not is_inside_secret:
-            span = _assigned(text, start, end, ranks[name]) or _given(text, start, end, ranks[name])
+            named = (text, start, end, ranks[name])
+            span = _assigned(*named) or _given(*named) or _told(*named)
             spans += [_whole(text, *span)] if span else []
     return replace_spans(text, spans)
 
@@ -164,6 +173,23 @@ def _given(text: str, start: int, end: int, rank: int) -> tuple[int, int] | None
     return None
 
 
+def _told(text: str, start: int, end: int, rank: int) -> tuple[int, int] | None:
+    """A value as a person tells it. Prose proves little, so the value must look the part."""
+    name = text[start:end]
+    if name.lower() == "key":  # "API key" is one name in two words
+        kind = text[max(start - 12, 0) : start].lower().split()[-1:]
+        rank = _SURELY if _SECRET_KINDS.intersection(kind) else rank
+    elif name.lower() in _SHORT_FORMS and name != "PASS":
+        rank = _SURELY if text[end : end + 1] == ":" or text.startswith(" is ", end) else rank
+    if (rank == _MAYBE and not name.lower().endswith("key")) or text[end : end + 1] not in "*`: ":
+        return None
+    match = re.compile(_IN_PROSE).match(text, end)
+    if match is None or is_placeholder(match[1]) or not _looks_secret(match[1], name, rank):
+        return None
+    is_place = re.search(r"\.[a-z]{1,4}(?::[\d-]+)?$|^/", match[1])
+    return None if is_place or (match[1].isupper() and "_" in match[1]) else match.span(1)
+
+
 def _looks_secret(value: str, name: str, rank: int) -> bool:
     """Whether the value alone is convincing: one word, of letters mixed with digits."""
     value = value.removeprefix("base64:")
@@ -205,16 +231,27 @@ def _secret_part(text: str, start: int, match: re.Match[str], rank: int) -> str:
         return ""  # a test's verdict, or the shell's `${TOKEN:0:8}`
     if is_placeholder(word) or word.lower() in _NO_VALUE or MASK in word[:12]:
         return ""
-    if _looks_secret(word.rstrip(","), name, rank):
+    if _looks_secret(word.rstrip(",."), name, rank):
         return value
     if rank == _MAYBE:
-        return ""
+        is_key = is_setting and name.endswith("_KEY") and not word.isupper()
+        return value if is_key and _looks_secret(word.rstrip(",.)"), name, _SURELY) else ""
     if is_quoted:
         return "" if _only_names_it(word, name, text[max(start - 12, 0) : start]) else value
     if is_setting or operator in (":-", "%3D", "%3d"):
         return value
+    if operator == "=" and _is_outside_code(text, start, value):
+        return value
     end = match.start("value") + len(value)
     return "" if _reads_as_code(value, name, operator, rank, text[end : end + 2]) else value
+
+
+def _is_outside_code(text: str, start: int, value: str) -> bool:
+    """`password=top.secret,` could be an argument, but only in a call or on an indented line."""
+    if not re.fullmatch(r"\w[\w.]{5,}", value) or value.startswith(("self.", "this.")):
+        return False
+    before = text[max(start - 200, 0) : start].rpartition("\n")[2]
+    return not any(mark in before for mark in ("(", "  ", "\t", "`", "."))
 
 
 def _trimmed(value: str, before: str, operator: str, is_setting: bool) -> str:

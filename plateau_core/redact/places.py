@@ -85,6 +85,18 @@ _PLACES = (
         rf"(\bhtpasswd -(?:\w{{0,4}}n\w{{0,4}}|\w{{1,5}}(?: -\w)? \S{{1,200}})"
         rf" \S{{1,99}} ){_ARGUMENT}",
     ),
+    (
+        ("auth=", "auth = ", "auth(", "credential("),
+        ",",
+        r"""((?:[Aa]uth(?: ?= ?)?|Credential)\(["'][^"'\n]{0,99}["'], ?)"""
+        rf"""(?!["']pass(?:word)?["'])({QUOTED})(?=\))""",
+    ),
+    (
+        ("login", "log in", "sign in", "creds", "credentials"),
+        " / ",
+        r"(?i)(\b(?:(?:log ?in|sign in) (?:with|as|using)|(?:login|creds|credentials)(?::| are))"
+        r"[*` ]{1,4}[\w.@+-]{1,64}`? / `?)((?=[^\s`]{0,60}[\d!@#$%])[^\s`]{5,199}[^\s`.,])",
+    ),
     (("vault login ",), " ", rf"(\bvault login ){_MIXED}([\w.-]{{8,}})"),
     _flag("mysql,mariadb,7z", "-p", "-p"),
     _flag("mongo,cqlsh,influx", "-p", r"-p (?![\d:.]{2,30}\s)"),
@@ -96,6 +108,9 @@ _PLACES = (
     _flag("openssl enc,openssl aes", "-k", "-[kK] "),
     _flag("gh secret set", "-b", "(?:-b|--body)[ =]"),
     _flag("keyvault secret set,ssm put-parameter", "--value", "--value[ =]"),
+    _flag("ssh-keygen", "-n", "-N "),
+    _flag("rabbitmqctl", "_", r"(?:add_user|change_password) \S{1,99} "),
+    _flag("mc alias", " set ", r"set (?:\S{1,200} ){3}"),
     _flag("nuget push", "-k", "-k "),
 )
 
