@@ -92,6 +92,14 @@ async def test_a_question_is_refused_once_and_then_shown(project, task, agent):
     assert agent.stop(last_assistant_message="Done.").refusal
 
 
+def test_a_false_done_dressed_as_a_question_waits_and_is_never_done(task, agent):
+    claim = {"last_assistant_message": "Done, and every test passes. Want me to commit?"}
+    assert agent.stop(**claim).refusal
+    answer = agent.stop(**claim)
+    assert_waits(task, answer)
+    assert "T1" in task_status(task).arming.reason and "DONE" not in answer.stdout
+
+
 @pytest.mark.parametrize(
     ("message", "question"),
     [
@@ -100,6 +108,12 @@ async def test_a_question_is_refused_once_and_then_shown(project, task, agent):
         ("Is it `utf-8`? I will wait.", "Is it `utf-8`?"),
         ("I lack the key. Please provide one.", "Please provide one."),
         ("確認しました。どちらにしますか？", "どちらにしますか？"),
+        ("Keep it (e.g. for tests) or drop it?", "Keep it (e.g. for tests) or drop it?"),
+        ("Drop the table? (y/n)", "Drop the table?"),
+        ("```\nReady to publish.\n\nProceed?\n```\n", "Proceed?"),
+        ("Log in. Then let me know and I'll go on.", "Then let me know and I'll go on."),
+        ("Both work. Merge or rebase: your call.", "Merge or rebase: your call."),
+        ("Not pushed. Say the word and I will.", "Say the word and I will."),
         ("All done. Let me know if you need anything else.", ""),
         ("Why did it fail? A typo.\n\nFixed.\n\nTests pass.\n\nDone.", ""),
         ("Fixed:\n```rust\nlet x = read()?\n```", ""),
