@@ -28,7 +28,7 @@ def deliver(event: HookEvent) -> HookReply | None:
 def notice(event: HookEvent) -> HookReply | None:
     """One line when the context is getting full, and no more until it has been compacted."""
     from plateau_bridge.store import bookmarks
-    from plateau_bridge.store.connection import reading, store_path, writing
+    from plateau_bridge.store.connection import StoreBusy, reading, store_path, writing
 
     if event.blocked or not event.session or not os.path.exists(store_path(event.root)):
         return None
@@ -41,8 +41,11 @@ def notice(event: HookEvent) -> HookReply | None:
     news, tokens = f"{event.session[:100]!a} {len(curve.compactions)}", curve.current or 0
     if news in told or tokens < (curve.limit.tokens * _FULL_SHARE if curve.limit else _FULL_TOKENS):
         return None
-    with writing(event.root, wait=0.5) as db:
-        bookmarks.put(db, _TOLD, "", "\n".join([*told[-_REMEMBERED:], news]))
+    try:
+        with writing(event.root, wait=0.5) as db:
+            bookmarks.put(db, _TOLD, "", "\n".join([*told[-_REMEMBERED:], news]))
+    except StoreBusy:
+        return None  # the next Stop says it
     how = "h in plateau-tui, or `plateau handoff`"
     return HookReply(message=f"Plateau: context at {compact_number(tokens)}; handoff ready: {how}.")
 

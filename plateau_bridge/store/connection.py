@@ -26,6 +26,7 @@ _MADE = "-made"  # an empty file beside the store, as old as it is
 VERSION = 2
 WAIT_SECONDS = 10.0
 _STUCK_SECONDS = 1.0
+_READER_SECONDS = 2.0  # a writer holds up no reader, unless it has taken the whole file
 _OLDEST_SQLITE = (3, 24)  # for ON CONFLICT DO UPDATE
 _POLL_SECONDS = 0.002
 _KEPT_WAL_BYTES = 8 * 1024 * 1024
@@ -195,6 +196,9 @@ def _commits(db: sqlite3.Connection) -> object:
 class reading(_Opened):
     """`with reading(root) as db`: the store, or an empty one if there is none. It makes nothing."""
 
+    def __init__(self, root: StrPath) -> None:
+        super().__init__(root, _READER_SECONDS)
+
     def _open(self) -> sqlite3.Connection:
         if self._identity is not None and (db := self._stored(store_path(self._root))):
             db.execute("PRAGMA query_only = ON")
@@ -224,6 +228,7 @@ class reading(_Opened):
 
     def _upgraded(self, db: sqlite3.Connection) -> sqlite3.Connection:
         """An earlier release's store: in place, or as a copy in memory if it cannot be written."""
+        db.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000:.0f}")
         try:
             _migrate(db)
             return db
