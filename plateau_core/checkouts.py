@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 
 from plateau_core.errors import PlateauError
-from plateau_core.files import FileLock, text_or_empty, write_atomic
+from plateau_core.files import FileLock, modified_at, text_or_empty, write_atomic
 
 _IN_RECORD, _IN_GIT, _IN_STATE = "checkout", "plateau-checkout", ".plateau/checkout"
 _MARK_BYTES = 16
@@ -20,10 +20,30 @@ _spellings: dict[str, str] = {}
 def own_record(root: str, first: str) -> str:
     """`first`, unless an earlier checkout at this path owns it; then `first-2`, and so on."""
     folder, number = first, 1
-    while (mark := _mark_in(os.path.join(folder, _IN_RECORD))) and _is_another(root, mark):
-        number += 1
-        folder = f"{first}-{number}"
+    while _is_anothers(root, folder, following := f"{first}-{number + 1}"):
+        folder, number = following, number + 1
     return folder
+
+
+def _is_anothers(root: str, record: str, following: str) -> bool:
+    if mark := _mark_in(os.path.join(record, _IN_RECORD)):
+        return _is_foreign(root, mark)
+    # Release 0.1.0 left no mark, but its record cannot be that of a clone made after it.
+    first_used = modified_at(os.path.join(record, "tasks"))
+    if first_used is None:
+        return False
+    mark = _mark_in(os.path.join(following, _IN_RECORD))  # git forgets a clone in time
+    return (bool(mark) and not _is_foreign(root, mark)) or _cloned_at(root) > first_used
+
+
+def _cloned_at(root: str) -> int:
+    """By git's log of HEAD, which a copy or a backup keeps as it was; 0 if it does not say."""
+    try:
+        with open(os.path.join(root, ".git/logs/HEAD"), "rb") as log:
+            entry, _, message = log.readline(8192).partition(b"\t")
+        return int(entry.split()[-2]) if message.startswith(b"clone: ") else 0
+    except (OSError, ValueError, IndexError):
+        return 0
 
 
 def mark_as_own(root: str, record: str) -> None:
@@ -44,7 +64,7 @@ def mark_as_own(root: str, record: str) -> None:
         return  # An unmarked record is that of whatever checkout has its path.
 
 
-def _is_another(root: str, mark: str) -> bool:
+def _is_foreign(root: str, mark: str) -> bool:
     if _mark_in(os.path.join(root, _IN_STATE)) == mark:
         return False
     in_git = _places(root)[1:]

@@ -12,6 +12,7 @@ from typing import Any
 from plateau_core.drafting.outline import content_lines, passages
 from plateau_core.errors import PlateauError
 from plateau_core.files import modified_at, parse_json, read_text
+from plateau_core.host_paths import HOST_FOLDERS
 from plateau_core.loose import as_list, as_mapping, as_text
 from plateau_core.plan.parser import MAX_PLAN_BYTES
 from plateau_core.text import one_line
@@ -28,7 +29,10 @@ _PLACES = {
         *("plans/prd*.json", "fix_plan.md", "@fix_plan.md", ".ralph/*fix_plan.md"),
         "IMPLEMENTATION_PLAN.md",
     ),
-    "a plan": ("docs/plans/*.md", "plans/*.md", ".claude/plans/*.md", "PLAN.md", "plan.md"),
+    "a plan": (
+        *(f"{folder}/plans/*.md" for folder in ("docs", *HOST_FOLDERS)),
+        *("plans/*.md", "PLAN.md", "plan.md"),
+    ),
     _CHECKLIST: ("*.md", "docs/*.md", "tasks/*.md"),
 }
 # Their boxes are a procedure to go through each time, or a form, and not work that is waiting.
