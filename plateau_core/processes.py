@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import math
 import os
 import selectors
 import signal
@@ -48,7 +49,8 @@ def run_process(
     """Run `argv` to its end, keeping the last `keep` characters of each stream.
 
     With `wind_up`, a child that is cut short first gets Ctrl+C and that many seconds to exit.
-    What has left its process group is ended if it is cut short, or always with `end_daemons`.
+    What has left its process group is ended if it is cut short. With `end_daemons` it always is,
+    but for the shared daemons of build tools, and the time limit holds while we are suspended.
     """
     started = time.monotonic()
     mark = f"PLATEAU_RUN_{os.urandom(6).hex()}"  # a name, so that runs inside runs keep every mark
@@ -68,32 +70,41 @@ def run_process(
         except OSError as error:
             raise from_os_error(error) from error
     timed_out = cancelled = False
-    with child, _watchdog(child.pid, mark) as watchdog, _Streams(child, keep, on_output) as streams:
+    deadline = started + (math.inf if timeout is None else timeout)
+    watchdog = _watchdog(child.pid, mark, timeout if end_daemons else None)
+    with child, watchdog, _Streams(child, keep, on_output) as streams:
         try:
             while child.poll() is None and not (timed_out or cancelled):
                 streams.read(_POLL_SECONDS)
                 cancelled = cancel is not None and cancel.is_set()
-                is_late = timeout is not None and time.monotonic() - started > timeout
-                timed_out = is_late and child.poll() is None  # we may have been suspended
+                timed_out = time.monotonic() > deadline and child.poll() is None
+            # While we were suspended, it may have ended in time or been ended by the watchdog.
+            was_ended = child.returncode in (-signal.SIGTERM, -signal.SIGKILL)
+            timed_out |= was_ended and time.monotonic() > deadline
             if wind_up:
                 _interrupt(child, streams, wind_up)
         finally:
-            if end_daemons or timed_out or cancelled or child.poll() is None:
+            is_whole = not (timed_out or cancelled or child.poll() is None)
+            if end_daemons or not is_whole:
                 from plateau_core.strays import end_processes  # psutil is slow to load
 
-                end_processes(child.pid, mark, _GRACE_SECONDS)
+                end_processes(child.pid, mark, _GRACE_SECONDS, spare_shared=is_whole)
             _end_group(child)
-            watchdog.kill()
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(watchdog.pid, signal.SIGKILL)
         streams.drain()
     stdout, stderr = streams.tails
     seconds = time.monotonic() - started
     return Finished(child.returncode, stdout, stderr, seconds, timed_out, cancelled)
 
 
-def _watchdog(group: int, mark: str) -> subprocess.Popen[bytes]:
+def _watchdog(group: int, mark: str, limit: float | None) -> subprocess.Popen[bytes]:
     """A shell that ends the run when its input closes, as it does if we are killed outright."""
     # Stopped first and killed last, so that the group's children can be traced to it.
-    script = 'read _; kill -s STOP -- -$1; "$0" -m plateau_core.strays "$@"; kill -s KILL -- -$1'
+    end = '"$0" -m plateau_core.strays "$@"'
+    script = f"read _; kill -s STOP -- -$1; {end}; kill -s KILL -- -$1; kill -s KILL 0"
+    if limit is not None:
+        script = f"(sleep {math.ceil(max(limit, 0)) + 1} && {end} $PPID) & {script}"
     return subprocess.Popen(
         ["/bin/sh", "-c", script, sys.executable, str(group), mark],
         cwd="/",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -53,14 +54,27 @@ def lost_turn(folder: str) -> bool:
     return folder in _turns and os.fstat(_turns[folder]).st_nlink == 0
 
 
+def turn_mark(folder: str) -> dict[str, str]:
+    """For a gate's environment, so that the run which displaces this one can end the gate."""
+    return {_mark(os.getpid(), folder): "1"}
+
+
+def _mark(pid: int, folder: str) -> str:
+    return f"PLATEAU_TURN_{pid}_{zlib.crc32(os.fsencode(folder))}"
+
+
 def _displace_if_suspended(folder: str) -> None:
-    """The suspended run keeps its lock, but on a file that no longer has a name."""
-    import psutil  # only a run that has to wait pays for it
+    """The suspended run keeps its lock, but on a file that no longer has a name.
+
+    Its gate is ended, since it may hold a port or a build's lock that the next one needs.
+    """
+    from plateau_core.strays import end_processes, is_suspended  # psutil is slow to load
 
     path = run_lock_path(folder)
-    with suppress(LockBusy, ValueError, psutil.Error), FileLock(f"{path}.lock", timeout=0):
-        if psutil.Process(int(text_or_empty(path))).status() == psutil.STATUS_STOPPED:
+    with suppress(LockBusy, ValueError), FileLock(f"{path}.lock", timeout=0):
+        if is_suspended(owner := int(text_or_empty(path))):
             remove(path)
+            end_processes(None, _mark(owner, folder), grace=1)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from plateau_core.gates.history import GateHistory, read_history, save_history
 from plateau_core.gates.result import GateRun
 from plateau_core.gates.rewrites import Rewrites
 from plateau_core.gates.runner import run_gates
-from plateau_core.gates.running import lost_turn, shown_as_running, turn_to_run
+from plateau_core.gates.running import lost_turn, shown_as_running, turn_mark, turn_to_run
 from plateau_core.plan.model import Row
 from plateau_core.presence import agent_variable
 from plateau_core.proof.failures import run_naming_failures
@@ -238,7 +238,7 @@ class _Run:
         own_limit = self._approval.gate_timeout
         limits = (own_limit, self._time_left())
         timeout = min((limit for limit in limits if limit is not None), default=None)
-        environment = gate_environment(self._approval.environment)
+        environment = gate_environment(self._approval.environment) | turn_mark(self.folder)
         is_proved = rows[0].id not in self._approval.unproved
         results = (run_naming_failures if is_proved else run_gates)(
             rows,

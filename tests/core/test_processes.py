@@ -97,3 +97,27 @@ def test_a_daemon_ends_when_we_are_killed(tmp_path):
         daemon = int(parent.stdout.readline())
         parent.kill()
     wait_for(lambda: not is_running(daemon))
+
+
+def test_a_build_tools_shared_daemon_outlives_a_whole_run(tmp_path):
+    daemon = "'echo $$ > pid.new; mv pid.new pid; sleep 600; :' org.gradle.daemon.GradleDaemon"
+    script = f"{DETACH % 'setsid'} {daemon} & {ONCE_STARTED}"
+    pid = int(shell(script, tmp_path, end_daemons=True).stdout)
+    assert is_running(pid)
+    os.killpg(pid, signal.SIGKILL)
+
+
+def test_the_time_limit_holds_while_we_are_suspended(tmp_path):
+    script = (
+        "import os, signal; from plateau_core.processes import run_process;"
+        "stop = lambda pid: (print(pid, end=''), os.kill(os.getpid(), signal.SIGSTOP));"
+        "print(run_process(['sh', '-c', 'echo $$; exec sleep 600'], cwd='.', on_output=stop,"
+        " timeout=1, end_daemons=True).timed_out)"
+    )
+    with subprocess.Popen([sys.executable, "-uc", script], stdout=subprocess.PIPE) as parent:
+        try:
+            child = int(parent.stdout.readline())
+            wait_for(lambda: not is_running(child))
+        finally:
+            parent.send_signal(signal.SIGCONT)
+        assert parent.stdout.read() == b"True\n"

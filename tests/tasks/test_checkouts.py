@@ -15,7 +15,7 @@ from plateau_core.tasks.task import control_task
 from plateau_core.tasks.verify import verify
 from tests.support.hooks import Agent
 from tests.support.plans import approved, armed, as_person, row, write_plan
-from tests.support.waiting import wait_for
+from tests.support.waiting import is_running, wait_for
 
 SHIPPED = row("T1", "test -f shipped")
 
@@ -42,11 +42,29 @@ def test_a_fresh_clone_at_the_path_inherits_nothing(project):
     assert "test -f shipped" in Agent(project).stop().refusal
 
 
-def test_a_record_with_no_mark_opens_and_takes_one_at_its_next_use(project):
+def armed_with_no_mark(project):
+    """As release 0.1.0 left it. Returns the record."""
     armed(project, "s1", SHIPPED)
     record = Path(authority_dir(project.root))
     for mark in (record / "checkout", ".git/plateau-checkout", ".plateau/checkout"):
         (project.root / mark).unlink()
+    return record
+
+
+def test_a_record_with_no_mark_is_not_that_of_a_later_clone(project):
+    os.utime(armed_with_no_mark(project) / "tasks", (1, 1))
+    assert is_armed(project.root)
+    clone_in_place(project)
+    assert not is_armed(project.root)
+
+    task = approved(project, row("T1", "true"))
+    (project.root / ".git/logs/HEAD").unlink()
+    assert verify(task).passed and not is_armed(project.root)
+
+
+def test_a_record_with_no_mark_opens_and_takes_one_at_its_next_use(project):
+    clone_in_place(project).rename(project.root.with_name("origin"))
+    armed_with_no_mark(project)
 
     assert Agent(project).stop().refusal
     clone_in_place(project)
@@ -79,16 +97,18 @@ def test_where_case_matters_two_spellings_are_two_projects(tmp_path):
 
 
 def test_a_suspended_run_holds_up_no_stop_and_records_nothing(project):
-    first_time_waits = "mkdir .git/up && { until [ -e .git/go ]; do sleep 0.05; done; exit 0; }"
+    first_time_waits = "[ -e .git/up ] || { echo $$ > .git/pid; mv .git/pid .git/up; sleep 600; }"
     task = armed(project, "s1", row("T1", f"{first_time_waits}; exit 3"))
     with subprocess.Popen(["plateau", "verify"], cwd=project.root) as suspended:
         try:
             wait_for((project.root / ".git/up").exists)
             suspended.send_signal(signal.SIGSTOP)
             assert "exit 3" in Agent(project).stop().refusal
-        finally:
-            project.write(".git/go", "")
-            suspended.send_signal(signal.SIGCONT)
+            assert not is_running(int((project.root / ".git/up").read_text()))
+        except BaseException:
+            suspended.kill()
+            raise
+        suspended.send_signal(signal.SIGCONT)
     assert suspended.returncode
     assert task_status(task).gates[0].state == "fail"
 
