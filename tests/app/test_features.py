@@ -4,6 +4,7 @@ import ast
 import inspect
 import pkgutil
 from importlib import import_module
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,23 @@ def test_every_action_is_in_a_place_that_exists():
     }
     places = {EVERYWHERE, UNLISTED, *pages, *(pane.place for pane in FEATURES.panes)}
     assert [action.id for action in FEATURES.all_actions() if action.where not in places] == []
+
+
+def test_no_key_hides_another():
+    """An inner key may only do the same thing, to what is selected there."""
+    keyed = [action for action in FEATURES.all_actions() if action.key]
+    in_panes = {pane.place for pane in FEATURES.panes}
+    hidden = [
+        (inner.key, inner.id, outer.id)
+        for inner, outer in permutations(keyed, 2)
+        if inner.key == outer.key
+        and (
+            inner.where == outer.where
+            or (outer.where == EVERYWHERE and inner.label != outer.label)
+            or (outer.where == MAIN and inner.where in in_panes and inner.label != outer.label)
+        )
+    ]
+    assert hidden == []
 
 
 @pytest.mark.parametrize("folder", FOLDERS)

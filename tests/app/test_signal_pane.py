@@ -17,7 +17,7 @@ async def test_adding_editing_and_dropping_a_goal(project):
         assert "goal     CSV を出力する" in screen_text(pilot.app)
         await press(pilot, "e", "!", "enter")
         assert store.load_signal(project.root).open_goals == ("CSV を出力する!",)
-        await press(pilot, "d", "y")
+        await press(pilot, "-", "y")
         assert "Nothing is carried yet" in screen_text(pilot.app)
 
 
@@ -78,10 +78,10 @@ async def test_it_shows_what_a_session_was_asked_and_pins_or_drops_a_request(pro
             "dead end escaping by hand",
         ):
             await see(pilot, words)
-        await press(pilot, "2", "j", "p")
+        await press(pilot, "2", "j", "*")
         assert "pinned   don't touch the schema" in screen_text(pilot.app)
         assert "don't touch the schema" in Agent(project, "s1").prompt("go on").context
-        await press(pilot, "d")
+        await press(pilot, "-")
         assert "dropped  don't touch the schema" in screen_text(pilot.app)
     assert "schema" not in Agent(project, "s1").prompt("and on").stdout
     assert "touch the schema" not in project.plateau("handoff", "--session", "s1").stdout

@@ -31,7 +31,7 @@ def _show_diff(app: Cockpit) -> None:
 
 
 _ACTIONS = [
-    Action("own-diff", "D", "diff", "Show what this turn or edit changed", _show_diff, _PANE, 59),
+    Action("own-diff", "d", "diff", "Show what this turn or edit changed", _show_diff, _PANE, 59),
     Action("find", "/", "find", "Find words in the receipts", _find, footer=65),
     Action(
         "why",

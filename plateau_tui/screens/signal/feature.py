@@ -35,7 +35,7 @@ _ACTIONS = [
     replace(_ADD, id="signal-add", where="signal", footer=96),
     Action(
         "signal-pin",
-        "p",
+        "*",
         "pin",
         "Pin the request as a standing instruction, or unpin it",
         lazy("actions:pin"),
@@ -55,7 +55,7 @@ _ACTIONS = [
     ),
     Action(
         "signal-drop",
-        "d",
+        "-",
         "drop",
         "Drop the entry or request, or bring a request back",
         lazy("actions:drop"),

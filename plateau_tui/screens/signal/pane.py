@@ -31,7 +31,7 @@ _KINDS = {
     "pinned": ("pinned", look.ACCENT, "Told to this session at each prompt, and handed on."),
     "forbade": ("forbade", look.WARN, "Your request. Pin it, and it is told at each prompt."),
     "asked": ("asked", look.SECOND, "Your request. Pin it, and it is told at each prompt."),
-    "dropped": ("dropped", look.FAINT, "Left out of the handoff. d brings it back."),
+    "dropped": ("dropped", look.FAINT, "Left out of the handoff. The same key brings it back."),
     "plan": ("plan", look.INFO, "The plan that you accepted in plan mode."),
     "plan file": ("plan", look.INFO, "The plan file that this session works from."),
     "doing": ("doing", look.INFO, "On the agent's own to-do list."),
