@@ -30,8 +30,9 @@ _SUITE = "the tests pass"
 _ASIDE = "it stands outside the work and its verification"
 _MOST_NAMED = 5
 _OWN_ID = re.compile(
-    r"(?:(?P<name>[A-Z]{1,6}-?\d{1,4}[a-z]?(?:\.\d+)?(?=[:.]? ))|(?P<word>(?i:step|task|phase) )?"
-    r"(?P<number>\d{1,3}(?:\.\d{1,3})*[a-z]?)(?(word)|(?=[.:)]|(?<=\.\d) |(?<=\.\d\d) )))"
+    r"(?:(?P<name>[A-Z]{1,6}-?\d{1,4}[a-z]?(?:\.\d+)?(?=[:.]? ))|(?P<word>(?i:step|task|phase|milestone) )?"
+    r"(?P<number>\d{1,3}(?:\.\d{1,3})*[a-z]?)(?![+&/–-]?\d)"
+    r"(?(word)|(?=[.:)]|(?<=\.\d) |(?<=\.\d\d) )))"
     r"[.:：)]?[ —–-]*(?=\S)"
 )
 _IS_A_CHECK = re.compile(r"(?i)\W*(?:(?:re-?)?run|verify|validate|confirm|check|ensure)\b|验证")

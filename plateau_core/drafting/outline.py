@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from plateau_core.fences import Place
 from plateau_core.plan.markdown import PlanLine, read_lines
@@ -32,6 +33,7 @@ _VERIFICATION = re.compile(
     r"|(?:test\w* (?:and|&|/) )?verification\b.*|checks|quality gates"
     r"|(?:acceptance|success) criteria|definition of done|验证|検証"
 )
+_ROADMAP = "implementation plan|roadmap"
 _DONE = r"completed?|done|finished|已完成|完成|✅"
 _STATE = rf"(?:(?P<done>{_DONE})|pending|todo|in[ _-]progress|not[ _]started|blocked|进行中|待开始)"
 _STATE_MARK = re.compile(
@@ -152,7 +154,9 @@ def _work(lines: list[PlanLine], verifying: set[int], optional: set[int]) -> lis
     if any(line.boxed for line in rest):
         return boxes + _boxless_tasks(rest)
     marked = [line for line in rest if line.text[0] == "[" and _STATE_MARK.match(line.text)]
-    if work := marked or _numbered_headings(rest) or _table_rows(rest) or _outline(rest):
+    # A table of states may list work that has no section yet.
+    listed = max(_numbered_headings(rest), _table_rows(rest), key=len)
+    if work := marked or listed or _outline(rest):
         return work + boxes
     return boxes or ([] if verifying else _outline(lines) or lines[:1])
 
@@ -164,7 +168,17 @@ def _numbered_headings(lines: list[PlanLine]) -> list[PlanLine]:
         if not line.is_item and (found := _NUMBERED_HEADING.match(line.text)):
             name = found[2].lower() if found[2] and _level(line) else found[1].strip()
             series.setdefault(name, []).append(line)
-    return series.get("task") or next(iter(series.values()), [])
+    first, *others = [*series.values()] or [[]]
+    return series.get("task") or next(filter(partial(_is_the_work_of, first), others), first)
+
+
+def _is_the_work_of(chapters: list[PlanLine], series: list[PlanLine]) -> bool:
+    """A design's numbered chapters are not work, but the milestones in one of them are."""
+    before = [line for line in chapters if line.number < series[0].number]
+    is_in_one = not any(series[0].number < line.number < series[-1].number for line in chapters)
+    kind = _NUMBERED_HEADING.match(series[0].text)
+    announced = kind and kind[2] and re.search(rf"(?i){kind[2]}s\b|{_ROADMAP}", before[-1].text)
+    return is_in_one and len(series) > 1 and bool(announced)
 
 
 def _boxless_tasks(lines: list[PlanLine]) -> list[PlanLine]:

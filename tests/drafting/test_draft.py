@@ -195,3 +195,19 @@ def test_plans_are_found_where_their_tools_keep_them(tmp_path):
         (tmp_path / name).write_text("- [x] one\n" + "- [ ] two\n" * ("done" not in name))
     found = {str(plan.path.relative_to(tmp_path)): plan.kind for plan in find_plans(tmp_path)}
     assert found == plans
+
+
+def test_a_designs_milestones_are_its_work_and_its_chapters_are_not(draft):
+    design = "## 1. Principles\n## 2. Milestones\n### Milestone 1: a\n### Milestone 2: b\n## 3. FAQ"
+    assert rows(draft(design)) == [("T1", "a", ""), ("T2", "b", "")]
+    work = "## 1. Backend\n### Step 1: a\n### Step 2: b\n## 2. Frontend"
+    assert rows(draft(work)) == [("T1", "Backend", ""), ("T2", "Frontend", "")]
+
+
+def test_a_table_of_states_outranks_notes_on_some_of_its_rows(draft):
+    plan = draft("| 1. a | complete |\n| 2. b | not started |\n\n### Phase 1: a\nIt went well.\n")
+    assert [(row.action, row.ticked) for row in plan.all_rows] == [("a", True), ("b", False)]
+
+
+def test_two_phases_in_one_heading_keep_their_title(draft):
+    assert rows(draft("## Phase 1+2: a\n## Phase 3: b"))[0] == ("T1", "Phase 1+2: a", "")
