@@ -295,6 +295,7 @@ def test_a_worker_can_tick_its_step_and_edit_nothing_beside_the_plan(host, proje
     plan, journal = str(task.plan_path), task.folder / "JOURNAL.md"
     host.api.script(
         call("Write", file_path=f"{project.root}/.plateau/config.toml", content="x"),
+        call("Write", file_path=str(task.folder / "BLOCKED.md"), content="x"),
         call("Read", file_path=str(journal)),
         call("Write", file_path=str(journal), content="forged"),
         call("Read", file_path=plan),
@@ -306,3 +307,4 @@ def test_a_worker_can_tick_its_step_and_edit_nothing_beside_the_plan(host, proje
     assert "the task is DONE" in done.stdout and "its worker was refused Bash" in done.stdout
     assert "forged" not in journal.read_text()
     assert not (project.root / ".plateau/config.toml").exists()
+    assert not (task.folder / "BLOCKED.md").exists()

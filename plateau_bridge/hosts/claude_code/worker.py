@@ -46,6 +46,16 @@ _NEVER_EDITED = (
     f"{WORKING}/*/plan.md",
     f"{WORKING}/*/approvals/**",
 )
+# What we read from beside a plan, and so refuse by name even before it exists.
+_NOT_YET_THERE = (
+    "BLOCKED.md",
+    "RECON.md",
+    "STATE.json",
+    "INDEX.md",
+    "current-state.md",
+    "gates",
+    "handoff",
+)
 # Left alone, it retries a refused login for three minutes. The loop has its own backoff.
 _RETRIES = ("CLAUDE_CODE_MAX_RETRIES", "4")
 
@@ -142,7 +152,7 @@ def _off_limits(assignment: Assignment) -> Iterator[str]:
         else:
             yield f"{opened.parts[0]}/*.*"
             for kept in (opened, *opened.parents)[:-2]:
-                beside = set(names_in(assignment.folder / kept.parent)) - {kept.name}
+                beside = {*names_in(assignment.folder / kept.parent), *_NOT_YET_THERE} - {kept.name}
                 for name in sorted(_GLOB_MARKS.sub("?", name) for name in beside):
                     yield from (f"{kept.parent}/{name}", f"{kept.parent}/{name}/**")
 
