@@ -76,9 +76,16 @@ def import_command(
         sessions = counted(len(report.sessions), "session")
         say(f"Imported {counted(report.receipts, 'new receipt')} from {sessions}.")
     else:
-        say("Nothing new." if files else f"Nothing new for this project in {transcript_homes()}.")
+        say("Nothing new." if files else _nothing_new(project))
     if problems and not report.sessions:
         raise typer.Exit(EXIT_BAD_INPUT)
+
+
+def _nothing_new(root: Path) -> str:
+    with reading(root) as db:
+        if list_sessions(db, 1):
+            return f"Nothing new for this project in {transcript_homes()}."
+    return output.nothing_yet(root)
 
 
 def receipts_command(

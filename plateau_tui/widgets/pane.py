@@ -38,6 +38,8 @@ class Pane(Widget, Generic[View]):
     section: type[Section[View]]
     detail_when_roomy: ClassVar[bool] = False
     """Show the detail without a zoom, if the terminal is tall enough."""
+    needs_a_session: ClassVar[bool] = False
+    """Only a session fills it."""
 
     def __init__(self) -> None:
         super().__init__(id=self.place)
@@ -50,7 +52,7 @@ class Pane(Widget, Generic[View]):
         self._split, self._body = Container(classes="split"), Container(classes="body")
         self._drawn_title = self._drawn_edge = self._hint = Content.empty()
         self._keys: Sequence[Hint] = []
-        self._when_empty = Content.empty()
+        self._when_empty = self._how_to_fill = self._elsewhere = Content.empty()
         self.set_summary(Content.empty())
 
     def compose_body(self) -> ComposeResult:
@@ -121,11 +123,24 @@ class Pane(Widget, Generic[View]):
 
     def set_empty(self, message: Content | None) -> None:
         """Show `message`, which says what would fill the pane, in place of the body."""
-        if message is not None and message != self._empty_state.content:
+        if message is not None and message != self._how_to_fill:
             mount_once(self._empty_state, before=self._split)
-            self._empty_state.update(message)
+            self._how_to_fill = message
             self._when_empty = line(message.plain.partition("\n")[0], look.MUTED)
+            self._draw_empty_state()
         self._switch("-empty", message is not None)
+
+    def point_elsewhere(self, where: Content) -> None:
+        """Where the sessions are, if not here. It replaces the advice to start one."""
+        if self.needs_a_session and where != self._elsewhere:
+            self._elsewhere = where
+            self._draw_empty_state()
+
+    def _draw_empty_state(self) -> None:
+        headline, *advice = self._how_to_fill.split(allow_blank=True)
+        self._empty_state.update(
+            lines([headline, *([self._elsewhere] if self._elsewhere else advice)])
+        )
 
     @property
     def is_empty(self) -> bool:

@@ -83,7 +83,10 @@ async def test_needs_you_covers_the_other_worktrees_and_no_idle_session(project)
     )
 
     async with running(project.root) as pilot:
-        await see(pilot, "in worktree badger")
+        await see(pilot, "B opens the board")
+        assert "1 session in worktree badger." in screen_text(pilot.app)
+        assert "Run claude" not in screen_text(pilot.app)
+        assert "other worktrees" in project.plateau("import").stdout
         here.send("Notification", notification_type="idle_prompt")
         await look_again(pilot)
         assert "Nothing needs you" in screen_text(pilot.app)

@@ -57,6 +57,7 @@ class _Figure(Vertical):
 class ContextPane(Pane[ContextView]):
     number, title, place = 4, "Context", "context"
     section = ContextSection
+    needs_a_session = True
 
     DEFAULT_CSS = """
     ContextPane Horizontal { height: 1fr; }

@@ -9,6 +9,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
+from textual.content import Content
 from textual.widget import Widget
 
 from plateau_core.text import counted
@@ -19,6 +20,7 @@ from plateau_tui.runtime.section import Badge
 from plateau_tui.screens.main.header import ActionClicked, Header, NeedsLine, PaneTabs
 from plateau_tui.widgets.page import Page
 from plateau_tui.widgets.pane import Pane
+from plateau_tui.widgets.text import key_hint, line, lines, text
 
 _GRID_WIDTH = 76
 _GRID_HEIGHT = 16
@@ -100,7 +102,9 @@ class MainScreen(Page):
     def refresh_chrome(self) -> None:
         super().refresh_chrome()
         feed = self.cockpit.feed
+        elsewhere = _elsewhere(feed.badges)
         for pane in self.panes:
+            pane.point_elsewhere(elsewhere)
             pane.show_problems(feed.problems(pane.reports))
             pane.show_keys([] if pane.zoomed else self.hints([pane.place]))
         self._share_columns()
@@ -161,6 +165,11 @@ class MainScreen(Page):
 
     def on_action_clicked(self, message: ActionClicked) -> None:
         self.cockpit.perform(message.action_id)
+
+
+def _elsewhere(badges: Iterable[Badge]) -> Content:
+    found = (badge for badge in badges if badge.action == "board")
+    return lines(text(line(badge.text), ".\n", key_hint("B", "opens the board")) for badge in found)
 
 
 def _problem_badge(count: int) -> Iterator[Badge]:

@@ -88,6 +88,7 @@ class _Search(Input):
 class ReceiptsPane(Pane[TurnsView]):
     number, title, place = 3, "Receipts", "receipts"
     section = TurnsSection
+    needs_a_session = True
 
     DEFAULT_CSS = "ReceiptsPane Input { display: none; padding: 0 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "clear_filter")]
