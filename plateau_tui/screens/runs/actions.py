@@ -202,8 +202,9 @@ def show_step_diff(app: Cockpit) -> None:
     page = RunsPage.of(app)
     if not (page.run and page.step):
         raise PlateauError("no step is selected", fix="open a run, and pick one of its steps")
-    patch = page.run.folder / str(page.step) / "change.diff"
-    app.perform("changes-kept", (patch, f"in step {page.step} of {page.run.id}"))
+    patch = (page.arm or page.run).folder / str(page.step) / "change.diff"
+    whose = f"{page.run.id}'s {page.arm.id} arm" if page.arm else page.run.id
+    app.perform("changes-kept", (patch, f"in step {page.step} of {whose}"))
 
 
 _PLACE = RunsPage.place

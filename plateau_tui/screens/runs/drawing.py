@@ -177,7 +177,14 @@ def entries(run: Run) -> Iterator[tuple[ListRow, RunItem]]:
     for index, point in reversed(list(enumerate(run.points))):
         mark = _OUTCOME_MARKS.get(point.outcome, look.UNRUN)
         note = dotted(line(point.outcome), _refused(point.denied)).plain
-        yield _row(("step", index), mark, f"step {point.step}", point.item, note), point
+        label = f"{arm.id if (arm := arm_of(run, point)) else 'step'} {point.step}"
+        yield _row(("step", index), mark, label, point.item, note), point
+
+
+def arm_of(run: Run, entry: RunItem) -> Run | None:
+    """By identity, since both arms may hold an equal one."""
+    owners = (arm for arm in run.arms for own in (*arm.points, *arm.quarantined) if own is entry)
+    return next(owners, None)
 
 
 def _row(key: tuple[str, int], mark: look.Mark, label: str, subject: str, note: str) -> ListRow:

@@ -76,11 +76,16 @@ class RunsPage(Page):
         return None
 
     @property
+    def arm(self) -> Run | None:
+        """Of an A/B run, the one whose step is selected."""
+        return None
+
+    @property
     def possible(self) -> set[str]:
         run = self.run
         verbs = {
             "open": self.can_open,
-            "diff": self.step and run and run.kind not in ("audit", "ab"),
+            "diff": self.step and run and run.kind != "audit",
             "stop": run and run.state.live,
             "resume": run and run.resumable,
         }
@@ -230,8 +235,15 @@ class RunDetail(RunsPage):
             case Point(step=step):
                 return step
             case PullRequest(item=item) | Quarantined(item=item):
-                return max((p.step for p in self._run.points if p.item == item), default=None)
+                points = (self.arm or self._run).points
+                return max((p.step for p in points if p.item == item), default=None)
         return None
+
+    @property
+    def arm(self) -> Run | None:
+        return (
+            drawing.arm_of(self._run, self._entries[self._list.cursor]) if self._entries else None
+        )
 
     def text_to_copy(self) -> str:
         return self._detail.content.plain
