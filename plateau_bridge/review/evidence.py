@@ -35,10 +35,8 @@ _BEFORE = {Evidence.SHOWN: "fails", Evidence.KEPT: "passes"}
 _OUTCOMES = {OK: "passed", FAIL: "**failed**"}
 _AFTER = {GateState.PASS: "passes", GateState.FAIL: "**fails**", GateState.STALE: "stale"}
 # Code spans silence these on a page, but not for a bot, nor in a squashed commit's message.
-_LOOKALIKES = (
-    (r"(?<![\w/])@(?=\w)", "＠"),
-    (r"(?i)\b((?:clos|fix|resolv)(?:e[sd]?)?:? [\w./-]{0,99})#(?=\d)", r"\1＃"),
-)
+_MENTION = (r"(?<![\w/])@(?=\w)", "＠")
+_CLOSING = (r"(?i)\b((?:clos|fix|resolv)(?:e[sd]?)?:? [\w./-]{0,99})#(?=\d)", r"\1＃")
 
 
 @dataclass(frozen=True)
@@ -129,10 +127,13 @@ class _Writer:
         text = self._root.sub(".", redact(text[: limit + 4000]))
         return clip(mask_personal(_HOME_IN_A_NAME.sub("-~", text)), limit)
 
-    def code(self, text: str, limit: int = 300) -> str:
-        """A code span on one line, with more backticks around it than any run inside."""
+    def code(self, text: str, limit: int = 300, *, is_command: bool = False) -> str:
+        """A code span on one line, with more backticks around it than any run inside.
+
+        A command keeps its `@`, as in `--filter @scope/x`, since the reader may copy it.
+        """
         text = self.masked(text, limit)
-        for pattern, lookalike in _LOOKALIKES:
+        for pattern, lookalike in [_CLOSING] if is_command else [_MENTION, _CLOSING]:
             text = re.sub(pattern, lookalike, text)
         fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
         return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
@@ -148,7 +149,8 @@ class _Writer:
         for gate in gates:
             name = self.code(f"{gate.row.id} {gate.row.action}", 120)
             before = _BEFORE.get(gate.evidence, "not measured")
-            yield _row(name, self.code(gate.row.command), before, _AFTER.get(gate.state, "not run"))
+            command = self.code(gate.row.command, is_command=True)
+            yield _row(name, command, before, _AFTER.get(gate.state, "not run"))
 
     def steps(self, status: TaskStatus) -> Iterator[str]:
         for step in status.steps:
@@ -159,7 +161,7 @@ class _Writer:
         for check in (each for s in sessions for each in latest_checks(all_turns(db, s))[:10]):
             outcome = _OUTCOMES.get(check.outcome, "its result was not seen")
             later = ", and code was edited since" if check.edited_since else ""
-            yield f"- {self.code(check.command, 200)}: {outcome}{later}"
+            yield f"- {self.code(check.command, 200, is_command=True)}: {outcome}{later}"
 
     def findings(self, status: TaskStatus) -> Iterator[str]:
         fate = " (accepted by a person)" if status.proof is ProofState.ACCEPTED else ""

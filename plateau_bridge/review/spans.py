@@ -32,6 +32,7 @@ from plateau_core.tasks.proof_record import baseline_of
 from plateau_core.text import clip
 
 APPROVAL, SESSION, TURN, REVISION, RECEIPT = "approval", "session", "turn", "revision", "receipt"
+_COMMITTED_WITHIN_SECONDS = 3600  # of its last event, a commit is taken for a session's own work
 _SESSIONS_CREDITED = 5
 _FROM_TRANSCRIPT = (
     "No hook took a snapshot, so these are the edits in the transcript, one by one. "
@@ -135,7 +136,7 @@ class ChangeReader:
         if first and first.kind in (SESSION_START, START) and all(t.start for t in earlier):
             files = self._compare(snapshot_of(first, self._present), span)
             return ChangeSet(title, files, since=first.time)
-        is_local = self._began_here()
+        is_local = known and self._began_here() and not self._has_moved_on(known.updated)
         if known and is_local and (found := self._since_commit_before(known.started, title, span)):
             return found
         files = recorded_diffs(self._db, self._root, edit_receipts(self._db, self._session))
@@ -208,6 +209,10 @@ class ChangeReader:
     def _time_of(self, commit: str) -> float:
         stated = git_value(self._root, "rev-list", "-1", "--timestamp", commit) or "0"
         return float(stated.split()[0])
+
+    def _has_moved_on(self, last_seen: float) -> bool:
+        """Whether later work was committed, which a diff up to now would credit to the session."""
+        return self._time_of("HEAD") > last_seen + _COMMITTED_WITHIN_SECONDS
 
     def _began_here(self) -> bool:
         """A transcript from another machine says nothing of this folder's commits."""

@@ -37,7 +37,7 @@ def test_nothing_in_it_is_markup_a_mention_a_secret_or_a_home_path(project):
     prose = " ".join(token.content for token in tokens if token.type == "text")
     assert not any(word in prose for word in ("octocat", "e.test", "img", "team", "you", "d.md"))
     code = [token.content for token in tokens if token.type == "code_inline"]
-    assert "true ~/x | cat # ＠team" in code and "a|b `＠c` # d.md" in code
+    assert "true ~/x | cat # @team" in code and "a|b `＠c` # d.md" in code
     assert sum("＠octocat fixes ＃12" in each for each in code) == 2
     for leak in (SECRET, home, str(project.root), "me@example", "/Users/ana", "@octocat", "#12"):
         assert leak not in markdown
@@ -47,11 +47,13 @@ def test_with_no_plan_it_has_the_sessions_checks_and_cost(project):
     session = Transcript(project.root, start=time.time() + 5, model="claude-sonnet-4-5")
     session.prompt("Export the orders")
     session.bash("pytest -q", "3 passed in 0.1s", tokens=100_000)
+    session.bash("pnpm --filter @shop/cart test", "Tests  3 passed (3)")
     session.edit("export.py")
     project.write("export.py", "new\n")
     markdown = project.plateau("evidence").stdout
     assert "**Goal:** `Export the orders`" in markdown
     assert "- `pytest -q`: passed, and code was edited since" in markdown
+    assert "- `pnpm --filter @shop/cart test`: passed" in markdown
     assert "| `export.py` (added) | +1 | −0 |" in markdown
     assert "USD in 1 session, estimated at list prices" in markdown
 

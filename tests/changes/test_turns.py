@@ -120,6 +120,22 @@ def test_a_transcript_alone_shows_its_edits_and_says_what_is_missing(project):
     assert "the last commit before" in project.plateau("changes").stderr
 
 
+def test_an_old_session_is_not_credited_with_later_commits(project):
+    then = time.time() - 86_400
+    project.write("cart.py", "price = 1\n")
+    project.git("add", "cart.py")
+    project.run(
+        "git", "commit", "-m", "then", env={"GIT_COMMITTER_DATE": f"@{then - 60:.0f} +0000"}
+    )
+    session = Transcript(project.root, start=then)
+    session.prompt("raise the price")
+    session.edit("cart.py", "price = 2", "price = 1")
+    project.write("cart.py", "price = 2\n")
+    project.write("later.py", "x\n")
+    project.commit()
+    assert counts(project) == {"cart.py": (1, 1, [1])}
+
+
 def test_a_comment_reaches_its_own_session_once(project):
     add_comment(project.root, "s1", "cart.py", LINE, "start from the tax, token=ghp_" + "a1" * 18)
     assert Agent(project, "s2").prompt().context == ""
