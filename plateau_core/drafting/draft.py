@@ -30,7 +30,8 @@ _SUITE = "the tests pass"
 _ASIDE = "it stands outside the work and its verification"
 _MOST_NAMED = 5
 _OWN_ID = re.compile(
-    r"(?:(?P<name>[A-Z]{1,6}-?\d{1,4}[a-z]?(?:\.\d+)?(?=[:.]? ))|(?P<word>(?i:step|task|phase|milestone) )?"
+    r"(?:(?P<name>[A-Z]{1,6}-?\d{1,4}[a-z]?(?:\.\d+)?(?=[:.]? ))"
+    r"|(?P<word>(?i:step|task|phase|milestone) )?"
     r"(?P<number>\d{1,3}(?:\.\d{1,3})*[a-z]?)(?![+&/–-]?\d)"
     r"(?(word)|(?=[.:)]|(?<=\.\d) |(?<=\.\d\d) )))"
     r"[.:：)]?[ —–-]*(?=\S)"

@@ -120,13 +120,12 @@ def test_a_transcript_alone_shows_its_edits_and_says_what_is_missing(project):
     assert "the last commit before" in project.plateau("changes").stderr
 
 
-def test_an_old_session_is_not_credited_with_later_commits(project):
+def test_an_old_session_is_not_credited_with_later_commits(project, monkeypatch):
     then = time.time() - 86_400
     project.write("cart.py", "price = 1\n")
-    project.git("add", "cart.py")
-    project.run(
-        "git", "commit", "-m", "then", env={"GIT_COMMITTER_DATE": f"@{then - 60:.0f} +0000"}
-    )
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_COMMITTER_DATE", f"@{then - 60:.0f} +0000")
+        project.commit()
     session = Transcript(project.root, start=then)
     session.prompt("raise the price")
     session.edit("cart.py", "price = 2", "price = 1")

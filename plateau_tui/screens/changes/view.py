@@ -47,7 +47,10 @@ class ChangesSection(Section[ChangesView]):
         try:
             return _view(scope, asked)
         except PlateauError as error:
-            return ChangesView(asked, ChangeSet(""), fault=error.problem.relative_to(scope.root))
+            fault = error.problem.relative_to(scope.root)
+            # The project's own path says nothing here, and would push the cause out of sight.
+            fault = Problem("", fault.message) if fault.file == str(scope.root) else fault
+            return ChangesView(asked, ChangeSet(""), fault=fault)
 
 
 def _view(scope: ViewScope, asked: Span | KeptDiff) -> ChangesView:
