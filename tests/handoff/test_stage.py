@@ -10,6 +10,7 @@ import pytest
 from plateau_bridge.handoff.model import Kind
 from plateau_bridge.handoff.stage import read_staging, stage
 from plateau_bridge.sessions.hook_log import read_log
+from plateau_bridge.store.connection import transaction, writing
 from plateau_core.authority.arming import read_arming
 from plateau_core.tasks.actions import arm
 from tests.support.handoffs import DEAD_END, GOAL, NEXT, half_done
@@ -135,6 +136,14 @@ def test_stop_gives_one_line_when_the_context_is_filling_and_only_once(work):
     assert "\n" not in first.message and list(first.output) == ["systemMessage"]
     work.transcript.say("More.", tokens=150_000)
     assert agent.stop(transcript_path=str(work.transcript.path)).stdout == ""
+
+
+def test_with_the_store_busy_that_line_waits_quietly_for_the_next_stop(work):
+    agent = Agent(work.project)
+    with writing(work.root) as db, transaction(db):
+        assert agent.stop().stdout == ""
+    assert "notice" not in str(read_log(work.root))
+    assert "handoff ready" in agent.stop().message
 
 
 def test_stop_is_silent_while_the_context_has_room(project):

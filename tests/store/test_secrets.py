@@ -27,6 +27,8 @@ def leaky_session(root):
     said.call("ExitPlanMode", {"plan": f"# Use {TOKEN}\n\n1. set {SETTING}\n"}, "approved")
     said.call("AskUserQuestion", {"questions": [{"question": f"Is {TOKEN} right?"}]}, TOKEN)
     said.subagent(description=f"try {TOKEN}").say(f"FACT: it is {TOKEN}")
+    said.bash(f"git commit -m 'use {TOKEN}'", f"[main 1a2b3c4] use {TOKEN}\n 1 file changed")
+    said.prompt(f"my API key is {CANARY}abc123, go on")
     said.line("custom-title", customTitle=f"use {TOKEN}")
     said.say(f"DECISION: keep {SETTING}\nNEXT: try {TOKEN}\nDone, with {TOKEN}.")
     return said
@@ -46,8 +48,11 @@ def test_no_secret_is_stored_or_injected(project, home):
         project.plateau("checkpoint", "--next", f"set {SETTING}").stdout,
         project.plateau("handoff").stdout,
         project.plateau("receipts", "--json").stdout,
+        project.plateau("turns", "--json").stdout,
+        project.plateau("sessions", "--json").stdout,
+        project.plateau("evidence").stdout,
     ]
-    assert all("[redacted]" in shown[place] for place in (5, 7, 8))
+    assert all("[redacted]" in shown[place] for place in (5, 7, 8, 9, 10))
     assert [line for text in shown for line in text.split("\n") if CANARY in line] == []
     files = [*(project.root / ".plateau").rglob("*"), *(home / ".local").rglob("*")]
     canary = CANARY.lower().encode()
