@@ -12,13 +12,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plateau_core.changes.moments import START, Moment, snapshot_of
+from plateau_core.changes.moment_content import snapshot_of
+from plateau_core.changes.moments import START, Moment
 from plateau_core.checks.calls import WritingCall, calls_since
-from plateau_core.checks.runs import history_of, measured_work
+from plateau_core.checks.runs import measured_work
 from plateau_core.checks.shared_files import with_edits
+from plateau_core.checks.status import history_of
 from plateau_core.checks.turns import CheckedTurn
 from plateau_core.content.kinds import is_by_product
 from plateau_core.content.scanner import differing
+from plateau_core.files import hex_digest
 from plateau_core.git import git_value, head_commit
 from plateau_core.proof.snapshot import Snapshot, snapshot_at
 
@@ -34,6 +37,11 @@ class OwnWork:
     without: Snapshot
     products: frozenset[str]
     last_call: float
+
+    @property
+    def id(self) -> str:
+        """Not the whole content's: another session's edits are no progress of this one."""
+        return hex_digest(*(f"{p} {self.present.files.get(p)}" for p in sorted(self.paths)))
 
     def has_changed_since(self, then: float) -> bool:
         times = (_written_at(Path(self.present.root, path)) for path in self.paths)

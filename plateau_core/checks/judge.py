@@ -14,7 +14,8 @@ from plateau_core.checks.approval import StandingCheck, standing_checks
 from plateau_core.checks.authorship import OwnWork, last_writer, own_work
 from plateau_core.checks.blame import new_failure
 from plateau_core.checks.calls import calls_since
-from plateau_core.checks.runs import CheckRun, ChecksRunner, checks_runner, history_of
+from plateau_core.checks.runs import CheckRun, ChecksRunner, checks_runner
+from plateau_core.checks.status import history_of
 from plateau_core.checks.turns import CheckedTurn, begun_afresh, take_pass
 from plateau_core.clock import duration
 from plateau_core.errors import PlateauError
@@ -77,7 +78,7 @@ class _Judging:
 
     def __init__(self, root: Path, turn: CheckedTurn, stop: Stop, with_doubts: bool) -> None:
         self._root, self._stop, self._with_doubts = root, stop, with_doubts
-        self.turn = replace(turn, findings=())
+        self.turn, self._told = replace(turn, findings=()), turn.findings
         self.has_news = turn.verdict == verdicts.BLOCK
 
     def decide(self, checks: tuple[StandingCheck, ...]) -> StopDecision:
@@ -138,10 +139,8 @@ class _Judging:
         reason = f"{check.row.id} fails ({what}{more})"
         if not os.access(self._root, os.W_OK):
             return _unverified(f"{reason}, but the checkout is read-only")
-        # Not the whole content: another session's edits are no progress of this one.
-        own = (f"{path} {work.present.files.get(path)}" for path in sorted(work.paths))
         words = wording.failed_check(run, new, self._report(), self._stop.command)
-        return StopDecision(verdicts.BLOCK, reason, words, hex_digest(check.command, *own))
+        return StopDecision(verdicts.BLOCK, reason, words, hex_digest(check.command, work.id))
 
     def _doubt(
         self, runner: ChecksRunner, runs: dict[str, CheckRun], checks: list[StandingCheck]
@@ -150,7 +149,10 @@ class _Judging:
             return None
         from plateau_core.checks.doubts import doubts_about  # It loads five grammars.
 
-        findings = doubts_about(runner, runs, checks, own_work(self._root, self.turn))
+        work = own_work(self._root, self.turn)
+        cause = rules.DOUBT + work.id
+        is_told = self._told and self.turn.counters.doubt == cause
+        findings = self._told if is_told else doubts_about(runner, runs, checks, work)
         if not findings:
             return None
         self.turn = replace(self.turn, findings=findings)
@@ -158,7 +160,7 @@ class _Judging:
         reason = f"{findings[0]}{more}"
         if self.turn.counters.told_this_turn:
             return StopDecision(verdicts.ALLOW_UNPROVEN, reason)
-        return StopDecision(verdicts.BLOCK, reason, wording.doubtful_pass(findings), rules.DOUBT)
+        return StopDecision(verdicts.BLOCK, reason, wording.doubtful_pass(findings), cause)
 
     def _passed(self, runs: dict[str, CheckRun]) -> StopDecision:
         """The person hears of the same older failures only once."""

@@ -17,13 +17,13 @@ from plateau_core.authority.storage import (
     write_record,
 )
 from plateau_core.checks.approval import StandingCheck, standing_checks
-from plateau_core.checks.calls import checks_path
+from plateau_core.checks.status import history_of
 from plateau_core.content.kinds import is_by_product
 from plateau_core.content.scanner import Content, measure
 from plateau_core.files import hex_digest, modified_at, names_in, remove
 from plateau_core.gates.agent_calls import start_noting, written_since
 from plateau_core.gates.environment import drop_outdated_bytecode
-from plateau_core.gates.history import GateHistory, read_history, save_history
+from plateau_core.gates.history import GateHistory, save_history
 from plateau_core.gates.result import GateRun
 from plateau_core.gates.rewrites import Rewrites
 from plateau_core.gates.running import lost_turn, shown_as_running, turn_to_run
@@ -46,12 +46,6 @@ class CheckRun:
         run = self.result
         passed = {run.expect: run.passed}
         return Trial(passed, run.exit_code, run.timed_out, run.seconds, run.output, self.report)
-
-
-def history_of(root: Path) -> GateHistory:
-    with suppress(DamagedRecord):  # The next run writes it afresh.
-        return read_history(checks_path(root))
-    return GateHistory(checks_path(root))
 
 
 def measured_work(root: Path) -> Snapshot:

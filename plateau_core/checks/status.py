@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plateau_core.authority import arming as verdicts
+from plateau_core.authority.storage import DamagedRecord
 from plateau_core.checks.approval import standing_checks
 from plateau_core.checks.calls import checks_path
-from plateau_core.checks.runs import history_of
 from plateau_core.checks.turns import CheckedTurn, judged_turns
 from plateau_core.content.scanner import measure
+from plateau_core.gates.history import GateHistory, read_history
 from plateau_core.gates.running import running_command
 from plateau_core.tasks.model import GateState, GateStatus
 
@@ -32,6 +34,12 @@ class ChecksStatus:
     @property
     def all_pass(self) -> bool:
         return self.count(GateState.PASS) == len(self.checks)
+
+
+def history_of(root: Path) -> GateHistory:
+    with suppress(DamagedRecord):  # The next run writes it afresh.
+        return read_history(checks_path(root))
+    return GateHistory(checks_path(root))
 
 
 def checks_status(root: Path) -> ChecksStatus:
