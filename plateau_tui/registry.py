@@ -6,6 +6,7 @@ from plateau_tui.feature import FeatureTable
 from plateau_tui.screens.agents.feature import FEATURE as AGENTS
 from plateau_tui.screens.board.feature import FEATURE as BOARD
 from plateau_tui.screens.changes.feature import FEATURE as CHANGES
+from plateau_tui.screens.checks.feature import FEATURE as CHECKS
 from plateau_tui.screens.context.feature import FEATURE as CONTEXT
 from plateau_tui.screens.gatekeeper.feature import FEATURE as GATEKEEPER
 from plateau_tui.screens.gates.feature import FEATURE as GATES
@@ -28,6 +29,7 @@ FEATURES = FeatureTable(
     PLAN,
     CHANGES,
     GATEKEEPER,
+    CHECKS,
     HOOKS,
     AGENTS,
     BOARD,

@@ -76,13 +76,20 @@ def checks_in(commands: list[Command]) -> list[Check]:
     for index, each in enumerate(commands):
         kinds = (check_kind(words) for words, _ in layers(each.words)) if each.words else ()
         if kind := next(filter(None, kinds), ""):
-            check = Check(kind, " ".join(each.words), each.cwd)
+            check = Check(kind, " ".join(map(_as_one_word, each.words)), each.cwd)
             check.is_masked = each.nested or not all(map(_passes_status, commands[index:last]))
             check.is_unseen = each.nested or _hides_output(commands, index)
             check.needs, unbroken = unbroken, check
             found.append(check)
         unbroken = unbroken if _passes_status(each) else None
     return found
+
+
+def _as_one_word(word: str) -> str:
+    """`-k "a or b"` must run the same again. A glob or a variable stays as it was written."""
+    if set(word).isdisjoint(" |&;<>") or "$" in word:
+        return word
+    return "'" + word.replace("'", "'\\''") + "'"
 
 
 def _passes_status(command: Command) -> bool:

@@ -12,6 +12,8 @@ from plateau_bridge.install.register import hooks_installed
 from plateau_bridge.review.closing import close_with_evidence, unread_changes
 from plateau_core.authority.arming import is_armed, read_arming
 from plateau_core.changes.patch import FileDiff, totals
+from plateau_core.checks.calls import has_checks
+from plateau_core.checks.turns import let_next_stop_pass
 from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
@@ -96,6 +98,11 @@ async def disarm_session(app: Cockpit) -> None:
 
 async def pass_once(app: Cockpit) -> None:
     presence = app.presence()
+    if await app.blocking(lambda: has_checks(app.root) and not is_armed(app.root)):
+        body = text("The next stop after an edit passes unverified. The standing checks stay.")
+        if await app.ask(Confirm("Let the next stop pass?", body, "let it pass")):
+            await app.change(let_next_stop_pass, app.root, presence)
+        return
     held = await app.blocking(_held_session, app.root)
     body = text(f"The next stop of {held} passes unverified. The gatekeeper stays armed.")
     if await app.ask(Confirm("Let the next stop pass?", body, "let it pass")):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from plateau_core.tasks.model import State, TaskStatus
 from plateau_tui.feature import Feature, lazy_beside
-from plateau_tui.runtime.cockpit import Action
+from plateau_tui.runtime.cockpit import Action, Cockpit
+from plateau_tui.screens.checks.view import ChecksSection
 from plateau_tui.screens.gates.feature import if_task
 
 lazy = lazy_beside(__name__)
@@ -12,6 +13,11 @@ lazy = lazy_beside(__name__)
 
 def _can_arm(status: TaskStatus) -> bool:
     return status.runnable and not status.armed and not status.is_proven
+
+
+def _holds_any(app: Cockpit) -> bool:
+    standing = app.feed.view(ChecksSection)
+    return bool(standing and standing.checks) or if_task(lambda status: status.armed)(app)
 
 
 _ACTIONS = [
@@ -39,7 +45,7 @@ _ACTIONS = [
         "pass",
         "Let the next stop pass",
         lazy("actions:pass_once"),
-        when=if_task(lambda status: status.armed),
+        when=_holds_any,
     ),
     Action(
         "verdict",

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.timer import Timer
 
+from plateau_core.checks.status import ChecksStatus
+from plateau_core.checks.turns import CheckedTurn
 from plateau_core.plan.model import Row
 from plateau_core.proof.model import Finding
 from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
 from plateau_core.text import counted
 from plateau_tui import look
-from plateau_tui.screens.gates import proof, seen
+from plateau_tui.screens.checks.view import ChecksSection
+from plateau_tui.screens.gates import proof, seen, standing
 from plateau_tui.screens.gates.drawing import (
     GATE_MARKS,
     brief_detail,
@@ -58,6 +62,24 @@ class GatesPane(Pane[TaskStatus]):
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, TurnsSection, lambda _: self.tick())
+        self.cockpit.feed.follow(self, ChecksSection, lambda _: self.tick())
+
+    @property
+    def _checks(self) -> ChecksStatus:
+        return self.cockpit.feed.view(ChecksSection) or ChecksStatus()
+
+    @property
+    def _standing(self) -> standing.Standing | None:
+        return standing.standing_at(self._checks, self.list.selected)
+
+    @property
+    def selected_command(self) -> str:
+        """Of a gate, a standing check, or a check that the session ran, as run from the root."""
+        if self._seen and (check := seen.check_at(self._seen, self.list.selected)):
+            place = f"cd {shlex.quote(check.folder)} && " if check.folder else ""
+            return place + check.command
+        gate = self._standing or self.selected_gate
+        return gate.row.command if isinstance(gate, GateStatus) else ""
 
     @property
     def _selected(self) -> _Entry | None:
@@ -105,8 +127,10 @@ class GatesPane(Pane[TaskStatus]):
             for each in view.in_plan_order
         ]
         rows += map(proof.finding_row, view.findings)
-        self.list.show([*rows, *(proof.change_row(change, view) for change in view.changes)])
-        self.set_summary(_summary(view, is_proving=bool(self._question)))
+        rows += (proof.change_row(change, view) for change in view.changes)
+        self.list.show([*rows, *standing.standing_rows(self._checks)])
+        summary = _summary(view, is_proving=bool(self._question))
+        self.set_summary(summary or standing.standing_summary(self._checks))
         self.set_empty(None if self.list.rows else _empty_state(view))
         self.set_hint(key_hint("x", "cancel") if self.run else _next_step(view))
         self._describe()
@@ -118,11 +142,12 @@ class GatesPane(Pane[TaskStatus]):
         self._seen = turns if rows else None
         if self._seen:
             at_top = not self.list.cursor
-            self.list.show(rows)
+            self.list.show([*standing.standing_rows(self._checks), *rows])
             self.list.move_to(0 if at_top else self.list.cursor)
-            self.set_summary(seen.seen_summary(self._seen))
+            measured = standing.standing_summary(self._checks)
+            self.set_summary(measured or seen.seen_summary(self._seen))
             self.set_empty(None)
-            self.set_hint(key_hint("a", "draft a plan"))
+            self.set_hint(key_hint("S", "require it at every stop"))
             self._describe()
         return bool(rows)
 
@@ -142,7 +167,11 @@ class GatesPane(Pane[TaskStatus]):
             gate = next(filter(self._live, self.view.gates), gate)
         self.set_class(not self.zoomed and spare >= _LEAST_DETAIL_ROWS, "-roomy")
         self.detail.styles.height = None if self.zoomed else spare + 1
-        if self._seen:
+        if isinstance(entry := self._standing, CheckedTurn):
+            self.set_detail(lines(self._wrapped(standing.turn_detail(entry))))
+        elif entry:
+            self.set_detail(standing.check_detail(entry, now, 0 if self.zoomed else spare))
+        elif self._seen:
             self.set_detail(seen.seen_detail(self._seen, self.list.selected, now))
         elif self._question and not self.zoomed:
             self.set_detail(lines(self._wrapped(self._headline())))
@@ -203,7 +232,7 @@ class GatesPane(Pane[TaskStatus]):
             return step_detail(step).plain
         if isinstance(self._selected, Finding):
             return str(self._selected)
-        return self.selected_change.path if self.selected_change else ""
+        return self.selected_change.path if self.selected_change else self.selected_command
 
     def on_cursor_list_moved(self) -> None:
         self._describe()
@@ -212,6 +241,8 @@ class GatesPane(Pane[TaskStatus]):
     def on_cursor_list_opened(self) -> None:
         if isinstance(self._selected, Finding):
             self.cockpit.perform("open-finding", self._selected)
+        elif isinstance(self._standing, CheckedTurn):
+            self.cockpit.perform("check-verdict", self._standing)
         else:
             self.cockpit.perform("accept" if self.selected_change else "zoom")
 

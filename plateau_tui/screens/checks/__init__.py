@@ -1,0 +1,1 @@
+"""Standing checks: approving one, and what they last said of a session."""

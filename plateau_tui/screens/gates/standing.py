@@ -1,0 +1,64 @@
+"""The Gates pane's rows for standing checks, and for what they last said of a session."""
+
+from __future__ import annotations
+
+import time
+
+from textual.content import Content
+
+from plateau_core.authority.arming import ALLOW_DONE, BLOCK
+from plateau_core.checks.status import ChecksStatus, verdict_word
+from plateau_core.checks.turns import CheckedTurn
+from plateau_core.tasks.model import GateState, GateStatus
+from plateau_tui import look
+from plateau_tui.screens.gates.drawing import GATE_MARKS, brief_detail, full_detail
+from plateau_tui.screens.gates.view import Running
+from plateau_tui.widgets.lists import ListRow
+from plateau_tui.widgets.text import dotted, line, marked, text
+
+_KEY = "standing"
+Standing = GateStatus | CheckedTurn
+
+
+def standing_rows(status: ChecksStatus) -> list[ListRow]:
+    # A pass is no news, but that a failure holds nobody is.
+    turns = (t for t in status.turns if t.verdict != ALLOW_DONE or status.count(GateState.FAIL))
+    return [*map(_check_row, status.checks), *map(_turn_row, turns)]
+
+
+def standing_at(status: ChecksStatus, row: ListRow | None) -> Standing | None:
+    entries: dict[object, Standing] = {(_KEY, check.row.command): check for check in status.checks}
+    entries |= {(_KEY, turn.session, ""): turn for turn in status.turns}
+    return entries.get(row.key) if row else None
+
+
+def standing_summary(status: ChecksStatus) -> Content:
+    if not status.checks:
+        return Content.empty()
+    tone = look.GOOD if status.all_pass else look.BAD if status.count(GateState.FAIL) else ""
+    return text((f"{status.count(GateState.PASS)}/{len(status.checks)} standing", tone))
+
+
+def check_detail(check: GateStatus, now: float, rows: int) -> Content:
+    """In full if `rows` is 0."""
+    running = None
+    if check.running_since is not None:
+        running = Running((), time.monotonic() - (now - check.running_since), check.running_output)
+    return brief_detail(check, running, now, rows) if rows else full_detail(check, running, now)
+
+
+def turn_detail(turn: CheckedTurn) -> Content:
+    return dotted(line(f"session {turn.session[:8]}", look.MUTED), line(turn.reason))
+
+
+def _check_row(check: GateStatus) -> ListRow:
+    mark = GATE_MARKS[check.state]
+    word = text(("not run" if check.state is GateState.UNRUN else check.state.value, mark.tone))
+    name = marked(mark, line(check.row.command, look.STRONG))
+    return ListRow((_KEY, check.row.command), name, dotted(("standing", look.MUTED), word), word)
+
+
+def _turn_row(turn: CheckedTurn) -> ListRow:
+    tone = {BLOCK: look.INFO, ALLOW_DONE: look.MUTED}.get(turn.verdict, look.WARN)
+    words = text("  ", (verdict_word(turn.verdict), tone), " ", line(turn.reason, look.MUTED))
+    return ListRow((_KEY, turn.session, ""), words)
