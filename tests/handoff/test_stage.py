@@ -138,11 +138,11 @@ def test_stop_gives_one_line_when_the_context_is_filling_and_only_once(work):
     assert agent.stop(transcript_path=str(work.transcript.path)).stdout == ""
 
 
-def test_with_the_store_busy_that_line_waits_quietly_for_the_next_stop(work):
-    agent = Agent(work.project)
+def test_with_the_store_busy_that_line_waits_quietly_for_the_next_stop(project):
+    work, agent = half_done(project), Agent(project)
     with writing(work.root) as db, transaction(db):
         assert agent.stop().stdout == ""
-    assert "notice" not in str(read_log(work.root))
+    assert [entry.step for entry in read_log(work.root)] == ["lift"]
     assert "handoff ready" in agent.stop().message
 
 
