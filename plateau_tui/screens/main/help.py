@@ -19,6 +19,7 @@ MOVING = (
     ("J K", "Scroll the detail"),
     ("enter", "Open the row"),
     ("esc", "Back out"),
+    ("ctrl+z", "Suspend the app; fg brings it back"),
 )
 SYMBOLS = (
     (look.PASS, "passed on the present content; a fact that still holds"),
