@@ -11,6 +11,7 @@ from plateau_core.checkpoint.freshness import Freshness, freshness_of, gaps_of
 from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.errors import Problem
 from plateau_core.plangate.labels import PositionField
+from plateau_core.tasks.model import State
 from plateau_core.tasks.task import Task, current_task, list_tasks
 from plateau_core.text import counted
 
@@ -56,6 +57,7 @@ class Overview:
         status, survey = self.task_info.status, self.task_info.survey
         rows = [
             ("state", f"{status.label}, {'not ' if self.gaps else ''}resumable"),
+            ("proof", status.reason if status.state is State.DONE else ""),
             ("phase", self.stated_phase or "not stated"),
             *(("contradiction", words) for words in self.contradictions),
             ("checkpoint", self._freshness_less_contradictions()),

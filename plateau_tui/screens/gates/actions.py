@@ -13,7 +13,7 @@ from plateau_core.tasks.verify import verify
 from plateau_core.text import clip
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.screens.gates.pane import GatesPane
-from plateau_tui.screens.gates.view import LiveRun
+from plateau_tui.screens.gates.view import LiveRun, Running
 
 
 async def verify_selected(app: Cockpit) -> None:
@@ -55,6 +55,11 @@ async def _verify(app: Cockpit, ids: Sequence[str]) -> None:
         raise PlateauError("no gate runs until you approve the plan", fix="press a")
     run = LiveRun()
     pane.show_run(run)
+
+    def on_result(_: object) -> None:
+        run.now = Running()
+        app.look_again()
+
     try:
         await app.change(
             verify,
@@ -63,7 +68,7 @@ async def _verify(app: Cockpit, ids: Sequence[str]) -> None:
             cancel=run.cancel,
             on_start=run.on_start,
             on_output=run.on_output,
-            on_result=lambda _: app.look_again(),
+            on_result=on_result,
             on_proving=run.on_proving,
         )
         if run.cancel.is_set() and run.question:

@@ -48,6 +48,7 @@ class SignalSection(Section[SignalReport]):
 
 class AskedSection(Section[tuple[SignalPart, ...]]):
     wakes_on = Trigger.STATE | Trigger.STORE | Trigger.SESSION
+    on_demand = True
     reports_in = "receipts"
 
     def load(self, scope: ViewScope) -> tuple[SignalPart, ...]:
