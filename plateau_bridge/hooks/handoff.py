@@ -32,14 +32,15 @@ def notice(event: HookEvent) -> HookReply | None:
 
     if event.blocked or not event.session or not os.path.exists(store_path(event.root)):
         return None
-    from plateau_bridge.sessions.curve import load_curve
+    from plateau_bridge.sessions.context_limit import context_now
     from plateau_core.settings.load import load_settings
 
+    settings = load_settings(event.root, event.session)
     with reading(event.root) as db:
-        curve = load_curve(db, event.session, load_settings(event.root, event.session))
+        tokens, limit, compactions = context_now(db, event.session, settings)
         told = (bookmarks.get(db, _TOLD) or "").splitlines()
-    news, tokens = f"{event.session[:100]!a} {len(curve.compactions)}", curve.current or 0
-    if news in told or tokens < (curve.limit.tokens * _FULL_SHARE if curve.limit else _FULL_TOKENS):
+    news = f"{event.session[:100]!a} {compactions}"
+    if news in told or tokens < (limit.tokens * _FULL_SHARE if limit else _FULL_TOKENS):
         return None
     try:
         with writing(event.root, wait=0.5) as db:

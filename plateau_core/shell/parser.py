@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 
-_TOKEN = re.compile(
+_TOKEN = (
     r"(?:[^\S\n]|\\\n)*(?:(?P<comment>#[^\n]*)"
     r"|(?P<redirect>&>>?|\d?(?:<<[<-]?|>[>|&]?|<[&>]?)(?!\())"
     r"|(?P<operator>&&|\|[|&]?|;;&?|;&|[\n;&()])"
@@ -135,7 +135,7 @@ class _ListReader:
 
     def read(self) -> None:
         text = self._text
-        while (token := _TOKEN.match(text.line, text.at)) and token.lastgroup:
+        while (token := re.compile(_TOKEN).match(text.line, text.at)) and token.lastgroup:
             kind, start = token.lastgroup, token.start(token.lastgroup)
             text.at = token.end()
             if start == len(text.line):

@@ -303,6 +303,16 @@ def test_the_guard_and_an_unarmed_stop_run_no_git_and_parse_no_toml(project, eve
     assert not loaded_by(project, event, "plateau-hook", **CALL) & heavy
 
 
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "Stop"])
+def test_a_turn_with_no_plan_loads_nothing_slow(project, event):
+    Agent(project).send("UserPromptSubmit", prompt="fix the rates")
+    Agent(project).send("PostToolUse", **CALL)
+
+    loaded = loaded_by(project, event, "plateau-hook", prompt="and the tax")
+    assert "plateau_core.changes.moments" in loaded
+    assert not loaded & {"dataclasses", "typing"}
+
+
 def test_the_manual_lists_the_table():
     manual = (Path(__file__).parents[2] / "docs/hooks.md").read_text()
 

@@ -3,6 +3,7 @@
 import pytest
 
 from plateau_bridge.ingest.importer import catch_up
+from plateau_bridge.sessions.context_limit import context_now
 from plateau_bridge.sessions.curve import load_curve
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, count_receipts, page_after, page_before
@@ -88,6 +89,9 @@ def test_a_refreshed_curve_equals_one_loaded_afresh(project, log):
         with reading(project.root) as db:
             curve = load_curve(db, "first", settings, curve)
             assert curve == load_curve(db, "first", settings)
+            tokens, limit, compactions = context_now(db, "first", settings)
+        assert (tokens, compactions) == (curve.current or 0, len(curve.compactions))
+        assert limit == curve.limit or not tokens
 
 
 def test_the_curve_of_a_file_stores_nothing(project, log):
