@@ -11,6 +11,7 @@ from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.model import MAX_CHARS, Kind
 from plateau_bridge.handoff.recheck import edited, rechecked
 from plateau_bridge.handoff.stage import stage
+from plateau_bridge.handoff.story import read_story
 from plateau_bridge.ingest.importer import catch_up, import_files
 from plateau_bridge.sessions import standing
 from plateau_bridge.sessions.wording import forbids, says_something
@@ -19,6 +20,7 @@ from plateau_core.presence import Presence
 from plateau_core.signal.store import inspect_signal, set_goal
 from plateau_core.tasks.task import current_task
 from plateau_core.tasks.verify import verify
+from plateau_tui.screens.signal.view import _parts
 from tests.support.hooks import Agent
 from tests.support.plans import approved, as_person, row
 from tests.support.transcripts import Transcript
@@ -126,6 +128,8 @@ def test_the_goal_moves_on_with_the_work_and_a_pasted_log_is_folded(project, ses
     handoff = handoff_of(project)
     goal = 'goal: "the login page is blank, mend it [60 pasted lines] it began yesterday"'
     assert goal in handoff.text and f'first request: "{FIRST}"' in handoff.text
+    goal_row, *others = _parts(read_story(project.root, "s1"))
+    assert goal_row.text.startswith("the login page") and FIRST in [each.text for each in others]
 
 
 def test_what_the_person_says_through_a_call_is_kept(project, session):

@@ -27,7 +27,7 @@ _SAID = "Said by the agent, and not checked."
 # Each kind of entry: its label, the label's tone, and what it means.
 _KINDS = {
     "goal": ("goal", look.ACCENT, "What the work is for. The agent is told it with each prompt."),
-    "opening": ("goal", look.ACCENT, "The first request. It is the goal until you set one."),
+    "opening": ("goal", look.ACCENT, "The request being worked on: the goal until you set one."),
     "pinned": ("pinned", look.ACCENT, "Told to this session at each prompt, and handed on."),
     "forbade": ("forbade", look.WARN, "Your request. Pin it, and it is told at each prompt."),
     "asked": ("asked", look.SECOND, "Your request. Pin it, and it is told at each prompt."),

@@ -57,7 +57,7 @@ class AskedSection(Section[tuple[SignalPart, ...]]):
 
 def _parts(story: Story) -> Iterator[SignalPart]:
     """What binds comes first, then where the work stands, then the rest, newest first."""
-    standing, opening = story.standing, one_line(story.opening)
+    standing, opening = story.standing, one_line(story.current or story.opening)
     said = [*standing.earlier, *(turn.text for turn in story.asked[-_MOST_REQUESTS:])]
     whole = {one_line(words): words for words in reversed(said)}
     shown = {opening, *standing.pinned, *standing.dropped}
