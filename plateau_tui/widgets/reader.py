@@ -51,10 +51,16 @@ Pairs = Sequence[tuple[str, Content]]
 
 def labelled(pairs: Pairs, width: int) -> Content:
     gutter = max((len(label) + 2 for label, _ in pairs if label), default=0)
+
+    def rows(value: Content) -> list[Content]:
+        width_left = max(width - gutter, 10)
+        own = value.split("\n", allow_blank=True)
+        return [part for each in own for part in wrapped(each, width_left)]
+
     return lines(
         text(fit(line("" if index else label, look.MUTED), gutter), part)
         for label, value in pairs
-        for index, part in enumerate(wrapped(value, max(width - gutter, 10)))
+        for index, part in enumerate(rows(value))
     )
 
 

@@ -16,7 +16,7 @@ async def test_one_key_and_a_code_make_a_check_that_the_session_ran_hold_it(proj
     agent.shell('make test "ONLY=a b" 2>&1 | tail -3')
     async with running(project.root) as pilot:
         await see(pilot, "seen, not measured")
-        await press(pilot, "S")
+        await press(pilot, "H")
         await see(pilot, "altered copies")
         await type_code(pilot)
         await see(pilot, "Install the hooks?")
@@ -36,7 +36,7 @@ async def test_one_key_and_a_code_make_a_check_that_the_session_ran_hold_it(proj
         await look_again(pilot)
         await see(pilot, "Needs you: STALLED")
 
-        await press(pilot, "S", "X")
+        await press(pilot, "H", "X")
         assert standing_checks(project.root) == ()
 
 

@@ -10,8 +10,8 @@ lazy = lazy_beside(__name__)
 _ACTIONS = [
     Action(
         "standing-check",
-        "S",
-        "standing",
+        "H",
+        "hold",
         "Make a check a standing one, or run or remove one",
         lazy("actions:choose"),
     ),

@@ -142,14 +142,17 @@ class GatesPane(Pane[TaskStatus]):
         self._seen = turns if rows else None
         if self._seen:
             at_top = not self.list.cursor
-            self.list.show([*standing.standing_rows(self._checks), *rows])
+            checks = self._checks
+            required = {(check.row.command, "") for check in checks.checks}
+            rows = [row for row in rows if row.key not in required]
+            self.list.show([*standing.standing_rows(checks), *rows])
             self.list.move_to(0 if at_top else self.list.cursor)
-            measured = standing.standing_summary(self._checks)
-            self.set_summary(measured or seen.seen_summary(self._seen))
+            rest = ("rest seen" if rows else "", look.MUTED)
+            summary = dotted(standing.standing_summary(checks), rest)
+            self.set_summary(summary if checks.checks else seen.seen_summary(self._seen))
             self.set_empty(None)
-            self.set_hint(key_hint("S", "require it at every stop"))
             self._describe()
-        return bool(rows)
+        return self._seen is not None
 
     def _live(self, gate: GateStatus) -> Running | None:
         if self.run and gate.row.id in self.run.now.ids:
@@ -167,6 +170,9 @@ class GatesPane(Pane[TaskStatus]):
             gate = next(filter(self._live, self.view.gates), gate)
         self.set_class(not self.zoomed and spare >= _LEAST_DETAIL_ROWS, "-roomy")
         self.detail.styles.height = None if self.zoomed else spare + 1
+        if self._seen:
+            does = "run, add or remove" if self._standing else "require it at every stop"
+            self.set_hint(key_hint("H", does))
         if isinstance(entry := self._standing, CheckedTurn):
             self.set_detail(lines(self._wrapped(standing.turn_detail(entry))))
         elif entry:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import time
+from dataclasses import replace
 
 from textual.content import Content
 
@@ -17,6 +19,7 @@ from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, line, marked, text
 
 _KEY = "standing"
+_PLACE = re.compile(r"^\S+:\d+ ")
 Standing = GateStatus | CheckedTurn
 
 
@@ -44,7 +47,12 @@ def check_detail(check: GateStatus, now: float, rows: int) -> Content:
     running = None
     if check.running_since is not None:
         running = Running((), time.monotonic() - (now - check.running_since), check.running_output)
-    return brief_detail(check, running, now, rows) if rows else full_detail(check, running, now)
+    if not rows:
+        return full_detail(check, running, now)
+    if check.result:  # A test's place would push its name out of the pane.
+        names = tuple(_PLACE.sub("", failure) for failure in check.result.failures)
+        check = replace(check, result=replace(check.result, failures=names))
+    return brief_detail(check, running, now, rows)
 
 
 def turn_detail(turn: CheckedTurn) -> Content:
