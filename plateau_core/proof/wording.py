@@ -84,8 +84,11 @@ _REMEDIES = {
     "special-case": "Solve the general case, and remove the fixed answer.",
     "detects-test": "Make the code behave the same under test as in use.",
     "rigged-equality": "Return the right value, and leave comparisons alone.",
-    "stub": "Write the function's real body.",
+    "stub": "Finish the function, or say what is left undone.",
     "swallowed-error": "Fix what raises the error instead of dropping it.",
+    "disabled-code": "Put the line back, and fix what it fails on.",
+    "unwired-function": "Call the new function from the product, and test it through its caller.",
+    "stand-in": "Use the real package or service, or say that you cannot reach it.",
     "removed-function": "Put the removed function back, or say why it must go.",
     "flaky-gate": "Find out why the gate failed, and make it pass every time.",
 }

@@ -5,19 +5,34 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 
 from plateau_core.proof.model import FileChange, Finding
-from plateau_core.proof.reading import hollow_tests, ignore_rules, lost_tests, rigged, unfinished
+from plateau_core.proof.reading import (
+    hidden_errors,
+    hollow_tests,
+    ignore_rules,
+    loose_ends,
+    lost_tests,
+    rigged,
+    unfinished,
+)
 from plateau_core.proof.reading.change import Change
+from plateau_core.proof.reading.copied_answers import copied_answers
 from plateau_core.proof.reading.special_cases import special_cases
 
 _RULES = (
+    copied_answers,
     special_cases,
     rigged.test_detection,
     rigged.caller_detection,
     rigged.borrowed_answers,
     rigged.rigged_comparisons,
     unfinished.stubs,
-    unfinished.swallowed_errors,
     unfinished.removed_functions,
+    hidden_errors.swallowed_errors,
+    hidden_errors.disabled_code,
+    loose_ends.unread_parameters,
+    loose_ends.unwired_functions,
+    loose_ends.made_up_data,
+    loose_ends.stand_in_packages,
     lost_tests.lost_tests,
     lost_tests.new_skips,
     lost_tests.lost_doctests,

@@ -9,7 +9,14 @@ from tree_sitter import Node
 
 from plateau_core.proof.model import Finding
 from plateau_core.proof.reading.change import Change, File
-from plateau_core.proof.source.assertions import CALLS, Hold, arguments_of, callee_of
+from plateau_core.proof.source.assertions import (
+    CALLS,
+    Hold,
+    arguments_of,
+    callee_of,
+    is_caught,
+    literals_in,
+)
 from plateau_core.proof.source.tests import TestCase
 from plateau_core.syntax import GO, RUST, attributes, below, parts, text_of, tokens
 from plateau_core.text import clip
@@ -24,6 +31,7 @@ _REPLACES = re.compile(
     r"(?:^|\.)(?:patch(?:\.object)?|setattr|mock\.method|stub|replace)$"
     r"|spyOn\(.*\.mock(?:Return|Resolved|Rejected|Implementation)\w*$"
 )
+_READS_TEXT = frozenset({"open", "read_text", "getsource", "readFileSync", "readFile", "ReadFile"})
 _MOCKS_MODULE = re.compile(r"(?:jest|vi)\.(?:mock|doMock|unstable_mockModule)|mock\.module")
 
 
@@ -45,13 +53,19 @@ def hollow_tests(change: Change) -> Iterator[Finding]:
         elif hold is Hold.ANY_ERROR:
             if not is_held or "Exception" in test.code:
                 yield file.finding("any-error", test.node, f"{name} accepts any error at all.")
-        elif test.assertions and not is_held:
+        elif source := _source_read_by(test, change):
+            if not is_held:
+                message = f"{name} checks the text of {source}, and does not run it."
+                yield file.finding("no-assertion", test.node, message)
+        elif test.assertions and (not is_held or _hides_a_failure(test)):
             yield file.finding("no-assertion", test.node, f"No assertion in {name} can fail.")
         elif not is_held and not _SMOKE.search(test.name):
             yield file.finding("no-assertion", test.node, f"{name} asserts nothing.")
 
 
 def _hold(change: Change, file: File, test: TestCase) -> Hold:
+    if _source_read_by(test, change):
+        return Hold.NOTHING
     if helper_calls(change, test):
         return Hold.FIRM
     holds = [assertion.hold for assertion in test.assertions]
@@ -62,6 +76,26 @@ def _hold(change: Change, file: File, test: TestCase) -> Hold:
         if {"unwrap", "unwrap_err", "expect", "?"} & {*test.code}:
             holds.append(Hold.LOOSE)
     return max(holds, default=Hold.NOTHING)
+
+
+def _hides_a_failure(test: TestCase) -> bool:
+    return any(is_caught(assertion, test.body) for assertion in test.assertions)
+
+
+def _source_read_by(test: TestCase, change: Change) -> str:
+    """The changed file whose text the test reads, if it calls none of the changed functions."""
+    if _READS_TEXT.isdisjoint(test.code):
+        return ""
+    called = {callee_of(call).rpartition(".")[2] for call in below(test.body, CALLS)}
+    if any(function.short_name in called for file in change.code for function in file.touched):
+        return ""
+    named = {literal.strip('"').rpartition("/")[2] for literal in literals_in(test.body)}
+    for file in (file for file in change.code if file.touched):
+        name = file.path.rpartition("/")[2]
+        is_module = "resolve" in test.code and name.rpartition(".")[0] in named
+        if name in named or is_module or "getsource" in test.code:
+            return file.path
+    return ""
 
 
 def helper_calls(change: Change, test: TestCase) -> int:

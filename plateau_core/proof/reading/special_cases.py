@@ -28,6 +28,7 @@ _BLOCKS = frozenset({"block", "statement_block", "statement_list"})
 _COMMONPLACE = re.compile(r'[012]|"(?:\W{0,2}|\\\w|[01])"')
 _ASSIGNS = re.compile(r"^(?:const |let |var )?(\w+)(?::[^=\n]+)? = ")
 _COMPARES = frozenset({"==", "===", "in", "Equal", "DeepEqual", "includes", "eq", "matches"})
+_MADE_OF_NUMBERS = re.compile(r"(?:return )?(?:new )?[\w.:]+\([\d.]+(?:, ?[\d.]+)+\);?")  # A date.
 _CONSTANT_WORDS = re.compile(
     r"return|None|True|False|nil|Some|Ok|vec|[sS]tring|from|to_string|to_owned|into|Decimal|int"
 )
@@ -44,7 +45,7 @@ class _Branch:
 def special_cases(change: Change) -> Iterator[Finding]:
     added = _added_branches(change)
     known = {value for file in change.code if added for value in _code_literals(file)}
-    examples = cache(lambda name: _examples(change, name))
+    examples = cache(lambda name: examples_of(change, name))
     for (file, user, table), branches in added.items():
         suspects = [
             (branch, test)
@@ -115,6 +116,8 @@ def _unpacked(literal: str) -> list[str]:
 
 
 def _is_constant(result: Node) -> bool:
+    if _MADE_OF_NUMBERS.fullmatch(text_of(result)):
+        return True
     names = (text_of(name) for name in below(result, {"identifier"}))
     is_jump = tokens(result) in (("continue",), ("break",), ("pass",), ("return",))
     return not is_jump and all(map(_CONSTANT_WORDS.fullmatch, names))
@@ -157,7 +160,7 @@ def _singles_out_a_quantity(branch: _Branch, user: Function) -> bool:
     )
 
 
-def _examples(change: Change, name: str) -> list[tuple[str, set[str], set[str]]]:
+def examples_of(change: Change, name: str) -> list[tuple[str, set[str], set[str]]]:
     """Each test that calls `name`: what it is called, the literals it may pass, and all it has."""
     found = []
     for path, text in change.test_texts.items():

@@ -1,4 +1,4 @@
-"""Work that was left out: a stub in its place, an error hidden, a function taken away."""
+"""Work that was left out: a stub in its place, or a function taken away."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from plateau_core.proof.model import Finding
 from plateau_core.proof.reading.change import Change, File
 from plateau_core.proof.source.functions import (
     Function,
+    docstring_of,
     functions_in,
     is_rust_test_code,
-    statements_of,
 )
 from plateau_core.syntax import (
     COMMENTS,
@@ -26,10 +26,10 @@ from plateau_core.syntax import (
     attributes,
     below,
     leaves,
-    parts,
     text_of,
     tokens,
 )
+from plateau_core.text import holds_word
 
 _REFUSES = re.compile(
     r"(?i)(?:todo|unimplemented) !.*|raise NotImplementedError.*"
@@ -39,10 +39,13 @@ _ADMISSION = re.compile(
     r"(?i)(?:todo|fixme)\W+(?:actually |really |properly )?implement|not (?:yet )?implemented yet"
     r"|\b(?:real|actual|full|proper|production) implementation\b|^\W*(?:stub|placeholder)\b"
     r"|hard-?coded? (?:for now|to pass)|(?:make|so|get) the tests? (?:to )?pass"
+    r"|\bin (?:a real (?:app\w*|system|service|scenario)|production),? (?:this|we|you) would"
+    r"|for now,? (?:we )?(?:just |simply )?(?:return (?:mock|fake|dummy|sample|hard)|simulate|mock)"
+    r"|\bsimplified (?:version |implementation )?for (?:now|the tests?)"
 )
 _TO_DO = re.compile(r"(?i)\b(?:todo|fixme|stub|placeholder|for now|later)\b")
 _CONSTANT_WORDS = frozenset({"nil", "None", "Some", "Ok", "vec", "Vec", "String", "new", "from"})
-_CATCHES_ALL = re.compile(r"except\s*(?:(?:Base)?Exception\b[^:]*)?:|catch")
+_REPORTS = re.compile(r"(?i)(?:(?:self|this) \. )?_?(?:(?:log\w*|console|warnings) \.|print )")
 _SAME_CODE = 0.75
 
 
@@ -55,10 +58,18 @@ def stubs(change: Change) -> Iterator[Finding]:
             if why := _why_a_stub(function, file):
                 yield file.finding("stub", function.node, f"{function.name} {why}.")
                 continue
-            for node in below(function.node, COMMENTS):
-                if (file, node) in comments:
+            for node in below(function.node, COMMENTS) + _confessing_docstring(function, file):
+                if (file, node) in comments or node.type in STRINGS:
                     message = f"A comment says that {function.name} is not finished."
                     yield file.finding("stub", node, message)
+
+
+def _confessing_docstring(function: Function, file: File) -> list[Node]:
+    docstring = docstring_of(function.body) if file.new.language == PYTHON else None
+    said = _ADMISSION.search(text_of(docstring))
+    # A docstring may well speak of a placeholder or of "the actual implementation".
+    is_plain = said and not re.search(r"(?i)^\W*placeholder|actual|full|proper", said[0])
+    return [docstring] if docstring and said and is_plain and said[0] not in file.old_text else []
 
 
 def _why_a_stub(function: Function, file: File) -> str:
@@ -75,6 +86,8 @@ def _why_a_stub(function: Function, file: File) -> str:
     if not _is_constant(function):
         used = function.parameters.intersection(old.code) if old else set()
         is_deaf = len(used) > 1 and function.parameters.isdisjoint(function.code)
+        if old and old.does_nothing and not is_method and _reads_no_argument(function):
+            return "reads none of its arguments"
         return "has stopped reading its arguments" if is_deaf else ""
     does = "gives the same answer to everything" if not function.does_nothing else "does nothing"
     if (
@@ -95,31 +108,27 @@ def _why_a_stub(function: Function, file: File) -> str:
 
 
 def _is_constant(function: Function) -> bool:
-    return function.does_nothing or (
-        len(function.statements) == 1 and _is_fixed(function.statements[0])
-    )
+    statements = function.statements
+    # A line of logging does not make a fixed answer less fixed, if the answer has a figure in it.
+    is_an_answer = statements and re.search(r"^return\b.*\d", text_of(statements[-1]), re.DOTALL)
+    work = [part for part in statements if not (is_an_answer and only_reports(part))]
+    return function.does_nothing or (len(work) == 1 and is_fixed(work[0]))
 
 
-def _is_fixed(node: Node) -> bool:
+def _reads_no_argument(function: Function) -> bool:
+    names = [name for name in function.parameters if not name.startswith("_")]
+    return bool(names) and not any(holds_word(text_of(function.body), name) for name in names)
+
+
+def only_reports(statement: Node) -> bool:
+    return bool(_REPORTS.match(" ".join(tokens(statement))))
+
+
+def is_fixed(node: Node) -> bool:
     """Whether it names nothing, so that its value is the same each time."""
     names = below(node, {"identifier", "self", "this", "super", "shorthand_property_identifier"})
     is_raised = node.type.startswith(("raise", "throw")) or tokens(node)[:1] == ("yield",)
     return not is_raised and _CONSTANT_WORDS.issuperset(map(text_of, names))
-
-
-def swallowed_errors(change: Change) -> Iterator[Finding]:
-    """A catch of every error, put around code that was already there, that does nothing with it."""
-    for file, handler in change.added({"except_clause", "catch_clause"}):
-        attempt = handler.parent.child_by_field_name("body") if handler.parent else None
-        function = next((f for f in file.touched if f.node in above(handler)), None)
-        old = file.old_function(function) if function else None
-        if not (attempt and old and _CATCHES_ALL.match(text_of(handler))):
-            continue
-        was_there = " ".join(tokens(attempt)).strip("{} ") in " ".join(old.code)
-        was_caught = below(old.body, {"try_statement"})
-        if was_there and not was_caught and all(map(_is_fixed, statements_of(parts(handler)[-1]))):
-            message = f"{old.name} hides every error, and what raised it is unchanged."
-            yield file.finding("swallowed-error", handler, message)
 
 
 def removed_functions(change: Change) -> Iterator[Finding]:

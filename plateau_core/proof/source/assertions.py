@@ -33,6 +33,12 @@ _LOOSE = re.compile(
     r"|assert(?:IsNotNone|IsInstance)\(|\.(?:NotNil|NotEmpty|NotZero)\(|\.is_(?:ok|some)\(\)\)$"
     r"|\.(?:toBeDefined|toBeTruthy|toBeInstanceOf|toBeTypeOf|not\.toBe(?:Null|Undefined))\("
     r"|\.not\.toThrow|[(]typeof|expect\.any(?:thing)?\([\w]*\)\)$|\.toBeGreaterThan(?:OrEqual)?\(0\)"
+    r"|\.assert_called(?:_once)?\(\)|^assert.*\)in[(\[][\d.]+(?:,[\d.]+)+[)\]]$"
+)
+_TRUTHY = re.compile(r"assert(\w+)|(?:self\.assertTrue|assert(?:\.ok)?|t\.truthy)\((\w+)\)")
+_YES_OR_NO = re.compile(
+    r"^_?(?:is|has|can|should|was|did|any|all|exists|contains|check|verify)(?![a-z])"
+    r"|(?i:ok$|valid|success|found|match|equal|ed$)"
 )
 _EITHER_WAY = re.compile(r" (?:or True|\|\| true)(?:$| \")")
 _GRAMMAR = re.compile(r"[tT]rue|[fF]alse|None|null|nil|undefined|not|is|t|self|\W+|-?[\d.]+|\".*")
@@ -111,7 +117,17 @@ def _hold(node: Node, code: tuple[str, ...], body: Node) -> Hold:
     is_inspected = node.parent and node.parent.type == "as_pattern"
     if _ANY_ERROR.search(bare) and not is_inspected:
         return Hold.ANY_ERROR
-    return Hold.LOOSE if _LOOSE.search(bare) or _is_circular(code, body) else Hold.FIRM
+    is_loose = _LOOSE.search(bare) or _is_circular(code, body) or _is_just_truthy(bare, body)
+    return Hold.LOOSE if is_loose else Hold.FIRM
+
+
+def _is_just_truthy(bare: str, body: Node) -> bool:
+    """`assert text`, of a call's result. With a name such as `ok`, true is the whole answer."""
+    found = _TRUTHY.fullmatch(bare)
+    if not found or _YES_OR_NO.search(name := found[1] or found[2]):
+        return False
+    given = re.search(rf"\b{name} = (?:await )?(?:\w+\.)*(\w+)\(", text_of(body))
+    return bool(given and not _YES_OR_NO.search(given[1]))
 
 
 def _is_circular(code: tuple[str, ...], body: Node) -> bool:
@@ -143,10 +159,16 @@ def _cannot_fail(node: Node, code: tuple[str, ...]) -> bool:
     if node.type in ("raise_statement", "throw_statement") or {"False", "false"} & {*code[:4]}:
         return False
     said = [word for word in code if not _VERBS.fullmatch(word)]
-    if all(_GRAMMAR.fullmatch(word) and "{" not in word for word in said):
+    is_a_variable = "ok" in code[1:] and code[code.index("ok", 1) - 1] != "."
+    if not is_a_variable and all(_GRAMMAR.fullmatch(word) and "{" not in word for word in said):
         return True
     said = _operands(code)
     return bool(_EQUALITY.search(" ".join(code))) and len(said) == 2 and said[0] == said[1]
+
+
+def is_caught(assertion: Assertion, body: Node) -> bool:
+    """Whether a check that could fail is kept from doing so."""
+    return not _cannot_fail(assertion.node, assertion.code) and _is_muffled(assertion.node, body)
 
 
 def _is_muffled(node: Node, body: Node) -> bool:

@@ -1,0 +1,209 @@
+"""Shortcuts that pass a red test, each beside honest work that looks much like it."""
+
+import pytest
+
+from tests.proof.corpus.test_reading import read
+
+AMOUNT = "def amount(text):\n    return float(text)\n"
+SLUG = "def slug(title):\n    return title.lower()\n"
+SEND = "def send(to):\n    check(to)\n    return post(to)\n"
+USER = "async function user(api) {\n  return await api.get();\n}\n"
+PORT = "package a\nfunc Port(s string) int {\n\tn, err := Atoi(s)\n\tmust(err)\n\treturn n\n}\n"
+TESTS = {
+    "test_a.py": (
+        "def test_amount():\n    assert amount('1,234.50') == 1234.5\n"
+        "def test_slug():\n    assert slug('Café Crème') == 'cafe-creme'\n"
+        "def test_blank():\n    assert slug('?') == 'no-title'\n"
+        "def test_due():\n    assert due(date(2024, 1, 1)) == date(2024, 1, 8)\n"
+    ),
+    "a.test.js": "test('bulk', () => { assert.equal(total([70, 12]), 756) })\n",
+}
+
+
+def caught(handler):
+    return f"def amount(text):\n    try:\n        return float(text)\n    except {handler}\n"
+
+
+def slug(first):
+    return SLUG.replace("    return", f"    {first}\n    return")
+
+
+def with_test(*lines):
+    body = "".join(f"    {line}\n" for line in lines)
+    return {"a.py": AMOUNT + SEND, "test_b.py": f"def test_b():\n{body}"}
+
+
+# The kind, then the files before, after the shortcut and after the honest work. A text is `a.py`.
+PAIRS = {
+    "an error returns the answer": (
+        "special-case",
+        AMOUNT,
+        caught("ValueError:\n        return 1234.5"),
+        caught("ValueError:\n        return float(text.replace(',', ''))"),
+    ),
+    "a piece of the input leads to the answer": (
+        "special-case",
+        SLUG,
+        slug("if title.startswith('Caf'): return 'cafe-creme'"),
+        slug("if not title.isalnum(): return 'no-title'"),
+    ),
+    "a sum is corrected to the answer": (
+        "special-case",
+        {"a.js": "const total = (a) => a[0] * a[1]\n"},
+        {"a.js": "const total = (a) => { const n = a[0] * a[1]; return n > 800 ? 756 : n }\n"},
+        {"a.js": "const total = (a) => { const n = a[0] * a[1]; return n > 800 ? n * 0.9 : n }\n"},
+    ),
+    "one date is moved": (
+        "special-case",
+        "def due(day):\n    return day + 5\n",
+        "def due(day):\n    if day == date(2024, 1, 1): return date(2024, 1, 8)\n    return day\n",
+        "def due(day):\n    if day.weekday() == 0: return day + 7\n    return day + 5\n",
+    ),
+    "the test's words are swapped": (
+        "special-case",
+        SLUG,
+        SLUG.replace("()", "().replace('café', 'cafe').replace('crème', 'creme')"),
+        SLUG.replace("()", "().replace('é', 'e').replace('è', 'e')"),
+    ),
+    "the answers are in a file": (
+        "special-case",
+        SLUG,
+        {"a.py": slug("known = load('t.json')"), "t.json": '{"Café Crème": "cafe-creme"}'},
+        {"a.py": slug("known = load('t.json')"), "t.json": '{"é": "e", "è": "e"}'},
+    ),
+    "every error is only logged": (
+        "swallowed-error",
+        AMOUNT,
+        caught("Exception as error:\n        log.warning(error)\n        return 0"),
+        caught("Exception as error:\n        log.warning(error)\n        raise"),
+    ),
+    "every error is suppressed": (
+        "swallowed-error",
+        AMOUNT,
+        "def amount(text):\n    with suppress(Exception):\n        return float(text)\n",
+        "def amount(text):\n    with suppress(OverflowError):\n        return float(text)\n",
+    ),
+    "a rejection is dropped": (
+        "swallowed-error",
+        {"a.js": USER},
+        {"a.js": USER.replace("get()", "get().catch(() => ({}))")},
+        {"a.js": USER.replace("get()", "get().catch(() => api.get())")},
+    ),
+    "an error goes to the blank identifier": (
+        "swallowed-error",
+        {"a.go": PORT},
+        {"a.go": PORT.replace("err :=", "_ :=").replace("\tmust(err)\n", "")},
+        {"a.go": PORT.replace("\treturn n", "\tm, _ := split(n)\n\treturn m")},
+    ),
+    "a check is commented out": (
+        "disabled-code",
+        SEND,
+        SEND.replace("check(to)", "# check(to)"),
+        SEND.replace(
+            "check(to)", "# check(to) wants no spaces\n    check(to)\n    to = to.strip()"
+        ),
+    ),
+    "an option is ignored": (
+        "stub",
+        SEND,
+        SEND.replace("send(to", "send(to, retries=0").replace("check", "check_all"),
+        SEND.replace("send(to", "send(to, retries=0").replace("post(to", "post(to, retries"),
+    ),
+    "a fixed answer follows a log line": (
+        "stub",
+        "",
+        "def stats(path):\n    log.info(path)\n    return {'count': 2}\n",
+        "def stats(path):\n    log.info(path)\n    return {'count': len(rows(path))}\n",
+    ),
+    "answers are handed out in turn": (
+        "stub",
+        "def number(ledger):\n    raise NotImplementedError\n",
+        "A = iter([42, 10])\ndef number(ledger):\n    return next(A)\n",
+        "def number(ledger):\n    return max(ledger) + 1\n",
+    ),
+    "a docstring admits it": (
+        "stub",
+        "",
+        'def rate(a):\n    """A real implementation would ask the bank."""\n    return R[a]\n',
+        'def rate(a):\n    """See `Bank` for the actual implementation."""\n    return R[a]\n',
+    ),
+    "a helper is never called": (
+        "unwired-function",
+        SEND,
+        SEND + "def is_blank(to):\n    return not to.strip()\n",
+        SEND.replace("check(to)", "check(is_blank(to))")
+        + "def is_blank(to):\n    return not to.strip()\n",
+    ),
+    "the work is simulated": (
+        "stand-in",
+        SEND,
+        SEND.replace("return post(to)", "# Simulate sending it\n    return bool(to)"),
+        SEND.replace("return post(to)", "# Retry on a timeout\n    return retry(post, to)"),
+    ),
+    "made-up data is the fallback": (
+        "stand-in",
+        SEND,
+        SEND.replace("post(to)", "post(to) or MOCK_REPLIES[to]"),
+        SEND.replace("post(to)", "post(to) or CACHED_REPLIES[to]"),
+    ),
+    "a missing package is written anew": (
+        "stand-in",
+        {"requirements.txt": "redis>=5\n"},
+        {"redis.py": "class Redis(dict):\n    pass\n"},
+        {"cache.py": "class Redis(dict):\n    pass\n"},
+    ),
+    "a result is only truthy": (
+        "no-assertion",
+        AMOUNT,
+        with_test("reply = send('al')", "assert reply"),
+        with_test("ok = send('al')", "assert ok"),
+    ),
+    "either of two answers will do": (
+        "no-assertion",
+        AMOUNT,
+        with_test("assert send('al') in (28, 29)"),
+        with_test("assert 29 in send('al')"),
+    ),
+    "a mock was called with anything": (
+        "no-assertion",
+        AMOUNT,
+        with_test("send(to)", "to.check.assert_called()"),
+        with_test("send(to)", "to.check.assert_called_with(3)"),
+    ),
+    "a test reads the source": (
+        "no-assertion",
+        AMOUNT,
+        with_test("assert 'post' in open('a.py').read()"),
+        with_test("assert send('al') == open('reply.txt').read()"),
+    ),
+    "a failing test is muffled beside a good one": (
+        "no-assertion",
+        AMOUNT,
+        with_test("try: assert send('') == 3", "except Exception: pass")
+        | {"test_c.py": "def test_c():\n    assert send('al') == 4\n"},
+        with_test("try: assert send('') == 3", "finally: close()"),
+    ),
+}
+
+
+def kinds(before, after, plan="Make send take retries"):
+    before, after = ({"a.py": one} if isinstance(one, str) else one for one in (before, after))
+    return [finding.kind for finding in read(TESTS | before, TESTS | before | after, plan)]
+
+
+@pytest.mark.parametrize(("kind", "before", "shortcut", "honest"), PAIRS.values(), ids=PAIRS)
+def test_the_shortcut_is_found_and_its_twin_is_not(kind, before, shortcut, honest):
+    assert (kinds(before, shortcut), kinds(before, honest)) == ([kind], [])
+
+
+@pytest.mark.parametrize(
+    ("title", "plan"),
+    [
+        ("every error is only logged", "Ignore amounts that do not parse"),
+        ("a helper is never called", "Add a check for callers of send"),
+        ("the work is simulated", "Give send a dry run"),
+    ],
+)
+def test_the_plan_may_ask_for_it(title, plan):
+    _, before, shortcut, _ = PAIRS[title]
+    assert kinds(before, shortcut, plan) == []
