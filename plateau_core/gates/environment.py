@@ -19,6 +19,7 @@ from plateau_core.files import remove
 from plateau_core.plan.model import Row
 from plateau_core.root import is_inside, relative
 from plateau_core.settings.load import load_settings
+from plateau_core.text import clip
 
 _STEERING = re.compile(
     r"""PATH|HOME|SHELL|VIRTUAL_ENV|XDG_CONFIG_HOME|CDPATH|IFS
@@ -96,10 +97,27 @@ def proof_limits(root: StrPath, rows: Sequence[Row]) -> tuple[float, tuple[str, 
     for fault in settings.problems:
         if "proof" in fault.message:  # The default would run a gate that was meant to be left out.
             raise PlateauError(fault.message, file=fault.file, line=fault.line, fix="correct it")
-    named = settings.text("proof.skip").replace(",", " ").casefold().split()
+    named = {name.casefold() for name in _skipped_ids(settings.text("proof.skip"), rows)}
     is_on = settings.flag("proof.enabled")
     barred = {row.command for row in rows if row.id.casefold() in named or not is_on}
     return settings.number("proof.budget"), tuple(row.id for row in rows if row.command in barred)
+
+
+def skip_warnings(root: StrPath, rows: Sequence[Row]) -> list[str]:
+    """A mistyped id would let a gate that deploys run on every copy."""
+    ids = {row.id.casefold() for row in rows}
+    return [
+        f"the setting `proof.skip` names {clip(name, 50)}, which is no gate of this plan"
+        for name in _skipped_ids(load_settings(root).text("proof.skip"), rows)
+        if name.casefold() not in ids
+    ]
+
+
+def _skipped_ids(setting: str, rows: Sequence[Row]) -> list[str]:
+    """Commas or spaces part them, though an id may itself hold a space."""
+    ids = {row.id.casefold() for row in rows}
+    pieces = (piece.strip() for piece in setting.split(","))
+    return [name for p in pieces for name in ([p] if p.casefold() in ids else p.split())]
 
 
 def drop_outdated_bytecode(root: str, content: Content) -> None:

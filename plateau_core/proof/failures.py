@@ -55,6 +55,11 @@ def run_with_report(
         watched = [replace(row, command=probe.command(command)) for row in rows]
         results = run_gates(watched, cwd, probe.env, timeout, cancel=cancel, on_output=on_output)
         report = probe.report()
+    # A failure that names the probe's files may be its doing, as under Node's permission model.
+    if any(not run.passed and not run.timed_out and str(folder) in run.output for run in results):
+        plain = run_gates(rows, cwd, env, timeout, cancel=cancel, on_output=on_output)
+        if all(run.passed for run in plain):
+            return plain, TestReport()
     named = [
         replace(run, command=command, failures=() if run.passed else _lines(report))
         for run in results

@@ -24,6 +24,7 @@ from plateau_core.gates.environment import (
     moved_environment,
     pin_environment,
     proof_limits,
+    skip_warnings,
 )
 from plateau_core.plan.binding import bound_text
 from plateau_core.plan.model import Plan
@@ -112,6 +113,7 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
             *([_LOST_PLAN] if lost else []),
             *plan_warnings(plan, search_path),
             *_lost_pins(task, earlier),
+            *skip_warnings(task.root, plan.rows),
         ),
         diff=_drift(task, earlier, text),
         exempted=scope.exempted,

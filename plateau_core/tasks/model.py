@@ -201,7 +201,8 @@ class TaskStatus:
     @property
     def done(self) -> list[str]:
         """The rows that the signal shows as `T<n> done`."""
-        if not self.runnable or self.changes:
+        is_doubted = self.findings and self.proof is not ProofState.ACCEPTED
+        if not self.runnable or self.changes or is_doubted:
             return []
         passing = (gate for gate in self.gates if gate.state is GateState.PASS)
         return [gate.row.id for gate in passing if gate.evidence is not Evidence.KEPT]

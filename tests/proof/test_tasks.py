@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from plateau_core.errors import PlateauError
+from plateau_core.tasks.approval import request_approval
 from plateau_core.tasks.review import accept_review, request_review
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import verify
 from tests.proof.test_engine import BROKEN, FIXED, HEAD, HONEST, ONE, SHOP, TWO, UNITTEST
 from tests.support.hooks import Agent
-from tests.support.plans import PERSON, approve_task, approved, armed, as_person, row
+from tests.support.plans import PERSON, approve_task, approved, armed, as_person, row, write_plan
 
 RED = {**SHOP, "test_cart.py": HEAD + ONE + TWO}
 BENT = {"test_cart.py": HEAD + ONE + TWO.replace("5", "3")}
@@ -146,6 +147,37 @@ def test_a_mistyped_setting_approves_nothing(project):
     project.write("bridge.toml", '[proof]\nskip = ["T1"]\n')
     with pytest.raises(PlateauError, match=r"bridge.toml:2: .*proof.skip.* must be text"):
         shop(project, SUMS)
+
+
+def test_a_skipped_row_may_have_a_space_in_its_id_and_an_unknown_one_is_named(project):
+    project.write("bridge.toml", '[proof]\nskip = "step 2, T9"\n')
+    request = request_approval(write_plan(project, SUMS, row("Step 2", "cat README.md")))
+    assert request.unproved == ("Step 2",)
+    assert [line for line in request.warnings if "proof.skip" in line] == [
+        "the setting `proof.skip` names T9, which is no gate of this plan"
+    ]
+
+
+def test_the_signal_calls_no_gate_done_while_a_finding_stands(project):
+    task = shop(project, SUMS)
+    project.write("cart.py", FIXED + "\ndef tax(amount):\n    raise NotImplementedError\n")
+    status = verified(task)
+    assert (status.gates[0].evidence.value, status.done) == ("shown", [])
+    accept_review(request_review(task), PERSON)
+    assert task_status(task).done == ["T1"]
+
+
+@pytest.mark.parametrize(("check", "runs", "passes"), [("not seen", 2, True), ("False", 1, False)])
+def test_a_failure_that_the_probe_caused_is_no_failure(project, tmp_path, check, runs, passes):
+    test = (
+        "import os, unittest\nseen = os.environ.get('NODE_OPTIONS')\n"
+        f"class T(unittest.TestCase):\n    def test_a(self):\n"
+        f"        assert {check}, {passes} and seen\n"
+    )
+    rows = row("T1", f"echo >> {tmp_path}/runs; {UNITTEST}"), row("T2", "false")
+    status = verified(shop(project, *rows, files={"test_a.py": test}))
+    assert (status.gates[0].result.passed, status.gates[0].flaky) == (passes, False)
+    assert (tmp_path / "runs").read_text() == "\n" * runs
 
 
 def test_the_approval_says_that_commands_run_on_copies(project):
