@@ -91,7 +91,7 @@ def _is_worked_out(number: str, function: Function) -> bool:
 def _swapped_words(function: Function, file: File, change: Change) -> Iterator[Finding]:
     """Whole words of one test's input, each replaced by a word of its answer, and no others."""
     swaps = [
-        (call, *(word.strip('"').lower() for word in words))
+        (call, words[0][1:-1].lower(), words[1][1:-1].lower())
         for call in below(function.body, CALLS)
         if _REPLACES.search(callee_of(call)) and (given := call.child_by_field_name("arguments"))
         if len(words := literals_in(given)) == 2 and words[0][1:-1] not in file.old_text
