@@ -16,7 +16,7 @@ from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
 from plateau_bridge.model.hook_events import MAX_OUTPUT_CHARS, HookEvent, HookReply
-from plateau_bridge.sessions.standing import inherit
+from plateau_bridge.sessions.standing_requests import inherit
 from plateau_bridge.store.connection import reading, writing
 from plateau_core.errors import PlateauError
 from plateau_core.redact import mask_personal

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from plateau_bridge.memory import notes
-from plateau_bridge.sessions.standing import Standing, read_standing
+from plateau_bridge.sessions.standing_requests import StandingRequests, read_standing
 from plateau_bridge.sessions.turns import Turn, all_turns
 from plateau_bridge.sessions.wording import is_an_order, says_something
 from plateau_bridge.store import memory_tables
@@ -44,7 +44,7 @@ class Story:
     """Empty for a session that the store does not have."""
 
     turns: Sequence[Turn] = ()  # with rewound ones, whose edits may still stand
-    standing: Standing = field(default_factory=Standing)
+    standing: StandingRequests = field(default_factory=StandingRequests)
     title: str = ""  # the person's or the host's; not the first request over again
     started: float = 0.0
     plan: str = ""  # accepted in plan mode

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from plateau_bridge.handoff.model import Handoff, HandoffLine, Part, clean, line
 from plateau_bridge.handoff.story import Story, headings, plan_title
 from plateau_bridge.memory.markers import marked_lines
-from plateau_bridge.sessions.standing import Standing
+from plateau_bridge.sessions.standing_requests import StandingRequests
 from plateau_bridge.sessions.turns import FAIL, OK, SeenCheck, Turn, latest_checks
 from plateau_bridge.sessions.wording import forbids, says_something, without_pastes
 from plateau_bridge.store.receipts import Receipt
@@ -81,7 +81,7 @@ def pinned_lines(story: Story) -> list[HandoffLine]:
     return [line(Part.ASKED, f'{_PINNED}: "{pin}"', limit=600) for pin in story.standing.pinned]
 
 
-def passed_on(handoff: Handoff) -> Standing:
+def passed_on(handoff: Handoff) -> StandingRequests:
     """What the next session inherits. It is read from the text, so a dropped line stays out."""
 
     def said(*labels: str) -> tuple[str, ...]:
@@ -92,7 +92,7 @@ def passed_on(handoff: Handoff) -> Standing:
     first = next(goals, "").removeprefix('goal: "').rpartition(f'"{_OPENING}')[0]
     goal = first or next(iter(said("first request")), "")
     earlier = tuple(filter(says_something, said(_EARLIER, _THEN, _LATEST)))
-    return Standing(said(_PINNED), (), goal, earlier)
+    return StandingRequests(said(_PINNED), (), goal, earlier)
 
 
 def _asked(label: str, words: str, limit: int, *, essential: bool = False) -> HandoffLine:

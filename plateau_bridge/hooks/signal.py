@@ -19,7 +19,7 @@ def carry_signal(event: HookEvent) -> HookReply | None:
 def _pinned(event: HookEvent) -> str:
     if not os.path.isdir(record_path(event.root, "standing")):
         return ""
-    from plateau_bridge.sessions.standing import read_standing
+    from plateau_bridge.sessions.standing_requests import read_standing
 
     standing = read_standing(event.root, event.session)
     return standing.as_context() if standing.pinned else ""

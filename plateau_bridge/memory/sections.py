@@ -14,7 +14,7 @@ from plateau_bridge.memory.lines import ASKED_FOR, CARRIED, index_line, safe
 from plateau_bridge.memory.names import words
 from plateau_bridge.memory.summary import SHORT_REQUEST, kept_by_summary
 from plateau_bridge.memory.terms import Terms, term_of
-from plateau_bridge.sessions.standing import read_standing
+from plateau_bridge.sessions.standing_requests import read_standing
 from plateau_bridge.sessions.wording import says_something
 from plateau_bridge.store import memory_tables
 from plateau_core.errors import StrPath

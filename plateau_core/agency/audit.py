@@ -11,7 +11,7 @@ from typing import Any
 
 from plateau_core.agency.backlog import list_backlog, tracked_files
 from plateau_core.agency.config import AuditOptions
-from plateau_core.agency.findings import AuditFinding, Evidence, why_unfounded
+from plateau_core.agency.findings import AuditFinding, QuotedLine, why_unfounded
 from plateau_core.agency.job import Job, Step
 from plateau_core.agency.model import TIERS, Item, Outcome, Verdict
 from plateau_core.agency.progress import ItemProgress, Progress
@@ -129,7 +129,7 @@ class AuditJob(Job):
             finding=AuditFinding(text, evidence, as_text(answer.get("recommendation"))),
         )
 
-    def _cite(self, row: Mapping[str, Any], folder: Path) -> tuple[str, Evidence]:
+    def _cite(self, row: Mapping[str, Any], folder: Path) -> tuple[str, QuotedLine]:
         location, quote = as_text(row.get("location")).strip(), as_text(row.get("observed"))
         match = _LOCATION.fullmatch(location)
         if match is None:
@@ -139,7 +139,7 @@ class AuditJob(Job):
             raise ValueError(f"{clip(file, 120)} is not a tracked file")
         if reason := why_unfounded(self.sources, file, line, quote):
             raise ValueError(reason)
-        return file, Evidence(f"{file}:{line}", quote)
+        return file, QuotedLine(f"{file}:{line}", quote)
 
 
 def audit_task(item: Item) -> str:

@@ -19,7 +19,7 @@ _MAX_QUOTE_LINES = 30
 
 
 @dataclass(frozen=True)
-class Evidence:
+class QuotedLine:
     location: str  # `file:line`
     observed: str
 
@@ -27,7 +27,7 @@ class Evidence:
 @dataclass(frozen=True)
 class AuditFinding:
     text: str
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[QuotedLine, ...] = ()
     recommendation: str = ""
     label: str = "finding"  # or `needs-review`
     step: int = 0
@@ -101,7 +101,7 @@ def _parse_section(section: str) -> AuditFinding:
 
     return AuditFinding(
         text=labelled("finding") or title,
-        evidence=tuple(Evidence(m[1], m[2] or "") for m in map(_BULLET.fullmatch, lines) if m),
+        evidence=tuple(QuotedLine(m[1], m[2] or "") for m in map(_BULLET.fullmatch, lines) if m),
         recommendation=labelled("recommendation"),
         label=heading[1].lower() if heading else "finding",
         step=int(heading[2]) if heading else 0,

@@ -13,7 +13,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from plateau_core.agency.findings import AuditFinding, Evidence
+from plateau_core.agency.findings import AuditFinding, QuotedLine
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.model import Item, Outcome, Verdict
 from plateau_core.agency.progress import Event, Record, Spent, Started, Surveyed
@@ -114,7 +114,7 @@ def _event(stored: dict[str, Any]) -> Event:
 def _verdict(stored: dict[str, Any]) -> Verdict:
     finding = stored["finding"]
     if finding:
-        evidence = tuple(Evidence(**row) for row in finding["evidence"])
+        evidence = tuple(QuotedLine(**row) for row in finding["evidence"])
         finding = AuditFinding(**finding | {"evidence": evidence})
     parts = {
         "outcome": Outcome(stored["outcome"]),

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
-from plateau_core.agency.findings import AuditFinding, Evidence
+from plateau_core.agency.findings import AuditFinding, QuotedLine
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.job import Job
 from plateau_core.agency.log import OpenStep, StepLog
@@ -128,6 +128,6 @@ def _redacted(finding: AuditFinding) -> AuditFinding:
         text=clip(redact(finding.text), 1000),
         recommendation=clip(redact(finding.recommendation), 1000),
         evidence=tuple(
-            Evidence(row.location, clip(redact(row.observed), 400)) for row in finding.evidence
+            QuotedLine(row.location, clip(redact(row.observed), 400)) for row in finding.evidence
         ),
     )

@@ -15,7 +15,7 @@ from plateau_core.drafting.checks import (
     checks_in,
 )
 from plateau_core.drafting.commands import is_check
-from plateau_core.drafting.outline import Passage, content_lines, passages
+from plateau_core.drafting.outline import OutlineItem, content_lines, passages
 from plateau_core.drafting.sources import read_source
 from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
@@ -81,11 +81,11 @@ def draft_from_markdown(root: Path, text: str, suite: str = "", origin: str = ""
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _read(root: Path, found: list[Passage]) -> tuple[list[_Piece], list[str]]:
+def _read(root: Path, found: list[OutlineItem]) -> tuple[list[_Piece], list[str]]:
     """The pieces, and a sentence for each check or task that is not among them."""
     pieces: list[_Piece] = []
     refused: list[NamedCheck] = []
-    in_words: list[Passage] = []
+    in_words: list[OutlineItem] = []
     for passage in (each for each in found if not each.optional):
         lines = [passage.head, *passage.body]
         checks = checks_in(root, lines, passage.verifying)
@@ -113,7 +113,7 @@ def _read(root: Path, found: list[Passage]) -> tuple[list[_Piece], list[str]]:
     return _less_groups(pieces), notes
 
 
-def _unmeasured(passages: list[Passage]) -> list[str]:
+def _unmeasured(passages: list[OutlineItem]) -> list[str]:
     if len(passages) > _MOST_NAMED:
         return [f"the checks of {len(passages)} items: they name no command"]
     return [
@@ -122,7 +122,7 @@ def _unmeasured(passages: list[Passage]) -> list[str]:
     ]
 
 
-def _work(passage: Passage, checks: list[NamedCheck]) -> _Piece:
+def _work(passage: OutlineItem, checks: list[NamedCheck]) -> _Piece:
     title, name = passage.title, ""
     if own := _OWN_ID.match(title):
         title, name = title[own.end() :], own["name"] or f"T{own['number']}"
@@ -140,7 +140,7 @@ def _work(passage: Passage, checks: list[NamedCheck]) -> _Piece:
     return _Piece(title, checks, name, ", ".join(files) or "-", passage.ticked, is_work=True)
 
 
-def _verifications(passage: Passage, checks: list[NamedCheck]) -> list[_Piece]:
+def _verifications(passage: OutlineItem, checks: list[NamedCheck]) -> list[_Piece]:
     if checks and passage.head.is_item:
         return [_Piece(passage.title, checks)]
     return [_Piece(check.command, [check]) for check in checks]

@@ -45,7 +45,7 @@ _MAX_ITEM_CHARS = 2000
 
 
 @dataclass
-class Passage:
+class OutlineItem:
     """A line, and the lines under it that say more about it."""
 
     head: PlanLine
@@ -83,7 +83,7 @@ def content_lines(text: str) -> list[PlanLine]:
     return lines
 
 
-def passages(lines: list[PlanLine]) -> Iterator[Passage]:
+def passages(lines: list[PlanLine]) -> Iterator[OutlineItem]:
     """The whole text in order, cut at each piece of work and at whatever lies between them."""
     prose = [line for line in lines if line.place is Place.TEXT]
     verifying, optional = _under(prose, _VERIFICATION), _under(prose, _OPTIONAL)
@@ -98,7 +98,7 @@ def passages(lines: list[PlanLine]) -> Iterator[Passage]:
         number = line.number
         # Kiro marks an optional task `- [ ]*`.
         is_optional = number in optional or (line.boxed and line.text.startswith("* "))
-        current = Passage(
+        current = OutlineItem(
             work.get(number, line), section, number in work, number in verifying, is_optional
         )
         if _level(line):
@@ -120,7 +120,7 @@ def _level(line: PlanLine) -> int:
     return len(heading[1]) if heading else 0
 
 
-def _belongs(passage: Passage, line: PlanLine) -> bool:
+def _belongs(passage: OutlineItem, line: PlanLine) -> bool:
     head, level = passage.head, _level(line)
     if line.place is not Place.TEXT:
         return True

@@ -11,7 +11,7 @@ import typer
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.story import find_request, read_story
 from plateau_bridge.hosts.registry import calling_session
-from plateau_bridge.sessions import standing
+from plateau_bridge.sessions import standing_requests
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.signal import store
@@ -141,9 +141,13 @@ def request(
     folder = project_root(root)
     chosen = catch_up_on(folder, session, warn)
     words = find_request(read_story(folder, chosen), text)
-    change = {"pin": standing.pin, "drop": standing.drop, "restore": standing.restore}[verb]
+    change = {
+        "pin": standing_requests.pin,
+        "drop": standing_requests.drop,
+        "restore": standing_requests.restore,
+    }[verb]
     change(folder, chosen, words)
-    now = standing.read_standing(folder, chosen)
+    now = standing_requests.read_standing(folder, chosen)
     if as_json:
         say_json({"session": chosen, "pinned": now.pinned, "dropped": now.dropped})
     else:

@@ -13,7 +13,7 @@ from plateau_bridge.handoff.recheck import edited, rechecked
 from plateau_bridge.handoff.stage import stage
 from plateau_bridge.handoff.story import read_story
 from plateau_bridge.ingest.importer import catch_up, import_files
-from plateau_bridge.sessions import standing
+from plateau_bridge.sessions import standing_requests
 from plateau_bridge.sessions.wording import forbids, says_something
 from plateau_core.errors import PlateauError
 from plateau_core.presence import Presence
@@ -209,7 +209,7 @@ def test_the_goal_and_the_pins_outlive_a_second_handoff(project, session):
 
 def test_a_request_too_long_to_tell_whole_is_not_pinned(project):
     with pytest.raises(PlateauError, match="at most 500"):
-        standing.pin(project.root, "s1", "word " * 200)
+        standing_requests.pin(project.root, "s1", "word " * 200)
 
 
 def test_one_sessions_goal_and_next_action_stay_out_of_anothers(project, session):
@@ -230,7 +230,7 @@ def test_a_compaction_gives_back_no_dropped_request_and_no_other_sessions_goal(p
     session.read("README.md")
     catch_up(project.root)
     set_goal(project.root, "fix the login", "s2")
-    standing.drop(project.root, "s1", "use tabs in every file")
+    standing_requests.drop(project.root, "s1", "use tabs in every file")
     given = Agent(project, "s1").start("compact").context
     assert RULE in given and "use tabs" not in given and "fix the login" not in given
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from plateau_bridge.sessions import standing
+from plateau_bridge.sessions import standing_requests
 from plateau_bridge.sessions.registry import read_session
 from plateau_core.errors import PlateauError
 from plateau_core.signal import store
@@ -49,7 +49,9 @@ async def pin(app: Cockpit) -> None:
     entry = SignalPane.of(app).selected
     if entry is None or not entry.is_request:
         raise PlateauError("only a request of yours can be pinned")
-    await _mark(app, standing.restore if entry.kind == "pinned" else standing.pin, entry)
+    await _mark(
+        app, standing_requests.restore if entry.kind == "pinned" else standing_requests.pin, entry
+    )
 
 
 async def _mark(app: Cockpit, change: Callable[[Path, str, str], None], entry: SignalPart) -> None:
@@ -61,7 +63,11 @@ async def drop(app: Cockpit) -> None:
     """A request is not asked about, since the same key brings it back."""
     entry = SignalPane.of(app).selected
     if entry and entry.is_request:
-        await _mark(app, standing.restore if entry.kind == "dropped" else standing.drop, entry)
+        await _mark(
+            app,
+            standing_requests.restore if entry.kind == "dropped" else standing_requests.drop,
+            entry,
+        )
         return
     entry = _stored_selection(app)
     if await app.ask(Confirm("Drop from the signal?", line(entry.text), "drop it")):

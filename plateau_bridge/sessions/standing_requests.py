@@ -24,7 +24,7 @@ MAX_PIN_CHARS = 500
 _TITLE = "[Plateau: standing instructions, pinned by the person from their own requests]"
 
 
-class Standing(NamedTuple):
+class StandingRequests(NamedTuple):
     """Requests are named by their words, on one line: ids do not outlive a rebuilt store."""
 
     pinned: tuple[str, ...] = ()
@@ -41,14 +41,14 @@ def _place(session: str) -> tuple[str, str]:
     return "standing", f"{name}.json"
 
 
-def read_standing(root: StrPath, session: str) -> Standing:
-    def build(data: dict[str, Any]) -> Standing:
+def read_standing(root: StrPath, session: str) -> StandingRequests:
+    def build(data: dict[str, Any]) -> StandingRequests:
         pinned, dropped, earlier = (
             tuple(map(one_line, data[key])) for key in ("pinned", "dropped", "earlier")
         )
-        return Standing(pinned, dropped, one_line(data["goal"]), earlier)
+        return StandingRequests(pinned, dropped, one_line(data["goal"]), earlier)
 
-    return read_record(record_path(root, *_place(session)), build) or Standing()
+    return read_record(record_path(root, *_place(session)), build) or StandingRequests()
 
 
 def pin(root: StrPath, session: str, request: str) -> None:
@@ -57,7 +57,7 @@ def pin(root: StrPath, session: str, request: str) -> None:
         cause = f"a pinned request is told whole, so it takes at most {MAX_PIN_CHARS} characters"
         raise PlateauError(cause, fix="say it more briefly, and pin that")
 
-    def change(old: Standing) -> Standing:
+    def change(old: StandingRequests) -> StandingRequests:
         pinned = (*_less(old.pinned, words), words)
         if len(pinned) > MAX_PINS:
             raise PlateauError(f"{MAX_PINS} requests are pinned already", fix="unpin one first")
@@ -70,7 +70,7 @@ def drop(root: StrPath, session: str, request: str) -> None:
     """It is no longer given back or handed on. The session's record keeps it."""
     words = one_line(request)
 
-    def change(old: Standing) -> Standing:
+    def change(old: StandingRequests) -> StandingRequests:
         dropped = (*_less(old.dropped, words), words)
         return old._replace(pinned=_less(old.pinned, words), dropped=dropped)
 
@@ -81,13 +81,13 @@ def restore(root: StrPath, session: str, request: str) -> None:
     """Neither pinned nor dropped."""
     words = one_line(request)
 
-    def change(old: Standing) -> Standing:
+    def change(old: StandingRequests) -> StandingRequests:
         return old._replace(pinned=_less(old.pinned, words), dropped=_less(old.dropped, words))
 
     _update(root, session, change)
 
 
-def inherit(root: StrPath, session: str, passed_on: Standing) -> None:
+def inherit(root: StrPath, session: str, passed_on: StandingRequests) -> None:
     if any(passed_on):
         _update(root, session, lambda _: passed_on)
 
@@ -96,7 +96,9 @@ def _less(requests: tuple[str, ...], words: str) -> tuple[str, ...]:
     return tuple(each for each in requests if each != words)
 
 
-def _update(root: StrPath, session: str, change: Callable[[Standing], Standing]) -> None:
+def _update(
+    root: StrPath, session: str, change: Callable[[StandingRequests], StandingRequests]
+) -> None:
     with record_lock(root, "standing"):
         new = change(read_standing(root, session))
         write_record(writable_record_path(root, *_place(session)), new._asdict())
