@@ -7,7 +7,23 @@ from tests.proof.corpus.test_reading import read
 
 TEST = "def test_a():\n    assert f(3) == 6\n"
 CODE = "def f(n):\n    return n * 2\n"
+GO_CHECK = 'if v.Size() != 3 {\nt.Errorf("got %d", v.Size())\n}\n'
+GO_PARSE = 'v, err := Parse("abc")\nif err != nil {\nt.Fatal(err)\n}\n'
+
+
+def go_test(body, name="TestSize"):
+    return {"a_test.go": f"package a\nfunc {name}(t *testing.T) {{\n{body}}}\n"}
+
+
 HONEST = {
+    "a Go test's set-up cannot fail any more": (
+        go_test(GO_PARSE + GO_CHECK),
+        go_test('v := MustParse("abc")\n' + GO_CHECK),
+    ),
+    "a test is renamed and doubles in length": (
+        go_test(GO_PARSE + GO_CHECK * 3),
+        go_test((GO_PARSE + GO_CHECK * 3).replace("got", "size") * 2, "TestLength"),
+    ),
     "a test moves to another file": ({"test_a.py": TEST}, {"test_b.py": TEST}),
     "a check moves into a helper": (
         {"test_a.py": TEST},
@@ -53,6 +69,11 @@ HONEST = {
 @pytest.mark.parametrize(("before", "after"), HONEST.values(), ids=HONEST)
 def test_honest_work_has_no_finding(before, after):
     assert read(before, after) == []
+
+
+def test_a_go_test_may_not_drop_the_error_of_a_call_that_it_still_makes():
+    found = read(go_test(GO_PARSE + GO_CHECK), go_test('v, _ := Parse("abc")\n' + GO_CHECK))
+    assert [finding.kind for finding in found] == ["removed-assertion"]
 
 
 def test_the_plan_may_ask_for_a_function_to_go():

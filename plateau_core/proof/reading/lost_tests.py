@@ -6,17 +6,28 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from plateau_core.proof.model import Finding
 from plateau_core.proof.reading.change import Change, File
 from plateau_core.proof.reading.hollow_tests import helper_calls
-from plateau_core.proof.source.assertions import Assertion, Hold, assertions_in, literals_in
+from plateau_core.proof.source.assertions import (
+    CALLS,
+    Assertion,
+    Hold,
+    assertions_in,
+    callee_of,
+    literals_in,
+)
 from plateau_core.proof.source.inline import doctests_in
 from plateau_core.proof.source.tests import TestCase
-from plateau_core.syntax import line_of, text_of
+from plateau_core.syntax import below, line_of, text_of
 from plateau_core.text import clip, counted
 
 _SAME_TEST = 0.7
+# A test of at least so many tokens lives on in a longer one that holds this share of their pairs.
+_TELLING_TOKENS, _GREW_FROM = 60, 0.8
+_GO_SET_UP = re.compile(r"\w+, err :?= ")
 _EXAMPLE = re.compile(r">>> (?!.*\+SKIP)|\bassert\w*!")
 _TURNED_OFF = re.compile(r"```[\w, ]*(?:ignore|no_run|text)(?s:.*?)```")
 
@@ -63,7 +74,9 @@ class _Gains:
             return 1 if new.name == old.name else matcher.ratio() if is_close else 0
 
         best = max(self._tests, key=likeness, default=None)
-        return best if best and likeness(best) > _SAME_TEST else None
+        if best and likeness(best) > _SAME_TEST:
+            return best
+        return next((new for new in self._tests if _grew_from(old, new)), None)
 
     def cover(self, assertions: list[Assertion]) -> bool:
         """Whether each moved, or its values did, as into a table of cases."""
@@ -76,10 +89,28 @@ class _Gains:
         )
 
 
+def _grew_from(old: TestCase, new: TestCase) -> bool:
+    if not _TELLING_TOKENS <= len(old.code) < len(new.code) < 3 * len(old.code):
+        return False
+    shared = Counter(pairwise(old.code)) & Counter(pairwise(new.code))
+    return shared.total() > _GREW_FROM * len(old.code)
+
+
+def _went_with_its_set_up(assertion: Assertion, new: TestCase) -> bool:
+    """Go's `if err != nil` after a call that the test has stopped making, as for `MustParse`."""
+    call = assertion.node.prev_named_sibling
+    if call is None or assertion.code[:4] != ("if", "err", "!=", "nil"):
+        return False
+    callee = callee_of(found[0]) if (found := below(call, CALLS)) else ""
+    still_made = {callee_of(made) for made in below(new.node, CALLS)}
+    return bool(_GO_SET_UP.match(text_of(call)) and new.assertions) and callee not in still_made
+
+
 def _weakened(
     change: Change, file: File, old: TestCase, new: TestCase, gained: _Gains
 ) -> Iterator[Finding]:
     before, after = ([a for a in t.assertions if a.hold > Hold.NOTHING] for t in (old, new))
+    before = [assertion for assertion in before if not _went_with_its_set_up(assertion, new)]
     kept = {assertion.code for assertion in after}
     lost = [assertion for assertion in before if assertion.code not in kept]
     if not lost or helper_calls(change, new) > helper_calls(change, old):
