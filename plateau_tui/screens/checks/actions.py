@@ -39,7 +39,8 @@ async def choose(app: Cockpit) -> None:
     if command in standing:
         await _manage(app, standing[command])
     else:
-        await _add(app, command or await app.blocking(detect_test_command, app.root) or "")
+        suite = None if command else await app.blocking(detect_test_command, app.root)
+        await _add(app, suite or command)
 
 
 async def _add(app: Cockpit, command: str) -> None:
