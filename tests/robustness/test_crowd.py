@@ -60,7 +60,8 @@ def test_two_apps_sixteen_hooks_and_a_driver(project, tmp_path):
         screens = [app.finish() for app in apps]
 
     assert json.loads(driver.result().stdout)["state"] == "finished"
-    assert ["DONE" in screen for (screen,) in screens] == [True, True]
+    # The gate passed before any work, so its pass proves nothing.
+    assert ["UNPROVEN" in screen for (screen,) in screens] == [True, True]
     targets = [each.target for each in imported(root)]
     assert len(targets) == len(set(targets)) == sessions * calls + 1
     assert len(load_signal(root).lessons) == 6
