@@ -295,6 +295,7 @@ def _next_step(status: TaskStatus) -> Content:
 def _empty_state(status: TaskStatus) -> Content:
     if status.state in (State.NO_PLAN, State.RECON):
         hints = [key_hint("a", "draft one from your tests"), key_hint("e", "write one yourself")]
+        hints.append(key_hint("H", "just hold agents to your tests"))
         why = "With one, you see when the work is really done."
         return lines([("No plan, which is fine.", look.STRONG), why, "", *hints])
     hints = [key_hint("e", "add rows to the plan"), key_hint("a", "review the plan")]
