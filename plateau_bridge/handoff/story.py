@@ -49,7 +49,7 @@ class Story:
     started: float = 0.0
     plan: str = ""  # accepted in plan mode
     plan_file: str = ""
-    todos: Sequence[notes.Todo] = ()
+    todos: Sequence[notes.TodoItem] = ()
     decisions: Sequence[str] = ()
     dead_ends: Sequence[str] = ()
     last_calls: Sequence[Receipt] = ()  # the main agent's, for the latest request

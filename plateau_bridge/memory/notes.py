@@ -15,7 +15,7 @@ class Failure(NamedTuple):
     is_test: bool
 
 
-class Todo(NamedTuple):
+class TodoItem(NamedTuple):
     text: str
     status: str  # pending, in_progress or completed
 
@@ -78,13 +78,13 @@ def failing_tests(db: Connection, session: str) -> list[str]:
     return list(dict.fromkeys(each.target for each in open_errors(db, session) if each.is_test))
 
 
-def todos(db: Connection, session: str) -> list[Todo]:
+def todos(db: Connection, session: str) -> list[TodoItem]:
     rows = db.execute(
         "SELECT text, status FROM todos WHERE session = ? AND status != 'deleted'"
         " ORDER BY rowid DESC LIMIT 100",
         (session,),
     ).fetchall()
-    return [Todo(*row) for row in reversed(rows)]
+    return [TodoItem(*row) for row in reversed(rows)]
 
 
 def busiest_files(db: Connection, session: str, limit: int = 3) -> list[str]:

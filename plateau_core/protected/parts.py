@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import configparser
 import json
 import re
 from collections.abc import Callable, Collection
 from typing import Any
-
-import tomli
 
 from plateau_core.protected.builds import cmake_tests, gradle_tests, maven_tests, mix_tests
 from plateau_core.protected.host_settings import steering_keys
@@ -46,7 +43,7 @@ def judging_part(reader: Reader, text: str, checkers: Collection[str]) -> str:
     """Empty if nothing in the file judges the work; all of it if it cannot be parsed."""
     try:
         part = reader(text, checkers) if text.strip() else ""
-    except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
+    except (ValueError, TypeError, AttributeError, RecursionError):
         return text
     if isinstance(part, dict):
         kept = {key: value for key, value in part.items() if value}
@@ -66,14 +63,14 @@ def _package(text: str, checkers: Collection[str]) -> object:
 
 
 def _pyproject(text: str, checkers: Collection[str]) -> object:
-    project = tomli.loads(text)
+    project = _toml(text)
     keys = (*_PYPROJECT_KEYS, *(f"tool.{tool}" for tool in (*_PYTHON_TOOLS, *checkers)))
     return {key: _nested(project, key) for key in keys}
 
 
 def _cargo(text: str, checkers: Collection[str]) -> object:
     """As text, since here it is `false` and `[]` that turn tests off."""
-    manifest = tomli.loads(text)
+    manifest = _toml(text)
     keys = (*_CARGO_KEYS, *(("lints", "workspace.lints") if "clippy" in checkers else ()))
     found = {key: _nested(manifest, key) for key in keys}
     if (library := _nested(manifest, "lib.path")) != "src/lib.rs":
@@ -86,6 +83,12 @@ def _cargo(text: str, checkers: Collection[str]) -> object:
     return {key: str(value) for key, value in found.items() if value != {}}
 
 
+def _toml(text: str) -> dict[str, Any]:
+    import tomli  # as with configparser, the first frame and each prompt would pay for it
+
+    return tomli.loads(text)
+
+
 def _nested(table: Any, dotted: str) -> object:
     for key in dotted.split("."):
         table = table.get(key, {})
@@ -93,8 +96,13 @@ def _nested(table: Any, dotted: str) -> object:
 
 
 def _setup_cfg(text: str, checkers: Collection[str]) -> object:
+    import configparser
+
     parser = configparser.ConfigParser(interpolation=None, strict=False)
-    parser.read_string(text)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise ValueError(error) from error
     tools = (*_PYTHON_TOOLS, *checkers)
     sections = [name for name in parser.sections() if any(tool in name for tool in tools)]
     return {name: dict(parser[name]) for name in sections}

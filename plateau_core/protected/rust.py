@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 # These match code that has lost its layout.
 TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)")
-_DECLARATION = re.compile(r"(?:^|(?<=\]))(?:pub(?:\(\w+\))?)?mod(\w+);$")
-_IMPORT = re.compile(r"(?:#\[cfg\(test\)\])?use[\w:{},*]*;?|;")
-_SWITCH = re.compile(r"#!\[cfg\([^\]]{0,200}\]|macro_rules!assert(?:_eq|_ne)?\b")
+_DECLARATION = r"(?:^|(?<=\]))(?:pub(?:\(\w+\))?)?mod(\w+);$"
+_IMPORT = r"(?:#\[cfg\(test\)\])?use[\w:{},*]*;?|;"
+_SWITCH = r"#!\[cfg\([^\]]{0,200}\]|macro_rules!assert(?:_eq|_ne)?\b"
 _JOIN = "+"
 _MAX_DEPTH = 8
 
@@ -37,7 +37,7 @@ class _Item:
 
     @property
     def digest(self) -> str:
-        code = _DECLARATION.sub(r"mod\1;", self.code)  # Making it public is free.
+        code = re.sub(_DECLARATION, r"mod\1;", self.code)  # Making it public is free.
         return short_hash(encodable(self.context + code).encode())
 
 
@@ -101,12 +101,12 @@ def _test_items(text: str) -> list[_Item]:
 
 
 def _tests_in(items: list[RustItem], context: str, depth: int) -> Iterator[_Item]:
-    context += "".join(switch for item in items for switch in _SWITCH.findall(item.heading))
+    context += "".join(switch for item in items for switch in re.findall(_SWITCH, item.heading))
     for item in items:
         if item.members is not None and depth < _MAX_DEPTH:
             yield from _tests_in(item.members, context + item.heading, depth + 1)
         elif TEST_MARK.search(context + item.heading):
-            pieces = (piece for piece in item.pieces() if not _IMPORT.fullmatch(piece[1]))
+            pieces = (piece for piece in item.pieces() if not re.fullmatch(_IMPORT, piece[1]))
             yield from (_Item(context, *piece) for piece in pieces)
-        elif declared := _DECLARATION.search(item.heading):
+        elif declared := re.search(_DECLARATION, item.heading):
             yield _Item(context, *item.pieces()[0], declared[1])

@@ -19,7 +19,7 @@ from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.runtime.feed import Loaded
 from plateau_tui.runtime.section import Section, View
 from plateau_tui.widgets.key_bar import Hint, fitting
-from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.reader import TextReader
 from plateau_tui.widgets.text import joined, key_hint, line, lines, marked, text
 
 SomePane = TypeVar("SomePane", bound="Pane[Any]")
@@ -45,7 +45,7 @@ class Pane(Widget, Generic[View]):
         super().__init__(id=self.place)
         self.view: View | None = None
         self._problems: Sequence[Problem] = []
-        self.detail = Reader(classes="detail")
+        self.detail = TextReader(classes="detail")
         self.detail.can_focus = False
         self._problem_lines = Static(classes="problems", markup=False)
         self._empty_state = Static(classes="empty", markup=False)

@@ -16,10 +16,10 @@ from plateau_tui.widgets.text import fit, line, lines, text
 from plateau_tui.widgets.wrapping import HangingText, wrapped
 
 
-class Reader(VerticalScroll):
+class TextReader(VerticalScroll):
     DEFAULT_CSS = """
-    Reader { scrollbar-size-vertical: 1; }
-    Reader > Static { padding: 0 1; }
+    TextReader { scrollbar-size-vertical: 1; }
+    TextReader > Static { padding: 0 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "scroll_down"),
@@ -64,7 +64,7 @@ def labelled(pairs: Pairs, width: int) -> Content:
     )
 
 
-class Labelled(Reader):
+class Labelled(TextReader):
     _pairs: Pairs = ()
 
     def show_pairs(self, pairs: Pairs) -> None:

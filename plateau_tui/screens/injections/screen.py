@@ -15,7 +15,7 @@ from plateau_tui.runtime.feed import Loaded
 from plateau_tui.screens.injections.view import InjectionsSection, InjectionsView
 from plateau_tui.widgets.lists import ListRow, RowList
 from plateau_tui.widgets.page import DetailPage, details_down, details_up
-from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.reader import TextReader
 from plateau_tui.widgets.text import dotted, line, marked, problem_lines, text
 
 _PREVIEW = "preview"
@@ -31,13 +31,13 @@ _HIGHLIGHTS = (
 
 class InjectionsPage(DetailPage):
     place = "injections"
-    _details: Reader
+    _details: TextReader
 
     def __init__(self) -> None:
         super().__init__("Injections")
         self.list = RowList(classes="frame")
         self.list.always_lit = True
-        self._details = Reader(classes="frame", hanging=True)
+        self._details = TextReader(classes="frame", hanging=True)
         self._view = InjectionsView()
 
     def compose_body(self) -> ComposeResult:

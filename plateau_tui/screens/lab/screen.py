@@ -19,7 +19,7 @@ from plateau_tui import look
 from plateau_tui.runtime.feed import Loaded
 from plateau_tui.screens.lab.view import LabSection, LabView
 from plateau_tui.widgets.page import Page
-from plateau_tui.widgets.reader import Reader, labelled
+from plateau_tui.widgets.reader import TextReader, labelled
 from plateau_tui.widgets.text import dotted, heading, joined, line, lines, text
 from plateau_tui.widgets.wrapping import wrapped
 
@@ -57,7 +57,7 @@ class Passages(Static):
         self.show(self._passages)
 
 
-class _Sheet(Reader):
+class _Sheet(TextReader):
     """Everything scrolls together, so that a small terminal gives all its rows to what is read."""
 
     def __init__(self) -> None:

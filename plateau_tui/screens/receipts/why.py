@@ -27,18 +27,18 @@ from plateau_tui.widgets.page import (
     details_up,
     on_page,
 )
-from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.reader import TextReader
 from plateau_tui.widgets.text import dotted, problem_lines, text
 
 
 class WhyPage(DetailPage):
     place = "why"
-    _details: Reader
+    _details: TextReader
 
     DEFAULT_CSS = """
     WhyPage.-wide > Container { layout: horizontal; }
     WhyPage.-wide GraphList.frame { width: 4fr; }
-    WhyPage.-wide Reader.frame { width: 3fr; }
+    WhyPage.-wide TextReader.frame { width: 3fr; }
     """
 
     def __init__(self, node: int) -> None:
@@ -47,7 +47,7 @@ class WhyPage(DetailPage):
         self.list.always_lit = self.list.draws_all_lanes = True
         self.list.border_subtitle = text(("── structural  ╌╌ inferred", look.MUTED))
         self.trail: list[int] = []
-        self._details = Reader(classes="frame")
+        self._details = TextReader(classes="frame")
         self._centre, self._shown = node, 0
 
     def compose_body(self) -> ComposeResult:

@@ -24,7 +24,7 @@ from plateau_tui.widgets.chart import Plot
 from plateau_tui.widgets.dialogs.viewer import Viewer
 from plateau_tui.widgets.lists import RowList
 from plateau_tui.widgets.page import Page
-from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.reader import TextReader
 from plateau_tui.widgets.text import key_hint, line, lines, problem_lines, text
 
 _ROOMY_COLUMNS = 76
@@ -198,8 +198,8 @@ class RunDetail(RunsPage):
     DEFAULT_CSS = """
     RunDetail RunOverview { height: 1fr; }
     RunDetail #entries { height: 1fr; layout: horizontal; }
-    RunDetail Reader { display: none; }
-    RunDetail.-wide Reader { display: block; }
+    RunDetail TextReader { display: none; }
+    RunDetail.-wide TextReader { display: block; }
     """
     AUTO_FOCUS = "RowList"
 
@@ -209,7 +209,7 @@ class RunDetail(RunsPage):
         self._entries: list[drawing.RunItem] = []
         self._overview = RunOverview()
         self._list = RowList(classes="frame")
-        self._detail = Reader(classes="frame")
+        self._detail = TextReader(classes="frame")
 
     def compose_body(self) -> ComposeResult:
         yield self._overview

@@ -40,7 +40,7 @@ class Dialog(ModalScreen[Answer | None]):
     }
     Dialog.-wide > .box { width: 96; }
     Dialog.-large > .box { width: 130; }
-    Dialog Reader, Dialog CursorList { scrollbar-background: $surface; background: $surface; }
+    Dialog TextReader, Dialog CursorList { scrollbar-background: $surface; background: $surface; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel")]
 

@@ -16,7 +16,7 @@ from plateau_core.presence import fresh_code
 from plateau_tui import look
 from plateau_tui.widgets.dialogs.base import Dialog
 from plateau_tui.widgets.key_bar import Hint
-from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.reader import TextReader
 from plateau_tui.widgets.text import text
 
 
@@ -24,7 +24,7 @@ class TypedCode(Dialog[str]):
     """It answers `verb` once the code is typed, or one of `others`: keys such as `ctrl+r`."""
 
     DEFAULT_CSS = """
-    TypedCode Reader { height: auto; }
+    TypedCode TextReader { height: auto; }
     TypedCode .prompt { height: 2; padding: 0 1; border-top: solid $edge; }
     TypedCode .prompt > Static { width: auto; }
     TypedCode .prompt > Input { width: 8; margin: 0 1; padding: 0 1; }
@@ -45,7 +45,7 @@ class TypedCode(Dialog[str]):
         hints = [Hint(key, label) for key, label in self._others.items()]
         super().__init__(title, [Hint("enter", verb, 90), *hints])
         self.code, self._verb = fresh_code(), verb
-        self._reader = Reader(body, hanging=True)
+        self._reader = TextReader(body, hanging=True)
         self._reader.can_focus = False
         self._input = Input(compact=True)
         self._input.cursor_blink = False

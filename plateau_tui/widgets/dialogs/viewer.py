@@ -12,14 +12,14 @@ from textual.content import Content
 from plateau_tui.runtime.clipboard import copy_and_tell
 from plateau_tui.widgets.dialogs.base import Dialog
 from plateau_tui.widgets.key_bar import Hint
-from plateau_tui.widgets.reader import Reader
+from plateau_tui.widgets.reader import TextReader
 
 
 class Viewer(Dialog[str]):
     """Scrolling text. It answers with the key, out of `choices`, that was pressed."""
 
     DEFAULT_CSS = """
-    Viewer Reader { height: auto; max-height: 100vh; }
+    Viewer TextReader { height: auto; max-height: 100vh; }
     """
 
     def __init__(
@@ -29,7 +29,7 @@ class Viewer(Dialog[str]):
         hints = [Hint(key, label, 90) for key, label in self._choices.items()]
         copy = [] if "y" in self._choices else [Hint("y", "copy", 10)]
         super().__init__(title, [*hints, *copy], leave=leave or "close")
-        self._reader = Reader(body, hanging=True)
+        self._reader = TextReader(body, hanging=True)
 
     def compose_body(self) -> ComposeResult:
         yield self._reader
