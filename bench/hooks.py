@@ -20,7 +20,7 @@ _EDIT = {"file_path": "src/app.py", "old_string": "a" * 1000, "new_string": "b" 
 
 
 def measure(scale: int) -> Iterator[Figure]:
-    """Neither figure depends on the size of anything, so `scale` changes nothing."""
+    """No figure depends on the size of anything, so `scale` changes nothing."""
     with scratch() as folder:
         root = folder / "shop"
         subprocess.run(["git", "init", "-q", root], check=True)
@@ -35,6 +35,8 @@ def measure(scale: int) -> Iterator[Figure]:
         yield against_python("guard, a shell command", shell, 3)
         yield against_python("guard, an edit", edit, 3)
         yield against_python("Stop, nothing armed", partial(_fire, root, "Stop"), 8)
+        _fire(root, "UserPromptSubmit", prompt="ship it")
+        yield against_python("Stop, with the turn's snapshot", partial(_fire, root, "Stop"), 8)
         arm(task, "s1", person)
         yield against_python("guard, an edit while armed", edit, 3)
 
