@@ -8,20 +8,25 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from sqlite3 import Connection
 
 from plateau_bridge.memory.notes import statements
 from plateau_bridge.review.spans import ChangeSet
 from plateau_bridge.sessions.cost import costs_by_request, dollars, total_cost
 from plateau_bridge.sessions.turns import FAIL, OK, all_turns, latest_checks
+from plateau_bridge.sessions.wording import says_something
 from plateau_bridge.store.memory_tables import DECISION
 from plateau_bridge.store.sessions import get_session, list_sessions
 from plateau_core.changes.patch import MODIFIED, FileDiff, totals
 from plateau_core.checkpoint.decisions import LoggedDecision, read_decision_log
 from plateau_core.checkpoint.draft import goal_of
 from plateau_core.checkpoint.task_info import TaskInfo
+from plateau_core.checks.status import ChecksStatus, checks_status
 from plateau_core.clock import iso_time
+from plateau_core.errors import PlateauError
 from plateau_core.proof.model import Evidence
 from plateau_core.redact import mask_personal, redact
 from plateau_core.tasks.journal import persons_actions
@@ -48,8 +53,8 @@ class TaskEvidence:
 
 def evidence_of(db: Connection, info: TaskInfo, changes: ChangeSet) -> TaskEvidence:
     status, sessions = info.status, _sessions(db, info.status, changes)
-    first = get_session(db, sessions[0]) if sessions else None
-    goal = goal_of(info) or (first.title if first else "")
+    goal = goal_of(info) or (_asked_for(db, sessions[0], changes.since) if sessions else "")
+    standing = _standing(status.task.root)
     writer = _Writer(str(status.task.root))
     decisions = [
         *(decision.text for decision in read_decision_log(status.task.folder).decisions),
@@ -62,12 +67,13 @@ def evidence_of(db: Connection, info: TaskInfo, changes: ChangeSet) -> TaskEvide
         f"**Goal:** {writer.code(goal, 600) if goal else 'none recorded'}",
         f"**Result:** {writer.result(status)}",
         *_section("Gates", writer.gates(status.gates), "| Gate | Command | Before | After |"),
+        *_section("Standing checks", writer.standing(standing)),
         *_section("Steps, which only a tick vouches for", writer.steps(status)),
         *_section(
             "Checks that the agent ran, seen and not measured",
             () if status.approval else writer.checks(db, sessions),
         ),
-        *_section("Findings", writer.findings(status)),
+        *_section("Findings", [*writer.findings(status), *writer.doubts(standing, sessions)]),
         *_section("Accepted by a person", writer.accepted(status)),
         *_section("Decisions", (f"- {writer.code(each)}" for each in distinct)),
         *writer.files(changes),
@@ -85,6 +91,21 @@ def _sessions(db: Connection, status: TaskStatus, changes: ChangeSet) -> list[st
         known.add(changes.session)
     recent = (s for s in list_sessions(db, 200) if s.id in known and s.updated >= changes.since)
     return [session.id for session in sorted(recent, key=lambda session: session.started)]
+
+
+def _asked_for(db: Connection, session: str, since: float) -> str:
+    """Its title, unless that says nothing or a later request began this work."""
+    known, turns = get_session(db, session), all_turns(db, session)
+    title = known.title if known else ""
+    during = [t for t in turns if max(t.replied, t.last_call, t.time) >= since and not t.rewound]
+    requests = [turn.text for turn in during]
+    return next(filter(says_something, [title, *requests] if during == turns else requests), title)
+
+
+def _standing(root: Path) -> ChecksStatus:
+    with suppress(PlateauError):  # `plateau checks` says what is wrong with their record.
+        return checks_status(root)
+    return ChecksStatus()
 
 
 def _verdict(status: TaskStatus) -> str:
@@ -151,6 +172,16 @@ class _Writer:
             before = _BEFORE.get(gate.evidence, "not measured")
             command = self.code(gate.row.command, is_command=True)
             yield _row(name, command, before, _AFTER.get(gate.state, "not run"))
+
+    def standing(self, standing: ChecksStatus) -> Iterator[str]:
+        for check in standing.checks:
+            command = self.code(check.row.command, is_command=True)
+            yield f"- {command}: {_AFTER.get(check.state, 'not run')}"
+
+    def doubts(self, standing: ChecksStatus, sessions: Sequence[str]) -> Iterator[str]:
+        for turn in (each for each in standing.turns if each.session in sessions):
+            for finding in turn.findings:
+                yield f"- {self.code(finding.kind)} {self.code(str(finding), 400)}"
 
     def steps(self, status: TaskStatus) -> Iterator[str]:
         for step in status.steps:

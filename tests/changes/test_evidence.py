@@ -9,6 +9,7 @@ from plateau_bridge.review.closing import closed_tasks, kept_changes
 from plateau_core.signal.store import set_goal
 from plateau_core.tasks.actions import close
 from plateau_core.tasks.verify import verify
+from tests.support.checks import prompted, standing
 from tests.support.plans import PERSON, approved, as_person, row
 from tests.support.transcripts import Transcript
 
@@ -56,6 +57,18 @@ def test_with_no_plan_it_has_the_sessions_checks_and_cost(project):
     assert "- `pnpm --filter @shop/cart test`: passed" in markdown
     assert "| `export.py` (added) | +1 | −0 |" in markdown
     assert "USD in 1 session, estimated at list prices" in markdown
+
+
+def test_it_has_the_standing_checks_and_a_request_that_says_something(project):
+    standing(project, "test -f export.py")
+    agent = prompted(project)
+    agent.prompt("Export the orders as CSV")
+    agent.write("export.py", "new\n")
+    assert "- `test -f export.py`: not run" in project.plateau("evidence").stdout
+    agent.stop()
+    markdown = project.plateau("evidence").stdout
+    assert "### Standing checks\n\n- `test -f export.py`: passes" in markdown
+    assert "**Goal:** `Export the orders as CSV`" in markdown
 
 
 def test_a_closed_task_keeps_its_evidence_and_its_diff(project):

@@ -87,7 +87,7 @@ class TasksPage(ListPage):
         is_first, view = not self._has_tasks, loaded.view or TasksView()
         self._overviews = {overview.task.id: overview for overview in view.open}
         self._archived = view.closed
-        closed = f", and {len(view.closed)} closed" if view.closed else ""
+        closed = f" open, {len(view.closed)} closed" if view.closed else ""
         self.set_crumbs(f"Tasks ({len(view.open)}{closed})")
         self._draw()
         if is_first:
@@ -136,7 +136,7 @@ class TasksPage(ListPage):
                 "archive": relative(self.cockpit.root, task.folder),
             }
             self._details.show_pairs([(k, line(v)) for k, v in facts.items() if v])
-        if overview := self._selected:
+        elif overview := self._selected:
             problems = (("problem", str(problem)) for problem in overview.problems)
             self._details.border_title = line(overview.task.id, look.STRONG)
             self._details.show_pairs(
