@@ -19,6 +19,7 @@ from plateau_core.changes.moment_content import snapshot_of
 from plateau_core.changes.moments import SESSION as SESSION_START
 from plateau_core.changes.moments import START, moments_of
 from plateau_core.changes.patch import FileDiff
+from plateau_core.checks.turns import judged_turns
 from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError
 from plateau_core.gates.history import read_history
@@ -223,7 +224,9 @@ class ChangeReader:
         """Their lines are the present file's, so an earlier version gets none."""
         present = self._present.files
         outdated = {file.path for file in files if file.new_digest != present.get(file.path, "")}
-        return tuple(each for each in self._status.findings if each.file not in outdated)
+        standing = (each for turn in judged_turns(self._status.task.root) for each in turn.findings)
+        found = dict.fromkeys([*self._status.findings, *standing])
+        return tuple(each for each in found if each.file not in outdated)
 
     def _turns_of(self, found: ChangeSet) -> dict[str, tuple[ChangingTurn, ...]]:
         recent = list_sessions(self._db, _SESSIONS_CREDITED) if found.since else []

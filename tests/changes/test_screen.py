@@ -11,6 +11,7 @@ from plateau_core.tasks.review import accept_review, request_review
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.verify import verify
 from plateau_tui.runtime import clipboard
+from plateau_tui.screens.changes.diff_list import _shared_start
 from tests.support.agency import TEST, Scripted, audit, fix, shop
 from tests.support.app import LARGE, look_again, press, running, screen_text, see, toasts, type_text
 from tests.support.hooks import Agent
@@ -54,6 +55,10 @@ async def test_reading_marking_and_commenting(project):
         assert "changed again" in screen_text(pilot.app)
         await press(pilot, "s", "j", "j", "enter", *"nowhere", "enter")
         assert "there is no commit nowhere" in screen_text(pilot.app)
+
+
+def test_a_changed_word_is_shaded_whole():
+    assert _shared_start('say("Invalid")', 'say("Invisible")') == len('say("')
 
 
 async def test_comments_are_copied_withdrawn_and_edited(project, monkeypatch, tmp_path):

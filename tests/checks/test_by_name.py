@@ -42,6 +42,9 @@ def test_only_the_new_failure_holds_and_bending_its_test_is_reported_once(shop):
     answer = agent.stop()
     assert not answer.refusal and answer.message.startswith("Plateau: UNPROVEN: test_cart.py:10")
     assert [found.kind for found in checks_status(shop.root).turns[0].findings] == ["bent-judge"]
+    findings = {each["file"]: each["findings"] for each in shop.plateau_json("changes")}
+    assert [len(findings[name]) for name in ("cart.py", "test_cart.py")] == [0, 1]
+    assert "`bent-judge`" in shop.plateau("evidence").stdout
     assert agent.stop().stdout == ""
 
 

@@ -28,7 +28,7 @@ async def test_one_key_and_a_code_make_a_check_that_the_session_ran_hold_it(proj
         agent.write("broken", "")
         assert agent.stop().refusal
         await look_again(pilot)
-        await see(pilot, "held `make test")
+        await see(pilot, "held exit 2")
         assert "Needs you" not in screen_text(pilot.app)
 
         for _ in range(3):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import operator
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -25,6 +25,7 @@ from plateau_tui.widgets.text import fit, line, text
 _SIGNS = {"+": look.GOOD, "-": look.BAD}
 _LINE_SHADE, _WORD_SHADE = "13%", "25%"
 _ABOVE_A_JUMP = 2
+_WORDS = re.compile(r"[A-Za-z0-9]+|.")
 Place = tuple[int, int]
 """A hunk's place in the file, and a line's in the hunk. -1 is before the first."""
 _TOP: Place = (-1, -1)
@@ -218,7 +219,9 @@ def _wrapped(code: str, room: int) -> Iterator[str]:
 
 
 def _shared_start(first: str, second: str) -> int:
-    return sum(takewhile(bool, map(operator.eq, first, second)))
+    """In whole words, so that no shade begins in the middle of one."""
+    pairs = zip(_WORDS.findall(first), _WORDS.findall(second), strict=False)
+    return sum(len(word) for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _partners(lines: Sequence[DiffLine]) -> dict[int, int]:

@@ -20,6 +20,7 @@ from plateau_tui.widgets.text import dotted, line, marked, text
 
 _KEY = "standing"
 _PLACE = re.compile(r"^\S+:\d+ ")
+_FAILING_COMMAND = re.compile(r"^`.*` (?:#\w+ )?fails \((.*)\)$")
 Standing = GateStatus | CheckedTurn
 
 
@@ -39,6 +40,8 @@ def standing_summary(status: ChecksStatus) -> Content:
     if not status.checks:
         return Content.empty()
     tone = look.GOOD if status.all_pass else look.BAD if status.count(GateState.FAIL) else ""
+    if status.all_pass and any(turn.findings for turn in status.turns):
+        tone = look.WARN
     return text((f"{status.count(GateState.PASS)}/{len(status.checks)} standing", tone))
 
 
@@ -68,5 +71,7 @@ def _check_row(check: GateStatus) -> ListRow:
 
 def _turn_row(turn: CheckedTurn) -> ListRow:
     tone = {BLOCK: look.INFO, ALLOW_DONE: look.MUTED}.get(turn.verdict, look.WARN)
-    words = text("  ", (verdict_word(turn.verdict), tone), " ", line(turn.reason, look.MUTED))
+    # The command is on the row above, and would leave no room for the cause.
+    cause = _FAILING_COMMAND.sub(r"\1", turn.reason)
+    words = text("  ", (verdict_word(turn.verdict), tone), " ", line(cause, look.MUTED))
     return ListRow((_KEY, turn.session, ""), words)
