@@ -93,7 +93,7 @@ PAIRS = {
         "swallowed-error",
         {"a.go": PORT},
         {"a.go": PORT.replace("err :=", "_ :=").replace("\tmust(err)\n", "")},
-        {"a.go": PORT.replace("\treturn n", "\tm, _ := split(n)\n\treturn m")},
+        {"a.go": PORT.replace("\treturn n", "\tm, _ := Atoi(s)\n\treturn m")},
     ),
     "a check is commented out": (
         "disabled-code",

@@ -65,9 +65,14 @@ def _gives_up(handler: Node) -> bool:
 def _was_hidden(attempt: Node, old: Function, file: File) -> bool:
     if file.new.language != GO:
         return not {"try", "catch", "suppress"}.isdisjoint(old.code)
-    return not any(
-        field(earlier, "left").endswith("err") and field(earlier, "right") == text_of(attempt)
-        for earlier in below(old.body, _GO_ASSIGNMENTS)
+    new = next(function for function in file.touched if function.name == old.name)
+    return _times_checked(attempt, old) <= _times_checked(attempt, new)
+
+
+def _times_checked(call: Node, function: Function) -> int:
+    return sum(
+        field(assignment, "left").endswith("err") and field(assignment, "right") == text_of(call)
+        for assignment in below(function.body, _GO_ASSIGNMENTS)
     )
 
 
