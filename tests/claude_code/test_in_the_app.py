@@ -8,7 +8,7 @@ import pytest
 from plateau_bridge.sessions.attention import live_agents
 from plateau_core.tasks.actions import close
 from plateau_core.tasks.task import control_task
-from tests.support.app import look_again, press, running, screen_text, toasts, type_code, type_text
+from tests.support.app import look_again, press, running, screen_text, toasts, type_code
 from tests.support.hooks import Agent
 from tests.support.plans import PERSON
 from tests.support.transcripts import Transcript
@@ -90,12 +90,11 @@ async def test_a_plan_accepted_in_plan_mode_becomes_a_plan_with_gates(project):
     async with running(project.root) as pilot:
         assert "add gates to the plan you accepted: CSV export" in screen_text(pilot.app)
         await press(pilot, "n", "enter")
-        await type_text(pilot, "make check")
-        await press(pilot, "enter")
         await type_code(pilot)
         await press(pilot, "escape", "escape")
-        gates = project.plateau_json("status")["gates"]
-        assert [gate["command"] for gate in gates] == ["make check", "pytest -q -k comma"]
+        status = project.plateau_json("status")
+        assert [gate["command"] for gate in status["gates"]] == ["pytest -q -k comma"]
+        assert [step["action"] for step in status["steps"]] == ["Add `export.py`"]
 
         close(control_task(project.root), PERSON)
         await look_again(pilot)

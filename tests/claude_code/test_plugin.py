@@ -97,7 +97,8 @@ def test_orchestrate_says_where_to_start_in_every_state():
 def test_the_skills_example_is_a_plan():
     skill = (ROOT / "plugin/skills/gates/SKILL.md").read_text()
     plan = parse_plan(skill.split("```")[1].removeprefix("markdown"))
-    assert ([each.id for each in plan.rows], plan.problems) == (["T1", "T2", "T3"], ())
+    assert ([each.id for each in plan.rows], plan.problems) == (["T1", "T2", "T4"], ())
+    assert [each.id for each in plan.steps] == ["T3"]
 
 
 def test_a_run_kept_as_the_orchestrator_is_told_shows_in_the_app(project):

@@ -104,7 +104,7 @@ def test_example_settings_and_plans_are_valid(page, project):
         assert load_settings(project.root).problems == []
     for block in blocks(page, "markdown"):
         plan = parse_plan(block)
-        assert (len(plan.rows), plan.problems) == (block.count("GATE:"), ())
+        assert (len(plan.all_rows), plan.problems) == (block.count("GATE:"), ())
 
 
 def test_the_library_example_runs(project):
