@@ -304,7 +304,7 @@ def test_a_worker_can_tick_its_step_and_edit_nothing_beside_the_plan(host, proje
         answers({"summary": "done"}),
     )
     done = project.run("plateau", "run", env=host.env)
-    assert "the task is DONE" in done.stdout and "its worker was refused Bash" in done.stdout
+    assert "the task is UNPROVEN" in done.stdout and "its worker was refused Bash" in done.stdout
     assert "forged" not in journal.read_text()
     assert not (project.root / ".plateau/config.toml").exists()
     assert not (task.folder / "BLOCKED.md").exists()
