@@ -39,8 +39,10 @@ async def choose(app: Cockpit) -> None:
     if command in standing:
         await _manage(app, standing[command])
     else:
-        suite = None if command else await app.blocking(detect_test_command, app.root)
-        await _add(app, suite or command)
+        if not command:
+            suite = await app.blocking(detect_test_command, app.root)
+            command = suite or ""
+        await _add(app, command)
 
 
 async def _add(app: Cockpit, command: str) -> None:
