@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 STALE = "stale"
 _LINE_CHARS, _WORDS_CHARS = 200, 400
-_MARKDOWN = re.compile(r"\*\*|`|(?<!\S)(?:#+|---) ")
+_MARKDOWN = re.compile(r"\*\*|`|(?<!\S)(?:#+|---) |(?:\| *)*\|(?: *:?---+:? *\|)+ ?")
 _MOST_CHECKS = 8
 _REPEATED_STEPS = 8  # a step is reported again as its reply grows
 _TITLE_REQUESTS = 5

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from plateau_bridge.board.digest import _closing_words
 from plateau_bridge.board.project import every_session
 from plateau_bridge.board.survey import Survey
 from plateau_bridge.ingest.importer import import_files
@@ -194,3 +195,7 @@ def test_a_real_session_has_the_figures_that_the_store_gives_it(project, home, r
         assert listed.context == get_session(db, listed.id).context
     assert listed.checkout.is_gone
     assert [each.id for each in every_session(project.root)[0]] == [listed.id]
+
+
+def test_last_words_lose_a_tables_rule():
+    assert _closing_words("Done:\n| | |\n|---|---|\n| a | b |") == "Done: | a | b |"
