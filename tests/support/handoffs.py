@@ -42,7 +42,7 @@ class Work:
 
 def half_done(project, start=None):
     """T1 passes, T2 is ticked but fails, and T3 has not run."""
-    project.write("export.py", "def write_row(cells):\n    return ','.join(cells)\n")
+    project.write("export.py", "")
     project.write("config.py", "SEPARATOR = ','\n")
     project.commit()
     task = approved(
@@ -51,6 +51,8 @@ def half_done(project, start=None):
         row("T2", "grep -q csv export.py", "exit0", "export.py", "quote commas", ticked=True),
         row("T3", "grep -q export README.md", action="document it"),
     )
+    project.write("export.py", "def write_row(cells):\n    return ','.join(cells)\n")
+    project.commit()
     verify(task, ["T1", "T2"])
     set_goal(project.root, GOAL)
     add_fact(project.root, "the separator is a comma", "config.py")
