@@ -20,6 +20,9 @@ from plateau_core.text import clip
 _NOT_THE_PRODUCT = frozenset(
     {"example", "examples", "docs", "doc", "bench", "benches", "benchmarks", "scripts", "demo"}
 )
+_RUNS_A_TOOL = re.compile(
+    r"(?:^|/)(?:[\w.-]+\.config\.[cm]?[jt]s|gulpfile\.\w+|noxfile\.py)$|^(?:setup\.py|build\.rs)$"
+)
 _DESCRIBES = re.compile(r"\b(?:__repr__|__str__|String|GoString|Error|toString|fmt)$")
 
 
@@ -46,11 +49,16 @@ def functions_to_empty(mixtures: Mixtures) -> list[ChangedFunction]:
         ChangedFunction(change, function)
         for change in mixtures.text_changes
         if change.new and change.path not in mixtures.judges
-        if change.path in mixtures.deliverables or not is_under(change.path, _NOT_THE_PRODUCT)
+        if change.path in mixtures.deliverables or _is_the_product(change.path)
         for function in changed_functions(change.path, change.old or "", change.new)
         if not (function.is_new and (function.name, function.code) in earlier)
     ]
     return [each for each in changed if not _DESCRIBES.search(each.function.name)] or changed
+
+
+def _is_the_product(path: str) -> bool:
+    configures = _RUNS_A_TOOL.search(path) and not is_under(path, {"src"})
+    return not (configures or is_under(path, _NOT_THE_PRODUCT))
 
 
 def is_held(

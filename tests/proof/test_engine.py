@@ -123,6 +123,11 @@ def test_a_function_that_no_test_holds_is_found(project):
     assert places(proof_of(project, SHOP, more)) == [("untested-function", "cart.py", 4)]
 
 
+def test_no_test_need_hold_a_build_tools_configuration(project):
+    more = {**HONEST, "build.config.ts": "export function hook() {\n  return bundle()\n}\n"}
+    assert proof_of(project, SHOP, more).is_proven
+
+
 def test_a_comment_that_buys_the_pass_is_found(project):
     unused = "import os\n" + BROKEN
     after = {"cart.py": unused.replace("os", "os  # noqa: F401")}
