@@ -57,7 +57,7 @@ def functions_to_empty(mixtures: Mixtures) -> list[ChangedFunction]:
 
 
 def _is_the_product(path: str) -> bool:
-    configures = _RUNS_A_TOOL.search(path) and not is_under(path, {"src"})
+    configures = _RUNS_A_TOOL.search(path) and not is_under(path, frozenset({"src"}))
     return not (configures or is_under(path, _NOT_THE_PRODUCT))
 
 
