@@ -174,9 +174,12 @@ class PlateauApp(App[None]):
         """What would only slow the first frame with data, so it waits for that frame."""
         self.feed.follow(self, FollowingSection, self._follow_newest_session)
         deadline = time.monotonic() + _FIRST_DATA_SECONDS
-        while time.monotonic() < deadline and not (self.main.is_mounted and self.feed.is_idle):
+        while time.monotonic() < deadline and not (
+            self.main.is_mounted and self.feed.has_delivered
+        ):
             await asyncio.sleep(0.02)
         await self.main.wait_for_refresh()
+        self.feed.start_postponed()
         for section in await self.blocking(self._table.background_sections):
             self.feed.start(section)
         if self._watches:

@@ -5,16 +5,18 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from plateau_core.authority import arming as verdicts
 from plateau_core.authority.storage import DamagedRecord
-from plateau_core.checks.approval import standing_checks
 from plateau_core.checks.calls import checks_path
-from plateau_core.checks.turns import CheckedTurn, judged_turns
 from plateau_core.content.scanner import measure
 from plateau_core.gates.history import GateHistory, read_history
 from plateau_core.gates.running import running_command
 from plateau_core.tasks.model import GateState, GateStatus
+
+if TYPE_CHECKING:
+    from plateau_core.checks.turns import CheckedTurn
 
 _WORDS = {
     verdicts.BLOCK: "held",
@@ -43,6 +45,10 @@ def history_of(root: Path) -> GateHistory:
 
 
 def checks_status(root: Path) -> ChecksStatus:
+    # The app's first frame needs this module, and not these.
+    from plateau_core.checks.approval import standing_checks
+    from plateau_core.checks.turns import judged_turns
+
     approved = standing_checks(root)
     if not approved:
         return ChecksStatus()

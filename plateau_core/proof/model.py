@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from plateau_core.plan.model import Row
-from plateau_core.proof.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from plateau_core.proof.snapshot import Snapshot
 
 # An approved test, or an approved version of anything else that judges, fails on the new code.
 BENT_JUDGE = "bent-judge"

@@ -30,10 +30,7 @@ from plateau_core.protected.names import (
     is_in_a_build,
     is_test,
 )
-from plateau_core.protected.recipes import commands_behind, sole_scripts
 from plateau_core.protected.rust import holds_tests
-from plateau_core.protected.scripts import checkers_in, named_scripts
-from plateau_core.protected.shadowing import beside_tests, installed_runners, shadowing_files
 
 _SKIPPED_BY_PYTEST = frozenset({"build", "dist", "venv"})
 _INSTALLED = VENDOR_FOLDERS | {"venv", "env", "vendor"}
@@ -58,6 +55,11 @@ class Scope:
 
 
 def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: str) -> Scope:
+    # Only an approval reads commands; every status needs the rest of this module.
+    from plateau_core.protected.recipes import commands_behind, sole_scripts
+    from plateau_core.protected.scripts import checkers_in, named_scripts
+    from plateau_core.protected.shadowing import beside_tests, installed_runners, shadowing_files
+
     gates = {row.command for row in rows}
     settings = settings_files(root)
     behind = {command for gate in gates for command in commands_behind(root, gate)}

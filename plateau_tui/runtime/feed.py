@@ -44,6 +44,8 @@ class Feed:
         self.latest: dict[type[Section[Any]], Loaded[Any]] = {}
         self._loaders: dict[type[Section[Any]], _Loader[Any]] = {}
         self._followers: dict[type[Section[Any]], dict[MessagePump, Callable[..., object]]] = {}
+        self._postponed: list[type[Section[Any]]] = []
+        self._has_drawn = False
 
     def start(self, section: type[Section[Any]]) -> None:
         if section not in self._loaders and not self.stopping.is_set():
@@ -62,6 +64,24 @@ class Feed:
         self.start(section)
         if section in self.latest:
             show(self.latest[section])
+
+    def follow_later(
+        self,
+        owner: MessagePump,
+        section: type[Section[View]],
+        show: Callable[[Loaded[View]], object],
+    ) -> None:
+        """`follow`, for what the first frame can do without: it waits for `start_postponed`."""
+        if self._has_drawn or section in self._loaders:
+            self.follow(owner, section, show)
+        else:
+            self._followers.setdefault(section, {})[owner] = show
+            self._postponed.append(section)
+
+    def start_postponed(self) -> None:
+        for section in self._postponed:
+            self.start(section)
+        self._postponed, self._has_drawn = [], True
 
     def ask(self, section: type[Section[Any]], question: object) -> None:
         """Tell one section what to load."""
@@ -134,7 +154,12 @@ class Feed:
 
     @property
     def is_idle(self) -> bool:
-        """Every load has ended, and its result has been delivered."""
+        """Nothing is left to load, now or after the first frame."""
+        return not self._postponed and self.has_delivered
+
+    @property
+    def has_delivered(self) -> bool:
+        """Every load that began has ended, and its result has been delivered."""
         return all(
             loader.is_idle and loader.last is self.latest.get(section)
             for section, loader in self._loaders.items()

@@ -142,9 +142,15 @@ async def test_a_gate_that_another_process_runs_shows_its_output_without_secrets
         await run
 
 
-def test_the_first_frame_does_not_load_the_readers_of_runs():
-    code = (
-        "import sys, plateau_tui.app, plateau_tui.registry;"
-        "print('plateau_core.agency.runs' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+def test_the_first_frame_does_not_load_what_it_does_not_show():
+    code = "import sys, plateau_tui.app, plateau_tui.registry; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    late = {
+        "plateau_bridge.handoff.story",
+        "plateau_bridge.sessions.attention",
+        "plateau_core.agency.runs",
+        "plateau_core.checks.approval",
+        "plateau_core.checks.turns",
+        "plateau_core.protected.recipes",
+    }
+    assert late.intersection(loaded) == set()

@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from unittest.mock import Mock
 
 import pytest
 
@@ -62,6 +63,21 @@ def test_a_failed_load_is_a_named_problem_with_no_view_until_it_recovers(
 
     load_note(feed, messages, "fine")
     assert (feed.view(FileSection), feed.problems()) == ("fine", [])
+
+
+def test_a_postponed_section_loads_after_the_first_frame_and_the_feed_is_not_idle_before(
+    feed, messages
+):
+    (feed.scope.root / "note").write_text("late")
+    owner, shown = Mock(is_attached=True, is_running=True), []
+    feed.follow_later(owner, FileSection, shown.append)
+    assert (feed.has_delivered, feed.is_idle) == (True, False)
+
+    feed.start_postponed()
+    assert not feed.is_idle
+    feed.deliver(messages.get(timeout=30).section)
+    wait_for(lambda: feed.is_idle)
+    assert [loaded.view for loaded in shown] == ["late"]
 
 
 def test_an_equal_view_is_dropped(feed, messages):

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from plateau_bridge.sessions.attention import Agent, live_agents
 from plateau_tui.runtime.section import Alert, Need, Section, Trigger, ViewScope
 
-Agents = tuple[Agent, ...]
+if TYPE_CHECKING:
+    from plateau_bridge.sessions.attention import Agent
+
+Agents = tuple["Agent", ...]
 
 _HELD_UP_RANK = 5
 
@@ -17,6 +20,8 @@ class AgentsSection(Section[Agents]):
     wakes_on = Trigger.STATE | Trigger.STORE | Trigger.TRANSCRIPTS | Trigger.TICK
 
     def load(self, scope: ViewScope) -> Agents:
+        from plateau_bridge.sessions.attention import live_agents  # after the first frame
+
         return tuple(live_agents(scope.root))
 
     def needs(self, view: Agents) -> Iterable[Need]:

@@ -10,7 +10,6 @@ from textual.content import Content
 from textual.timer import Timer
 
 from plateau_core.checks.status import ChecksStatus
-from plateau_core.checks.turns import CheckedTurn
 from plateau_core.plan.model import Row
 from plateau_core.proof.model import Finding
 from plateau_core.protected.baseline import ProtectedChange
@@ -62,7 +61,7 @@ class GatesPane(Pane[TaskStatus]):
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, TurnsSection, lambda _: self.tick())
-        self.cockpit.feed.follow(self, ChecksSection, lambda _: self.tick())
+        self.cockpit.feed.follow_later(self, ChecksSection, lambda _: self.tick())
 
     @property
     def _checks(self) -> ChecksStatus:
@@ -173,10 +172,10 @@ class GatesPane(Pane[TaskStatus]):
         if self._seen:
             does = "run, add or remove" if self._standing else "require it at every stop"
             self.set_hint(key_hint("H", does))
-        if isinstance(entry := self._standing, CheckedTurn):
-            self.set_detail(lines(self._wrapped(standing.turn_detail(entry))))
-        elif entry:
+        if isinstance(entry := self._standing, GateStatus):
             self.set_detail(standing.check_detail(entry, now, 0 if self.zoomed else spare))
+        elif entry:
+            self.set_detail(lines(self._wrapped(standing.turn_detail(entry))))
         elif self._seen:
             self.set_detail(seen.seen_detail(self._seen, self.list.selected, now))
         elif self._question and not self.zoomed:
@@ -247,7 +246,7 @@ class GatesPane(Pane[TaskStatus]):
     def on_cursor_list_opened(self) -> None:
         if isinstance(self._selected, Finding):
             self.cockpit.perform("open-finding", self._selected)
-        elif isinstance(self._standing, CheckedTurn):
+        elif self._standing and not isinstance(self._standing, GateStatus):
             self.cockpit.perform("check-verdict", self._standing)
         else:
             self.cockpit.perform("accept" if self.selected_change else "zoom")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 import time
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from plateau_core.authority.arming import ALLOW_DONE, BLOCK
 from plateau_core.checks.status import ChecksStatus, verdict_word
-from plateau_core.checks.turns import CheckedTurn
 from plateau_core.tasks.model import GateState, GateStatus
 from plateau_tui import look
 from plateau_tui.screens.gates.drawing import GATE_MARKS, brief_detail, full_detail
@@ -18,10 +18,14 @@ from plateau_tui.screens.gates.view import Running
 from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, line, marked, text
 
+if TYPE_CHECKING:
+    from plateau_core.checks.turns import CheckedTurn
+
+    Standing = GateStatus | CheckedTurn
+
 _KEY = "standing"
 _PLACE = re.compile(r"^\S+:\d+ ")
 _FAILING_COMMAND = re.compile(r"^`.*` (?:#\w+ )?fails \((.*)\)$")
-Standing = GateStatus | CheckedTurn
 
 
 def standing_rows(status: ChecksStatus) -> list[ListRow]:

@@ -115,12 +115,8 @@ class ReceiptsPane(Pane[TurnsView]):
 
     def on_mount(self) -> None:
         self.cockpit.feed.follow(self, DetailSection, self._show_detail)
-        self.call_after_refresh(self._finish_mounting)
-
-    def _finish_mounting(self) -> None:
-        """What the first frame can do without."""
-        self._mount_calls()
-        self.cockpit.feed.follow(self, CostSection, self._show_costs)
+        self.cockpit.feed.follow_later(self, CostSection, self._show_costs)
+        self.call_after_refresh(self._mount_calls)
 
     def _mount_calls(self) -> None:
         self.list.display = self.shows_calls

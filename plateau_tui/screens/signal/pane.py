@@ -9,7 +9,6 @@ from dataclasses import replace
 from textual.app import ComposeResult
 from textual.content import Content
 
-from plateau_bridge.handoff.story import without_folders
 from plateau_core.clock import ago
 from plateau_core.signal.history import Departure
 from plateau_core.signal.store import SignalReport
@@ -67,7 +66,7 @@ class SignalPane(Pane[SignalReport]):
         yield self.list
 
     def on_mount(self) -> None:
-        self.cockpit.feed.follow(self, AskedSection, lambda _: self.tick())
+        self.cockpit.feed.follow_later(self, AskedSection, lambda _: self.tick())
 
     def tick(self) -> None:
         if self.view is not None:
@@ -77,7 +76,9 @@ class SignalPane(Pane[SignalReport]):
         self._entries = list(_entries(view, self.cockpit.feed.view(AskedSection) or ()))
         self.list.show([_row(entry) for entry in self._entries])
         self.set_summary(_summary(view, self._entries))
-        self.set_empty(None if self._entries else _DAMAGED if view.problems else _EMPTY)
+        # Until the session's requests are read, it is not known that there is nothing.
+        empty = _EMPTY if AskedSection in self.cockpit.feed.latest else Content.empty()
+        self.set_empty(None if self._entries else _DAMAGED if view.problems else empty)
         self._describe()
 
     def _describe(self) -> None:
@@ -135,7 +136,10 @@ def _row(entry: SignalPart) -> ListRow:
         return ListRow(("fact", entry.text), claim, line(entry.note, tone), line(brief, tone))
     label, tone, _ = _KINDS[entry.kind]
     brief = entry.text[:_ROW_CHARS]
-    brief = without_folders(brief) if entry.is_request else brief
+    if entry.is_request:
+        from plateau_bridge.handoff.story import without_folders  # `AskedSection` has loaded it
+
+        brief = without_folders(brief)
     words = line(brief, look.FAINT if tone == look.FAINT else "")
     key = ("request" if entry.is_request else entry.kind, entry.text)
     return ListRow(key, text((label.ljust(_LABEL_WIDTH), tone), words))

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from plateau_bridge.handoff.story import Story, plan_title, read_story
-from plateau_bridge.sessions.wording import forbids, says_something
 from plateau_core.errors import Problem
 from plateau_core.signal.store import SignalReport, inspect_signal
 from plateau_core.text import one_line
 from plateau_tui.runtime.section import Section, Trigger, ViewScope
+
+if TYPE_CHECKING:  # The first frame needs this module, and not the story.
+    from plateau_bridge.handoff.story import Story
 
 _MOST_REQUESTS = 200
 
@@ -52,11 +54,16 @@ class AskedSection(Section[tuple[SignalPart, ...]]):
     reports_in = "receipts"
 
     def load(self, scope: ViewScope) -> tuple[SignalPart, ...]:
+        from plateau_bridge.handoff.story import read_story
+
         return tuple(_parts(read_story(scope.root, scope.session))) if scope.session else ()
 
 
 def _parts(story: Story) -> Iterator[SignalPart]:
     """What binds comes first, then where the work stands, then the rest, newest first."""
+    from plateau_bridge.handoff.story import plan_title
+    from plateau_bridge.sessions.wording import forbids, says_something
+
     standing, opening = story.standing, one_line(story.current or story.opening)
     said = [*standing.earlier, *(turn.text for turn in story.asked[-_MOST_REQUESTS:])]
     whole = {one_line(words): words for words in reversed(said)}
