@@ -154,7 +154,8 @@ def test_orchestrate_followed_to_the_letter_ends_done(host, project, plugin):
 def test_the_mcp_server(host, project):
     pytest.importorskip("mcp")
     host.init()
-    approved(project, row("T1", "test -f README.md"))
+    approved(project, row("T1", "test -f shipped"))
+    project.write("shipped", "")
     claude(host, "mcp", "add", "plateau", "--", "plateau", "mcp")
     run = host.run(
         "go",

@@ -108,7 +108,7 @@ def test_the_stated_window_reaches_the_forecast(project, agent):
     Transcript(project.root, "s1").say("hi")
     report_call(agent, "c1", model="claude-test[1m]", context_window={"context_window_size": 10**6})
     limit = curve_of_session(project.root, "s1").limit
-    assert (limit.tokens, limit.source) == (1_000_000, "window")
+    assert (limit.window, limit.tokens, limit.source) == (1_000_000, 967_000, "window")
 
 
 def test_the_end_of_a_session_reads_what_no_stop_did(project, agent):
