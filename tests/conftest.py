@@ -31,6 +31,8 @@ def pytest_configure(config):
     """Tests make, sync and delete many small files, which a folder in memory does far faster."""
     if "TMPDIR" in os.environ or not os.access(MEMORY_FOLDER, os.W_OK):
         return
+    if config.option.markexpr == "host":  # the host's sandbox has a /dev of its own
+        return
     disk = os.statvfs(MEMORY_FOLDER)
     if disk.f_bavail * disk.f_frsize > ROOM_NEEDED and not disk.f_flag & os.ST_NOEXEC:
         os.environ["TMPDIR"] = tempfile.tempdir = MEMORY_FOLDER

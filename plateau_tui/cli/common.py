@@ -68,6 +68,7 @@ def run(app: typer.Typer, name: str) -> NoReturn:
         code = _with_bare_switches(typer.main.get_command(app))(
             prog_name=name, standalone_mode=False
         )
+        sys.stdout.flush()  # here, a reader that has left is no fault
     except PlateauError as error:
         _fail(error.problem.relative_to(find_root()))
     except typer.Abort:

@@ -96,7 +96,10 @@ class Page(Screen[None]):
 
     def hints(self, places: Sequence[str]) -> list[Hint]:
         """Of the keys that work now, those that belong to these places and ask to be shown."""
-        wanted = [a for a in self.cockpit.actions_at(self.places) if a.footer and a.where in places]
+        # A pane may take over a key for the same verb, and the hint then stays where it was.
+        working = {(action.key, action.label) for action in self.cockpit.actions_at(self.places)}
+        here = self.cockpit.actions_at(places)
+        wanted = [a for a in here if a.footer and (a.key, a.label) in working]
         offered = [action for action in wanted if action.is_offered(self.cockpit)]
         offered.sort(key=lambda action: (action.where == EVERYWHERE, -action.footer))
         return [Hint(action.key, action.label, action.footer) for action in offered]

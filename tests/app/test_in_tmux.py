@@ -42,6 +42,7 @@ def test_from_approval_to_done_and_stale(project, terminal):
     terminal.press("n")
     terminal.wait_for("Arm the gatekeeper too?")
     terminal.press("Escape")
+    wait_for(lambda: "Arm the gatekeeper too?" not in terminal.screen)
     terminal.wait_for("verify all")
 
     terminal.press("v")

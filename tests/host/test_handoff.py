@@ -83,7 +83,8 @@ def test_five_keys_in_two_panes(host, project, planned):
     assert read_arming(project.root).session == successor
     requests = agent.ask("carry on", bash("echo '# csv' >> export.py"), say("Done."))
     assert_carries_state_only(requests[0])
-    app.wait_for("DONE")
+    app.wait_for("Gates 1/1")
+    app.wait_for("UNPROVEN")  # a comment is all that satisfied the gate
 
 
 def test_with_no_plan_and_no_checkpoint_r_opens_a_pane(host, project):

@@ -17,7 +17,12 @@ RUN_ELSEWHERE = ("make ", "pipx ", "cd ", ".venv/bin/python -m scripts.measure_l
 # The project's task is not DONE, and these say so with exit 1. Any other failure is a fault.
 MAY_SAY_NO = ("plateau status", "plateau verify")
 # What stays open, and something that it shows once it is up.
-FULL_SCREEN = {"plateau-tui": "Gates", "claude --append-system-prompt": "❯"}
+FULL_SCREEN = {
+    "plateau-tui --all": "Board",
+    "plateau-tui": "Gates",
+    "claude --append-system-prompt": "❯",
+    "claude --worktree": "❯",
+}
 
 
 def prepare(page, project):

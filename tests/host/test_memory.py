@@ -24,7 +24,7 @@ def test_the_index_reaches_the_model_after_a_compaction(host, project):
     host.api.summary = "We looked at price_of."
     host.run("/compact", flags=resume)
     with reading(project.root) as db:
-        assert kept_by_summary(db, first.session) == {"price_of"}
+        assert kept_by_summary(db, first.session).names == {"price_of"}
     (request,) = host.run("carry on", say("Yes."), flags=resume).requests
 
     assert "plateau lookup" in first.requests[0].text

@@ -13,7 +13,7 @@ FEATURE = Feature(
             "board",
             "B",
             "board",
-            "Show every session on the machine",
+            "Show the board of every session on the machine",
             lazy("screen:show_board"),
             footer=58,
         ),

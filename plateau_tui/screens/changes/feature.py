@@ -8,7 +8,14 @@ from plateau_tui.runtime.cockpit import UNLISTED, Action
 lazy = lazy_beside(__name__)
 
 _ACTIONS = [
-    Action("changes", "d", "diff", "Review what changed", lazy("screen:show_changes"), footer=78),
+    Action(
+        "changes",
+        "d",
+        "diff",
+        "Review the diff of what changed",
+        lazy("screen:show_changes"),
+        footer=78,
+    ),
     Action(
         "evidence",
         "E",

@@ -102,6 +102,8 @@ class ContextSection(Section[ContextView]):
             short = f"{short}/{compact_number(curve.limit.window)}"
         if curve.steps_left is not None:
             full += f", ~{counted(curve.steps_left, 'step')}"
+            if curve.steps_left <= _FEW_STEPS:  # a warning is not what gives way to other badges
+                short = full
         return [Badge(full, urgency(curve), 60, short, priority=70, action="context")]
 
 
