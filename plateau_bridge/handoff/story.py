@@ -125,7 +125,8 @@ def read_story(root: Path, session: str) -> Story:
         if found is None:
             return Story(standing=standing)
         turns = all_turns(db, session)
-        is_quoted = any(one_line(t.text).startswith(found.title[:40].rstrip("…")) for t in turns)
+        start = one_line(found.title)[:40].rstrip("…")
+        is_quoted = any(one_line(turn.text).startswith(start) for turn in turns)
         since = turns[-1].time if turns else 0
         return Story(
             turns,

@@ -235,6 +235,14 @@ def test_a_compaction_gives_back_no_dropped_request_and_no_other_sessions_goal(p
     assert RULE in given and "use tabs" not in given and "fix the login" not in given
 
 
+def test_a_first_request_of_several_lines_is_not_repeated_as_a_title(project):
+    transcript = Transcript(project.root, "s1")
+    transcript.prompt("Implement this:\n\n# Tree view\n\nShow the files as a tree")
+    transcript.say("Done.")
+    catch_up(project.root)
+    assert build_handoff(current_task(project.root), "s1").text.count("Tree view") == 1
+
+
 def test_what_a_request_says_by_itself():
     for words in ("yes, go ahead and do that", "/commit", "ok, continue with the next"):
         assert not says_something(words)
