@@ -98,7 +98,7 @@ class Page(Screen[None]):
         """Of the keys that work now, those that belong to these places and ask to be shown."""
         # A pane may take over a key for the same verb, and the hint then stays where it was.
         working = {(action.key, action.label) for action in self.cockpit.actions_at(self.places)}
-        here = self.cockpit.actions_at(places)
+        here = self.cockpit.actions_at([place for place in places if place in self.places])
         wanted = [a for a in here if a.footer and (a.key, a.label) in working]
         offered = [action for action in wanted if action.is_offered(self.cockpit)]
         offered.sort(key=lambda action: (action.where == EVERYWHERE, -action.footer))

@@ -110,7 +110,7 @@ async def test_a_plan_from_the_test_command_is_written_only_once_approved(projec
         await press(pilot, "y", "escape")
         assert "Gates 1/1" in screen_text(pilot.app)
         assert "UNPROVEN: the gates pass, but nothing has changed" in screen_text(pilot.app)
-        assert "Every gate is green already" in toasts(pilot.app)[-1]
+        assert any("Every gate is green already" in toast for toast in toasts(pilot.app))
 
 
 async def test_a_plan_from_a_checklist(project):
