@@ -13,7 +13,7 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 test-host: $(VENV)/.dev
-	$(BIN)/python scripts/install_claude.py
+	$(BIN)/python scripts/install_hosts.py
 	$(BIN)/pytest -q -n auto -m host $(ARGS)
 
 test-runners: $(VENV)/.dev

@@ -1,4 +1,4 @@
-"""The real Claude Code, in an empty environment, talking to a scripted API on loopback."""
+"""A real agent, in an empty environment, talking to a scripted API on loopback."""
 
 import copy
 import json
@@ -10,8 +10,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts.install_claude import installed_binary
-from tests.support.host_api import ScriptedApi
+from scripts.install_hosts import installed_binary
+from tests.support.host_api import MessagesApi
 from tests.support.waiting import PATIENCE_SECONDS, wait_for
 
 _KEY = "scripted-" + "0" * 24
@@ -29,21 +29,66 @@ class Run:
         return self.result["session_id"]
 
 
-class Host:
-    def __init__(self, project):
-        binary = installed_binary()
-        assert binary, "Claude Code is not installed: run `make test-host`"
-        self.project = project
-        self.api = ScriptedApi()
+class RealAgent:
+    """A subclass names its program and its API, and adds to `env` what aims one at the other."""
+
+    def __init__(self, project, name, api):
+        binary = installed_binary(name)
+        assert binary, f"{name} is not installed: run `make test-host`"
+        self.project, self.name, self.api = project, name, api()
         self._panes = []
         # Short, because tmux's socket goes in it.
         self._folder = Path(tempfile.mkdtemp(prefix="host-"))
-        self.binary = self._folder / "claude"
+        self.binary = self._folder / name
         self.binary.symlink_to(binary)
-        self.env = {name: os.environ[name] for name in _FROM_THE_TEST} | {
+        self.env = {each: os.environ[each] for each in _FROM_THE_TEST} | {
             "PATH": f"{self._folder}{os.pathsep}{os.environ['PATH']}",
             "TMPDIR": str(self._folder),
             "SHELL": shutil.which("bash"),
+        }
+
+    def init(self, *flags):
+        named = ("--host", self.name) if self.name != "claude" else ()
+        done = self.project.plateau("init", *named, *flags)
+        assert done.returncode == 0, done.stderr
+
+    def sent(self, route="main"):
+        return [request for request in self.api.requests if request.route == route]
+
+    def execute(self, arguments, stdin, turns, env=None, timeout=PATIENCE_SECONDS * 2):
+        """One run without a terminal: the finished process, and the main agent's requests."""
+        self.api.script(*turns)
+        earlier = len(self.sent())
+        done = subprocess.run(
+            [self.binary, *arguments],
+            input=stdin,
+            cwd=self.project.root,
+            env=self.env | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+        return done, self.sent()[earlier:]
+
+    def pane(self, *argv, width=100, height=40):
+        """Any command, in a tmux of the test's own, with the host's environment."""
+        socket = self._folder / f"tmux-{len(self._panes)}"
+        self._panes.append(Pane(self, socket, argv, width, height))
+        return self._panes[-1]
+
+    def close(self):
+        for pane in self._panes:
+            pane.close()
+        self.api.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class Host(RealAgent):
+    """Claude Code."""
+
+    def __init__(self, project):
+        super().__init__(project, "claude", MessagesApi)
+        self.env |= {
             "ANTHROPIC_BASE_URL": self.api.url,
             "ANTHROPIC_API_KEY": _KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -62,46 +107,18 @@ class Host:
         config.mkdir(parents=True, exist_ok=True)
         (config / ".claude.json").write_text(json.dumps(answers))
 
-    def init(self, *flags):
-        done = self.project.plateau("init", *flags)
-        assert done.returncode == 0, done.stderr
-
-    def sent(self, route="main"):
-        return [request for request in self.api.requests if request.route == route]
-
     def run(self, prompt, *turns, flags=(), env=None):
         """One `claude -p`, answered by `turns`."""
-        self.api.script(*turns)
-        earlier = len(self.sent())
-        done = subprocess.run(
-            [self.binary, "-p", "--output-format", "json", *_ALLOWED_TOOLS, *flags],
-            input=prompt,
-            cwd=self.project.root,
-            env=self.env | (env or {}),
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE_SECONDS * 2,
-        )
+        arguments = ("-p", "--output-format", "json", *_ALLOWED_TOOLS, *flags)
+        done, requests = self.execute(arguments, prompt, turns, env)
         assert done.stdout.startswith("{"), done.stderr
-        return Run(json.loads(done.stdout), self.sent()[earlier:])
-
-    def pane(self, *argv, width=100, height=40):
-        """Any command, in a tmux of the test's own, with the host's environment."""
-        socket = self._folder / f"tmux-{len(self._panes)}"
-        self._panes.append(Pane(self, socket, argv, width, height))
-        return self._panes[-1]
+        return Run(json.loads(done.stdout), requests)
 
     def interactive(self, *flags):
         """`claude` in a pane, ready for a prompt."""
         pane = self.pane(self.binary, *_ALLOWED_TOOLS, *flags)
         pane.wait_for("❯")
         return pane
-
-    def close(self):
-        for pane in self._panes:
-            pane.close()
-        self.api.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
 
 
 class Pane:
