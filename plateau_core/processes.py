@@ -48,6 +48,7 @@ def run_process(
 ) -> Finished:
     """Run `argv` to its end, keeping the last `keep` characters of each stream.
 
+    `on_output` hears stdout as it comes.
     With `wind_up`, a child that is cut short first gets Ctrl+C and that many seconds to exit.
     What has left its process group is ended if it is cut short. With `end_daemons` it always is,
     but for the shared daemons of build tools, and the time limit holds while we are suspended.
@@ -164,7 +165,7 @@ class _Streams:
                 self._selector.unregister(key.fileobj)
             if text := decoder.decode(data, final=not data):
                 self.tails[index] = (self.tails[index] + text)[-self._keep :]
-                if self._on_output:
+                if self._on_output and index == 0:
                     self._on_output(text)
         return bool(ready)
 

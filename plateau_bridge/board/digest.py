@@ -12,7 +12,7 @@ from plateau_bridge.ingest.storable import safe_line
 from plateau_bridge.model import events
 from plateau_bridge.model.events import Call, Event, ModelStep
 from plateau_bridge.model.hook_events import ANSWER, PERMISSION
-from plateau_bridge.sessions.cost import step_cost
+from plateau_bridge.model.prices import step_cost
 from plateau_bridge.sessions.turns import UNKNOWN, is_code
 from plateau_core.root import find_root, relative
 

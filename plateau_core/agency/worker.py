@@ -13,6 +13,7 @@ from typing import Any, Protocol
 class Access(Enum):
     """What a worker may do in its folder. The worker must enforce it, not just ask for it."""
 
+    NONE = "none"  # answer from the prompt alone, with no tools
     READ = "read"  # read and search
     EDIT = "edit"  # also edit files there, but run nothing
     WORK = "work"  # edit files there, and whatever else the user's own settings allow

@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 
 from plateau_bridge.hosts.claude_code.cli import as_message, child_environment
-from plateau_bridge.hosts.claude_code.results import parse_result, reset_time
+from plateau_bridge.hosts.claude_code.results import parse_result
+from plateau_bridge.hosts.faults import reset_time
 from plateau_core.agency.worker import Fault
 from plateau_core.processes import Finished
 

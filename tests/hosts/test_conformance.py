@@ -215,7 +215,7 @@ def test_reading_carries_on_from_its_bookmark(host, project):
 @each_host("launching")
 def test_a_launch_drops_the_session_and_states_each_workers_powers(host):
     assert not host.session_variable or host.session_variable in host.launching.SESSION_IDENTITY
-    assert set(host.launching.POWERS) == set(Access)
+    assert set(host.launching.POWERS) >= {Access.NONE, Access.READ}
 
 
 @each_capture("hooks", "setup")

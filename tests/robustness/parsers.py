@@ -4,7 +4,7 @@ import contextlib
 import json
 from pathlib import Path
 
-from plateau_bridge.hosts.claude_code.results import reset_time
+from plateau_bridge.hosts.faults import reset_time
 from plateau_bridge.memory import definitions, markers, names
 from plateau_bridge.model import command_purpose, outcomes
 from plateau_bridge.model.events import Call, Origin

@@ -33,6 +33,7 @@ _GLOB_MARKS = re.compile(r"[][()*\\]")
 # `--tools` is the real restriction: what it leaves out is gone, whatever any settings allow.
 _READING = ("Read", "Grep", "Glob")
 _TOOLS = {
+    Access.NONE: (),
     Access.READ: _READING,
     Access.EDIT: (*_READING, "Edit", "Write"),
     Access.WORK: (*_READING, "Edit", "Write", "Bash"),
@@ -60,6 +61,7 @@ _NOT_YET_THERE = (
 _RETRIES = ("CLAUDE_CODE_MAX_RETRIES", "4")
 
 POWERS = {
+    Access.NONE: "use no tools",
     Access.READ: "read and search files. They cannot edit or run anything",
     Access.EDIT: "read files, and edit them in a worktree of their own. They cannot run anything",
     Access.WORK: (
@@ -134,7 +136,7 @@ class ClaudeWorker:
             settings, permissions = user | local | {"env": environment}, {}
             allowed = []
             denied += _refusals(user, Path(user_settings()).parent)
-        if assignment.access is not Access.READ:
+        if assignment.access in (Access.EDIT, Access.WORK):
             allowed.append("Edit(./**)")
             denied += [f"Edit(./{path})" for path in _off_limits(assignment)]
             if not is_inside(self.root, assignment.folder):
