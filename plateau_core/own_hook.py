@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 
+from plateau_core.files import hash_bytes
+
 HOOK_SCRIPT = "plateau-hook"
 HOST_FLAG, GLOBAL_FLAG, PARENT_FLAG = "--host", "--global", "--as-parent"
 # Some hosts read a missing program's exit status as a refusal.
 _NEVER_FAILS = " || true"
+# Our plugin is one line that holds the command, and a body with one of these digests.
+_PLUGIN_START, _PLUGIN_END = "const COMMAND = ", ";"
+PLUGIN_DIGESTS: tuple[str, ...] = ()
 
 
 class OwnHook:
@@ -39,6 +44,30 @@ def hook_command_line(program: str, host: str, *, user_wide: bool, parent: bool)
 
     flags = [HOST_FLAG, host] * bool(host) + [GLOBAL_FLAG] * user_wide + [PARENT_FLAG] * parent
     return shlex.join([program, *flags]) + _NEVER_FAILS
+
+
+def plugin_text(command: str, body: str) -> str:
+    """For a host that has no command hooks, and runs a script of ours."""
+    import json
+
+    return f"{_PLUGIN_START}{json.dumps(command)}{_PLUGIN_END}\n{body}"
+
+
+def plugin_digest(body: str) -> str:
+    return hash_bytes(body.replace("\r\n", "\n").encode("utf-8", "replace"))[-16:]
+
+
+def plugin_command(text: str) -> str:
+    """The command of a plugin that is exactly as some release wrote it; else empty."""
+    import json
+
+    first, _, body = text.partition("\n")
+    try:
+        command = json.loads(first.rstrip().removeprefix(_PLUGIN_START).removesuffix(_PLUGIN_END))
+    except ValueError:
+        return ""
+    is_ours = first.startswith(_PLUGIN_START) and plugin_digest(body) in PLUGIN_DIGESTS
+    return command if is_ours and isinstance(command, str) else ""
 
 
 def parse_own_hook(command: object) -> OwnHook | None:

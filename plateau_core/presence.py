@@ -6,17 +6,7 @@ import os
 from dataclasses import dataclass
 
 from plateau_core.errors import PlateauError
-
-AGENT_VARIABLES = (
-    "CLAUDECODE",
-    "CLAUDE_AGENT",
-    "CURSOR_AGENT",
-    "CODEX_SANDBOX",
-    "CODEX_THREAD_ID",
-    "GEMINI_CLI",
-    "OPENCODE",
-    "PLANGATE_BYPASS_HOOK",
-)
+from plateau_core.host_paths import AGENT_VARIABLES
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from plateau_bridge.hooks.effects import Effects, effects_of
-from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.hosts.registry import Host, host_named
 from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_bridge.sessions import hook_log
 from plateau_core.checks.calls import has_checks
 from plateau_core.gates.agent_calls import note_call
-from plateau_core.host_paths import inherited_settings
+from plateau_core.host_paths import inherited_settings, plugin_folders, settings_files
 from plateau_core.root import authority_home, is_inside, relative, state_path
 
 PERSON_ONLY = ("approve", "accept", "arm", "disarm", "block", "unblock", "close")
@@ -76,7 +76,7 @@ def _while_held(event: HookEvent, effects: Effects) -> str:
                 return f"{why}, so only {host.title} may run or drop the hooks. {_ASK}"
     if arming is None or not is_armed:
         return ""
-    for file in host.setup.settings_files(event.root):
+    for file in _hosts_files(event.root, host):
         if _touches(effects, file):
             name = relative(event.root, file)
             return f"the gatekeeper is armed, and {name} controls its hooks. {_ASK}"
@@ -100,6 +100,13 @@ def _while_held(event: HookEvent, effects: Effects) -> str:
             "it again."
         )
     return ""
+
+
+def _hosts_files(root: str, host: Host) -> list[str]:
+    """Every host's, since the work and its arming may be handed to another."""
+    pinned = [os.path.join(root, name) for name in settings_files(root)]
+    plugins = [folder for file in pinned for folder in plugin_folders(file)]
+    return [*host.setup.settings_files(root), *pinned, *plugins]
 
 
 def _touches(effects: Effects, guarded: str) -> bool:

@@ -48,9 +48,7 @@ def check_host_settings(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagn
             host.setup.registrations_in(file)
         except PlateauError as error:
             fault = error.problem.relative_to(root)
-            yield Diagnosis(
-                "host settings", "FAIL", f"{fault}; {host.title} ignores the whole file"
-            )
+            yield Diagnosis("host settings", "FAIL", f"{fault}; {host.title} runs no hook in it")
     for obstacle in host.setup.obstacles(root):
         yield Diagnosis("host settings", "FAIL", in_words(root, obstacle))
     if os.environ.get(SWITCH) == "off":

@@ -17,8 +17,8 @@ from plateau_core.content.scanner import Content, digests_of
 from plateau_core.content.stamps import read_cached
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_json, read_text
-from plateau_core.protected.host_settings import own_hooks
+from plateau_core.files import read_text
+from plateau_core.protected.host_settings import other_plugins, own_hooks
 from plateau_core.protected.parts import judging_part, part_reader
 from plateau_core.protected.rust import may_hold_tests, tests_digest
 from plateau_core.protected.scope import Scope, configuration_files
@@ -84,7 +84,7 @@ class Baseline:
 
     def _present(self, root: str, content: Content, also: Iterable[str] = ()) -> dict[str, str]:
         """The digest of every protected file in which something judges the work."""
-        paths = self.paths(content, also)
+        paths = self.paths(content, {*also, *other_plugins(root, self.settings)})
         new_tests = test_sources(content).difference(paths, self.exempt)
         paths |= usurpers(root, new_tests, paths, content)
         outside = digests_of(root, (path for path in paths if path not in content.digests))
@@ -191,8 +191,8 @@ def _part_digest(
 
 
 def _own_hooks(root: str, path: str) -> list[str]:
-    with suppress(PlateauError, AttributeError, TypeError):
-        return own_hooks(read_json(os.path.join(root, path)))
+    with suppress(PlateauError, AttributeError, TypeError, ValueError, RecursionError):
+        return own_hooks(path, read_text(os.path.join(root, path)) or "")
     return []
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from plateau_core.protected.builds import cmake_tests, gradle_tests, maven_tests, mix_tests
-from plateau_core.protected.host_settings import steering_keys
+from plateau_core.protected.host_settings import steering_part
 from plateau_core.protected.names import is_test
 from plateau_core.protected.rust import inline_tests, may_hold_tests
 
@@ -30,7 +30,7 @@ Reader = Callable[[str, Collection[str]], object]
 def part_reader(path: str, is_settings: bool) -> Reader | None:
     """How to read the judging part of this file. None if all of it judges."""
     if is_settings:
-        return _settings
+        return lambda text, _: steering_part(path, text)
     if may_hold_tests(path):
         return inline_tests
     name = path.rpartition("/")[2]
@@ -50,10 +50,6 @@ def judging_part(reader: Reader, text: str, checkers: Collection[str]) -> str:
         rendered = json.dumps(kept, indent=2, sort_keys=True, ensure_ascii=False, default=str)
         return rendered + "\n" if kept else ""
     return str(part)
-
-
-def _settings(text: str, _: Collection[str]) -> object:
-    return steering_keys(json.loads(text))
 
 
 def _package(text: str, checkers: Collection[str]) -> object:

@@ -13,6 +13,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from plateau_bridge.hosts.registry import HOSTS
 from plateau_core.errors import PlateauError, Problem, from_os_error
 from plateau_core.presence import fresh_code
 from plateau_core.root import find_root
@@ -30,6 +31,10 @@ TaskOption = Annotated[
 ]
 SessionOption = Annotated[
     str | None, typer.Option("--session", metavar="ID", help="A session's id, or its start.")
+]
+HostOption = Annotated[
+    str | None,
+    typer.Option("--host", metavar="NAME", help=f"An agent: {', '.join(h.name for h in HOSTS)}."),
 ]
 ProvenOption = Annotated[
     bool, typer.Option("--proven", help="Exit 0 only if the work is also proven or accepted.")

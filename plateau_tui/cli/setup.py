@@ -10,7 +10,7 @@ import typer
 
 from plateau_bridge.hooks.main import run_mode
 from plateau_bridge.hooks.table import MODES
-from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.install.doctor import diagnose
 from plateau_bridge.install.register import holds_a_session, install_hooks, uninstall_hooks
 from plateau_core.errors import PlateauError
@@ -20,6 +20,7 @@ from plateau_core.settings.load import Settings, load_settings
 from plateau_core.settings.schema import KEYS, Value
 from plateau_core.text import one_line
 from plateau_tui.cli.common import (
+    HostOption,
     JsonOption,
     RootOption,
     answer,
@@ -32,6 +33,7 @@ from plateau_tui.cli.common import (
 
 def init_command(
     root: RootOption = None,
+    host_name: HostOption = None,
     user_wide: Annotated[
         bool, typer.Option("--global", help="For every project, in your own settings.")
     ] = False,
@@ -52,16 +54,23 @@ def init_command(
     as_json: JsonOption = False,
 ) -> None:
     """Register the hooks with the agent, in its settings for this project."""
-    project = project_root(root)
+    project, host = project_root(root), host_named(host_name or "")
     if uninstall:
         presence = None
         if holds_a_session(project, user_wide=user_wide) and not dry_run:
             presence = prove_presence()
             confirm("The gatekeeper is armed. Remove its hooks anyway?")
-        outcome = uninstall_hooks(project, user_wide=user_wide, dry_run=dry_run, presence=presence)
+        outcome = uninstall_hooks(
+            project, host=host, user_wide=user_wide, dry_run=dry_run, presence=presence
+        )
     else:
         outcome = install_hooks(
-            project, user_wide=user_wide, dry_run=dry_run, parent=parent, status_line=status_line
+            project,
+            host=host,
+            user_wide=user_wide,
+            dry_run=dry_run,
+            parent=parent,
+            status_line=status_line,
         )
     if as_json:
         say_json({**asdict(outcome), "path": str(outcome.path), "dry_run": dry_run})
@@ -72,14 +81,16 @@ def init_command(
     for warning in outcome.warnings:
         say(f"Warning: {warning}.")
     if outcome.changed and not (dry_run or uninstall):
-        title = DEFAULT_HOST.title
-        say(f"Start {title}, or restart it; `plateau doctor` then shows the hooks firing.")
+        say(f"Start {host.title}, or restart it; `plateau doctor` then shows the hooks firing.")
 
 
-def doctor_command(root: RootOption = None, as_json: JsonOption = False) -> None:
+def doctor_command(
+    root: RootOption = None, host_name: HostOption = None, as_json: JsonOption = False
+) -> None:
     """Prove that the hooks work, say when each last fired, and list the effective settings."""
     project = project_root(root)
-    checks, settings = diagnose(project), load_settings(project)
+    checks = diagnose(project, host_named(host_name) if host_name else None)
+    settings = load_settings(project)
     failed = dict.fromkeys(check.name for check in checks if check.status == "FAIL")
     healthy = not failed
     values = {key: _shown(settings, key) for key in KEYS}
@@ -109,9 +120,10 @@ def hook_command(
     mode: Annotated[
         str, typer.Argument(metavar="MODE", help=f"One of: {', '.join(sorted(MODES))}.")
     ],
+    host_name: HostOption = None,
 ) -> None:
     """Run one step of a hook on the JSON event on stdin."""
-    run_mode([mode])
+    run_mode([mode, "--host", host_name] if host_name else [mode])
 
 
 def mcp_command(root: RootOption = None) -> None:
