@@ -39,6 +39,16 @@ def clip(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: max(limit - 1, 0)].rstrip() + "…"
 
 
+def short_id(session: str) -> str:
+    """An id that begins with the time, as a UUID of version 7 does, is told apart by its end."""
+    is_timed = session[13:15] == "-7" or (session[3:4] == "_" and len(session) > 20)
+    return session[-8:] if is_timed else session[:8]
+
+
+def is_named_by(session: str, words: str) -> bool:
+    return session.startswith(words) or short_id(session).startswith(words)
+
+
 def inert(text: str) -> str:
     """Text for the inside of a block: it can neither close our tags nor open the host's."""
     text = plain(text)

@@ -23,6 +23,7 @@ from plateau_core.redact import mask_personal
 from plateau_core.settings.load import load_settings
 from plateau_core.signal.store import pass_goals_on
 from plateau_core.tasks.task import current_task
+from plateau_core.text import short_id
 
 _NOTICE_CHARS = 200
 
@@ -57,7 +58,7 @@ def _reply(event: HookEvent, handoff: Handoff) -> HookReply:
     text = handoff.text
     room = event.room - len(text) - _NOTICE_CHARS
     index = _index(event, handoff.session, room) if handoff.kind is Kind.RESUME else ""
-    source = f" from session {handoff.session[:8]}" if handoff.session else ""
+    source = f" from session {short_id(handoff.session)}" if handoff.session else ""
     notice = f"Plateau: this session has the {handoff.kind.value} handoff{source}."
     return HookReply(context=f"{text}\n{index}".rstrip(), message=notice)
 

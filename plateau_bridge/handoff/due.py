@@ -26,7 +26,7 @@ from plateau_core.files import modified_at
 from plateau_core.plangate.phases import LIGHT_MODES, REVIEW_PHASES, Phase
 from plateau_core.tasks.model import State
 from plateau_core.tasks.task import Task
-from plateau_core.text import clip, counted
+from plateau_core.text import clip, counted, short_id
 
 NEAR_STEPS = 10
 REPAIR_ROUNDS = 3
@@ -102,7 +102,8 @@ def _changes_of_hands(
         if earlier.receipts and since < earlier.updated < session.started:
             tracked = read_session(task_info.task.root, earlier.id)
             if tracked is None or not tracked.live:
-                yield f"the work passed from session {earlier.id[:8]} to {session.id[:8]}"
+                old, new = short_id(earlier.id), short_id(session.id)
+                yield f"the work passed from session {old} to {new}"
                 return
 
 

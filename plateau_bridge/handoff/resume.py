@@ -17,6 +17,7 @@ from plateau_core.git import current_branch, head_commit
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.model import Binding, GateState
 from plateau_core.tasks.task import Task
+from plateau_core.text import short_id
 
 _GATE_ORDER = (GateState.PASS, GateState.FAIL, GateState.STALE, GateState.RUNNING, GateState.UNRUN)
 
@@ -127,5 +128,5 @@ def _commit(task_info: TaskInfo) -> Iterator[ResumeCheck]:
 def _arming(task_info: TaskInfo) -> Iterator[ResumeCheck]:
     arming = task_info.status.arming
     if task_info.status.armed and arming and arming.session:
-        words = f"holds session {arming.session[:8]}; only a staged handoff moves it"
+        words = f"holds session {short_id(arming.session)}; only a staged handoff moves it"
         yield ResumeCheck("gatekeeper", "note", words)

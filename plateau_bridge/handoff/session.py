@@ -18,7 +18,7 @@ from plateau_bridge.store.sessions import find_session, get_session
 from plateau_core.checkpoint.draft import AgentNotes
 from plateau_core.errors import PlateauError
 from plateau_core.root import state_path
-from plateau_core.text import clip
+from plateau_core.text import clip, is_named_by
 
 _MOST_DECISIONS = 100
 _MOST_ERRORS = 3
@@ -66,7 +66,7 @@ def catch_up_on(root: Path, start: str | None, warn: Callable[[str], None] | Non
     except (StoreBusy, StoreUnwritable) as error:
         if warn:
             warn(f"the newest calls may be missing: {error.problem.relative_to(root)}")
-    tracked = [each.id for each in tracked_sessions(root) if each.id.startswith(start or "")]
+    tracked = [each.id for each in tracked_sessions(root) if is_named_by(each.id, start or "")]
     try:
         with reading(root) as db:
             found = find_session(db, start)

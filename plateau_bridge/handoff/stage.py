@@ -24,6 +24,7 @@ from plateau_core.presence import Presence
 from plateau_core.settings.load import load_settings
 from plateau_core.tasks.journal import record_action
 from plateau_core.tasks.task import Task
+from plateau_core.text import short_id
 
 _TAKEN_FILE = "taken-handoff.json"
 _LOCK = "handoff"
@@ -47,10 +48,11 @@ class Staging:
     def describe(self, now: float) -> str:
         if self.taken_by:
             arming = ", with the arming" if self.took_arming else ""
-            return f"Session {self.taken_by[:8]} took the handoff {ago(self.taken_at, now)}{arming}"
+            when = ago(self.taken_at, now)
+            return f"Session {short_id(self.taken_by)} took the handoff {when}{arming}"
         if not self.is_waiting(now):
             return f"The staged handoff expired {ago(self.expires_at, now)}, unused"
-        source = self.handoff.session[:8]
+        source = short_id(self.handoff.session)
         how = f"type /clear in session {source}" if source else "start a session here"
         return f"Handoff staged: {how}"
 

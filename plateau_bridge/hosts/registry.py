@@ -28,6 +28,7 @@ class Host:
         folder: str,
         session_variable: str = "",
         todo_tools: tuple[str, ...] = (),
+        clear_command: str = "/clear",
         cannot: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name  # as in `--host`, and the program that a person runs
@@ -35,6 +36,7 @@ class Host:
         self.folder = folder
         self.session_variable = session_variable  # names the session in the agent's shell
         self.todo_tools = todo_tools  # whose receipts date the agent's to-do list
+        self.clear_command = clear_command  # what a person types for a fresh session in its place
         # A part, an ability or any other key -> a sentence that tells a person what is missing.
         self.cannot = cannot or {}
 

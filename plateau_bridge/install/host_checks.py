@@ -24,6 +24,7 @@ from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.processes import run_process
 from plateau_core.root import relative
+from plateau_core.text import short_id
 
 _FORBIDDEN = "plateau approve"
 # A hook follows every reply, except one that is still being written or that the person cut short.
@@ -112,8 +113,8 @@ def check_silence(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
     for path in sorted(written, key=written.__getitem__, reverse=True):
         if written[path] > since and (session := _silent_session(root, host, path, since)):
             detail = (
-                f"session {session[:8]} wrote {ago(written[path], time.time())}, and the hooks "
-                f"were silent; {host.setup.RESTART_ADVICE}"
+                f"session {short_id(session)} wrote {ago(written[path], time.time())}, and the "
+                f"hooks were silent; {host.setup.RESTART_ADVICE}"
             )
             yield Diagnosis("transcripts", "FAIL", detail)
             return

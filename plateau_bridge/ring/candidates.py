@@ -18,6 +18,7 @@ from plateau_bridge.store.receipts import Filter, Receipt, page_after
 from plateau_core.errors import PlateauError
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import current_task
+from plateau_core.text import short_id
 
 _MOST_OF_A_KIND = 50
 _RECENT_RECEIPTS = 20_000
@@ -89,7 +90,7 @@ def tidied(root: Path, candidate: Candidate) -> Candidate:
 
 
 def _cited(session: str, key: str, what: str) -> str:
-    return f"session {session[:8]} {key}: {what}"
+    return f"session {short_id(session)} {key}: {what}"
 
 
 def _completions(root: Path, task_id: str | None) -> Iterator[Candidate]:

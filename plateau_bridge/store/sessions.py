@@ -7,7 +7,7 @@ from itertools import pairwise
 from sqlite3 import Connection
 
 from plateau_core.errors import PlateauError
-from plateau_core.text import encodable
+from plateau_core.text import encodable, is_named_by
 
 _LAST_STEP = "FROM steps WHERE session = s.id AND agent_id = '' ORDER BY position DESC LIMIT 1"
 _SELECT = f"""SELECT id,
@@ -72,20 +72,20 @@ def get_session(db: Connection, session: str) -> Session | None:
 
 
 def find_session(db: Connection, start: str | None) -> Session | None:
-    """The session whose id is or begins with `start`; with no `start`, the newest, if any."""
+    """The session whose id, whole or short, begins with `start`; with none, the newest, if any."""
     if not start:
         return newest_session(db)
     if session := get_session(db, start):
         return session
-    query = f"{_SELECT} WHERE id >= :start AND id < :start || char(1114111) LIMIT 2"
-    found = [Session(*row) for row in db.execute(query, {"start": encodable(start)})]
+    holding = db.execute("SELECT id FROM sessions WHERE instr(id, ?)", (encodable(start),))
+    found = [name for (name,) in holding.fetchall() if is_named_by(name, start)]
     if len(found) > 1:
         raise PlateauError(f"several sessions begin with {start!r}", fix="give more of the id")
     if not found:
         raise PlateauError(
             f"no session begins with {start!r}", fix="see `plateau receipts --sessions`"
         )
-    return found[0]
+    return get_session(db, found[0])
 
 
 def model_changes(db: Connection, session: str, recent_steps: int = 2000) -> list[ModelChange]:

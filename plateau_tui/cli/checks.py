@@ -17,6 +17,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.gatekeeper.wording import output_tail
 from plateau_core.gates.result import GateRun
 from plateau_core.presence import prove_presence
+from plateau_core.text import short_id
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
@@ -54,7 +55,7 @@ def show(context: typer.Context, root: RootOption = None, as_json: JsonOption = 
         for failure in check.result.failures if check.result else ():
             say(f"{'':<8}  {failure}")
     for turn in status.turns[:_MOST_SESSIONS]:
-        say(f"session {turn.session[:8]}: {verdict_word(turn.verdict)}: {turn.reason}")
+        say(f"session {short_id(turn.session)}: {verdict_word(turn.verdict)}: {turn.reason}")
         for finding in turn.findings[1:]:
             say(f"  finding: {finding}")
 

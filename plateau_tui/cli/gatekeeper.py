@@ -22,6 +22,7 @@ from plateau_core.tasks.plan_status import read_plan_status, require_approval
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task, current_task
 from plateau_core.tasks.worktree import approved_elsewhere, take_plan
+from plateau_core.text import is_named_by
 from plateau_tui.cli.common import RootOption, TaskOption, agrees, confirm, project_root, say, warn
 
 _NEXT = "next"
@@ -133,7 +134,7 @@ def _choose_session(root: Path, given: str | None) -> str:
         raise PlateauError(f"{given.strip()} is not a session's id", fix="give an id, or `next`")
     else:
         known = [session.id for session in tracked_sessions(root)]
-        found = [given] if given in known else [name for name in known if name.startswith(given)]
+        found = [given] if given in known else [name for name in known if is_named_by(name, given)]
         if not found:
             warn(f"no hook has seen a session {given} here, so this must be its whole id")
             return given

@@ -15,7 +15,7 @@ from plateau_bridge.sessions.curve import Curve
 from plateau_bridge.store.receipts import Receipt
 from plateau_bridge.store.sessions import Session
 from plateau_core.clock import iso_time
-from plateau_core.text import clip, compact_number, counted
+from plateau_core.text import clip, compact_number, counted, short_id
 from plateau_tui.cli.common import (
     project_root,
     say,
@@ -30,7 +30,9 @@ def nothing_yet(root: Path | None = None) -> str:
     from plateau_bridge.board.project import sessions_elsewhere  # slow, and seldom needed
 
     if elsewhere := sessions_elsewhere(project_root(root))[:_SHOWN_ELSEWHERE]:
-        found = (f"  {s.id[:8]}  {clip(s.title, 50)}  in {s.checkout.root}" for s in elsewhere)
+        found = (
+            f"  {short_id(s.id)}  {clip(s.title, 50)}  in {s.checkout.root}" for s in elsewhere
+        )
         opening = "This repository's sessions are in its other worktrees. Give one as --root:"
         return "\n".join((opening, *found))
     places, program = transcript_homes(), DEFAULT_HOST.name

@@ -19,7 +19,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.files import parse_json
 from plateau_core.settings.load import Settings, load_settings
 from plateau_core.settings.schema import KEYS, Value
-from plateau_core.text import counted
+from plateau_core.text import counted, short_id
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
@@ -73,7 +73,8 @@ def _changed(settings: Settings, changes: list[str]) -> Settings:
 
 def _say_trial(trial: ReplayedCompaction, show: bool) -> None:
     say(
-        f"{trial.session[:8]} compaction {trial.compaction + 1}: {len(trial.outcomes)} sought;"
+        f"{short_id(trial.session)} compaction {trial.compaction + 1}: "
+        f"{len(trial.outcomes)} sought;"
         f" index {trial.placed}, file list {trial.file_list}, recent calls {trial.baseline};"
         f" {len(trial.block):,} characters"
     )

@@ -16,7 +16,7 @@ from plateau_bridge.board.survey import RECENT_DAYS
 from plateau_bridge.hosts.reading import transcript_homes
 from plateau_bridge.sessions.cost import dollars
 from plateau_core.clock import ago, iso_time
-from plateau_core.text import clip, compact_number
+from plateau_core.text import clip, compact_number, short_id
 from plateau_tui.cli.common import JsonOption, RootOption, project_root, say, say_json, warn
 
 _TITLE_CHARS = 60
@@ -92,4 +92,6 @@ def _row(session: ListedSession, now: float) -> str:
         ago(session.updated, now),
     )
     title = clip(session.title, _TITLE_CHARS) or "(no prompt yet)"
-    return f"  {state:<9}{clip(session.id[:8], 8)}  {title}  ({', '.join(filter(None, facts))})"
+    return (
+        f"  {state:<9}{clip(short_id(session.id), 8)}  {title}  ({', '.join(filter(None, facts))})"
+    )

@@ -18,7 +18,7 @@ from plateau_core.signal import store
 from plateau_core.signal.render import render_signal
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import current_task
-from plateau_core.text import one_line
+from plateau_core.text import one_line, short_id
 from plateau_tui.cli.common import (
     JsonOption,
     RootOption,
@@ -151,7 +151,10 @@ def request(
     if as_json:
         say_json({"session": chosen, "pinned": now.pinned, "dropped": now.dropped})
     else:
-        say(f"{len(now.pinned)} pinned and {len(now.dropped)} dropped in session {chosen[:8]}.")
+        say(
+            f"{len(now.pinned)} pinned and {len(now.dropped)} dropped "
+            f"in session {short_id(chosen)}."
+        )
 
 
 @signal_command.command()

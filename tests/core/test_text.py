@@ -1,7 +1,15 @@
 import pytest
 
 from plateau_core.clock import duration, iso_time, parse_time
-from plateau_core.text import clip, compact_number, inert, plain, without_colour
+from plateau_core.text import (
+    clip,
+    compact_number,
+    inert,
+    is_named_by,
+    plain,
+    short_id,
+    without_colour,
+)
 
 
 def test_nothing_that_a_terminal_obeys_survives():
@@ -21,3 +29,17 @@ def test_short_forms():
     assert [duration(s) for s in (0.42, 12, 200, 90_000)] == ["0.4s", "12s", "3m", "1d"]
     assert iso_time(parse_time("2026-01-31T18:05:00+09:00")) == "2026-01-31T09:05:00Z"
     assert parse_time("yesterday") is None
+
+
+@pytest.mark.parametrize(
+    ("session", "short"),
+    [
+        ("3f2a9c1e-77b0-4d1e-9a55-0c6f1b2d3e4f", "3f2a9c1e"),
+        ("01a2b3c4-d5e6-7f01-9a55-0c6f1b2d3e4f", "1b2d3e4f"),
+        ("ses_d52e3bbabffeMGl6TupT2MdDdO", "pT2MdDdO"),
+    ],
+)
+def test_ids_that_begin_with_the_time_are_told_apart_by_their_ends(session, short):
+    assert short_id(session) == short
+    assert is_named_by(session, short[:4]) and is_named_by(session, session[:12])
+    assert not is_named_by(session, session[9:13])

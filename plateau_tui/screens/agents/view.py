@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from plateau_core.text import short_id
 from plateau_tui.runtime.section import Alert, Need, Section, Trigger, ViewScope
 
 if TYPE_CHECKING:
@@ -37,5 +38,5 @@ class AgentsSection(Section[Agents]):
 
 
 def _sentence(agent: Agent, agents: Agents) -> str:
-    who = "the agent" if len(agents) == 1 else f"session {agent.session[:8]}"
+    who = "the agent" if len(agents) == 1 else f"session {short_id(agent.session)}"
     return f"{who} {agent.describe()}"

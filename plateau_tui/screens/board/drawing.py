@@ -25,7 +25,7 @@ from plateau_bridge.model.hook_events import ANSWER
 from plateau_bridge.sessions.cost import dollars
 from plateau_bridge.sessions.turns import FAIL, OK, UNKNOWN
 from plateau_core.clock import ago, duration
-from plateau_core.text import compact_number, counted
+from plateau_core.text import compact_number, counted, short_id
 from plateau_tui import look
 from plateau_tui.widgets.reader import Pairs
 from plateau_tui.widgets.text import dotted, fit, joined, line, lines, marked, spread, text
@@ -120,7 +120,7 @@ def details(session: ListedSession, now: float) -> Pairs:
             dotted(
                 line(place),
                 host_named(session.host).title,
-                line(session.id[:8]),
+                line(short_id(session.id)),
                 ago(session.updated, now),
             ).stylize(look.MUTED),
         ),

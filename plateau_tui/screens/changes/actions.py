@@ -16,7 +16,7 @@ from plateau_core.changes.patch import FileDiff
 from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.root import is_inside
-from plateau_core.text import counted
+from plateau_core.text import counted, short_id
 from plateau_tui import look
 from plateau_tui.runtime.clipboard import copy
 from plateau_tui.runtime.cockpit import Action, Cockpit
@@ -59,7 +59,7 @@ async def write_comment(app: Cockpit) -> None:
     turns = page.view.changes.turns.get(file.path, ()) if page.view else ()
     authors = [*(turn.session for turn in reversed(turns)), app.scope.session or ""]
     session = await app.blocking(_listening, app.root, authors)
-    note = f"session {session[:8]} gets it with its next prompt or refused stop"
+    note = f"session {short_id(session)} gets it with its next prompt or refused stop"
     field = Field(
         "text",
         "Comment",

@@ -13,6 +13,7 @@ from plateau_core.checks.status import verdict_word
 from plateau_core.checks.turns import CheckedTurn
 from plateau_core.clock import ago
 from plateau_core.drafting.suite import detect_test_command
+from plateau_core.text import short_id
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.screens.hooks import actions as hooks
@@ -82,7 +83,7 @@ async def _manage(app: Cockpit, check: approval.StandingCheck) -> None:
 
 
 async def show_verdict(app: Cockpit, turn: CheckedTurn) -> None:
-    when = f"session {turn.session[:8]}, {ago(turn.judged_at, app.clock())}"
+    when = f"session {short_id(turn.session)}, {ago(turn.judged_at, app.clock())}"
     findings = [marked(look.ALERT, line(str(finding))) for finding in turn.findings]
     body = [dotted(line(verdict_word(turn.verdict), look.STRONG), line(when, look.MUTED)), text()]
     body += [*(findings or [line(turn.reason)]), *([line(turn.question)] if turn.question else [])]

@@ -23,7 +23,7 @@ from plateau_core.tasks.model import State
 from plateau_core.tasks.plan_status import require_approval
 from plateau_core.tasks.task import Task
 from plateau_core.tasks.worktree import approved_elsewhere, take_plan
-from plateau_core.text import clip
+from plateau_core.text import clip, short_id
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.screens.changes.screen import ChangesPage
@@ -80,12 +80,12 @@ async def _take_one_of(app: Cockpit, others: list[Task]) -> bool:
 
 def _candidate_row(candidate: ArmableSession, now: float) -> ListRow:
     state = ("live", look.GOOD) if candidate.live else ("not known to be live", look.MUTED)
-    name = text(line(candidate.id[:8], look.SECOND), " ", line(candidate.title))
+    name = text(line(short_id(candidate.id), look.SECOND), " ", line(candidate.title))
     return ListRow(candidate, name, dotted(state, (ago(candidate.seen, now), look.MUTED)))
 
 
 def _session_name(session: str) -> str:
-    return f"session {session[:8]}" if session else "the next session"
+    return f"session {short_id(session)}" if session else "the next session"
 
 
 async def disarm_session(app: Cockpit) -> None:

@@ -12,6 +12,7 @@ from textual.content import Content
 from plateau_core.authority.arming import ALLOW_DONE, BLOCK
 from plateau_core.checks.status import ChecksStatus, verdict_word
 from plateau_core.tasks.model import GateState, GateStatus
+from plateau_core.text import short_id
 from plateau_tui import look
 from plateau_tui.screens.gates.drawing import GATE_MARKS, brief_detail, full_detail
 from plateau_tui.screens.gates.view import Running
@@ -63,7 +64,7 @@ def check_detail(check: GateStatus, now: float, rows: int) -> Content:
 
 
 def turn_detail(turn: CheckedTurn) -> Content:
-    return dotted(line(f"session {turn.session[:8]}", look.MUTED), line(turn.reason))
+    return dotted(line(f"session {short_id(turn.session)}", look.MUTED), line(turn.reason))
 
 
 def _check_row(check: GateStatus) -> ListRow:

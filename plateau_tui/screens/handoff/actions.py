@@ -20,6 +20,7 @@ from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
 from plateau_core.tasks.task import Task, current_task
+from plateau_core.text import short_id
 from plateau_tui import look
 from plateau_tui.runtime.clipboard import copy
 from plateau_tui.runtime.cockpit import Cockpit
@@ -94,7 +95,10 @@ async def choose_saved(app: Cockpit) -> tuple[Handoff, str] | None:
 
 def _saved_row(index: int, saved: Saved, now: float) -> ListRow:
     handoff = saved.handoff
-    who = (line(str(handoff.record.get("agent") or ""), look.MUTED), line(handoff.session[:8]))
+    who = (
+        line(str(handoff.record.get("agent") or ""), look.MUTED),
+        line(short_id(handoff.session)),
+    )
     left = dotted(line(handoff.kind.value), line(handoff.task or "by the original"), *who)
     size = f"{len(handoff.text):,} chars"
     return ListRow(index, left, line(f"{size} · {ago(handoff.created, now)}", look.MUTED))

@@ -17,7 +17,7 @@ from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import read_staging
 from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_core.tasks.task import CONTROL
-from plateau_core.text import compact_number, estimate_tokens
+from plateau_core.text import compact_number, estimate_tokens, short_id
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Action, Cockpit
 from plateau_tui.runtime.feed import Loaded
@@ -77,7 +77,7 @@ class HandoffPage(Page):
 
     def _draw(self, handoff: Handoff) -> None:
         self.handoff = handoff
-        session = f"session {handoff.session[:8]}" if handoff.session else ""
+        session = f"session {short_id(handoff.session)}" if handoff.session else ""
         reader = f"for {_READERS[handoff.kind]} {handoff.row}".strip()
         task = "" if handoff.task == CONTROL else handoff.task
         self.set_crumbs("Handoff", dotted(reader, task, session, self._origin))

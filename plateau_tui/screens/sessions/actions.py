@@ -10,7 +10,7 @@ from plateau_bridge.sessions.registry import live_sessions
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import Session, list_sessions
 from plateau_core.clock import ago
-from plateau_core.text import counted
+from plateau_core.text import counted, short_id
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.widgets.dialogs.picker import Picker
@@ -59,5 +59,5 @@ def _row(session: Session, pinned: bool, live: bool, now: float) -> ListRow:
         (ago(session.updated, now), look.MUTED),
     )
     return ListRow(
-        session.id, text(_tick(pinned), line(session.id[:8], look.MUTED), " ", title), notes
+        session.id, text(_tick(pinned), line(short_id(session.id), look.MUTED), " ", title), notes
     )

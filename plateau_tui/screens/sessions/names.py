@@ -11,7 +11,7 @@ from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import get_session
 from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError
-from plateau_core.text import clip
+from plateau_core.text import clip, short_id
 from plateau_tui import look
 from plateau_tui.runtime.section import Badge, Section, Trigger, ViewScope
 
@@ -34,7 +34,7 @@ class NamesSection(Section[SessionNames]):
         with suppress(PlateauError):  # the Gates pane reports a damaged record
             arming = read_arming(scope.root)
             armed = (arming and arming.session) or ""
-        titles = {session: session[:8] for session in (followed, armed)}
+        titles = {session: short_id(session) for session in (followed, armed)}
         with suppress(PlateauError), reading(scope.root) as db:  # and Receipts a damaged store
             found = filter(None, (get_session(db, session) for session in titles))
             titles |= {each.id: each.title for each in found if each.title}
