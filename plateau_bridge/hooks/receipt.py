@@ -15,7 +15,7 @@ def receipt(event: HookEvent) -> None:
     now = time.time()
     events = host_named(event.host).hooks.finished_call(event, now)
     if event.window and not event.agent_id:
-        events.append(Window(origin_of(event), now, event.window, event.model))
+        events.append(_window(event, now))
     if event.teammate or event.messaged:
         from plateau_bridge.sessions.teammates import note_call
 
@@ -26,6 +26,12 @@ def receipt(event: HookEvent) -> None:
 def request(event: HookEvent) -> None:
     if event.session and event.from_person and (text := event.prompt.strip()):
         _record(event, [Request(origin_of(event), time.time(), text, event.prompt_id)])
+
+
+def _window(event: HookEvent, now: float) -> Window:
+    window = Window(origin_of(event), now, event.window, event.model)
+    window.compacts_at = event.compacts_at
+    return window
 
 
 def _record(event: HookEvent, events: list[Event]) -> None:

@@ -25,6 +25,7 @@ STEPS = {
     kinds.BEFORE_CALL: ("guard", "writes"),
     kinds.ASKING: ("waiting",),
     kinds.REMINDER: ("waiting",),
+    kinds.ANSWERED: ("session",),
     kinds.AFTER_CALL: ("writes", "receipt"),
     kinds.BEFORE_COMPACTION: ("snapshot", "warn_stale"),
     kinds.TURN_END: (

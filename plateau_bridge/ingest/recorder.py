@@ -157,6 +157,7 @@ class Recorder:
             rows.put_spawn(db, event)
         elif isinstance(event, Window):
             self._set(event, window=event.tokens, window_model=event.model)
+            self._set(event, compacts_at=event.compacts_at)
         elif isinstance(event, UsageLimit):
             self._set(event, limited=event.time)
         elif isinstance(event, PlanAccepted):

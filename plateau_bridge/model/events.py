@@ -178,6 +178,7 @@ class Usage:
         self.cache_read = cache_read
         self.output = output
         self.context = fresh + cache_write + cache_read
+        self.cost: float | None = None  # in dollars, where the host recorded it
 
 
 class ModelStep(Event):
@@ -239,6 +240,7 @@ class Window(Event):
         super().__init__(origin, time)
         self.tokens = tokens
         self.model = model
+        self.compacts_at = 0  # if it said that too
 
 
 class Heading:

@@ -17,6 +17,7 @@ PROMPT, TURN_END, TURN_FAILURE = "prompt", "turn end", "turn failure"
 BEFORE_CALL, AFTER_CALL = "before a call", "after a call"
 ASKING, REMINDER = "asking", "reminder"  # the session waits for the person; it still does
 BEFORE_COMPACTION, SUBAGENT_END = "before a compaction", "subagent end"
+ANSWERED = "answered"  # and no longer does
 INTERRUPT = "interrupt"  # the person cut the turn short, so no turn end follows
 
 # What a session can wait for.
@@ -62,6 +63,7 @@ class HookEvent:
         self.agent_type = ""
         self.model = ""
         self.window = 0  # the context window, in tokens
+        self.compacts_at = 0  # how much of it the host lets a session fill
         self.host_pid = 0
         self.headless = False
         self.channel = ""  # tells apart two registrations that run the same command

@@ -12,7 +12,8 @@ BAND = 8000  # tokens of context. Prices step up at multiples of it.
 
 
 def step_cost(step: ModelStep) -> float | None:
-    return usage_cost(step.usage, step.model, step.time)
+    recorded = step.usage.cost
+    return usage_cost(step.usage, step.model, step.time) if recorded is None else recorded
 
 
 def usage_cost(usage: Usage, model: str, time: float, requests: int = 1) -> float | None:

@@ -74,7 +74,9 @@ def _hosts_limit(
 ) -> Limit | None:
     """By the host's settings, else where it was seen to compact, else by its window."""
     row = db.execute("SELECT host FROM sessions WHERE id = ?", (session,)).fetchone()
-    window, point = _stated_window(db, session, model), None
+    (window, compacts_at, stated_by), point = _stated_window(db, session, model), None
+    if compacts_at and row and row[0] == stated_by:
+        return Limit(compacts_at, "window", window)
     if row and (host := host_named(row[0])).can(TRANSCRIPTS):
         point = host.transcripts.compaction_point(settings.root, window)
     if point and point.is_set:
@@ -97,14 +99,18 @@ def _observed_threshold(db: Connection, model: str) -> int:
     return min((int(n) for (n,) in rows if n * _OVERSHOOT >= rows[0][0]), default=0)
 
 
-def _stated_window(db: Connection, session: str, model: str) -> int:
-    """What the host said of this model: in this session, else in the latest that it did."""
+def _stated_window(db: Connection, session: str, model: str) -> tuple[int, int, str]:
+    """What a host said of this model: in this session, else in the latest that one did.
+
+    The window, where it compacts if it said so, and which host that was.
+    """
     # A hook may add a variant to the transcript's name for the model, as in `name[1m]`.
     row = db.execute(
-        """SELECT window FROM sessions WHERE window IS NOT NULL AND CASE WHEN id = :session
+        """SELECT window, compacts_at, host FROM sessions
+        WHERE window IS NOT NULL AND CASE WHEN id = :session
             THEN '' IN (:model, window_model) OR instr(window_model || '[', :model || '[') = 1
             ELSE window_model = nullif(:model, '') END
         ORDER BY id = :session DESC, updated DESC LIMIT 1""",
         {"session": session, "model": model},
     ).fetchone()
-    return int(row[0]) if row else 0
+    return (int(row[0]), row[1], row[2]) if row else (0, 0, "")

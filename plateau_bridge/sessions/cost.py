@@ -1,4 +1,4 @@
-"""What a session's steps would cost at list prices."""
+"""What a session's steps cost: as the host recorded it, or else at list prices."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from plateau_bridge.model.prices import BAND, rates_of
 from plateau_core.clock import DAY
 
 _SPENT = f"""SELECT request, model, CAST(time / {DAY} AS INTEGER) AS day,
-        (context - 1) / {BAND} AS band,
+        (context - 1) / {BAND} AS band, sum(cost),
         total(context - cache_write - cache_read), total(cache_write - cache_write_hour),
         total(cache_write_hour), total(cache_read), total(output)
-    FROM steps WHERE session = ? GROUP BY request, model, day, band"""
+    FROM steps WHERE session = ? GROUP BY request, model, day, band, cost IS NULL"""
 
 Costs = Mapping[int | None, float | None]
 
@@ -20,12 +20,11 @@ Costs = Mapping[int | None, float | None]
 def costs_by_request(db: Connection, session: str) -> Costs:
     """In dollars, subagents included. None where any step's model has no known price."""
     costs: dict[int | None, float | None] = {}
-    for request, model, day, band, *tokens in db.execute(_SPENT, (session,)).fetchall():
-        rates, so_far = rates_of(model, day, band), costs.get(request, 0.0)
-        if rates is None or so_far is None:
-            costs[request] = None
-        else:
-            costs[request] = so_far + sum(n * rate for n, rate in zip(tokens, rates, strict=True))
+    for request, model, day, band, cost, *tokens in db.execute(_SPENT, (session,)).fetchall():
+        if cost is None and (rates := rates_of(model, day, band)):
+            cost = sum(n * rate for n, rate in zip(tokens, rates, strict=True))
+        so_far = costs.get(request, 0.0)
+        costs[request] = None if cost is None or so_far is None else so_far + cost
     return costs
 
 

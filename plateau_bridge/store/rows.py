@@ -148,14 +148,15 @@ def put_step(db: Connection, step: ModelStep) -> None:
     values = {**vars(step), **vars(step.usage), "request": request_at(db, step)}
     db.execute(
         """INSERT INTO steps (session, agent_id, position, step, time, request, model,
-            context, cache_write, cache_read, output, cache_write_hour)
+            context, cache_write, cache_read, output, cache_write_hour, cost)
         VALUES (:session, :agent_id,
             (SELECT coalesce(max(position) + 1, 0) FROM steps
                 WHERE session = :session AND agent_id = :agent_id),
             :step, :time, :request, :model, :context, :cache_write, :cache_read, :output,
-            :cache_write_hour)
+            :cache_write_hour, :cost)
         ON CONFLICT (step, session) DO UPDATE SET context = :context, cache_write = :cache_write,
-            cache_read = :cache_read, output = :output, cache_write_hour = :cache_write_hour""",
+            cache_read = :cache_read, output = :output, cache_write_hour = :cache_write_hour,
+            cost = :cost""",
         values,
     )
 

@@ -136,6 +136,8 @@ _TURNS = (
     "ALTER TABLE receipts ADD COLUMN examined INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE receipts ADD COLUMN other_files TEXT NOT NULL DEFAULT ''",  # one to a line
     "ALTER TABLE steps ADD COLUMN cache_write_hour INTEGER NOT NULL DEFAULT 0",  # a dearer part
+    "ALTER TABLE steps ADD COLUMN cost REAL",  # in dollars, where the host recorded it
+    "ALTER TABLE sessions ADD COLUMN compacts_at INTEGER NOT NULL DEFAULT 0",  # if the host said
     "ALTER TABLE bookmarks ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0",
     "UPDATE bookmarks SET outdated = 1 WHERE session != ''",
     "CREATE INDEX receipts_edits ON receipts (session, file, id) WHERE kind = 'edit'",
