@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-import os
-
+from plateau_bridge.model.call_details import (
+    IN_BACKGROUND,
+    describe_file,
+    describe_shell,
+    match_count,
+)
+from plateau_bridge.model.call_details import NO_RESULT as NO_RESULT
 from plateau_bridge.model.events import (
     AGENT,
     EDIT,
     READ,
     SEARCH,
-    TEST,
     Call,
     Event,
     Origin,
@@ -19,7 +23,6 @@ from plateau_bridge.model.events import (
     TodoChange,
 )
 from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
-from plateau_core.text import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +33,6 @@ _FILE_TOOLS = {
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), EDIT),
 }
 _SHELLS = ("Bash", "PowerShell")
-NO_RESULT = "ended without a result"
 # How the host begins and ends the error of a call that it did not let run, or finish.
 _INTERRUPTED = "[Request interrupted"
 _STOPPED = (
@@ -70,7 +72,7 @@ def call_events(
         _describe_command(call, fields)
     elif tool in ("Grep", "Glob"):
         call.kind, call.target = SEARCH, text_of(tool_input, "pattern") or tool
-        call.detail = _matches(call.output)
+        call.detail = match_count(call.output)
     elif tool in ("Agent", "Task"):
         child_type = name_of(fields, "agentType") or name_of(tool_input, "subagent_type")
         call.kind, call.target = AGENT, call.description or child_type or tool
@@ -155,20 +157,15 @@ def _output(fields: dict[str, Any]) -> str:
 
 
 def _describe_file(call: Call, tool_input: dict[str, Any], numbered: bool) -> None:
-    call.kind = _FILE_TOOLS[call.tool]
-    if path := text_of(tool_input, "file_path", "notebook_path").replace("\0", ""):
-        call.target = os.path.join(call.cwd, path)
-        call.files = (call.target,)
-    if call.kind == EDIT:
+    kind = _FILE_TOOLS[call.tool]
+    if kind == EDIT:
         texts = (
             text_of(part, "new_string", "content", "new_source") for part in _edits(tool_input)
         )
         call.written = "\n".join(filter(None, texts))
-        call.detail = f"wrote {_size(call.written)}" if call.written else ""
-    elif call.output and not call.failed:
-        if numbered:
-            call.output = "\n".join(map(_unnumbered, call.output.split("\n")))
-        call.detail = _size(call.output)
+    elif numbered and not call.failed:
+        call.output = "\n".join(map(_unnumbered, call.output.split("\n")))
+    describe_file(call, kind, text_of(tool_input, "file_path", "notebook_path"))
 
 
 def _unnumbered(line: str) -> str:
@@ -180,28 +177,14 @@ def _unnumbered(line: str) -> str:
 
 
 def _describe_command(call: Call, fields: dict[str, Any]) -> None:
-    from plateau_bridge.model.command_purpose import describe_command
-    from plateau_bridge.model.outcomes import tally_line
-
-    command = call.command
-    call.target = command or call.tool
     status = count_of(fields, "exitCode") or count_of(fields, "exit_code")
     call.exit_status = status or _stated_status(call, fields)
     is_stopped = fields.get("interrupted") is True or (call.failed and _was_stopped(call.output))
     call.failed = call.failed or is_stopped or bool(status or fields.get("hiddenRunFailure"))
-    describe_command(call, is_finished=not is_stopped and not fields.get("backgroundTaskId"))
-    if fields.get("hiddenRunFailure") == "tests":
-        call.kind = TEST
-    if call.kind == TEST:
-        call.detail = tally_line(call.output)
-    elif call.kind == SEARCH:
-        call.detail = _matches(call.output)
-    elif call.kind == EDIT:
-        call.written = command.partition("\n")[2] if "<<" in command else ""
-    elif call.output:
-        call.detail = _size(call.output)
+    is_finished = not is_stopped and not fields.get("backgroundTaskId")
+    describe_shell(call, is_finished=is_finished, is_test=fields.get("hiddenRunFailure") == "tests")
     if fields.get("backgroundTaskId"):
-        call.detail = "left running in the background"
+        call.detail = IN_BACKGROUND
 
 
 def _stated_status(call: Call, fields: dict[str, Any]) -> int | None:
@@ -213,15 +196,6 @@ def _stated_status(call: Call, fields: dict[str, Any]) -> int | None:
         return int(number) if number.isdecimal() else None
     unsure = ("backgroundTaskId", "interrupted", "returnCodeInterpretation")
     return 0 if fields and not any(fields.get(key) for key in unsure) else None
-
-
-def _size(text: str) -> str:
-    return counted(text.rstrip("\n").count("\n") + 1, "line")
-
-
-def _matches(output: str) -> str:
-    nothing = not output.strip() or output.startswith(("No files found", "No matches found"))
-    return "no match" if nothing else _size(output)
 
 
 def _was_stopped(error: str) -> bool:

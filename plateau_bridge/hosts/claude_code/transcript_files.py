@@ -7,13 +7,13 @@ import re
 
 from plateau_bridge.hosts.claude_code import NAME
 from plateau_bridge.hosts.json_lines import read_lines
+from plateau_bridge.hosts.line_reader import began_in
 from plateau_bridge.model.events import Heading
 from plateau_core.clock import parse_time
 from plateau_core.errors import StrPath
 from plateau_core.files import file_stamp, names_in
 from plateau_core.host_paths import host_config_dir
 from plateau_core.loose import name_of, text_of
-from plateau_core.root import find_root, is_inside
 
 SUFFIX = ".jsonl"
 _AGENT_PREFIX = "agent-"
@@ -95,11 +95,7 @@ def belongs_to(root: StrPath, heading: Heading) -> bool:
     """Folder names are ambiguous (`shop-old` and `shop/old`), so the session's own word decides."""
     if not heading.cwd:
         return os.path.basename(os.path.dirname(heading.path)) == folder_name(root)
-    if not is_inside(root, heading.cwd):
-        return False
-    own_root = find_root(heading.cwd)
-    is_nested_worktree = os.path.exists(os.path.join(own_root, ".git"))
-    return own_root == os.path.realpath(root) or not is_nested_worktree
+    return began_in(root, heading.cwd)
 
 
 def named(path: str) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import os
-import stat
 from itertools import islice
 
 from plateau_bridge.hosts.claude_code import NAME
@@ -20,6 +19,7 @@ from plateau_bridge.hosts.claude_code.transcript_files import subagent_files as 
 from plateau_bridge.hosts.claude_code.transcript_reader import TranscriptReader
 from plateau_bridge.hosts.claude_code.transcript_rows import Conversation, usage_of
 from plateau_bridge.hosts.json_lines import read_lines
+from plateau_bridge.hosts.line_reader import written_at as written_at
 from plateau_bridge.model.events import ASIDE, Heading, ModelStep
 from plateau_bridge.model.hook_events import ANSWER, IDLE, PERMISSION
 from plateau_core.clock import parse_time
@@ -48,14 +48,6 @@ def every_transcript() -> list[str]:
     paths = (path for name in names_in(top) for path in transcripts_in(os.path.join(top, name)))
     # Older hosts put a subagent's file beside its session's.
     return [path for path in paths if not path.rpartition(os.sep)[2].startswith("agent-")]
-
-
-def written_at(path: str) -> float:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return 0.0
-    return status.st_mtime if stat.S_ISREG(status.st_mode) else 0.0
 
 
 def open_reader(path: str, session: str, bookmark: str | None = None) -> TranscriptReader:
