@@ -8,9 +8,14 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, Host, host_named, hosts_with
+from plateau_bridge.hosts.worker_log import ASSUMED_INPUT_USD, ASSUMED_OUTPUT_USD
+from plateau_bridge.hosts.workers import StreamingWorker
+from plateau_core.agency.command_worker import CommandWorker
 from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.jobs import ACCESS, check_ready, commands_of, serve
@@ -18,11 +23,16 @@ from plateau_core.agency.loop import Controls, Report
 from plateau_core.agency.model import RunSpec
 from plateau_core.agency.runs import read_run
 from plateau_core.agency.stub import StubWorker
+from plateau_core.agency.worker import Worker
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
 from plateau_core.text import clip, counted
 
 _START_SECONDS = 30
+_ESTIMATED = (
+    "Where it reports no cost, tokens count at list prices; an unknown model's at "
+    f"${ASSUMED_INPUT_USD} in and ${ASSUMED_OUTPUT_USD} out a million."
+)
 
 
 class StopOnSignal(Controls):
@@ -46,13 +56,14 @@ def terms(spec: RunSpec) -> list[str]:
     """What the run may do and spend, for a person to read before it starts."""
     budget, (test, setup) = spec.budget, commands_of(spec)
     each = " Each of the two arms gets those steps and that time, and half the dollars."
+    dollars = "and no limit on what the command spends" if spec.command else f"${budget.usd:,.2f}"
     lines = [
-        "STUB RUN: no model is called, and its findings mean nothing."
-        if spec.stub
-        else f"Workers can {DEFAULT_HOST.launching.POWERS[ACCESS[spec.kind]]}.",
-        f"Budget: {counted(budget.steps, 'step')}, {budget.time}, ${budget.usd:,.2f}."
+        powers(spec),
+        f"Budget: {counted(budget.steps, 'step')}, {budget.time}, {dollars}."
         + each * (spec.kind == "ab"),
     ]
+    if isinstance(_worker(Path(), spec), StreamingWorker):
+        lines.append(_ESTIMATED)
     if within := spec.options.get("within"):
         lines.append(f"Only the files in {within} are audited.")
     if setup:
@@ -65,9 +76,46 @@ def terms(spec: RunSpec) -> list[str]:
     return lines
 
 
+def powers(spec: RunSpec) -> str:
+    """What its workers can do. Raises if their host cannot hold them to what the run needs."""
+    if spec.stub:
+        return "STUB RUN: no model is called, and its findings mean nothing."
+    if spec.command:
+        return f"Each prompt goes to: {spec.command}"
+    host, access = host_named(spec.host), ACCESS.get(spec.kind)
+    if access is None or access not in host.launching.POWERS:
+        cause = f"{host.title} cannot confine a worker as a run of the kind {spec.kind} needs"
+        raise PlateauError(cause, fix="choose another with --worker-host")
+    whose = "Workers" if host is DEFAULT_HOST else f"{host.title} workers"
+    return f"{whose} can {host.launching.POWERS[access]}."
+
+
 def check_worker(spec: RunSpec) -> None:
-    if not spec.stub:
-        DEFAULT_HOST.launching.find_program()
+    if not (spec.stub or spec.command):
+        host_named(spec.host).launching.find_program()
+    if spec.kind in ACCESS:
+        powers(spec)
+
+
+def worker_hosts(kind: str) -> list[Host]:
+    """Those that are installed and can do this kind of run. With none, it says what to install."""
+    able = []
+    for host in hosts_with(LAUNCHING):
+        with suppress(PlateauError):
+            check_worker(RunSpec(kind, host=host.name))
+            able.append(host)
+    if not able:
+        check_worker(RunSpec(kind))
+    return able
+
+
+def with_worker(spec: RunSpec, host: str, model: str) -> RunSpec:
+    """For a resume. A model's name means nothing to another host, so it stays behind."""
+    moves = bool(host) and host_named(host) is not host_named(spec.host)
+    is_another = moves or model not in ("", spec.model) or bool(host and spec.command)
+    if (spec.kind == "ab" and moves) or (spec.kind == "eval" and is_another):
+        raise PlateauError("all of a run's arms must come from one model", fix="start a new run")
+    return replace(spec, host=host or spec.host, model=model or ("" if moves else spec.model))
 
 
 def new_run(root: Path, spec: RunSpec, run_id: str = "") -> RunFolder:
@@ -93,8 +141,15 @@ def reopen_run(root: Path, run: RunFolder, spec: RunSpec) -> None:
 
 def drive(root: Path, run: RunFolder, controls: Controls) -> Report:
     spec = run.spec()
-    worker = StubWorker() if spec.stub else DEFAULT_HOST.launching.make_worker(root, spec.model)
-    return serve(root, run, worker, controls)
+    return serve(root, run, _worker(root, spec), controls)
+
+
+def _worker(root: Path, spec: RunSpec) -> Worker:
+    if spec.stub:
+        return StubWorker()
+    if spec.command:
+        return CommandWorker.of(spec)
+    return host_named(spec.host).launching.make_worker(root, spec.model)
 
 
 def drive_detached(root: Path, run: RunFolder) -> None:

@@ -26,7 +26,7 @@ from plateau_core.files import (
     write_atomic,
     write_json,
 )
-from plateau_core.loose import as_mapping
+from plateau_core.loose import as_mapping, as_text
 from plateau_core.root import writable_path
 
 RUNS = "qa-artifacts/orch"
@@ -105,7 +105,9 @@ class RunFolder:
                 str(stored["model"]),
                 dict(stored["options"]),
             )
-            return RunSpec(kind, budget, int(stored["jobs"]), bool(stored["stub"]), model, options)
+            jobs, stub = int(stored["jobs"]), bool(stored["stub"])
+            host, command = as_text(stored.get("host")), as_text(stored.get("command"))
+            return RunSpec(kind, budget, jobs, stub, model, options, host, command)
         except (KeyError, TypeError, ValueError, OverflowError, PlateauError) as error:
             raise PlateauError(f"damaged ({error})", file=path, fix="start a new run") from error
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from plateau_core.agency.ab import Experiment
 from plateau_core.agency.allowance import not_allowed, read_allowance, require_allowed
 from plateau_core.agency.audit import AuditJob
+from plateau_core.agency.command_worker import CommandWorker
 from plateau_core.agency.config import AuditOptions
+from plateau_core.agency.evaluation.job import EvalJob
 from plateau_core.agency.fix import FixJob
 from plateau_core.agency.folder import RunFolder, held, is_locked
 from plateau_core.agency.loop import Controls, Report, serve_forever
@@ -33,6 +36,7 @@ ACCESS = {
     "ab": Access.WORK,
     "audit": Access.READ,
     "write": Access.EDIT,
+    "eval": Access.NONE,
 }
 _MAX_MISSION_CHARS = 8000
 _PLAN_LOCK = "plan-run.lock"
@@ -98,6 +102,8 @@ def check_ready(root: Path, spec: RunSpec) -> None:
     if spec.kind not in ACCESS:
         raise PlateauError(f"a run of the kind {spec.kind} belongs to the program that started it")
     require_allowed(root, *commands_of(spec))
+    if spec.command:
+        CommandWorker.of(spec).require_given(root)
     if spec.kind in ("plan", "ab"):
         runnable_status(_task(root, spec))
     if spec.kind == "plan" and is_locked(Path(record_path(root, _PLAN_LOCK))):
@@ -121,6 +127,9 @@ def serve(root: Path, run: RunFolder, worker: Worker, controls: Controls) -> Rep
             return serve_forever(mission, worker, run, controls)
         case "ab":
             return Experiment(_task(root, spec), worker, run, controls).serve()
+        case "eval":
+            with tempfile.TemporaryDirectory(prefix="plateau-") as empty:
+                return serve_forever(EvalJob(root, run, Path(empty)), worker, run, controls)
     options = AuditOptions.from_json(spec.options)
     audit = FixJob(root, options, run) if spec.kind == "write" else AuditJob(root, options)
     return serve_forever(audit, worker, run, controls)

@@ -86,12 +86,14 @@ class Budget:
 class RunSpec:
     """All that a driver needs to start a run or take it up again."""
 
-    kind: str = "custom"  # plan, mission, ab, audit, write, or a library user's own
+    kind: str = "custom"  # plan, mission, ab, audit, write, review, eval, or a library user's own
     budget: Budget = Budget()
     jobs: int = 1
     stub: bool = False
     model: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)  # the job's own, as JSON
+    host: str = ""  # whose workers it uses; empty for the default
+    command: str = ""  # answers in place of a host
 
     def __post_init__(self) -> None:
         if not 1 <= self.jobs <= MAX_JOBS:

@@ -171,7 +171,7 @@ def _read_folder(folder: Path, stamps: tuple[tuple[float, int, int], ...]) -> Ru
         spec=spec,
         stub=spec.stub if spec else stubbed,
         updated=max((stamp[0] for stamp in stamps), default=0.0),
-        cost_usd=as_number(status.get("cost_usd")) if spec else None,
+        cost_usd=as_number(status.get("cost_usd")) if spec and not spec.command else None,
         points=read_points(rows, ledger),
         coverage=coverage,
         findings=parse_findings(files.text("FINDINGS.md")),

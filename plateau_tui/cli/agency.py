@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.agency.driver import reopen_run
+from plateau_bridge.agency.driver import reopen_run, with_worker
 from plateau_core.agency.config import AuditConfig, AuditOptions, parse_config
 from plateau_core.agency.folder import RUNS, RunFolder
 from plateau_core.agency.jobs import audit_spec
@@ -20,7 +20,7 @@ from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import read_json
 from plateau_core.text import counted
 from plateau_tui.cli import driving
-from plateau_tui.cli.common import JsonOption, answer, project_root, run, warn
+from plateau_tui.cli.common import JsonOption, answer, project_root, run, say_json, warn
 
 
 class Mode(str, Enum):
@@ -55,6 +55,7 @@ def agency_command(
     usd: driving.DollarsOption = None,
     attempts: driving.AttemptsOption = None,
     target_seconds: Annotated[float, typer.Option(min=0, help="Only reported, in kpis.")] = 7200,
+    host: driving.HostOption = "",
     model: driving.ModelOption = "",
     run_id: driving.RunIdOption = "",
     detach: driving.DetachOption = False,
@@ -78,7 +79,7 @@ def agency_command(
         _refuse_a_change(spec, mode, stub, dry_run, base)
         folder = RunFolder.open(root, str(earlier.folder))
         budget = driving.with_limits(spec.budget, **limits)
-        spec = replace(spec, budget=budget, jobs=jobs or spec.jobs, model=model or spec.model)
+        spec = replace(with_worker(spec, host, model), budget=budget, jobs=jobs or spec.jobs)
         spec = replace(spec, options=asdict(amended(AuditOptions.from_json(spec.options))))
         driving.ask_to_allow(root, spec)
         reopen_run(root, folder, spec)
@@ -87,10 +88,12 @@ def agency_command(
         covered = _inherited(earlier, stub) if earlier else ()
         options = AuditOptions(target_seconds=target_seconds, within=_within(root, repo))
         options = amended(replace(options, covered=covered, base=base, dry_run=dry_run))
-        spec = audit_spec(root, RunSpec(kind, budget, jobs or 1, stub, model), options)
+        spec = audit_spec(root, RunSpec(kind, budget, jobs or 1, stub, model, host=host), options)
         folder = driving.start(root, spec, run_id)
     again = f"plateau-agency --repo {shlex.quote(str(repo))} --resume"
     seen = driving.follow(root, folder, again, detach, as_json)
+    if as_json:
+        say_json(driving.run_json(seen))
     answer(driving.went_well(seen) or seen.state is RunState.PAUSED)
 
 

@@ -18,6 +18,7 @@ from plateau_bridge.agency.driver import (
     new_run,
     terms,
 )
+from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, hosts_with
 from plateau_core.agency.allowance import allow, require_allowed
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.jobs import commands_of, needs_allowing
@@ -28,7 +29,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.root import relative
 from plateau_core.text import counted, one_line
-from plateau_tui.cli.common import confirm, say, say_json
+from plateau_tui.cli.common import confirm, say
 
 _DEFAULT = Budget()
 
@@ -47,6 +48,15 @@ DollarsOption = Annotated[
 AttemptsOption = Annotated[
     int | None,
     typer.Option("--attempts", min=1, help=f"Tries at one item (default {_DEFAULT.attempts})."),
+]
+HostOption = Annotated[
+    str,
+    typer.Option(
+        "--worker-host",
+        metavar="NAME",
+        help=f"The workers' agent: {', '.join(host.name for host in hosts_with(LAUNCHING))} "
+        f"(default {DEFAULT_HOST.name}).",
+    ),
 ]
 ModelOption = Annotated[
     str, typer.Option("--worker-model", metavar="NAME", help="The workers' model (default: yours).")
@@ -99,8 +109,10 @@ class _Narrator(StopOnSignal):
 
     def on_step(self, record: Record) -> None:
         verdict, pull = record.verdict, record.verdict.pull_request
-        result = verdict.outcome.value.replace("_", " ")
-        self.tell(f"step {record.step}: {record.item.id}: {result}: {verdict.reason}")
+        # No gate passes an answer or an opinion.
+        is_plain = verdict.outcome.covers and record.item.kind in ("question", "review")
+        result = "" if is_plain else f"{verdict.outcome.value.replace('_', ' ')}: "
+        self.tell(f"step {record.step}: {record.item.id}: {result}{verdict.reason}")
         if record.denied:
             self.tell(f"step {record.step}: its worker was refused {', '.join(record.denied)}")
         if pull:
@@ -127,8 +139,6 @@ def follow(root: Path, run: RunFolder, resume_with: str, detach: bool, as_json: 
         narrator.tell(tally(seen))
         if seen.resumable:
             narrator.tell(f"Continue with: {resume_with} {run.id}")
-    if as_json:
-        say_json(run_json(seen))
     return seen
 
 
@@ -152,6 +162,7 @@ def run_json(run: Run) -> dict[str, object]:
         "id": run.id,
         "folder": str(run.folder),
         "kind": run.kind,
+        "worker_host": _host_name(run.spec),
         "state": run.state.value,
         "detail": run.detail,
         "stub": run.stub,
@@ -164,6 +175,10 @@ def run_json(run: Run) -> dict[str, object]:
         "pull_requests": [asdict(request) for request in run.pull_requests],
         "problems": [problem.as_json() for problem in run.problems],
     }
+
+
+def _host_name(spec: RunSpec | None) -> str | None:
+    return None if spec is None or spec.stub or spec.command else spec.host or DEFAULT_HOST.name
 
 
 def went_well(run: Run) -> bool:

@@ -34,6 +34,7 @@ VERBS = {
     },
     "Runs and evidence": {
         "run": ("run",),
+        "eval": ("eval",),
         "evidence": ("compare", "seal"),
         "lab": ("report", "fit", "propose", "learn"),
         "sync": ("sync",),

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.agency.driver import reopen_run
+from plateau_bridge.agency.driver import reopen_run, with_worker
 from plateau_core.agency.ab import score
 from plateau_core.agency.folder import Request, RunFolder
 from plateau_core.agency.jobs import ab_spec, mission_spec, plan_spec
@@ -53,6 +53,7 @@ def run_command(
     seconds: driving.SecondsOption = None,
     usd: driving.DollarsOption = None,
     attempts: driving.AttemptsOption = None,
+    host: driving.HostOption = "",
     model: driving.ModelOption = "",
     setup: driving.SetupOption = None,
     run_id: driving.RunIdOption = "",
@@ -85,15 +86,17 @@ def run_command(
         spec = run.spec()
         budget = driving.with_limits(spec.budget, **limits)
         driving.ask_to_allow(folder, spec)
-        reopen_run(folder, run, replace(spec, budget=budget, model=model or spec.model))
+        reopen_run(folder, run, replace(with_worker(spec, host, model), budget=budget))
     else:
         chosen, budget = current_task(folder, task), driving.with_limits(Budget(), **limits)
         if mission is not None:
             spec = mission_spec(chosen, mission, budget, model)
         else:
             spec = ab_spec(chosen, budget, model, setup) if ab else plan_spec(chosen, budget, model)
-        run = driving.start(folder, spec, run_id)
+        run = driving.start(folder, replace(spec, host=host), run_id)
     seen = driving.follow(folder, run, "plateau run --resume", detach, as_json)
+    if as_json:
+        say_json(driving.run_json(seen))
     if seen.kind == "ab" and seen.state is RunState.FINISHED and not as_json:
         show_comparison(score(run.path))
         arms = " ".join(relative(folder, run.path / arm) for arm in ARMS)

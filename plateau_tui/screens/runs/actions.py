@@ -7,8 +7,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from plateau_bridge.agency.driver import check_worker, drive_detached, new_run, reopen_run, terms
-from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.agency.driver import (
+    check_worker,
+    drive_detached,
+    new_run,
+    powers,
+    reopen_run,
+    terms,
+    worker_hosts,
+)
 from plateau_core.agency import jobs
 from plateau_core.agency.allowance import allow, read_allowance
 from plateau_core.agency.config import AuditConfig, AuditOptions
@@ -55,23 +62,37 @@ async def start_run(app: Cockpit) -> None:
         return
     task = await app.blocking(current_task, app.root, app.scope.task_id)
     fields = await app.blocking(_own_fields, task, kind)
+    host: str | None = ""
     intro = "No model is called."
     if kind != "stub":
-        intro = f"Workers can {DEFAULT_HOST.launching.POWERS[jobs.ACCESS[kind]]}."
+        if (host := await _choose_host(app, kind)) is None:
+            return
+        intro = await app.blocking(powers, RunSpec(kind, host=host))
     fields += _budget_fields(Budget())
     values = await app.ask(Form(_KINDS[kind][0], fields, intro=lines([intro]), verb="start"))
     if values is None:
         return
-    spec = await app.blocking(_spec, task, kind, values)
+    spec = replace(await app.blocking(_spec, task, kind, values), host=host or "")
     if await _consent(app, spec):
         await _launch(app, await app.blocking(new_run, app.root, spec))
+
+
+async def _choose_host(app: Cockpit, kind: str) -> str | None:
+    """It asks only where several agents are installed."""
+    hosts = await app.blocking(worker_hosts, kind)
+    if len(hosts) == 1:
+        return hosts[0].name
+    rows = [ListRow(host.name, line(host.title)) for host in hosts]
+    name: str | None = await app.ask(Picker("Whose workers?", rows))
+    return name
 
 
 async def resume_run(app: Cockpit) -> None:
     run = _selected(app)
     if run.spec is None or not run.resumable:
         raise PlateauError(f"the {run_name(run)} is {run.state.value}, so it cannot be resumed")
-    intro = lines([terms(run.spec)[0], f"It has spent ${run.cost_usd or 0:,.2f}."])
+    spent = [] if run.cost_usd is None else [f"It has spent ${run.cost_usd:,.2f}."]
+    intro = lines([await app.blocking(powers, run.spec), *spent])
     form = Form(f"Resume {run.id}", _budget_fields(run.spec.budget), intro=intro, verb="resume")
     if (values := await app.ask(form)) is None:
         return
@@ -134,7 +155,6 @@ async def _launch(app: Cockpit, folder: RunFolder) -> None:
 
 def _own_fields(task: Task, kind: str) -> list[Field]:
     """What this kind asks for. One that cannot start is refused before anything is typed."""
-    check_worker(RunSpec(stub=kind == "stub"))
     if kind == "mission":
         check_no_plan(task)
         return [Field("mission", "Mission", required=True, multiline=True)]

@@ -113,7 +113,10 @@ def _tally(run: Run) -> Content:
     counts = {"finding": len(run.findings), "PR": sum(not pull.note for pull in run.pull_requests)}
     return dotted(
         counted(len(run.points), "step"),
-        f"${run.cost_usd or 0:,.2f} of ${spec.budget.usd:,.2f}" if spec else "",
+        f"${run.cost_usd or 0:,.2f} of ${spec.budget.usd:,.2f}"
+        if spec and not spec.command
+        else "",
+        line(spec.host if spec and not spec.stub else ""),
         *(counted(count, noun) for noun, count in counts.items() if count),
         (f"{len(run.quarantined)} quarantined", look.BAD) if run.quarantined else "",
         _refused(run.denied),
