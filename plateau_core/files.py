@@ -159,6 +159,16 @@ def modified_at(path: StrPath) -> float | None:
         return None
 
 
+def changed_after(path: StrPath, moment: float) -> bool:
+    """Whether it may have. Ask after reading the file, and what was read is as it was then."""
+    try:
+        changes = (os.stat(path).st_ctime, os.lstat(path).st_ctime)
+    except (OSError, ValueError):
+        return True
+    # Some file systems round down to two seconds.
+    return any(at + 2 * at.is_integer() > moment for at in changes)
+
+
 def _sha256(size: int) -> Any:
     """A hasher for `size` bytes. Loading OpenSSL costs a hook more than hashing a small file."""
     if size < _SMALL_BYTES and "hashlib" not in sys.modules:

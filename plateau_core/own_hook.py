@@ -7,6 +7,7 @@ import os
 from plateau_core.files import hash_bytes
 
 HOOK_SCRIPT = "plateau-hook"
+QUICK_SCRIPT = "plateau-hook-quick"  # beside it, and calls it when it has to
 HOST_FLAG, GLOBAL_FLAG, PARENT_FLAG = "--host", "--global", "--as-parent"
 # Some hosts read a missing program's exit status as a refusal.
 _NEVER_FAILS = " || true"
@@ -81,7 +82,7 @@ def parse_own_hook(command: object) -> OwnHook | None:
         return None
     if not all(argument.replace("-", "").isalnum() for argument in arguments):
         return None
-    if os.path.basename(program) == HOOK_SCRIPT:
+    if os.path.basename(program) in (HOOK_SCRIPT, QUICK_SCRIPT):
         return OwnHook(command, program, arguments)
     if os.path.basename(program) == "plateau" and arguments[:1] == ["hook"] and arguments[1:]:
         return OwnHook(command, program, arguments, mode=arguments[1])

@@ -32,7 +32,8 @@ def writes(event: HookEvent) -> None:
     # The check may be newer than the turn, or the session may have moved into this worktree.
     if os.path.exists(turn_path(root, event.session)) or _begin(event, root):
         has_ended = event.kind == AFTER_CALL
-        log_call(root, event.session, event.call_id, paths, is_open=is_open, has_ended=has_ended)
+        call = (event.session, event.call_id, paths)
+        log_call(root, *call, is_open=is_open, has_ended=has_ended, at=event.ended_at)
 
 
 def checks(event: HookEvent) -> HookReply | None:

@@ -11,7 +11,7 @@ from plateau_core.shell.wrappers import WRAPPERS, unwrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
 
 _WRITE_EVERY_OPERAND = {"tee", "touch", "truncate", "mkdir", "sponge", "patch", "ed", "ex", "vim"}
 _WRITE_THE_LAST = {"cp", "install", "rsync", "ln", "mv"}
@@ -22,7 +22,7 @@ _OUTPUT_OPTIONS = {"curl": "-o", "wget": "-O", "sort": "-o", "unzip": "-d"}
 _INTERPRETERS = {"python", "node", "ruby", "perl", "deno", "bun", "php", "expect"}
 # These run the command line in one of their arguments.
 _SHELLS = {"sh", "bash", "zsh", "dash", "fish", "eval", "script", "tmux", "screen", "su", "watch"}
-_OURS = {"plateau", "plateau-hook"}
+_OURS = {"plateau", "plateau-hook", "plateau-hook-quick"}
 _READERS = {"cat", "echo", "printf", "grep", "rg", "ls", "head", "tail", "jq", "pytest"}
 _KNOWN = {
     *_WRITE_EVERY_OPERAND | _WRITE_THE_LAST | _REMOVE | _SET_ACCESS | _EDIT_IN_PLACE,
@@ -38,6 +38,7 @@ _CODE_WRITES = (
     r"\b(?:unlink|rmtree|rmSync|unlinkSync|os\.remove|os\.rename|os\.replace|shutil\.move)\("
 )
 _CODE_RUNS = r"spawn|subprocess|system\(|exec\w{0,8}\(|popen"
+_CODE_WRITING_WORDS = r"write|unlink|rmtree|rmsync|os\.re|shutil\.move"
 _MAX_DEPTH = 4
 _MAX_MATCHES = 200
 
@@ -58,6 +59,32 @@ def effects_of(line: str, cwd: str, environ: Mapping[str, str]) -> Effects:
     reader = _Reader({**environ, "PWD": cwd})
     reader.read_line(line, cwd)
     return reader.effects
+
+
+def suspect_pattern() -> str:
+    """For awk: it matches each line that may have an effect other than by a redirection.
+
+    The line is in lower case, with no quotes or backslashes, and a space at each end.
+    """
+
+    def program(names: Iterable[str]) -> str:
+        return f"[^a-z0-9_.-]({'|'.join(sorted(names))})[0-9.]*[^a-z0-9_./-]"
+
+    interpreter, writes = program(_INTERPRETERS), f"({_CODE_WRITING_WORDS})"
+    options = {
+        **{name: option.lower() for name, option in _OUTPUT_OPTIONS.items()},
+        "find": "-delete",
+        "git": "(checkout|restore|clean|stash)",
+        "env": "-[a-z]*s",
+    }
+    suspects = (
+        "plateau[a-z0-9_.-]*[^a-z0-9_./-]|plateau_",
+        program({*_WRITE_EVERY_OPERAND, *_WRITE_THE_LAST, *_REMOVE, *_SET_ACCESS, "dd"}),
+        f"{program(_EDIT_IN_PLACE)}(.*[^a-z0-9_])?-[ernpl0]*i",
+        *(f"{program([name])}(.*[^a-z0-9_])?{option}" for name, option in options.items()),
+        f"{interpreter}.*{writes}|{writes}.*{interpreter}",
+    )
+    return "|".join(suspects)
 
 
 class _Reader:

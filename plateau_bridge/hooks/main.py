@@ -7,13 +7,23 @@ import json
 import os
 import sys
 
-from plateau_bridge.hooks.table import ALWAYS_ON, MODES, REPEATABLE, STEPS, step_named
+from plateau_bridge.hooks.table import (
+    ALWAYS_ON,
+    IN_BACKGROUND,
+    MODES,
+    REPEATABLE,
+    STEPS,
+    step_named,
+)
 from plateau_bridge.hosts.registry import Host, host_named
 from plateau_bridge.model.hook_events import (
+    BEFORE_CALL,
     MAX_OUTPUT_CHARS,
+    NO_PASS_FLAG,
     SESSION_END,
     SESSION_START,
     SWITCH,
+    TICKET_OPTION,
     TURN_END,
     HookEvent,
     HookReply,
@@ -21,7 +31,7 @@ from plateau_bridge.model.hook_events import (
 )
 from plateau_bridge.sessions import hook_log
 from plateau_core.errors import PlateauError
-from plateau_core.files import decode, parse_json
+from plateau_core.files import decode, parse_json, remove
 from plateau_core.text import encodable, inert
 
 TYPE_CHECKING = False
@@ -30,8 +40,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
-_FLAGS = ("--global", "--plugin", "--as-parent", "--cc", "--print", "--write")
-_OPTIONS = ("--agent", "--parent", "--query", "--host")
+_FLAGS = ("--global", "--plugin", "--as-parent", "--cc", "--print", "--write", NO_PASS_FLAG)
+_OPTIONS = ("--agent", "--parent", "--query", "--host", TICKET_OPTION)
 _USAGE = "An agent runs this, with one hook event as JSON on stdin. See `plateau init --help`.\n"
 _MAX_MESSAGE_CHARS = 1_000
 _MAX_REFUSAL_CHARS = 3_000
@@ -135,6 +145,11 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
         _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
     except (Exception, KeyboardInterrupt) as error:
         hook_log.failure(event, mode or "", error)
+    finally:
+        if event and event.option(TICKET_OPTION):
+            from plateau_bridge.hooks.passes import ticket_of
+
+            remove(ticket_of(event))
 
 
 def _serve_status_line(arguments: Sequence[str]) -> None:
@@ -174,11 +189,33 @@ def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
     if event.environ.get(SWITCH) == "off":
         return [step for step in steps if step in ALWAYS_ON and event.kind != SESSION_START]
     hook_log.note_firing(event)
+    if event.kind != BEFORE_CALL or NO_PASS_FLAG in event.arguments:
+        steps = _in_turn(event, steps)
     if all(step in REPEATABLE for step in steps):
         return steps
     from plateau_bridge.hooks.claims import claim
 
     return claim(event, raw, steps)
+
+
+def _in_turn(event: HookEvent, steps: list[str]) -> list[str]:
+    """The steps to run, once the session's earlier calls are recorded."""
+    from plateau_bridge.hooks import passes
+
+    if ticket := passes.ticket_of(event):
+        event.ended_at = passes.call_end(ticket)
+        # With no ticket the session has ended, and its transcript has been read.
+        steps = [step for step in steps if step in IN_BACKGROUND and event.ended_at]
+        __import__("plateau_bridge.ingest.recorder")  # while the receipts ahead are being taken
+    try:
+        passes.await_receipts(event)
+        if event.kind == SESSION_END:
+            passes.forget_passes(event)
+        elif NO_PASS_FLAG in event.arguments:
+            passes.renew_passes(event)
+    except (PlateauError, OSError, ValueError):
+        pass  # Without a pass, calls only wait longer.
+    return steps
 
 
 def _registered_steps(event: HookEvent, mode: str | None) -> list[str]:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import time
 
 from plateau_bridge.hosts.registry import TRANSCRIPTS, host_named
-from plateau_bridge.model.events import Event, Request, Window, origin_of
+from plateau_bridge.model.events import Call, Event, Request, Window, origin_of
 from plateau_bridge.model.hook_events import HookEvent
 
 
 def receipt(event: HookEvent) -> None:
     if not event.session or not event.tool:
         return
-    now = time.time()
+    now = event.ended_at or time.time()
     events = host_named(event.host).hooks.finished_call(event, now)
+    for call in events:
+        if isinstance(call, Call):
+            call.is_late = bool(event.ended_at)
     if event.window and not event.agent_id:
         events.append(_window(event, now))
     if event.teammate or event.messaged:

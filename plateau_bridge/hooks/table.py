@@ -49,6 +49,8 @@ STEPS = {
 ALWAYS_ON = ("guard", "gatekeeper", "writes", "checks")
 # Running these twice for one event changes nothing, so they skip the cost of a claim.
 REPEATABLE = ("guard", "writes", "receipt")
+# All that runs after a call if the host does not wait, since nothing printed would reach it.
+IN_BACKGROUND = ("writes", "receipt")
 
 # The modes in the original's settings -> (its kind of event if the payload names none, its steps).
 # Those settings have no mode that tracks sessions, so one mode on each event does that too.

@@ -161,6 +161,7 @@ class Call(Event):
         self.target = tool  # the file, command or pattern
         self.files: tuple[str, ...] = ()  # read or edited, through the shell too
         self.hashes: dict[str, str] = {}  # of those files at that moment, where known
+        self.is_late = False  # a hook that the host did not wait for, so its files may be newer
         self.failed = False
         self.was_stopped = False  # denied, rejected or interrupted: its failure is no result
         self.detail = ""  # the error line, or the result in a few words

@@ -23,23 +23,48 @@ INTERRUPT = "interrupt"  # the person cut the turn short, so no turn end follows
 # What a session can wait for.
 PERMISSION, ANSWER, IDLE = "permission", "answer", "idle"
 
+A_COMMAND, A_PATH = "command", "path"  # what a tool's input holds
+
 EVERYONE = "*"  # as whom a message is for
 
 # `PLATEAU_HOOKS=off` is for workers.
 SWITCH = "PLATEAU_HOOKS"
+# What quick.sh adds: the session has no pass for this event; the host is not waiting.
+NO_PASS_FLAG, TICKET_OPTION = "--no-pass", "--ticket"
 # No event prints more, whatever its host would take.
 MAX_OUTPUT_CHARS = 9_500
+
+
+class ToolInput:
+    """Where the payload of a tool's call says what it will do, for `quick.sh` to read."""
+
+    __slots__ = ("folder_key", "holds", "key")
+
+    def __init__(self, key: str, holds: str, folder_key: str = "") -> None:
+        self.key = key
+        self.holds = holds  # A_COMMAND, A_PATH, or awk's pattern for what precedes a patch's paths
+        self.folder_key = folder_key  # one that moves the call to another folder
 
 
 class HostEvent:
     """One of a host's own events that we register for."""
 
-    __slots__ = ("kind", "timeout", "tools")
+    __slots__ = ("answers_first", "inputs", "kind", "timeout", "tools")
 
-    def __init__(self, kind: str, timeout: int, tools: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        kind: str,
+        timeout: int,
+        tools: tuple[str, ...] = (),
+        *,
+        inputs: Mapping[str, ToolInput] | None = None,
+        answers_first: bool = False,
+    ) -> None:
         self.kind = kind
         self.timeout = timeout  # seconds that the host waits
         self.tools = tools  # the only tools that it is called for; none means all
+        self.inputs = inputs or {}  # before a call, by tool; any other tool waits for Python
+        self.answers_first = answers_first  # after a turn's first call, the reply is awaited
 
 
 class HookEvent:
@@ -93,6 +118,7 @@ class HookEvent:
         # Set by the runner.
         self.mode = ""  # of `plateau hook MODE`
         self.arguments: tuple[str, ...] = ()  # what followed `plateau hook MODE`
+        self.ended_at = 0.0  # when the call ended, if the host has not waited for this hook
         self.room = 0  # characters that this step may still print
         self.blocked = False  # an earlier step has refused this stop
 

@@ -34,28 +34,24 @@ class LogEntry:
 
 def note_firing(event: HookEvent) -> None:
     """The time is an empty file's, which makes it one system call."""
-    name = _stamp_name(event.host, event.name)
-    stamp = state_path(event.root, _FOLDER, name)
+    stamp = firing_path(event.root, event.host, event.name)
     try:
         if not (os.path.isfile(stamp) and is_inside(event.root, stamp)):
-            stamp = writable_state_path(event.root, _FOLDER, name)
+            stamp = writable_state_path(event.root, _FOLDER, os.path.basename(stamp))
             os.close(os.open(stamp, os.O_CREAT | os.O_WRONLY | os.O_NONBLOCK, 0o600))
         os.utime(stamp)
     except (PlateauError, OSError) as error:
         failure(event, "", error)
 
 
-def _stamp_name(host: str, event: str) -> str:
+def firing_path(root: StrPath, host: str, event: str) -> str:
     """Hosts share the names of events."""
-    return event if host == DEFAULT_HOST.name else f"{host}.{event}"
+    return state_path(root, _FOLDER, event if host == DEFAULT_HOST.name else f"{host}.{event}")
 
 
 def last_fired(root: StrPath, host: Host = DEFAULT_HOST) -> dict[str, float]:
     """When each event last reached us in this project; one that never has is left out."""
-    times = {
-        name: modified_at(state_path(root, _FOLDER, _stamp_name(host.name, name)))
-        for name in host.hooks.EVENTS
-    }
+    times = {name: modified_at(firing_path(root, host.name, name)) for name in host.hooks.EVENTS}
     return {name: at for name, at in times.items() if at is not None}
 
 

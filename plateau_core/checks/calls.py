@@ -9,7 +9,14 @@ import time
 
 from plateau_core.authority.storage import record_path
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import append_line, hash_bytes, hex_digest, read_bytes, text_or_empty
+from plateau_core.files import (
+    append_line,
+    changed_after,
+    hash_bytes,
+    hex_digest,
+    read_bytes,
+    text_or_empty,
+)
 from plateau_core.repository import main_checkout
 
 TYPE_CHECKING = False
@@ -56,10 +63,20 @@ class WritingCall:
 
 
 def log_call(
-    root: StrPath, session: str, call: str, paths: Sequence[str], *, is_open: bool, has_ended: bool
+    root: StrPath,
+    session: str,
+    call: str,
+    paths: Sequence[str],
+    *,
+    is_open: bool,
+    has_ended: bool,
+    at: float = 0.0,
 ) -> None:
+    """`at` is for an entry that comes late. A file that has changed since then has no version."""
     versions = {path: _keep_version(root, path) for path in paths}
-    entry = [time.time(), session, call, versions, is_open, has_ended]
+    if at:
+        versions |= {path: "" for path in paths if changed_after(os.path.join(root, path), at)}
+    entry = [at or time.time(), session, call, versions, is_open, has_ended]
     append_line(checks_path(root, "calls"), json.dumps(entry))
 
 
@@ -85,11 +102,7 @@ def calls_since(root: StrPath, since: float) -> list[WritingCall]:
     calls: list[WritingCall] = []
     running: dict[tuple[str, str], WritingCall] = {}
     latest: dict[str, tuple[float, WritingCall]] = {}
-    for line in text_or_empty(checks_path(root, "calls")).splitlines():
-        try:
-            at, session, key, paths, is_open, has_ended = json.loads(line)
-        except (ValueError, TypeError):
-            continue
+    for at, session, key, paths, is_open, has_ended in _entries(root):
         last_at, last = latest.get(session, (since, None))
         call = running.pop((session, key), None) if has_ended else None
         if call is None:
@@ -103,6 +116,18 @@ def calls_since(root: StrPath, since: float) -> list[WritingCall]:
             running[session, key], call.before = call, paths
         latest[session] = at, call
     return [call for call in calls if call.ended >= since]
+
+
+def _entries(root: StrPath) -> list[tuple[float, str, str, dict[str, str], bool, bool]]:
+    """By their times: a call's end may be logged after the next call's start."""
+    entries = []
+    for line in text_or_empty(checks_path(root, "calls")).splitlines():
+        try:
+            at, session, key, paths, is_open, has_ended = json.loads(line)
+            entries.append((float(at), session, key, paths, is_open, has_ended))
+        except (ValueError, TypeError):
+            continue
+    return sorted(entries, key=lambda entry: entry[0])
 
 
 def forget_old_calls(root: StrPath) -> None:

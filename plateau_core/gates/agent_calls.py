@@ -22,10 +22,14 @@ _FILE = "agent-calls"  # paths, each ending in a NUL; its time is that of the la
 _MAX_BYTES = 256 * 1024
 
 
+def calls_path(root: StrPath) -> str:
+    return record_path(root, _FILE)
+
+
 def note_call(root: StrPath, written: Iterable[str]) -> None:
     """Does nothing in a project where no gate has run."""
     try:
-        file = os.open(record_path(root, _FILE), os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK)
+        file = os.open(calls_path(root), os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK)
     except FileNotFoundError:
         return
     try:
@@ -39,13 +43,13 @@ def note_call(root: StrPath, written: Iterable[str]) -> None:
 
 
 def last_call(root: StrPath) -> float:
-    return modified_at(record_path(root, _FILE)) or 0.0
+    return modified_at(calls_path(root)) or 0.0
 
 
 def start_noting(root: StrPath) -> int:
     """A position to give `written_since`."""
     called = last_call(root)
-    file = os.open(record_path(root, _FILE), os.O_WRONLY | os.O_CREAT, 0o600)
+    file = os.open(calls_path(root), os.O_WRONLY | os.O_CREAT, 0o600)
     try:
         if not 0 < os.fstat(file).st_size < _MAX_BYTES // 2:
             os.ftruncate(file, 0)
@@ -57,7 +61,7 @@ def start_noting(root: StrPath) -> int:
 
 def written_since(root: StrPath, position: int) -> frozenset[str]:
     try:
-        with open(record_path(root, _FILE), "rb") as file:
+        with open(calls_path(root), "rb") as file:
             file.seek(position)
             return frozenset(file.read().decode("utf-8", "replace").split("\0")[:-1])
     except FileNotFoundError:

@@ -10,7 +10,13 @@ from typing import Any
 from plateau_core.commented_json import blank_comments, blank_trailing_commas
 from plateau_core.files import names_in
 from plateau_core.host_paths import OWN_PLUGIN, host_of_settings, plugin_folders
-from plateau_core.own_hook import HOOK_SCRIPT, PARENT_FLAG, parse_own_hook, plugin_command
+from plateau_core.own_hook import (
+    HOOK_SCRIPT,
+    PARENT_FLAG,
+    QUICK_SCRIPT,
+    parse_own_hook,
+    plugin_command,
+)
 
 _PLUGIN = "plateau@plateau-tui"
 _HOOK_FEATURES = ("hooks", "codex_hooks")
@@ -36,7 +42,7 @@ def own_hooks(path: str, text: str) -> list[str]:
     host = host_of_settings(path)
     if path.endswith(OWN_PLUGIN):
         line = plugin_command(text)
-        return [f"plugin {_less_parent(line)}"] if _is_own(line, host) else []
+        return [f"plugin {_essence(line)}"] if _is_own(line, host) else []
     settings = _parsed(path, text)
     lines = {_PLUGIN} if _plugin_switch(settings) else set()
     for event, matcher, hook in _hooks(settings, host):
@@ -44,7 +50,7 @@ def own_hooks(path: str, text: str) -> list[str]:
             lines.add(event)
             if HOOK_SCRIPT in str(command):
                 entry = json.dumps({**hook, "matcher": matcher}, sort_keys=True)
-                lines.add(f"{event} {_less_parent(entry)}")
+                lines.add(f"{event} {_essence(entry)}")
     return sorted(lines)
 
 
@@ -65,9 +71,9 @@ def _is_own(command: object, host: str) -> bool:
     return own is not None and own.is_as_written(host)
 
 
-def _less_parent(entry: str) -> str:
-    """The parent's rules judge nothing, so their flag may come and go."""
-    return entry.replace(f" {PARENT_FLAG}", "")
+def _essence(entry: str) -> str:
+    """Less what changes no judgement: the parent's rules, and the quick way in."""
+    return entry.replace(f" {PARENT_FLAG}", "").replace(QUICK_SCRIPT, HOOK_SCRIPT)
 
 
 def _parsed(path: str, text: str) -> Any:

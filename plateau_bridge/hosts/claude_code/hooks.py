@@ -14,6 +14,7 @@ from plateau_bridge.model.hook_events import (
     HookEvent,
     HookReply,
     HostEvent,
+    ToolInput,
 )
 from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
 
@@ -30,10 +31,14 @@ _EDIT_TARGETS = {
     "Write": "file_path",
     "NotebookEdit": "notebook_path",
 }
+_INPUTS = {
+    "Bash": ToolInput("command", kinds.A_COMMAND),
+    **{tool: ToolInput(key, kinds.A_PATH) for tool, key in _EDIT_TARGETS.items()},
+}
 EVENTS = {
     "SessionStart": HostEvent(kinds.SESSION_START, 30),
     "UserPromptSubmit": HostEvent(kinds.PROMPT, 30),
-    "PreToolUse": HostEvent(kinds.BEFORE_CALL, 10, tools=("Bash", *_EDIT_TARGETS)),
+    "PreToolUse": HostEvent(kinds.BEFORE_CALL, 10, tools=tuple(_INPUTS), inputs=_INPUTS),
     "PermissionRequest": HostEvent(kinds.ASKING, 10),
     "Notification": HostEvent(kinds.REMINDER, 10),
     "PostToolUse": HostEvent(kinds.AFTER_CALL, 10),
