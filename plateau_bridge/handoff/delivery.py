@@ -30,9 +30,9 @@ _NOTICE_CHARS = 200
 
 def deliver(event: HookEvent) -> HookReply | None:
     root, now = Path(event.root), time.time()
-    own, cleared = _launched_with(event), event.source == "clear"
+    own = _launched_with(event)
     # The reply is made inside the block, so that a handoff which cannot be sent is not used up.
-    with taking(root, event.session, cleared=cleared, now=now, launched_with=own) as staged:
+    with taking(event, now, launched_with=own) as staged:
         handoff = own or staged
         if handoff is None:
             return None
@@ -48,7 +48,7 @@ def _launched_with(event: HookEvent) -> Handoff | None:
     if event.source != "startup":
         return None
     if ticket := environ.get(TICKET_VARIABLE):
-        return redeem_ticket(root, ticket)
+        return redeem_ticket(root, ticket, event.host)
     if session := environ.get(RESUME_VARIABLE):
         return build_handoff(current_task(root), session)
     return None

@@ -15,6 +15,7 @@ from plateau_bridge.handoff.model import Kind
 from plateau_bridge.hosts.reading import heading_of
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.sessions.curve import Curve
+from plateau_bridge.sessions.hosts import limited_at
 from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.store.bookmarks import main_transcript
 from plateau_bridge.store.receipts import Filter, Receipt, page_before
@@ -110,11 +111,8 @@ def _changes_of_hands(
 def _pauses(task_info: TaskInfo, session: Session | None, since: float) -> Iterator[str]:
     if task_info.status.state is State.BLOCKED and task_info.position.phase is not Phase.BLOCKED:
         yield "the work is blocked, and waits on something outside"
-    if session:
-        tracked = read_session(task_info.task.root, session.id)
-        stopped_at = tracked.seen_at if tracked and tracked.failure == "rate_limit" else 0
-        if max(session.limited or 0, stopped_at) > since:
-            yield "the session stopped at a usage limit"
+    if session and limited_at(task_info.task.root, session) > since:
+        yield "the session stopped at a usage limit"
 
 
 def _reviews(task_info: TaskInfo, outdated: bool, recent: list[Receipt]) -> Iterator[str]:

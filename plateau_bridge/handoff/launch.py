@@ -16,19 +16,25 @@ from pathlib import Path
 
 from plateau_bridge.handoff.archive import as_json, load, save_copy
 from plateau_bridge.handoff.model import Handoff
+from plateau_bridge.handoff.recheck import task_of
+from plateau_bridge.handoff.stage import stage
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
-from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, Host, hosts_with
-from plateau_bridge.install.program import hook_command
+from plateau_bridge.hosts.registry import LAUNCHING, Host, hosts_with
+from plateau_bridge.install.program import hook_command, init_command
 from plateau_bridge.install.register import hooks_installed
 from plateau_bridge.model.hook_events import SWITCH
+from plateau_bridge.sessions.hosts import host_of
+from plateau_core.authority.arming import is_armed
 from plateau_core.clock import DAY
 from plateau_core.errors import PlateauError
 from plateau_core.files import remove, write_json
+from plateau_core.presence import Presence
 from plateau_core.processes import run_process
 from plateau_core.root import state_path, writable_state_path
 
 _TICKETS = "launch"
 _TICKET_SECONDS = DAY
+_NO_TICKET = "staged"
 # A new pane has the tmux server's environment. These decide what it runs and finds.
 _FOR_A_PANE = ("PATH", "XDG_STATE_HOME", RESUME_VARIABLE, TICKET_VARIABLE)
 
@@ -46,20 +52,36 @@ def prepare_launch(
     handoff: Handoff,
     flags: Sequence[str] = (),
     *,
-    host: Host = DEFAULT_HOST,
+    host: Host | None = None,
     headless: bool = False,
+    presence: Presence | None = None,
 ) -> Launch:
-    start_hook = "" if hooks_installed(root, host) else hook_command(host)
-    command = host.launching.session_command(flags, headless, start_hook)
+    """Of `host`, else of the old session's.
+
+    A person who changes the host stages the handoff, so the old session's arming goes with it.
+    """
+    own = host_of(root, handoff.session)
+    host = host or own
+    host.launching.find_program()
     for obstacle in host.setup.obstacles(root):
         cause = f"{obstacle.message}, so a new session could not receive the handoff"
         raise PlateauError(
             cause, file=obstacle.file, fix="change that, or copy the handoff instead"
         )
-    save_copy(root, handoff)
+    start_hook = "" if hooks_installed(root, host) else hook_command(host)
+    command = host.launching.session_command(flags, headless, start_hook)
+    ticket = _NO_TICKET
+    if presence and host is not own:
+        if start_hook and is_armed(root):
+            cause = f"{host.title} has no hooks here, so the gatekeeper could not hold it"
+            raise PlateauError(cause, fix=f"run `{init_command(host)}`")
+        stage(task_of(root, handoff), handoff, presence, time.time(), host)
+    else:
+        save_copy(root, handoff)
+        ticket = _issue_ticket(root, handoff, host)
     dropped = {SWITCH, *_session_identity()}
     env = {name: value for name, value in os.environ.items() if name not in dropped}
-    env |= {TICKET_VARIABLE: _issue_ticket(root, handoff), RESUME_VARIABLE: handoff.session}
+    env |= {TICKET_VARIABLE: ticket, RESUME_VARIABLE: handoff.session}
     return Launch(root, tuple(command), env, host)
 
 
@@ -87,8 +109,8 @@ def open_in_tmux(launch: Launch) -> None:
         raise PlateauError(f"tmux could not open a pane ({finished.stderr.strip()})")
 
 
-def _issue_ticket(root: Path, handoff: Handoff) -> str:
-    ticket = os.urandom(8).hex()
+def _issue_ticket(root: Path, handoff: Handoff, host: Host) -> str:
+    ticket = host.name + os.urandom(8).hex()
     path = Path(writable_state_path(root, _TICKETS, f"{ticket}.json"))
     for old in path.parent.glob("*.json"):
         with suppress(OSError):
@@ -98,8 +120,9 @@ def _issue_ticket(root: Path, handoff: Handoff) -> str:
     return ticket
 
 
-def redeem_ticket(root: Path, ticket: str) -> Handoff | None:
-    if not (ticket.isalnum() and os.path.exists(state_path(root, _TICKETS, f"{ticket}.json"))):
+def redeem_ticket(root: Path, ticket: str, host: str) -> Handoff | None:
+    is_for_it = ticket.isalnum() and ticket.startswith(host)
+    if not (is_for_it and os.path.exists(state_path(root, _TICKETS, f"{ticket}.json"))):
         return None
     path = Path(writable_state_path(root, _TICKETS, f"{ticket}.json"))
     handoff = load(path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from plateau_bridge.handoff.build import build_handoff
@@ -11,6 +12,10 @@ from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.reading import Level, load_order
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import read_staging
+from plateau_bridge.hosts.registry import LAUNCHING, Host, hosts_with
+from plateau_bridge.sessions.hosts import host_of, is_installed, limited_at
+from plateau_bridge.store.connection import reading
+from plateau_bridge.store.sessions import get_session
 from plateau_core.checkpoint.freshness import freshness_of, gaps_of
 from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.git import current_branch, head_commit
@@ -19,6 +24,7 @@ from plateau_core.tasks.model import Binding, GateState
 from plateau_core.tasks.task import Task
 from plateau_core.text import short_id
 
+_LIMIT_SECONDS = 5 * 3600  # most have lifted by then
 _GATE_ORDER = (GateState.PASS, GateState.FAIL, GateState.STALE, GateState.RUNNING, GateState.UNRUN)
 
 
@@ -53,7 +59,8 @@ def prepare_resume(task: Task, session: str, now: float) -> Resumption:
         *_gates(task_info),
         *_facts(task),
         *_commit(task_info),
-        *_arming(task_info),
+        *_arming(task_info, session),
+        *_usage_limit(task.root, session, now),
     )
     return Resumption(_handoff(task, session, now), tuple(load_order(task_info)), findings)
 
@@ -125,8 +132,28 @@ def _commit(task_info: TaskInfo) -> Iterator[ResumeCheck]:
             yield ResumeCheck("commit", "ok", place)
 
 
-def _arming(task_info: TaskInfo) -> Iterator[ResumeCheck]:
+def _usage_limit(root: Path, session: str, now: float) -> Iterator[ResumeCheck]:
+    if others := relief_for(root, session, now):
+        ways = " or ".join(f"--host {host.name}" for host in others)
+        stopped = f"it stopped {host_of(root, session).title}"
+        yield ResumeCheck("usage limit", "note", f"{stopped}; {ways} hands the work on")
+
+
+def relief_for(root: Path, session: str, now: float) -> list[Host]:
+    """The other agents on this machine, while a usage limit keeps the session from going on."""
+    with reading(root) as db:
+        recorded = get_session(db, session)
+    if recorded is None or now - limited_at(root, recorded) > _LIMIT_SECONDS:
+        return []
+    others = (host for host in hosts_with(LAUNCHING) if host.name != recorded.host)
+    return [host for host in others if is_installed(host)]
+
+
+def _arming(task_info: TaskInfo, session: str) -> Iterator[ResumeCheck]:
     arming = task_info.status.arming
     if task_info.status.armed and arming and arming.session:
-        words = f"holds session {short_id(arming.session)}; only a staged handoff moves it"
+        moves = "only a staged handoff moves it"
+        if arming.session == session:
+            moves += ", or a person's change of agent"
+        words = f"holds session {short_id(arming.session)}; {moves}"
         yield ResumeCheck("gatekeeper", "note", words)

@@ -15,12 +15,16 @@ from typing import Any
 from plateau_bridge.handoff.archive import as_json, from_json, save_copy
 from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.waiting import STAGED_FILE
+from plateau_bridge.hosts.registry import Host, host_named
+from plateau_bridge.model.hook_events import HookEvent
+from plateau_bridge.sessions.hosts import host_of
 from plateau_bridge.sessions.registry import read_session
 from plateau_core.authority.arming import edit_arming, is_armed
 from plateau_core.authority.storage import read_record, record_lock, record_path, write_record
 from plateau_core.clock import ago, duration
 from plateau_core.files import remove
 from plateau_core.presence import Presence
+from plateau_core.protected.baseline import pin_own_hooks
 from plateau_core.settings.load import load_settings
 from plateau_core.tasks.journal import record_action
 from plateau_core.tasks.task import Task
@@ -41,6 +45,8 @@ class Staging:
     taken_by: str = ""
     taken_at: float = 0.0
     took_arming: bool = False
+    host: str = ""  # only a session of this one takes it; empty means any
+    crosses: bool = False  # that is not the old session's host, so the old one need not end first
 
     def is_waiting(self, now: float) -> bool:
         return not self.taken_by and now < self.expires_at
@@ -52,24 +58,34 @@ class Staging:
             return f"Session {short_id(self.taken_by)} took the handoff {when}{arming}"
         if not self.is_waiting(now):
             return f"The staged handoff expired {ago(self.expires_at, now)}, unused"
-        source = short_id(self.handoff.session)
-        how = f"type /clear in session {source}" if source else "start a session here"
-        return f"Handoff staged: {how}"
+        host, source = host_named(self.host), short_id(self.handoff.session)
+        if source and not self.crosses:
+            return f"Handoff staged: type {host.clear_command} in session {source}"
+        return f"Handoff staged: start {host.name if self.host else 'a session'} here"
 
     def terms(self, now: float) -> str:
         left = duration(self.expires_at - now)
         return f"It is checked again at that moment and given once, and it expires in {left}."
 
 
-def stage(task: Task, handoff: Handoff, presence: Presence, now: float) -> Staging:
-    """It replaces whatever was staged in this worktree."""
+def stage(
+    task: Task, handoff: Handoff, presence: Presence, now: float, host: Host | None = None
+) -> Staging:
+    """For `host`, else for the old session's. It replaces whatever was staged in this worktree."""
     root = task.root
-    staging = Staging(handoff, now, now + load_settings(root).number("handoff.expiry_hours") * 3600)
+    own = host_of(root, handoff.session).name if handoff.session else ""
+    name = host.name if host else own
+    expires_at = now + load_settings(root).number("handoff.expiry_hours") * 3600
+    staging = Staging(handoff, now, expires_at, host=name, crosses=name != own)
+    if staging.crosses and is_armed(root):
+        with record_lock(root):  # the hooks that will hold the new session must stay too
+            pin_own_hooks(str(root), task.record_path())
     save_copy(root, handoff)
     with record_lock(root, _LOCK):
         _write(root, STAGED_FILE, staging)
         remove(record_path(root, _TAKEN_FILE))
     detail = f"{handoff.kind.value}, from session {handoff.session or 'none'}"
+    detail += f", for {name}" * staging.crosses
     record_action(task, presence, "-", "staged a handoff", detail)
     return staging
 
@@ -87,12 +103,13 @@ def read_staging(root: Path) -> Staging | None:
 
 @contextmanager
 def taking(
-    root: Path, session: str, *, cleared: bool, now: float, launched_with: Handoff | None = None
+    event: HookEvent, now: float, launched_with: Handoff | None = None
 ) -> Iterator[Handoff | None]:
     """The staged handoff, if it is this starting session's. After the block, it is used up.
 
     A session that we launched on other work leaves it for the one that it was meant for.
     """
+    root, session, cleared = Path(event.root), event.session, event.source == "clear"
     if not os.path.exists(record_path(root, STAGED_FILE)):
         yield None
         return
@@ -103,7 +120,8 @@ def taking(
             staging
             and staging.is_waiting(now)
             and (launched_with or staging.handoff).subject == staging.handoff.subject
-            and _is_successor(root, session, source, cleared, now)
+            and staging.host in ("", event.host)
+            and (staging.crosses or _is_successor(root, session, source, cleared, now))
         ):
             yield None
             return

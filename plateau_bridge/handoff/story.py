@@ -46,6 +46,7 @@ class Story:
     turns: Sequence[Turn] = ()  # with rewound ones, whose edits may still stand
     standing: StandingRequests = field(default_factory=StandingRequests)
     title: str = ""  # the person's or the host's; not the first request over again
+    host: str = ""
     started: float = 0.0
     plan: str = ""  # accepted in plan mode
     plan_file: str = ""
@@ -132,6 +133,7 @@ def read_story(root: Path, session: str) -> Story:
             turns,
             standing,
             title="" if is_quoted else found.title,
+            host=found.host,
             started=found.started,
             plan=found.plan or "",
             plan_file=_plan_file(db, session, turns),

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from plateau_bridge.handoff.model import Handoff, HandoffLine, Part, clean, line
 from plateau_bridge.handoff.story import Story, headings, plan_title
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.memory.markers import marked_lines
+from plateau_bridge.sessions.hosts import labels_hosts
 from plateau_bridge.sessions.standing_requests import StandingRequests
 from plateau_bridge.sessions.turns import FAIL, OK, SeenCheck, Turn, latest_checks
 from plateau_bridge.sessions.wording import forbids, says_something, without_pastes
@@ -63,6 +65,8 @@ def request_as_goal(story: Story) -> str:
 
 def told_lines(story: Story, goal: str) -> Iterator[HandoffLine]:
     """`goal` is the one stated outside the conversation, if any."""
+    if labels_hosts([story.host]):
+        yield line(Part.AIM, f"the session ran in: {host_named(story.host).title}")
     if story.title:
         yield line(Part.AIM, f"session title: {story.title}")
     yield from pinned_lines(story)

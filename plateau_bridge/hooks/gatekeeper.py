@@ -53,7 +53,9 @@ def _take_over(event: HookEvent) -> HookReply | None:
     session = read_session(event.root, event.session)
     predecessor = session.predecessor if session and event.source == "clear" else ""
     with edit_arming(event.root) as arming:
-        if arming is None or event.source == "compact" or arming.session not in ("", predecessor):
+        if arming is None or event.source == "compact":
+            return None
+        if not (arming.awaits(event.host) or (predecessor and arming.session == predecessor)):
             return None
         arming.session = event.session
     return HookReply(message=f"{_HOLDS}.")
@@ -64,7 +66,7 @@ def _follow_into_worktree(event: HookEvent) -> HookReply | None:
     from plateau_core.repository import worktrees_of
 
     for origin in worktrees_of(event.root):
-        if (arming := read_arming(origin)) is None or arming.session:
+        if (arming := read_arming(origin)) is None or not arming.awaits(event.host):
             continue
         from pathlib import Path
 

@@ -55,9 +55,12 @@ def track(event: HookEvent) -> None:
 
 
 def _cleared_by(event: HookEvent) -> str:
-    """`/clear` names no predecessor, but ends it first, in the same process."""
+    """`/clear` names no predecessor, but ends it, in the same process."""
     for earlier in tracked_sessions(event.root):
         if earlier.id != event.session and earlier.pid == event.host_pid != 0:
+            if not earlier.ended_at:  # some hosts say so only later, or never
+                earlier.ended_at, earlier.end_reason = time.time(), "clear"
+                save_session(event.root, earlier)
             return earlier.id if earlier.end_reason == "clear" else ""
     return ""
 

@@ -8,12 +8,14 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST, SETUP, Host, hosts_with
 from plateau_bridge.install import host_checks
 from plateau_bridge.install.host_checks import Diagnosis
-from plateau_bridge.install.program import path_warning
+from plateau_bridge.install.program import init_command, path_warning
+from plateau_bridge.install.register import hosts_without_hooks
 from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_bridge.store.connection import reading
 from plateau_core.authority.arming import read_arming
@@ -135,15 +137,19 @@ CHECKS: dict[str, Callable[[Path], Iterator[Diagnosis]]] = {
 def diagnose(root: Path, host: Host | None = None) -> list[Diagnosis]:
     """It runs no gate, and no command that the project's files name.
 
-    With no `host`, it checks each that has our hooks here, and else the default.
+    With no `host`, it checks each that has our hooks here, and else the one most likely meant.
     """
+    unhooked = [] if host else hosts_without_hooks(root)
     hosts = [host] if host else [h for h in hosts_with(SETUP) if h.setup.registrations(root)]
+    hosts = hosts or unhooked[:1] or [DEFAULT_HOST]
     found: list[Diagnosis] = []
-    for each in hosts or [DEFAULT_HOST]:
-        if len(hosts) > 1:
-            found.append(Diagnosis("host", "PASS", each.title))
+    for each in hosts:
         for name, host_check in HOST_CHECKS.items():
-            found += _guarded(root, name, host_check(root, each))
+            findings = _guarded(root, name, host_check(root, each))
+            found += (replace(finding, host=each.name) for finding in findings)
+    for other in (each for each in unhooked if each not in hosts):
+        detail = f"{other.title} is here too, with no hooks; run `{init_command(other)}`"
+        found.append(Diagnosis("registered", "SKIP", detail, other.name))
     for name, check in CHECKS.items():
         found += _guarded(root, name, check(root))
     return found

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST, DENY_CALL, TRANSCRIPTS, Host
-from plateau_bridge.install.program import hook_command, hook_program
+from plateau_bridge.install.program import hook_command, hook_program, init_command
 from plateau_bridge.install.register import in_words
 from plateau_bridge.model.hook_events import AFTER_CALL, BEFORE_CALL, INTERRUPT, SWITCH
 from plateau_bridge.sessions.hook_log import hook_problems, last_fired
@@ -38,9 +38,14 @@ class Diagnosis:
     name: str
     status: Status
     detail: str
+    host: str = ""  # empty for a check that concerns none
+
+    @property
+    def label(self) -> str:
+        return self.name if self.host in ("", DEFAULT_HOST.name) else f"{self.host} {self.name}"
 
     def __str__(self) -> str:
-        return f"{self.status}: {self.name}: {self.detail}"
+        return f"{self.status}: {self.label}: {self.detail}"
 
 
 def check_host_settings(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
@@ -59,7 +64,8 @@ def check_host_settings(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagn
 
 
 def check_registration(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
-    found, events, fix = host.setup.registrations(root), host.hooks.EVENTS, _init(host)
+    found, events = host.setup.registrations(root), host.hooks.EVENTS
+    fix = f"run `{init_command(host)}`"
     files = " and ".join(dict.fromkeys(relative(root, entry.file) for entry in found))
     covered = {entry.event for entry in found if shutil.which(entry.program)}
     missing = [event for event in events if event not in covered]
@@ -92,14 +98,8 @@ def check_last_fired(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosi
         yield Diagnosis("events", "SKIP", f"not fired here yet: {', '.join(unfired)}")
 
 
-def _init(host: Host) -> str:
-    return (
-        "run `plateau init`" if host is DEFAULT_HOST else f"run `plateau init --host {host.name}`"
-    )
-
-
 def check_inabilities(_: Path, host: Host) -> Iterator[Diagnosis]:
-    yield from (Diagnosis(host.name, "SKIP", sentence) for sentence in host.cannot.values())
+    yield from (Diagnosis("cannot", "SKIP", sentence) for sentence in host.cannot.values())
 
 
 def check_silence(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:

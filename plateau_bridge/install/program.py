@@ -30,6 +30,10 @@ def hook_command(host: Host, *, user_wide: bool = False, parent: bool = False) -
     return hook_command_line(str(hook_program()), name, user_wide=user_wide, parent=parent)
 
 
+def init_command(host: Host) -> str:
+    return "plateau init" if host is DEFAULT_HOST else f"plateau init --host {host.name}"
+
+
 def plateau_command() -> str:
     """The word that runs us from this environment: the name if that works, else the path."""
     with suppress(PlateauError):

@@ -8,21 +8,33 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.hosts.registry import DEFAULT_HOST, SETUP, STATUS_LINE, Host, hosts_with
-from plateau_bridge.install.program import hook_command, path_warning
+from plateau_bridge.hosts.registry import (
+    DEFAULT_HOST,
+    SETUP,
+    STATUS_LINE,
+    Host,
+    host_named,
+    hosts_with,
+)
+from plateau_bridge.install.program import hook_command, init_command, path_warning
 from plateau_bridge.model.hook_events import TURN_END, Registration
+from plateau_bridge.sessions.hosts import hosts_seen
 from plateau_core.authority.arming import armed_anywhere, is_armed
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import append_line, decode, read_bytes, write_atomic
 from plateau_core.git import git_value
-from plateau_core.host_paths import inherited_settings
+from plateau_core.host_paths import INHERITED_SETTINGS, inherited_settings
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
 from plateau_core.repository import made_at, worktrees_of
 from plateau_core.root import relative, writable_path
 
 BACKUP_SUFFIX = ".plateau.bak"
+_SHARED = (
+    "git does not ignore {}, and the hooks name a path on this machine; "
+    "keep them out of your commits, or use `{} --global` instead"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,14 @@ class _SettingsFile:
     def backup(self) -> Path:
         return self.path.with_name(self.path.name + BACKUP_SUFFIX)
 
+    @property
+    def is_shared(self) -> bool:
+        """The person's own file, which git tracks or is about to."""
+        if self.user_wide or self.name in INHERITED_SETTINGS or self.data is None:
+            return False
+        is_in_git = git_value(self.root, "rev-parse", "--git-dir")
+        return bool(is_in_git) and not git_value(self.root, "check-ignore", self.name)
+
     def write(self, data: bytes | None) -> None:
         """A linked file stays linked, but a project's link cannot lead out of the project."""
         target = self.path if self.user_wide else writable_path(self.root, self.name)
@@ -86,6 +106,35 @@ class _SettingsFile:
 def hooks_installed(root: Path, host: Host | None = None) -> bool:
     """Whether a stop in this worktree would reach the gatekeeper: under `host`, or under any."""
     return any(_reaches_gatekeeper(root, each) for each in ([host] if host else hosts_with(SETUP)))
+
+
+def hooks_gap(root: Path, host_name: str, so: str) -> str:
+    """A warning if no hook would run under that host, or with no name under any; else empty."""
+    host = host_named(host_name)
+    if hooks_installed(root, host if host_name else None):
+        return ""
+    for obstacle in host.setup.obstacles(root) if host.setup.registrations(root) else ():
+        return f"{in_words(root, obstacle)}, so {so}"
+    whose = "" if host is DEFAULT_HOST else f" for {host.title}"
+    return f"this worktree has no hooks{whose}, so {so}; run `{init_command(host)}`"
+
+
+def arming_warnings(root: Path, host: Host | None) -> list[str]:
+    """What keeps the gatekeeper from holding a session of `host`, or of whichever comes next."""
+    if gap := hooks_gap(root, host.name if host else "", "nothing is held yet"):
+        return [gap]
+    if host:
+        return [sentence for key, sentence in host.cannot.items() if key.endswith("stop")]
+    return [
+        f"a session of {other.title} would not be held; run `{init_command(other)}`"
+        for other in hosts_without_hooks(root)
+    ]
+
+
+def hosts_without_hooks(root: Path) -> list[Host]:
+    """Of those that this person uses."""
+    seen = hosts_seen(root)
+    return [h for h in hosts_with(SETUP) if h in seen and not h.setup.registrations(root)]
 
 
 def _reaches_gatekeeper(root: Path, host: Host) -> bool:
@@ -127,16 +176,17 @@ def install_hooks(
     new = host.setup.with_hooks(str(file.path), command, status_line, None if user_wide else root)
     extras = ["the parent's rules"] * parent + ["the status line"] * status_line
     place = f"{file.name}, with {' and '.join(extras)}" if extras else file.name
-    warnings = _obstacles(root, host)
     if new == file.data:
-        return file.outcome(file.data, f"The hooks are already in {place}.", *warnings)
-    if dry_run:
-        return file.outcome(new, f"Would register the hooks in {place}.", *warnings)
-    file.back_up()
-    file.write(new)
-    if not user_wide:
-        _keep_out_of_git(root, file.name)
-    return file.outcome(new, f"Registered the hooks in {place}.", *warnings)
+        summary = f"The hooks are already in {place}."
+        return file.outcome(file.data, summary, *_obstacles(root, host))
+    shared = [_SHARED.format(file.name, init_command(host))] if file.is_shared else []
+    if not dry_run:
+        file.back_up()
+        file.write(new)
+        if not user_wide:
+            _keep_out_of_git(root, file.name + BACKUP_SUFFIX, *[file.name] * (not shared))
+    summary = f"{'Would register' if dry_run else 'Registered'} the hooks in {place}."
+    return file.outcome(new, summary, *_obstacles(root, host), *shared)
 
 
 def uninstall_hooks(
@@ -179,10 +229,10 @@ def in_words(root: Path, obstacle: Problem) -> str:
     return f"{relative(root, obstacle.file)} {obstacle.message}"
 
 
-def _keep_out_of_git(root: Path, name: str) -> None:
+def _keep_out_of_git(root: Path, *names: str) -> None:
     """The file names a path on this machine, and its backup may hold keys."""
     exclude = git_value(root, "rev-parse", "--git-path", "info/exclude")
-    for private in (name, name + BACKUP_SUFFIX):
+    for private in sorted(names):
         if exclude and not git_value(root, "check-ignore", "--no-index", private):
             try:
                 append_line(root / exclude, f"/{private}")

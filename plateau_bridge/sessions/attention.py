@@ -25,6 +25,7 @@ class Agent:
     awaits: str  # PERMISSION, ANSWER, IDLE, or nothing while it works
     subject: str  # the call that needs the permission, if a hook saw it
     pane: str  # its pane in the tmux that we run in, if it has one
+    host: str = ""
 
     @property
     def is_held_up(self) -> bool:
@@ -50,7 +51,7 @@ def _agent(root: Path, session: TrackedSession) -> Agent:
     elif awaits == PERMISSION and session.waiting == ANSWER:
         awaits = ANSWER  # the host counts the review of a plan as a permission
     subject = session.waiting_on if awaits == session.waiting == PERMISSION else ""
-    return Agent(session.id, awaits, subject, noted_pane(session))
+    return Agent(session.id, awaits, subject, noted_pane(session), session.host)
 
 
 def _awaited_now(session: TrackedSession) -> str | None:

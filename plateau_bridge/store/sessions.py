@@ -62,6 +62,11 @@ def list_sessions(db: Connection, limit: int = -1) -> list[Session]:
     return [Session(*row) for row in rows]
 
 
+def recorded_hosts(db: Connection) -> dict[str, str]:
+    """The host of each session."""
+    return dict(db.execute("SELECT id, host FROM sessions"))
+
+
 def newest_session(db: Connection) -> Session | None:
     return next(iter(list_sessions(db, 1)), None)
 

@@ -39,6 +39,7 @@ class Arming:
     def __init__(self, fields: dict[str, Any]) -> None:
         self.task: str = fields["task"]
         self.session: str = fields["session"]
+        self.next_host: str = fields.get("next_host", "")  # whose next session; empty means any
         self.armed_at: float = fields["armed_at"]
         self.plan_path: str = fields["plan_path"]
         self.plan_hash: str = fields["plan_hash"]
@@ -57,6 +58,9 @@ class Arming:
     def question(self) -> str:
         """What the agent asked as it was let wait, until the person speaks."""
         return str(self.memo.get(QUESTION, "")) if self.verdict == ALLOW_WAITING else ""
+
+    def awaits(self, host: str) -> bool:
+        return not self.session and self.next_host in ("", host)
 
     def plan_drifted(self) -> bool:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from plateau_core.commented_json import blank_comments, blank_trailing_commas
@@ -139,7 +139,7 @@ def _gemini_switches(settings: Settings) -> Settings:
     return {"turned off": off + named}
 
 
-_SWITCHES = {
+_SWITCHES: dict[str, Callable[[Settings], Settings]] = {
     "": _claude_switches,
     "codex": _codex_switches,
     "gemini": _gemini_switches,

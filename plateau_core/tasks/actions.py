@@ -29,7 +29,7 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CLOSED_MARK, Task, control_task, find_task, unpick_task
 
 
-def arm(task: Task, session: str, presence: Presence) -> None:
+def arm(task: Task, session: str, presence: Presence, next_host: str = "") -> None:
     """Hold one session to the plan; with no `session`, the next to start. It replaces any other."""
     approval = require_approval(task)
     if not approval.rows:
@@ -38,6 +38,7 @@ def arm(task: Task, session: str, presence: Presence) -> None:
     fields = {
         "task": task.id,
         "session": session,
+        "next_host": "" if session else next_host,
         "armed_at": time.time(),
         "plan_path": str(task.plan_path),
         "plan_hash": approval.plan_hash,
@@ -46,7 +47,11 @@ def arm(task: Task, session: str, presence: Presence) -> None:
     with record_lock(task.root):
         pin_own_hooks(str(task.root), task.record_path())
     begin_arming(task.root, Arming(fields))
-    whom = f"session {session}" if session else "the next session"
+    whom = (
+        f"session {session}"
+        if session
+        else f"the next {next_host + ' ' if next_host else ''}session"
+    )
     record_action(task, presence, "EXECUTE", "arm", whom)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.install.register import arming_warnings
 from plateau_core.checks.approval import add_check, remove_check, request_check, standing_checks
 from plateau_core.checks.runs import run_all
 from plateau_core.checks.status import ChecksStatus, checks_status, verdict_word
@@ -71,8 +71,8 @@ def add(words: Words, root: RootOption = None) -> None:
     confirm_with_code("approve")
     add_check(project, check, presence)
     say("Added. `plateau checks run` tries it.")
-    if not hooks_installed(project):
-        warn("this worktree has no hooks, so nothing is held yet; run `plateau init`")
+    for warning in arming_warnings(project, None):
+        warn(warning)
 
 
 @checks_command.command(context_settings=_UNQUOTED_TOO)

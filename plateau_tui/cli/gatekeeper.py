@@ -7,7 +7,9 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.hosts.registry import Host, host_named
+from plateau_bridge.install.register import arming_warnings
+from plateau_bridge.sessions.hosts import host_of
 from plateau_bridge.sessions.registry import live_sessions, tracked_sessions
 from plateau_core.authority.arming import is_armed
 from plateau_core.checks.calls import has_checks
@@ -23,7 +25,16 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import Task, current_task
 from plateau_core.tasks.worktree import approved_elsewhere, take_plan
 from plateau_core.text import is_named_by
-from plateau_tui.cli.common import RootOption, TaskOption, agrees, confirm, project_root, say, warn
+from plateau_tui.cli.common import (
+    HostOption,
+    RootOption,
+    TaskOption,
+    agrees,
+    confirm,
+    project_root,
+    say,
+    warn,
+)
 
 _NEXT = "next"
 # What a script passes when its own look-up found no session.
@@ -39,20 +50,24 @@ def arm_command(
             help="A session's id or its start (default: the one live session, else the next).",
         ),
     ] = None,
+    host_name: HostOption = None,
     root: RootOption = None,
     task: TaskOption = None,
 ) -> None:
     """Hold one session to the approved plan: it cannot stop while a gate fails."""
     presence = prove_presence()
     chosen = current_task(project_root(root), task)
-    held = _choose_session(chosen.root, session)
+    only = host_named(host_name) if host_name else None
+    held = _choose_session(chosen.root, session, only)
+    host = only or (host_of(chosen.root, held) if held else None)
     if not read_plan_status(chosen).approval and (others := approved_elsewhere(chosen.root)):
         chosen = _take_one_of(others, chosen.root, presence)
-    arm(chosen, held, presence)
-    whom = "the next session to start here, or in a new worktree"
+    arm(chosen, held, presence, host_name or "")
+    whom = f"the next session{f' of {only.title}' if only else ''} to start here"
+    whom += ", or in a new worktree"
     say(f"Armed for session {held}." if held else f"Armed for {whom}.")
-    if not hooks_installed(chosen.root):
-        warn("this worktree has no hooks, so nothing is held yet; run `plateau init`")
+    for warning in arming_warnings(chosen.root, host):
+        warn(warning)
 
 
 def _take_one_of(others: list[Task], root: Path, presence: Presence) -> Task:
@@ -122,10 +137,12 @@ def close_command(root: RootOption = None, task: TaskOption = None) -> None:
         say(f"Its {PATCH} has what changed, and its {EVIDENCE} is for a pull request.")
 
 
-def _choose_session(root: Path, given: str | None) -> str:
+def _choose_session(root: Path, given: str | None, only: Host | None) -> str:
     """A session's whole id, or nothing for the next one."""
+    hosts = {each.id: host_named(each.host) for each in tracked_sessions(root)}
+    known = [name for name, host in hosts.items() if only in (None, host)]
     if given is None:
-        found = [session.id for session in live_sessions(root)]
+        found = [session.id for session in live_sessions(root) if session.id in known]
     elif given.lower() == _NEXT:
         return ""
     elif not given.strip():
@@ -133,12 +150,15 @@ def _choose_session(root: Path, given: str | None) -> str:
     elif given.strip().lower() in _NO_IDS:
         raise PlateauError(f"{given.strip()} is not a session's id", fix="give an id, or `next`")
     else:
-        known = [session.id for session in tracked_sessions(root)]
         found = [given] if given in known else [name for name in known if is_named_by(name, given)]
+        if not found and only and any(is_named_by(name, given) for name in hosts):
+            raise PlateauError(f"session {given} is not one of {only.title}'s", fix="drop --host")
         if not found:
             warn(f"no hook has seen a session {given} here, so this must be its whole id")
             return given
     if len(found) > 1:
-        fix = f"choose with --session: {', '.join(found[:5])} or next"
+        are_mixed = len({hosts[name] for name in found}) > 1
+        named = (name + f" ({hosts[name].name})" * are_mixed for name in found[:5])
+        fix = f"choose with --session: {', '.join(named)} or next"
         raise PlateauError(f"it could be any of {len(found)} sessions", fix=fix)
     return found[0] if found else ""

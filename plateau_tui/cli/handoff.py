@@ -18,13 +18,15 @@ from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.stage import read_staging, stage, withdraw
-from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.install.register import hooks_gap
 from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.root import relative
 from plateau_core.tasks.task import Task, current_task
 from plateau_tui.cli.common import (
+    HostOption,
     JsonOption,
     RootOption,
     SessionOption,
@@ -43,8 +45,9 @@ def handoff_command(
         str, typer.Option("--row", metavar="ID", help="A worker's row (default: the first open).")
     ] = "",
     staging: Annotated[
-        bool, typer.Option("--stage", help="Give it to the session's /clear successor (a person).")
+        bool, typer.Option("--stage", help="Give it to the session's successor (a person).")
     ] = False,
+    host_name: HostOption = None,
     withdrawing: Annotated[
         bool, typer.Option("--withdraw", help="Take back the staged handoff.")
     ] = False,
@@ -66,6 +69,9 @@ def handoff_command(
     as_json: JsonOption = False,
 ) -> None:
     """Print what a fresh session, a worker or a reviewer needs, checked now."""
+    host = host_named(host_name) if host_name else None
+    if host and not staging:
+        raise PlateauError("--host needs --stage", fix="the text is the same for every agent")
     presence = prove_presence() if staging else None
     chosen, now = current_task(project_root(root), task), time.time()
     if withdrawing:
@@ -83,9 +89,9 @@ def handoff_command(
             warn(warning)
     saved = [_dispatch(chosen, handoff)] if dispatch else []
     saved += [relative(chosen.root, save_copy(chosen.root, handoff))] if write else []
-    staged = stage(chosen, handoff, presence, now) if presence else None
-    if presence and not hooks_installed(chosen.root):
-        warn("this worktree has no hooks, so no session can take it yet; run `plateau init`")
+    staged = stage(chosen, handoff, presence, now, host) if presence else None
+    if staged and (gap := hooks_gap(chosen.root, staged.host, "no session can take it yet")):
+        warn(gap)
     if as_json:
         say_json({**handoff_json(handoff), "text": handoff.text, "saved": saved})
     elif as_message:

@@ -23,7 +23,7 @@ from plateau_bridge.store.connection import (
     writing,
 )
 from plateau_bridge.store.receipts import Filter, in_time_order
-from plateau_bridge.store.sessions import find_session, get_session, list_sessions
+from plateau_bridge.store.sessions import find_session, get_session, list_sessions, recorded_hosts
 from plateau_core.arms import plotted_tokens
 from plateau_core.errors import PlateauError
 from plateau_core.settings.load import load_settings
@@ -114,7 +114,7 @@ def receipts_command(
         found = in_time_order(db, only, last)
         if as_json:
             output.stream_json(found)
-        elif not output.show_receipts(found):
+        elif not output.show_receipts(found, recorded_hosts(db)):
             say("No receipt matches." if list_sessions(db, 1) else output.nothing_yet(project))
 
     project = project_root(root)

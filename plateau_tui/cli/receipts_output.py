@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from plateau_bridge.hosts.reading import transcript_homes
-from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.hosts.registry import TRANSCRIPTS, hosts_with
 from plateau_bridge.sessions.curve import Curve
+from plateau_bridge.sessions.hosts import labels_hosts
 from plateau_bridge.store.receipts import Receipt
 from plateau_bridge.store.sessions import Session
 from plateau_core.clock import iso_time
@@ -35,8 +36,8 @@ def nothing_yet(root: Path | None = None) -> str:
         )
         opening = "This repository's sessions are in its other worktrees. Give one as --root:"
         return "\n".join((opening, *found))
-    places, program = transcript_homes(), DEFAULT_HOST.name
-    return f"No session of this project was found in {places}. Run `{program}` here."
+    programs = " or ".join(f"`{host.name}`" for host in hosts_with(TRANSCRIPTS))
+    return f"No session of this project was found in {transcript_homes()}. Run {programs} here."
 
 
 def _width() -> int:
@@ -52,12 +53,13 @@ def stream_json(receipts: Iterable[Receipt]) -> None:
     print("[]" if opening == "[" else "\n]")
 
 
-def show_receipts(receipts: Iterable[Receipt]) -> bool:
-    session, width = None, _width()
+def show_receipts(receipts: Iterable[Receipt], hosts: Mapping[str, str]) -> bool:
+    session, width, labelled = None, _width(), labels_hosts(hosts.values())
     for receipt in receipts:
         if receipt.session != session:
             session = receipt.session
-            say(f"session {clip(session, 40)}  {iso_time(receipt.time)}")
+            host = f"  {hosts.get(session, '')}" * labelled
+            say(f"session {clip(session, 40)}{host}  {iso_time(receipt.time)}")
         who = f"[{receipt.agent.removeprefix('subagent:')}] " if receipt.agent_id else ""
         tool = (
             f"{receipt.tool} " if receipt.kind == "tool" and receipt.tool != receipt.target else ""
@@ -73,10 +75,10 @@ def show_sessions(root: Path, sessions: list[Session], as_json: bool) -> None:
     if as_json:
         say_json([asdict(session) for session in sessions])
         return
+    labelled = labels_hosts(each.host for each in sessions)
     for each in sessions:
-        head = (
-            f"{clip(each.id, 36)}  {iso_time(each.updated)}  {counted(each.receipts, 'receipt')}  "
-        )
+        name = f"{clip(each.id, 36):<36}  {each.host:<8}" if labelled else clip(each.id, 36)
+        head = f"{name}  {iso_time(each.updated)}  {counted(each.receipts, 'receipt')}  "
         say(head + clip(each.title, max(_width() - len(head), 20)))
     if not sessions:
         say(nothing_yet(root))

@@ -14,12 +14,14 @@ from plateau_bridge.handoff.delivery import with_index
 from plateau_bridge.handoff.launch import Launch, prepare_launch
 from plateau_bridge.handoff.resume import Resumption, prepare_resume
 from plateau_bridge.handoff.session import catch_up_on
+from plateau_bridge.hosts.registry import host_named
 from plateau_core.errors import PlateauError
-from plateau_core.presence import prove_presence
+from plateau_core.presence import is_person_present, prove_presence
 from plateau_core.processes import run_process
 from plateau_core.tasks.task import current_task
 from plateau_core.text import CROSS, TICK, UNSURE, inert, one_line, plain
 from plateau_tui.cli.common import (
+    HostOption,
     JsonOption,
     RootOption,
     SessionOption,
@@ -49,6 +51,7 @@ def resume_command(
     anyway: Annotated[
         bool, typer.Option("--anyway", help="Despite drift or a stale checkpoint (a person).")
     ] = False,
+    host_name: HostOption = None,
     model: Annotated[str, typer.Option(help="Passed to the agent.")] = "",
     permission_mode: Annotated[str, typer.Option(help="Passed to the agent.")] = "",
     output_format: Annotated[str, typer.Option(help="Passed to the agent, with a prompt.")] = "",
@@ -58,6 +61,7 @@ def resume_command(
     as_json: JsonOption = False,
 ) -> None:
     """Check the task again, then start a fresh agent with its handoff. Exit 1: not resumable."""
+    host = host_named(host_name) if host_name else None
     if anyway:
         prove_presence()
     chosen = current_task(project_root(root), task)
@@ -80,10 +84,18 @@ def resume_command(
     options = {"--model": model, "--permission-mode": permission_mode}
     options["--output-format"] = output_format if prompt is not None else ""
     flags = [word for flag, value in options.items() if value for word in (flag, value)]
+    launch = prepare_launch(
+        chosen.root,
+        resumption.handoff,
+        flags,
+        host=host,
+        headless=prompt is not None,
+        presence=prove_presence() if is_person_present() else None,
+    )
     if prompt is None:
-        _become(prepare_launch(chosen.root, resumption.handoff, flags))
+        _become(launch)
     else:
-        _run(prepare_launch(chosen.root, resumption.handoff, flags, headless=True), prompt)
+        _run(launch, prompt)
 
 
 def _as_json(resumption: Resumption) -> dict[str, object]:

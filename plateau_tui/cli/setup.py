@@ -11,8 +11,14 @@ import typer
 from plateau_bridge.hooks.main import run_mode
 from plateau_bridge.hooks.table import MODES
 from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.install import program
 from plateau_bridge.install.doctor import diagnose
-from plateau_bridge.install.register import holds_a_session, install_hooks, uninstall_hooks
+from plateau_bridge.install.register import (
+    holds_a_session,
+    hosts_without_hooks,
+    install_hooks,
+    uninstall_hooks,
+)
 from plateau_core.errors import PlateauError
 from plateau_core.presence import prove_presence
 from plateau_core.redact import redact
@@ -72,8 +78,10 @@ def init_command(
             parent=parent,
             status_line=status_line,
         )
+    others = [] if uninstall else [h for h in hosts_without_hooks(project) if h is not host]
     if as_json:
-        say_json({**asdict(outcome), "path": str(outcome.path), "dry_run": dry_run})
+        more = {"dry_run": dry_run, "host": host.name, "other_hosts": [h.name for h in others]}
+        say_json({**asdict(outcome), "path": str(outcome.path), **more})
         return
     if dry_run and outcome.diff:
         say(outcome.diff)
@@ -82,6 +90,9 @@ def init_command(
         say(f"Warning: {warning}.")
     if outcome.changed and not (dry_run or uninstall):
         say(f"Start {host.title}, or restart it; `plateau doctor` then shows the hooks firing.")
+    for other in others:
+        command = program.init_command(other) + " --global" * user_wide
+        say(f"{other.title} is here too, with no hooks: `{command}` adds them.")
 
 
 def doctor_command(
@@ -91,7 +102,7 @@ def doctor_command(
     project = project_root(root)
     checks = diagnose(project, host_named(host_name) if host_name else None)
     settings = load_settings(project)
-    failed = dict.fromkeys(check.name for check in checks if check.status == "FAIL")
+    failed = dict.fromkeys(check.label for check in checks if check.status == "FAIL")
     healthy = not failed
     values = {key: _shown(settings, key) for key in KEYS}
     if as_json:

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from plateau_bridge.sessions.cost import costs_by_request, dollars, total_cost
+from plateau_bridge.sessions.hosts import labels_hosts
 from plateau_bridge.sessions.turns import FAIL, OK, Turn, all_turns, last_runs, shown_turns
 from plateau_bridge.store.sessions import Session, find_session
 from plateau_core.text import CROSS, TICK, clip, counted
@@ -88,8 +89,9 @@ def _as_json(turn: Turn, cost: float | None) -> dict[str, Any]:
 
 def _heading(session: Session, turns: int, cost: float | None, width: int) -> str:
     estimate = f" · {dollars(cost)}, an estimate at list prices" if cost is not None else ""
+    host = f" · {session.host}" * labels_hosts([session.host])
     name = clip(session.title or "No request yet", width)
-    return f"{name}\nsession {clip(session.id, 40)} · {counted(turns, 'turn')}{estimate}"
+    return f"{name}\nsession {clip(session.id, 40)}{host} · {counted(turns, 'turn')}{estimate}"
 
 
 def _lines(turn: Turn, cost: float | None, width: int) -> Iterator[str]:

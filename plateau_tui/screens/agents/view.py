@@ -39,4 +39,6 @@ class AgentsSection(Section[Agents]):
 
 def _sentence(agent: Agent, agents: Agents) -> str:
     who = "the agent" if len(agents) == 1 else f"session {short_id(agent.session)}"
+    if len({each.host for each in agents}) > 1:
+        who = f"{agent.host} {who}"
     return f"{who} {agent.describe()}"

@@ -11,7 +11,6 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.model.gauges import LimitUsage
 from plateau_bridge.sessions.curve import Curve, Jump
 from plateau_core.clock import duration
@@ -37,7 +36,7 @@ _ROWS_A_JUMP = 5
 _EMPTY = lines(
     [
         ("No context to plot yet.", look.STRONG),
-        text("Run ", (DEFAULT_HOST.name, look.KEY), " in this project: each reply adds a point."),
+        "Run an agent in this project: each reply adds a point.",
     ]
 )
 

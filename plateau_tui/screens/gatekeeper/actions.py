@@ -8,8 +8,10 @@ from pathlib import Path
 
 from textual.content import Content
 
-from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.install.register import arming_warnings, hooks_installed
 from plateau_bridge.review.closing import close_with_evidence, unread_changes
+from plateau_bridge.sessions.hosts import hosts_seen, labels_hosts
 from plateau_core.authority.arming import is_armed, read_arming
 from plateau_core.changes.patch import FileDiff, totals
 from plateau_core.checks.calls import has_checks
@@ -52,19 +54,27 @@ async def arm_session(app: Cockpit, title: str = "Arm the gatekeeper") -> None:
         raise PlateauError("only an approved plan with gates can be armed", fix="press a")
     installed = await app.blocking(hooks_installed, app.root)
     candidates = await app.blocking(sessions_to_arm, app.root, app.clock())
-    rows = [_candidate_row(candidate, app.clock()) for candidate in candidates]
+    hosts = await app.blocking(hosts_seen, app.root)
+    labelled = labels_hosts(each.host for each in candidates)
+    rows = [_candidate_row(each, app.clock(), labelled) for each in candidates]
     rows.append(ListRow(_NEXT, text("The next session to start")))
+    for each in hosts if len(hosts) > 1 else ():
+        only = ArmableSession("", host=each.name)
+        rows.append(ListRow(only, text(f"The next session of {each.title}")))
     warning = [] if installed else [marked(look.ALERT, (_NO_HOOKS, look.WARN))]
     intro = lines([(_ARMING, look.MUTED), *warning])
     likely = next((candidate for candidate in candidates if candidate.live), _NEXT)
     picker = Picker(title, rows, intro=intro, selected=likely, verb="arm", leave="not now")
     if (chosen := await app.ask(picker)) is None:
         return
-    await app.change(actions.arm, status.task, chosen.id, presence)
-    if installed:
-        app.tell(f"Armed for {_session_name(chosen.id)}.")
-    else:
-        await hooks.install(app)
+    await app.change(actions.arm, status.task, chosen.id, presence, chosen.host)
+    host = host_named(chosen.host) if chosen.host else None
+    if not await app.blocking(hooks_installed, app.root, host):
+        await hooks.install(app, host)
+        return
+    app.tell(f"Armed for {_session_name(chosen.id)}.")
+    for gap in await app.blocking(arming_warnings, app.root, host):
+        app.tell(gap[:1].upper() + gap[1:], severity="warning", seconds=12)
 
 
 async def _take_one_of(app: Cockpit, others: list[Task]) -> bool:
@@ -78,10 +88,11 @@ async def _take_one_of(app: Cockpit, others: list[Task]) -> bool:
     return False
 
 
-def _candidate_row(candidate: ArmableSession, now: float) -> ListRow:
+def _candidate_row(candidate: ArmableSession, now: float, labelled: bool) -> ListRow:
     state = ("live", look.GOOD) if candidate.live else ("not known to be live", look.MUTED)
     name = text(line(short_id(candidate.id), look.SECOND), " ", line(candidate.title))
-    return ListRow(candidate, name, dotted(state, (ago(candidate.seen, now), look.MUTED)))
+    host = (candidate.host * labelled, look.MUTED)
+    return ListRow(candidate, name, dotted(host, state, (ago(candidate.seen, now), look.MUTED)))
 
 
 def _session_name(session: str) -> str:

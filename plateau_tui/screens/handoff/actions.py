@@ -13,8 +13,9 @@ from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import edited, rechecked, task_of
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.stage import stage, withdraw
-from plateau_bridge.hosts.registry import DEFAULT_HOST
-from plateau_bridge.install.register import hooks_installed, install_hooks
+from plateau_bridge.hosts.registry import LAUNCHING, Host, hosts_with
+from plateau_bridge.install.register import hooks_gap, hooks_installed, install_hooks
+from plateau_bridge.sessions.hosts import host_of, is_installed
 from plateau_core.checkpoint.task_info import look_at
 from plateau_core.clock import ago
 from plateau_core.errors import PlateauError
@@ -25,6 +26,7 @@ from plateau_tui import look
 from plateau_tui.runtime.clipboard import copy
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.runtime.editor import edit_text, run_in_terminal
+from plateau_tui.screens.hooks.choice import choose_host
 from plateau_tui.widgets.dialogs.picker import Picker
 from plateau_tui.widgets.dialogs.viewer import Confirm, Viewer
 from plateau_tui.widgets.lists import ListRow
@@ -36,10 +38,9 @@ _READERS = {
     Kind.REVIEW: "plan, diff and evidence; none of the reasons",
 }
 _NO_HOOKS = (
-    "A staged handoff is delivered by a hook, and this worktree has none. They go in "
-    f"{DEFAULT_HOST.setup.own_settings('', user_wide=False)}. "
-    "If the session does not pick them up at /clear, "
-    f"quit it and start {DEFAULT_HOST.name} again."
+    "A staged handoff is delivered by a hook, and this worktree has none for {host.title}. They "
+    "go in {file}. If a session does not pick them up at {host.clear_command}, quit it and start "
+    "{host.name} again."
 )
 
 
@@ -128,14 +129,35 @@ async def compare(app: Cockpit, handoff: Handoff) -> None:
     await app.ask(Viewer(title, body).add_class("-large"))
 
 
-async def stage_(app: Cockpit, handoff: Handoff) -> bool:
+async def choose_agent(app: Cockpit, handoff: Handoff, intro: str = "") -> Host | None:
+    own = await app.blocking(host_of, app.root, handoff.session)
+    hosts = hosts_with(LAUNCHING)
+    others = await app.blocking(lambda: [h for h in hosts if h is not own and is_installed(h)])
+    return await choose_host(app, "Hand the work to", hosts, next(iter(others), own), intro)
+
+
+async def stage_(app: Cockpit, handoff: Handoff, host: Host | None) -> bool:
     presence = app.presence()
-    if not await app.blocking(hooks_installed, app.root):
-        if not await app.ask(Confirm("Install the hooks?", text(_NO_HOOKS), "install and stage")):
-            return False
-        await app.change(install_hooks, app.root)
+    taker = host or await app.blocking(host_of, app.root, handoff.session)
+    if not await _has_hooks(app, taker, "install and stage"):
+        return False
     task = await app.blocking(task_of, app.root, handoff)
-    await app.change(stage, task, handoff, presence, app.clock())  # "needs you" says what follows
+    await app.change(stage, task, handoff, presence, app.clock(), host)  # "needs you" says the rest
+    if gap := await app.blocking(hooks_gap, app.root, taker.name, "no session can take it yet"):
+        app.tell(gap, severity="warning", seconds=15)
+    return True
+
+
+async def _has_hooks(app: Cockpit, host: Host, verb: str) -> bool:
+    """It offers to install them. Those that only wait for the person's trust count."""
+    if await app.blocking(hooks_installed, app.root, host):
+        return True
+    preview = await app.blocking(install_hooks, app.root, host=host, dry_run=True)
+    if preview.changed:
+        words = _NO_HOOKS.format(host=host, file=relative(app.root, preview.path))
+        if not await app.ask(Confirm("Install the hooks?", text(words), verb)):
+            return False
+        await app.change(install_hooks, app.root, host=host)
     return True
 
 
@@ -150,13 +172,20 @@ async def copy_(app: Cockpit, handoff: Handoff) -> None:
     app.tell(f"{route}\nSaved as {relative(app.root, path)}", seconds=8)
 
 
-async def launch(app: Cockpit, handoff: Handoff) -> None:
-    ready = await app.change(prepare_launch, app.root, handoff)
+async def launch(app: Cockpit, handoff: Handoff, host: Host | None = None) -> bool:
+    presence = None
+    if host and host is not await app.blocking(host_of, app.root, handoff.session):
+        presence = app.presence()
+        await app.blocking(host.launching.find_program)
+        if not await _has_hooks(app, host, "install and launch"):
+            return False
+    ready = await app.change(prepare_launch, app.root, handoff, host=host, presence=presence)
     if in_tmux():
         await app.blocking(open_in_tmux, ready)
         app.tell(f"A fresh {ready.host.name} has the handoff, in a new pane.")
     elif code := run_in_terminal(app, ready.command, ready.env):
         app.tell(f"{ready.host.name} ended with exit code {code}.", severity="warning")
+    return True
 
 
 async def dispatch(app: Cockpit, handoff: Handoff) -> None:

@@ -35,10 +35,11 @@ _ACTIONS = [
     Action(
         "staged", "", "staged", "Review or withdraw the staged handoff", lazy("screen:open_staged")
     ),
+    Action("hand-over", "", "agent", "Hand the work to another agent", lazy("screen:hand_over")),
 ]
 
 FEATURE = Feature(
     _ACTIONS,
-    sections=[lazy("view:DueSection"), lazy("view:StagingSection")],
+    sections=[lazy("view:DueSection"), lazy("view:StagingSection"), lazy("view:LimitSection")],
     screens={"handoff": lazy("screen:ACTIONS")},
 )

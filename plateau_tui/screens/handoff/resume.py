@@ -5,10 +5,10 @@ from __future__ import annotations
 from textual.content import Content
 
 from plateau_bridge.handoff.resume import Resumption, prepare_resume
-from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.sessions.hosts import host_of
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
-from plateau_tui.screens.handoff.actions import launch, task_and_session
+from plateau_tui.screens.handoff.actions import choose_agent, launch, task_and_session
 from plateau_tui.screens.handoff.screen import show
 from plateau_tui.widgets.dialogs.base import text_width
 from plateau_tui.widgets.dialogs.viewer import Viewer
@@ -21,16 +21,20 @@ _MARKS = {"ok": look.PASS, "note": look.STALE, "stop": look.FAIL}
 async def resume(app: Cockpit) -> None:
     task, session = await task_and_session(app)
     resumption = await app.blocking(prepare_resume, task, session, app.clock())
+    own = await app.blocking(host_of, app.root, session)
     if resumption.objections:
         choices = {"c": "checkpoint", "L": "launch anyway", "h": "handoff"}
     else:
-        choices = {"enter": f"launch a fresh {DEFAULT_HOST.name}", "h": "handoff"}
+        choices = {"enter": f"launch a fresh {own.name}", "a": "another agent", "h": "handoff"}
     body = _report(resumption, text_width(app.size.width))
     key = await app.ask(Viewer(task.titled("Resume"), body, choices, leave="cancel"))
     if key == "c":
         app.perform("checkpoint")
     elif key == "h":
         show(app, resumption.handoff)
+    elif key == "a":
+        if host := await choose_agent(app, resumption.handoff):
+            await launch(app, resumption.handoff, host)
     elif key:
         if resumption.objections:
             app.presence()

@@ -15,7 +15,7 @@ from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.model import MAX_CHARS, Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import read_staging
-from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.hosts.registry import Host, host_named
 from plateau_core.tasks.task import CONTROL
 from plateau_core.text import compact_number, estimate_tokens, short_id
 from plateau_tui import look
@@ -37,8 +37,9 @@ class HandoffPage(Page):
     """
     place = "handoff"
 
-    def __init__(self, handoff: Handoff, origin: str = "") -> None:
+    def __init__(self, handoff: Handoff, origin: str = "", host: Host | None = None) -> None:
         super().__init__()
+        self._host = host  # None is the old session's
         self.handoff = self._asked = handoff
         self._origin, self._context_tokens = origin, 0
         self._earlier: list[Handoff] = []
@@ -79,6 +80,7 @@ class HandoffPage(Page):
         self.handoff = handoff
         session = f"session {short_id(handoff.session)}" if handoff.session else ""
         reader = f"for {_READERS[handoff.kind]} {handoff.row}".strip()
+        reader += f" in {self._host.title}" if self._host else ""
         task = "" if handoff.task == CONTROL else handoff.task
         self.set_crumbs("Handoff", dotted(reader, task, session, self._origin))
         self._size_note.update(_size(handoff, self._context_tokens))
@@ -121,8 +123,13 @@ class HandoffPage(Page):
         if chosen := await actions.choose_saved(self.cockpit):
             self._switch_to(*chosen)
 
+    async def choose_agent(self) -> None:
+        if host := await actions.choose_agent(self.cockpit, self.handoff):
+            self._host = host
+            self._draw(self.handoff)
+
     async def stage(self) -> None:
-        if await actions.stage_(self.cockpit, self.handoff) and self.is_active:
+        if await actions.stage_(self.cockpit, self.handoff, self._host) and self.is_active:
             self.dismiss()
 
     async def withdraw(self) -> None:
@@ -132,8 +139,7 @@ class HandoffPage(Page):
         await actions.copy_(self.cockpit, self.handoff)
 
     async def launch(self) -> None:
-        await actions.launch(self.cockpit, self.handoff)
-        if self.is_active:
+        if await actions.launch(self.cockpit, self.handoff, self._host) and self.is_active:
             self.dismiss()
 
     async def dispatch(self) -> None:
@@ -150,14 +156,22 @@ def _size(handoff: Handoff, context: int) -> Content:
     )
 
 
-def show(app: Cockpit, handoff: Handoff, origin: str = "") -> None:
+def show(app: Cockpit, handoff: Handoff, origin: str = "", host: Host | None = None) -> None:
     if not isinstance(app.page, HandoffPage):
-        app.open(HandoffPage(handoff, origin))
+        app.open(HandoffPage(handoff, origin, host))
 
 
 async def review(app: Cockpit) -> None:
     task, session = await actions.task_and_session(app)
     show(app, await app.blocking(build_handoff, task, session, now=app.clock()))
+
+
+async def hand_over(app: Cockpit) -> None:
+    task, session = await actions.task_and_session(app)
+    handoff = await app.blocking(build_handoff, task, session, now=app.clock())
+    intro = "You review the handoff next; there, l starts the agent and s stages it."
+    if host := await actions.choose_agent(app, handoff, intro):
+        show(app, handoff, host=host)
 
 
 async def open_staged(app: Cockpit) -> None:
@@ -171,7 +185,8 @@ async def open_staged(app: Cockpit) -> None:
     if key == "W":
         await actions.withdraw_(app)
     elif key == "h":
-        show(app, await app.blocking(rechecked, app.root, staging.handoff, app.clock()), "staged")
+        handoff = await app.blocking(rechecked, app.root, staging.handoff, app.clock())
+        show(app, handoff, "staged", host_named(staging.host) if staging.crosses else None)
 
 
 def _action(
@@ -182,9 +197,10 @@ def _action(
 
 
 ACTIONS = [
-    _action(HandoffPage.stage, "s", "stage", "Stage it for the session's /clear successor", 95),
+    _action(HandoffPage.stage, "s", "stage", "Stage it for the session's successor", 95),
     _action(HandoffPage.copy, "y", "copy", "Copy it, and save it to a file", 90),
-    _action(HandoffPage.launch, "l", "launch", f"Start a fresh {DEFAULT_HOST.name} with it", 85),
+    _action(HandoffPage.launch, "l", "launch", "Start a fresh session with it", 85),
+    _action(HandoffPage.choose_agent, "a", "agent", "Choose the agent that gets it", 78),
     _action(HandoffPage.drop, "d", "drop", "Drop the line", 80),
     _action(HandoffPage.edit, "e", "edit", "Edit it in $EDITOR", 75),
     _action(HandoffPage.undo, "u", "undo", "Undo the last drop or edit", 40),

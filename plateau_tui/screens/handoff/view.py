@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from plateau_bridge.handoff.due import Due, checkpoint_due
 from plateau_bridge.handoff.model import Handoff
 from plateau_bridge.handoff.recheck import rechecked
+from plateau_bridge.handoff.resume import relief_for
 from plateau_bridge.handoff.session import session_facts
 from plateau_bridge.handoff.stage import read_staging
 from plateau_bridge.sessions.curve import Curve, load_curve
+from plateau_bridge.sessions.hosts import host_of
 from plateau_bridge.store.connection import reading
 from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.task_info import look_at
+from plateau_core.errors import PlateauError
 from plateau_core.settings.load import load_settings
 from plateau_core.tasks.task import current_task
 from plateau_tui import look
 from plateau_tui.runtime.section import Alert, Need, Section, Trigger, ViewScope
 
 _RANKS = {"required": 45, "advised": 65}
+_LIMIT_RANK = 18
 _NEWS_SECONDS = 600
 _REST_FACTOR = 5
 
@@ -51,6 +56,25 @@ class DueSection(Section[tuple[Due, ...]]):
             for due in view[:1]
             if due.level in _RANKS
         ]
+
+
+class LimitSection(Section[str]):
+    """The offer of another agent, while a usage limit stops the session on screen."""
+
+    wakes_on = Trigger.STATE | Trigger.STORE | Trigger.SESSION
+
+    def load(self, scope: ViewScope) -> str:
+        session, others = scope.session or "", []
+        with suppress(PlateauError):  # Receipts reports a damaged store
+            others = relief_for(scope.root, session, scope.clock())
+        self.wakes_on = LimitSection.wakes_on | (Trigger.TICK if others else Trigger(0))
+        if not others:
+            return ""
+        taker = others[0].title if len(others) == 1 else "another agent"
+        return f"a usage limit stopped {host_of(scope.root, session).title}: hand over to {taker}"
+
+    def needs(self, view: str) -> Iterable[Need]:
+        return [Need(view, "hand-over", _LIMIT_RANK)] if view else []
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_tui.feature import Feature, lazy_beside
 from plateau_tui.runtime.cockpit import Action
 
@@ -13,7 +12,7 @@ _ACTIONS = [
         "install-hooks",
         "I",
         "hooks",
-        f"Install the hooks in {DEFAULT_HOST.title}",
+        "Install the hooks in an agent",
         lazy("actions:install"),
     ),
     Action(

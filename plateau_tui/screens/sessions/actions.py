@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from plateau_bridge.board.project import sessions_elsewhere
-from plateau_bridge.hosts.registry import DEFAULT_HOST
+from plateau_bridge.sessions.hosts import labels_hosts
 from plateau_bridge.sessions.registry import live_sessions
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.sessions import Session, list_sessions
@@ -28,11 +28,12 @@ async def pick_session(app: Cockpit) -> None:
         app.perform("board")
         return
     if not sessions:
-        app.tell(f"No session yet. Run {DEFAULT_HOST.name} in this project, and it appears here.")
+        app.tell("No session yet. Run an agent in this project, and it appears here.")
         return
     current = app.scope.session if app.scope.pinned else _NEWEST
     rows = [ListRow(_NEWEST, text(_tick(current == _NEWEST), ("Follow the newest", look.STRONG)))]
-    rows += [_row(s, s.id == current, s.id in live, app.clock()) for s in sessions]
+    labelled = labels_hosts(session.host for session in sessions)
+    rows += [_row(s, s.id == current, s.id in live, labelled, app.clock()) for s in sessions]
     picker = Picker("Sessions", rows, selected=current, verb="show").add_class("-wide")
     chosen = await app.ask(picker)
     if chosen == _NEWEST:
@@ -51,10 +52,11 @@ def _tick(chosen: bool) -> tuple[str, str]:
     return ("● ", look.INFO) if chosen else ("○ ", look.FAINT)
 
 
-def _row(session: Session, pinned: bool, live: bool, now: float) -> ListRow:
+def _row(session: Session, pinned: bool, live: bool, labelled: bool, now: float) -> ListRow:
     title = line(session.title) if session.title else text(("no prompt yet", look.MUTED))
     notes = dotted(
         ("live" if live else "", look.GOOD),
+        (session.host * labelled, look.SECOND),
         (counted(session.receipts, "call"), look.MUTED),
         (ago(session.updated, now), look.MUTED),
     )
