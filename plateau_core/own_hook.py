@@ -13,7 +13,7 @@ HOST_FLAG, GLOBAL_FLAG, PARENT_FLAG = "--host", "--global", "--as-parent"
 _NEVER_FAILS = " || true"
 # Our plugin is one line that holds the command, and a body with one of these digests.
 _PLUGIN_START, _PLUGIN_END = "const COMMAND = ", ";"
-PLUGIN_DIGESTS: tuple[str, ...] = ()
+PLUGIN_DIGESTS = ("f25a81e3d04dc541",)
 
 
 class OwnHook:

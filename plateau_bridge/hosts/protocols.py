@@ -186,8 +186,12 @@ class Launching(Protocol):
     def ask(self, prompt: str, role: str, max_usd: float, timeout: float) -> HeadlessResult:
         """One reply, with no tools and no project."""
 
+
+class Forking(Protocol):
+    """More of the launching part, for a host that can FORK."""
+
     def most_usd(self, model: str, context: int) -> float:
-        """An upper bound on the cost of one `ask_fork`. Not needed of a host that cannot FORK."""
+        """An upper bound on the cost of one `ask_fork`."""
 
     def ask_fork(
         self,
@@ -198,7 +202,7 @@ class Launching(Protocol):
         question: str,
         cancel: threading.Event,
     ) -> HeadlessResult:
-        """Ask a copy of the session as it stood at `size` bytes. Likewise."""
+        """Ask a copy of the session as it stood at `size` bytes."""
 
 
 class StatusLine(Protocol):

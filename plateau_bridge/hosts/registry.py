@@ -9,7 +9,14 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from plateau_bridge.hosts.protocols import Hooks, Launching, Setup, StatusLine, Transcripts
+    from plateau_bridge.hosts.protocols import (
+        Forking,
+        Hooks,
+        Launching,
+        Setup,
+        StatusLine,
+        Transcripts,
+    )
 
 # The parts of a host: each is a module of its folder, and is loaded when first used.
 HOOKS, TRANSCRIPTS, SETUP, LAUNCHING = "hooks", "transcripts", "setup", "launching"
@@ -64,6 +71,11 @@ class Host:
         return part
 
     @property
+    def forking(self) -> Forking:
+        part: Forking = self._load(LAUNCHING if self.can(FORK) else FORK)
+        return part
+
+    @property
     def status_line(self) -> StatusLine:
         part: StatusLine = self._load(STATUS_LINE)
         return part
@@ -85,6 +97,19 @@ HOSTS = (
         folder="claude_code",
         session_variable="CLAUDE_CODE_SESSION_ID",
         todo_tools=("TodoWrite", "TaskCreate", "TaskUpdate"),
+    ),
+    Host(
+        "opencode",
+        "OpenCode",
+        folder="opencode",
+        session_variable="OPENCODE_SESSION_ID",  # set by our plugin
+        todo_tools=("todowrite",),
+        clear_command="/new",
+        cannot={
+            STATUS_LINE: "OpenCode has no status line that a command can fill.",
+            FORK: "OpenCode cannot ask a copy of a session unseen, so the lab has no probes there.",
+            "usage": "OpenCode does not record how much of a usage limit is spent.",
+        },
     ),
 )
 DEFAULT_HOST = HOSTS[0]

@@ -70,13 +70,13 @@ def run_probe(
         ).fetchone()
     if question is None or last_step is None or cancel.is_set():
         return
-    launching = host_named(host).launching
-    launching.find_program()  # before anything is set aside for it
+    forking = host_named(host).forking
+    host_named(host).launching.find_program()  # before anything is set aside for it
     model, context = last_step
-    name, most = notes.digest(session, str(turn)), launching.most_usd(model, context)
+    name, most = notes.digest(session, str(turn)), forking.most_usd(model, context)
     if not spending.reserve(root, name, most, settings.number(spending.CAP_KEY)):
         return
-    result = launching.ask_fork(root, transcript, size, model, question.prompt, cancel)
+    result = forking.ask_fork(root, transcript, size, model, question.prompt, cancel)
     answer = result.text
     if answer:
         index = compactions[-1].index if question.crossed and compactions else NO_INDEX

@@ -52,6 +52,13 @@ def scripted(host, project, kind, command="ls"):
     return event_of(host, project, host.setup.trial_payload(host.event_names(kind)[0], command))
 
 
+@pytest.fixture
+def captured(host, capture, reference_data, tmp_path):
+    """The capture's folder. A host whose logs are not files makes them in another."""
+    folder, unpacked = reference_data(capture), getattr(samples(host), "unpacked", None)
+    return unpacked(folder, tmp_path) if unpacked else folder
+
+
 def recorded(host, project, folder):
     lines = (folder / "hooks.jsonl").read_text().splitlines()
     return [event_of(host, project, json.loads(line)) for line in lines]
@@ -69,8 +76,8 @@ def test_each_part_loads_whole_or_is_declared_missing(host, part):
         return
     protocol = getattr(protocols, part.title().replace("_", ""))
     wanted = {name for name in vars(protocol) if not name.startswith("_")}
-    if not host.can(registry.FORK):
-        wanted -= {"ask_fork", "most_usd"}
+    if part == registry.LAUNCHING and host.can(registry.FORK):
+        wanted |= {"ask_fork", "most_usd"}
 
     assert wanted and not wanted - set(dir(getattr(host, part)))
 
@@ -219,10 +226,8 @@ def test_a_launch_drops_the_session_and_states_each_workers_powers(host):
 
 
 @each_capture("hooks", "setup")
-def test_recorded_payloads_run_without_a_failure_or_a_refusal(
-    host, capture, project, reference_data
-):
-    events = [event for event in recorded(host, project, reference_data(capture)) if event.kind]
+def test_recorded_payloads_run_without_a_failure_or_a_refusal(host, captured, project):
+    events = [event for event in recorded(host, project, captured) if event.kind]
 
     assert events and all(event.session for event in events)
     assert not any(run_steps(event).refusal for event in events)
@@ -230,8 +235,8 @@ def test_recorded_payloads_run_without_a_failure_or_a_refusal(
 
 
 @each_capture("hooks", "setup", "transcripts")
-def test_hooks_and_logs_agree_on_each_recorded_call(host, capture, project, reference_data):
-    folder, problems = reference_data(capture), []
+def test_hooks_and_logs_agree_on_each_recorded_call(host, captured, project):
+    folder, problems = captured, []
     ended = (event for event in recorded(host, project, folder) if event.kind == kinds.AFTER_CALL)
     hooked = calls_in(each for event in ended for each in host.hooks.finished_call(event, 0))
     paths = [heading.path for heading in named_transcripts([folder])]

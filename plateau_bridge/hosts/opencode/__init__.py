@@ -1,0 +1,3 @@
+"""All that knows OpenCode: its plugin hooks, database, settings and flags. Internal."""
+
+NAME = "opencode"

@@ -1,0 +1,39 @@
+"""Starting OpenCode: a fresh session, a worker, or one question."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from plateau_bridge.hosts.opencode.setup import PLUGIN_SOURCE
+from plateau_bridge.hosts.opencode.worker import POWERS as POWERS
+from plateau_bridge.hosts.opencode.worker import OpenCodeWorker, inline_config
+from plateau_bridge.hosts.opencode.worker import find_program as find_program
+from plateau_bridge.model.headless import HeadlessResult
+from plateau_core.loose import as_list
+
+SESSION_IDENTITY = frozenset({"OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID"})
+CONFIG_VARIABLES = (
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+    *("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_DB"),
+)
+
+
+def session_command(flags: Sequence[str], headless: bool, start_hook: str) -> list[str]:
+    """Where our plugin is not installed, this one session loads it from our own files."""
+    command = [find_program(), *["run"] * headless, *flags]
+    if not start_hook:
+        return command
+    config = inline_config()
+    plugin = [Path(PLUGIN_SOURCE).as_uri(), {"command": start_hook}]
+    config["plugin"] = [*as_list(config.get("plugin")), plugin]
+    return ["env", f"OPENCODE_CONFIG_CONTENT={json.dumps(config)}", *command]
+
+
+def make_worker(root: Path, model: str) -> OpenCodeWorker:
+    return OpenCodeWorker(root, model)
+
+
+def ask(prompt: str, role: str, max_usd: float, timeout: float) -> HeadlessResult:
+    return make_worker(Path(), "").ask(prompt, role, max_usd, timeout)
