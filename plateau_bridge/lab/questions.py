@@ -14,6 +14,7 @@ from plateau_bridge.ledger.notes import digest
 from plateau_bridge.ledger.row import AGE_LIMITS, EXACT, FUZZY, WRONG, age_bucket
 from plateau_bridge.model.events import EDIT
 from plateau_bridge.store.memory_tables import ERROR, SYMBOL
+from plateau_core.fences import fence_mark
 from plateau_core.redact import MASK
 
 _FUZZY_SHARE = 0.6
@@ -102,7 +103,7 @@ class _Timeline:
 
 
 def _normal(text: str) -> str:
-    unfenced = re.sub(r"```\w{0,20}\n", "", text)
+    unfenced = "\n".join(line for line in text.split("\n") if not fence_mark(line))
     return " ".join(unfenced.lower().replace("`", "").split()).rstrip(" .:;{")
 
 
