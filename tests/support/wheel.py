@@ -8,15 +8,17 @@ from pathlib import Path
 TOP = Path(__file__).parents[2]
 
 
-def install_wheel(folder):
-    """Returns the new environment's `bin`. No index is asked: dependencies are the tests' own."""
-    python = folder / "venv/bin/python"
-    _run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=TOP)
+def install_wheel(folder, source=TOP):
+    """Returns the environment's `bin`. A second call upgrades it in place.
+
+    No index is asked: dependencies are the tests' own.
+    """
+    python, wheels = folder / "venv/bin/python", folder / "wheels" / source.name
+    _run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", wheels, cwd=source)
     _run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
-    (wheel,) = folder.glob("*.whl")
-    _run(
-        sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--no-deps", wheel
-    )
+    (wheel,) = wheels.glob("*.whl")
+    install = ("install", "--no-index", "--no-deps", "--no-compile", "--force-reinstall", wheel)
+    _run(sys.executable, "-m", "pip", "--python", python, *install)
     # A folder named in a .pth file is searched, but its own .pth files, which lead to the
     # checkout, are not read.
     (packages,) = folder.glob("venv/lib/python*/site-packages")
