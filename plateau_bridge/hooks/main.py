@@ -12,6 +12,7 @@ from plateau_bridge.hooks.table import (
     IN_BACKGROUND,
     MODES,
     REPEATABLE,
+    START_CONTEXT,
     STEPS,
     step_named,
 )
@@ -121,6 +122,8 @@ def run_steps(event: HookEvent, steps: Sequence[str] | None = None) -> Output:
     """Run the event's steps in order. One that fails is logged, and the others carry on."""
     output, unlogged = Output(event), ""
     for step in STEPS[event.kind] if steps is None else steps:
+        if event.starts_late and step in START_CONTEXT:
+            continue
         event.room, event.blocked = output.room, bool(output.refusal)
         try:
             if reply := step_named(step)(event):

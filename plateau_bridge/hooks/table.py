@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 STEPS = {
     kinds.SESSION_START: (
         "session",
+        "late_start",
         "gatekeeper",
         "deliver",
         "parent",
@@ -21,12 +22,21 @@ STEPS = {
         "moment",
         "checks",
     ),
-    kinds.PROMPT: ("session", "gatekeeper", "comments", "signal", "request", "moment", "checks"),
+    kinds.PROMPT: (
+        "session",
+        "gatekeeper",
+        "late_start",
+        "comments",
+        "signal",
+        "request",
+        "moment",
+        "checks",
+    ),
     kinds.BEFORE_CALL: ("guard", "writes"),
     kinds.ASKING: ("waiting",),
     kinds.REMINDER: ("waiting",),
     kinds.ANSWERED: ("session",),
-    kinds.AFTER_CALL: ("writes", "receipt"),
+    kinds.AFTER_CALL: ("writes", "receipt", "late_start"),
     kinds.BEFORE_COMPACTION: ("snapshot", "warn_stale"),
     kinds.TURN_END: (
         "session",
@@ -48,7 +58,9 @@ STEPS = {
 # An agent can set the workers' switch too, so it spares what holds an agent.
 ALWAYS_ON = ("guard", "gatekeeper", "writes", "checks")
 # Running these twice for one event changes nothing, so they skip the cost of a claim.
-REPEATABLE = ("guard", "writes", "receipt")
+REPEATABLE = ("guard", "writes", "receipt", "late_start")
+# What a start tells the model. Where a host would drop that, `late_start` runs these instead.
+START_CONTEXT = ("deliver", "parent", "inject")
 # All that runs after a call if the host does not wait, since nothing printed would reach it.
 IN_BACKGROUND = ("writes", "receipt")
 
@@ -77,8 +89,25 @@ MODES: dict[str, tuple[str, tuple[str, ...]]] = {
 }
 
 
+def late_start(event: kinds.HookEvent) -> kinds.HookReply | None:
+    if not (event.missed_start and (source := event.missed_start(event))):
+        return None
+    from copy import copy
+
+    start, contexts, messages = copy(event), [], []
+    start.kind, start.source = kinds.SESSION_START, source
+    for step in START_CONTEXT:
+        if reply := step_named(step)(start):
+            contexts.append(reply.context)
+            messages.append(reply.message)
+            start.room = max(start.room - len(reply.context), 0)
+    return kinds.HookReply(context="\n".join(contexts), message="\n".join(messages).strip())
+
+
 def step_named(name: str) -> Step:
     """The steps of every tool call are loaded alone, and the rest together."""
+    if name == "late_start":
+        return late_start
     if name == "guard":
         from plateau_bridge.hooks.guard import guard
 

@@ -10,7 +10,7 @@ import os
 
 from plateau_bridge.model.hook_events import Registration
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.files import read_bytes, read_json
+from plateau_core.files import decode, parse_json, read_bytes, read_json, read_text
 from plateau_core.loose import as_list, as_mapping, as_number
 from plateau_core.own_hook import parse_own_hook
 
@@ -24,10 +24,12 @@ if TYPE_CHECKING:
     Settings = dict[str, Any]
     Groups = dict[str, list[dict[str, Any]]]
 
+_SWITCHES = ("enabled", "notifications")  # which early releases of one host keep among the events
 
-def read_settings(path: StrPath) -> dict[str, Any]:
+
+def read_settings(path: StrPath, commented: bool = False) -> dict[str, Any]:
     """Empty if the file is missing or blank. Raises unless `hooks` has the host's shape."""
-    settings = read_json(path)
+    settings = _read_commented(path) if commented else read_json(path)
     if settings is None:
         return {}
     if not isinstance(settings, dict):
@@ -36,9 +38,16 @@ def read_settings(path: StrPath) -> dict[str, Any]:
     if not isinstance(hooks, dict):
         raise PlateauError('"hooks" is not an object', file=path)
     for event, groups in hooks.items():
-        if not isinstance(groups, list):
+        if not isinstance(groups, list) and event not in _SWITCHES:
             raise PlateauError(f'"hooks.{event}" is not a list', file=path)
     return settings
+
+
+def _read_commented(path: StrPath) -> Any:
+    from plateau_core.commented_json import blank_comments
+
+    text = blank_comments(read_text(path) or "")
+    return parse_json(text, path) if text.strip() else None
 
 
 def our_entries(
@@ -46,7 +55,7 @@ def our_entries(
 ) -> Iterator[Registration]:
     """`per_second` is 1000 for a host whose timeouts are in milliseconds."""
     for event, groups in settings.get("hooks", {}).items():
-        for entry in (as_mapping(entry) for group in groups for entry in _entries(group)):
+        for entry in (as_mapping(entry) for group in as_list(groups) for entry in _entries(group)):
             if own := parse_own_hook(entry.get("command")):
                 timeout = as_number(entry.get("timeout")) / per_second or default_timeout
                 yield Registration(file, event, timeout, own.program, own.mode, own.parent)
@@ -81,9 +90,9 @@ def without_our_hooks(settings: Settings) -> Settings:
         return settings
     hooks = {}
     for event, groups in settings["hooks"].items():
-        kept = [rest for group in groups for rest in _less_ours(group)]
-        if kept or not groups:
-            hooks[event] = kept
+        kept = [rest for group in as_list(groups) for rest in _less_ours(group)]
+        if kept or not as_list(groups):
+            hooks[event] = kept or groups
     if hooks:
         return {**settings, "hooks": hooks}
     return {key: value for key, value in settings.items() if key != "hooks"}
@@ -101,29 +110,44 @@ def _entries(group: object) -> list[Any]:
     return as_list(as_mapping(group).get("hooks"))
 
 
-def rewritten(file: str, wanted: Settings) -> bytes:
-    """In the indentation and line ends that the file has; its very bytes if it says the same."""
+def rewritten(file: str, wanted: Settings, commented: bool = False) -> bytes:
+    """With the file's indentation, line ends and comments; its very bytes if it says the same."""
     import re
 
+    from plateau_core.commented_json import blank_comments, edited
+
     old = read_bytes(file) or b""
-    if old and read_settings(file) == wanted:
+    if old and read_settings(file, commented) == wanted:
         return old
-    indent = re.search(rb'^([ \t]+)"', old, re.MULTILINE)
-    text = json.dumps(wanted, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
-    data = text.encode("utf-8", "backslashreplace") + b"\n"
+    found = re.search(rb'^([ \t]+)"', old, re.MULTILINE)
+    indent = found[1].decode() if found else "  "
+    if commented and _comments(old):
+        text = decode(old, file)
+        text = edited(text if blank_comments(text).strip() else f"{text}\n{{\n}}\n", wanted, indent)
+    else:
+        text = json.dumps(wanted, indent=indent, ensure_ascii=False) + "\n"
+    data = text.encode("utf-8", "backslashreplace")
     return data.replace(b"\n", b"\r\n") if b"\r\n" in old else data
 
 
-def restored(file: str, wanted: Settings, backup: str) -> bytes | None:
+def restored(file: str, wanted: Settings, backup: str, commented: bool = False) -> bytes | None:
     """The very bytes from before `init` if nothing else has changed; None if it made the file."""
-    if read_settings(file) == wanted:
-        return read_bytes(file)
+    present = read_bytes(file)
+    if read_settings(file, commented) == wanted:
+        return present
     try:
         before = read_bytes(backup)
-        if before is None and not wanted and not os.path.islink(file):
-            return None
-        if before is not None and read_settings(backup) == wanted:
-            return before
+        if not commented or _comments(before) == _comments(present):
+            if before is None and not wanted and not os.path.islink(file):
+                return None
+            if before is not None and read_settings(backup, commented) == wanted:
+                return before
     except PlateauError:
         pass  # a damaged backup only costs the file's old layout
-    return rewritten(file, wanted)
+    return rewritten(file, wanted, commented)
+
+
+def _comments(data: bytes | None) -> list[str]:
+    from plateau_core.commented_json import comments_in
+
+    return comments_in(decode(data or b""))

@@ -99,6 +99,21 @@ HOSTS = (
         todo_tools=("TodoWrite", "TaskCreate", "TaskUpdate"),
     ),
     Host(
+        "gemini",
+        "Gemini CLI",
+        folder="gemini",
+        todo_tools=("write_todos",),
+        cannot={
+            STATUS_LINE: "Gemini CLI has no status line that a command can fill.",
+            FORK: "Gemini CLI cannot fork a session, so the lab cannot probe one.",
+            "steering": "Gemini CLI lets no hook steer its summary, and the index comes only with"
+            " the next tool call or prompt after a compression.",
+            "planning": "Gemini CLI does not tell hooks of its plan mode, so an armed session is"
+            " held there too.",
+            "limits": "Gemini CLI records no usage limit until one is reached.",
+        },
+    ),
+    Host(
         "opencode",
         "OpenCode",
         folder="opencode",

@@ -142,6 +142,9 @@ class Call(Event):
     def __init__(self, origin: Origin, time: float, call_id: str, tool: str) -> None:
         super().__init__(origin, time)
         self.call_id = call_id
+        # Where hooks are given no id: what a hook's report and the log's share, and the former's
+        # time by the host's clock.
+        self.likeness, self.hooked_at = "", time
         self.tool = tool
         self.command = ""  # the whole of what it gave a shell
         self.exit_status: int | None = None  # of that command, where the host tells
@@ -169,6 +172,11 @@ class Call(Event):
         self.description = ""  # the agent's own label for it
         self.step = ""  # the reply that made it; only transcripts know
         self.request: int | None = None
+
+
+def stand_in_id(likeness: str, hooked_at: float) -> str:
+    """How a call's id begins until the log gives its own. Those of like calls sort by time."""
+    return f"{likeness}@{hooked_at:015.3f}"
 
 
 class Usage:

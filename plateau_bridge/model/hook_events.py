@@ -8,7 +8,7 @@ from plateau_core.root import find_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
 # Kinds of event.
@@ -100,6 +100,10 @@ class HookEvent:
         self.awaits = ""  # PERMISSION, ANSWER or IDLE
 
         self.source = ""  # of a start: startup, resume, fork, clear or compact
+        self.starts_late = False  # this start's context must wait for the first prompt
+        # Gives the source of a start whose context is due now, as after an unannounced compaction.
+        self.missed_start: Callable[[HookEvent], str] | None = None
+        self.is_owed = False  # one is due, but cannot go with this event
         self.trigger = ""  # of a compaction: manual or auto
         self.end_reason = ""  # `clear` if a new session follows in the same process
         self.error = ""  # why a turn failed, such as `rate_limit`

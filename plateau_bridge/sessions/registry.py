@@ -50,7 +50,8 @@ def seen_session(event: HookEvent) -> TrackedSession:
     session = read_session(event.root, event.session) or TrackedSession(event.session)
     session.started_at, session.seen_at = session.started_at or now, now
     session.host = event.host
-    session.pid, session.headless = event.host_pid, event.headless
+    if event.host_pid or not session.pid:  # some hosts' process is looked for only at a start
+        session.pid, session.headless = event.host_pid, event.headless
     session.tmux = event.environ.get("TMUX", "")
     session.tmux_pane = event.environ.get("TMUX_PANE", "")
     session.transcript = event.transcript or session.transcript

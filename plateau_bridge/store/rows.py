@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from plateau_bridge.model.events import HOOK, ORIGINAL, SPOOL, TRANSCRIPT, UNKNOWN_SUBAGENT
+from plateau_bridge.model.events import (
+    HOOK,
+    ORIGINAL,
+    SPOOL,
+    TRANSCRIPT,
+    UNKNOWN_SUBAGENT,
+    stand_in_id,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,6 +79,37 @@ def put_answer(db: Connection, given: Event, question: str, text: str) -> None:
         "UPDATE requests SET answers = json_patch(coalesce(answers, '{}'), json_object(?, ?))"
         " WHERE id = ?",
         (question, text, request_at(db, given)),
+    )
+
+
+def pair_call(db: Connection, call: Call) -> None:
+    """Give both reports of one call the log's id, whichever is stored first.
+
+    The host runs a call's hook before it logs the result, so each pairs with the nearest that way.
+    """
+    if call.source != TRANSCRIPT:
+        logged = db.execute(
+            """SELECT call_id FROM (SELECT * FROM receipts WHERE session = :session
+                ORDER BY id DESC LIMIT 200)
+            WHERE step != '' AND tool = :tool AND target = :target AND time >= :hooked_at
+            ORDER BY time LIMIT 1""",
+            {name: vars(call)[name] for name in ("session", "tool", "target", "hooked_at")},
+        ).fetchone()
+        call.call_id = logged[0] if logged else call.call_id
+        return
+    # A hook may have taken a subagent's call for its parent's, which is then examined again.
+    db.execute(
+        """UPDATE OR IGNORE receipts SET call_id = :id, agent = :agent, agent_id = :agent_id,
+            examined = examined AND agent_id = :agent_id AND outcome = :outcome
+        WHERE call_id = (SELECT min(call_id) FROM receipts WHERE call_id BETWEEN :low AND :high)""",
+        {
+            "id": call.call_id,
+            "agent": call.agent,
+            "agent_id": call.agent_id,
+            "low": stand_in_id(call.likeness, 0),
+            "outcome": "fail" if call.failed else "ok",
+            "high": stand_in_id(call.likeness, call.time) + "~",
+        },
     )
 
 

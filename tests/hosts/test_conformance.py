@@ -243,7 +243,10 @@ def test_hooks_and_logs_agree_on_each_recorded_call(host, captured, project):
     events = [event for path in paths for event in transcript_events(path, problems)]
 
     def facts(calls):
-        return {(c.call_id, c.kind, c.target, c.command, c.replaced, c.failed) for c in calls}
+        return {
+            (c.likeness or c.call_id, c.kind, c.target, c.command, c.replaced, c.failed)
+            for c in calls
+        }
 
     assert hooked and facts(hooked) <= facts(calls_in(events))
     assert any(isinstance(event, ModelStep) and event.usage.context for event in events)
