@@ -5,20 +5,22 @@ from pathlib import Path
 
 from plateau_tui.registry import FEATURES
 from plateau_tui.runtime.cockpit import EVERYWHERE, MAIN, UNLISTED
-from plateau_tui.screens.main.help import MOVING, key_row, place_title
+from plateau_tui.screens.main.help import MOVING, key_row, titled_groups
 
 PAGE = Path(__file__).parent.parent / "docs" / "keys.md"
 MARK = "<!-- Written by scripts/write_keys.py from here on. -->"
-_PLACE_ORDER = (EVERYWHERE, MAIN, "gates", "signal", "receipts", "context")
+_PLACE_ORDER = (MAIN, EVERYWHERE, "gates", "signal", "receipts", "context")
 
 
 def _tables() -> Iterator[str]:
-    """One table for moving, and one for each place that has actions."""
-    yield _table("Moving", MOVING)
+    """One table for each place or topic that has actions, and one for moving."""
     others = sorted({action.where for action in FEATURES.all_actions()} - {*_PLACE_ORDER, UNLISTED})
     for place in (*_PLACE_ORDER, *others):
-        if actions := FEATURES.actions_at([place]):
-            yield _table(place_title(place), [key_row(action) for action in actions])
+        for title, actions in titled_groups(place, FEATURES.actions_at([place])).items():
+            if actions:
+                yield _table(title, [key_row(action) for action in actions])
+        if place == EVERYWHERE:
+            yield _table("Moving", MOVING)
 
 
 def _table(title: str, keys: Iterable[tuple[str, str]]) -> str:

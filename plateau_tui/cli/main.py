@@ -8,61 +8,83 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import typer
 
-# Help heading -> module in this package -> its verbs. A verb is the module's `<verb>_command`:
+# Help heading -> verb -> its module in this package. A verb is the module's `<verb>_command`:
 # a function, or a Typer app when it has verbs of its own.
 VERBS = {
-    "Plans and gates": {
-        "status": ("status", "verify"),
-        "tasks": ("tasks",),
-        "checks": ("checks",),
-        "changes": ("changes", "evidence"),
-        "signal": ("signal",),
+    "Every day": {
+        "init": "setup",
+        "sessions": "sessions",
+        "turns": "turns",
+        "changes": "changes",
+        "handoff": "handoff",
+        "resume": "resume",
+        "checks": "checks",
     },
-    "A person only": {
-        "approve": ("approve", "accept"),
-        "gatekeeper": ("arm", "disarm", "block", "unblock", "close"),
+    "Holding an agent to a plan": {
+        "approve": "approve",
+        "arm": "gatekeeper",
+        "status": "status",
+        "verify": "status",
+        "accept": "approve",
+        "evidence": "changes",
+        "close": "gatekeeper",
     },
-    "Sessions": {
-        "sessions": ("sessions",),
-        "turns": ("turns",),
-        "receipts": ("import", "receipts", "curve", "prune"),
-        "memory": ("lookup", "why"),
-        "replay": ("replay",),
-        "checkpoint": ("checkpoint",),
-        "handoff": ("handoff",),
-        "resume": ("resume",),
+    "More on plans": {
+        "disarm": "gatekeeper",
+        "block": "gatekeeper",
+        "unblock": "gatekeeper",
+        "tasks": "tasks",
+        "checkpoint": "checkpoint",
+        "run": "run",
+        "signal": "signal",
     },
-    "Runs and evidence": {
-        "run": ("run",),
-        "eval": ("eval",),
-        "evidence": ("compare", "seal"),
-        "lab": ("report", "fit", "propose", "learn"),
-        "sync": ("sync",),
+    "More on sessions": {
+        "lookup": "memory",
+        "receipts": "receipts",
+        "why": "memory",
+        "curve": "receipts",
+        "import": "receipts",
+        "prune": "receipts",
     },
     "Set-up": {
-        "setup": ("init", "doctor", "hook", "mcp"),
-        "about": ("contract", "version"),
+        "doctor": "setup",
+        "hook": "setup",
+        "mcp": "setup",
+        "contract": "about",
+        "version": "about",
+    },
+    "The lab, the team's ring and seals": {
+        "report": "lab",
+        "eval": "eval",
+        "replay": "replay",
+        "fit": "lab",
+        "propose": "lab",
+        "learn": "lab",
+        "compare": "evidence",
+        "seal": "evidence",
+        "sync": "sync",
     },
 }
+_ABOUT = """The commands behind the app. Start with `plateau-tui`, which needs no set-up.
+
+Only a person can approve, accept, arm, disarm, block, unblock or close."""
 
 
 def build_app(only: str = "") -> typer.Typer:
-    """The command with every verb, or with just the module that holds the verb `only`."""
+    """The command with every verb, or with just the verb `only`."""
     from importlib import import_module
 
     import typer
 
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback(help="Everything that plateau-tui does, for scripts and agents.")(lambda: None)
-    modules = [(head, *entry) for head, group in VERBS.items() for entry in group.items()]
-    for heading, name, verbs in [entry for entry in modules if only in entry[2]] or modules:
-        module = import_module(f"plateau_tui.cli.{name}")
-        for verb in verbs:
-            command = getattr(module, f"{verb}_command")
-            if isinstance(command, typer.Typer):
-                app.add_typer(command, name=verb, rich_help_panel=heading)
-            else:
-                app.command(verb, rich_help_panel=heading)(command)
+    app.callback(help=_ABOUT)(lambda: None)
+    rows = [(heading, *row) for heading, group in VERBS.items() for row in group.items()]
+    for heading, verb, module in [row for row in rows if row[1] == only] or rows:
+        command = getattr(import_module(f"plateau_tui.cli.{module}"), f"{verb}_command")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=verb, rich_help_panel=heading)
+        else:
+            app.command(verb, rich_help_panel=heading)(command)
     return app
 
 

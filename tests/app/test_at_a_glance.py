@@ -107,7 +107,21 @@ async def test_the_mouse_picks_scrolls_and_presses_keys(project):
         await until(pilot, lambda: receipts.text_to_copy() == "echo 26")
 
         await pilot.click(offset=place_of(app, "? help"))
-        await see(pilot, "Main screen")
+        await see(pilot, "Every day")
+
+
+async def test_the_help_opens_on_the_daily_keys_and_keeps_the_lab_apart(project):
+    async with running(project.root) as pilot:
+        await press(pilot, "?")
+        first_screen = screen_text(pilot.app)
+    assert first_screen.index("Every day") < first_screen.index("Holding an agent to a plan")
+    for words in ("diff", "handoff", "board", "standing", "hooks", "Approve"):
+        assert words in first_screen
+    assert "the lab" not in first_screen.lower() and "shared memory" not in first_screen
+
+    verbs = project.plateau("--help").stdout
+    assert verbs.index("Every day") < verbs.index(" handoff ") < verbs.index("The lab")
+    assert verbs.index("The lab") < min(map(verbs.index, (" seal ", " sync ", " learn ")))
 
 
 async def test_moving_redraws_every_row_whose_lighting_changes(project):

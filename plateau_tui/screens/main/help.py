@@ -37,11 +37,24 @@ SYMBOLS = (
     (look.Mark("↓", look.ACCENT), "came of the selected row"),
     (look.Mark("╌", look.MUTED), "an inferred arrow; solid ones follow from the record"),
 )
+# The main screen's actions by id, in the order in which a person comes to need them.
+_EVERY_DAY, _THE_REST = "Every day", "More"
+_TOPICS = {
+    _EVERY_DAY: ("changes", "handoff", "board", "find", "standing-check", "install-hooks", "needs"),
+    "Holding an agent to a plan": ("approve", "arm", "verify", "accept", "evidence", "close"),
+    _THE_REST: (),
+    "The lab and the team's ring": ("lab", "ring", "sync"),
+}
 _KEY_WIDTH = 10
 
 
-def place_title(place: str) -> str:
-    return "Main screen" if place == MAIN else place.replace("-", " ").capitalize()
+def titled_groups(place: str, actions: Sequence[Action]) -> dict[str, list[Action]]:
+    """A place's actions under its name; the main screen's, which are many, by topic."""
+    here = {action.id: action for action in actions if action.where == place}
+    if place != MAIN:
+        return {place.replace("-", " ").capitalize(): list(here.values())}
+    groups = {title: [here.pop(id) for id in ids if id in here] for title, ids in _TOPICS.items()}
+    return groups | {_THE_REST: list(here.values())}
 
 
 def key_row(action: Action) -> tuple[str, str]:
@@ -49,9 +62,13 @@ def key_row(action: Action) -> tuple[str, str]:
 
 
 def help_text(places: Sequence[str], actions: Sequence[Action], width: int) -> Content:
-    """The keys that work in these places, innermost first, then moving and the symbols."""
+    """The daily keys, then those of these places, innermost first, then moving and the symbols."""
     keyed = [action for action in actions if action.key]
-    groups = {place_title(p): [key_row(a) for a in keyed if a.where == p] for p in places}
+    groups: dict[str, Sequence[tuple[str, str]]] = {_EVERY_DAY: ()}
+    for place in places:
+        groups |= {
+            name: [*map(key_row, each)] for name, each in titled_groups(place, keyed).items()
+        }
     blocks = [
         lines([heading(title), *(_entry(key, look.KEY, does, width) for key, does in keys)])
         for title, keys in {**groups, "Moving": MOVING}.items()
