@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from plateau_bridge.agency.review import serve_review
 from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, Host, host_named, hosts_with
 from plateau_bridge.hosts.worker_log import ASSUMED_INPUT_USD, ASSUMED_OUTPUT_USD
 from plateau_bridge.hosts.workers import StreamingWorker
@@ -141,7 +142,8 @@ def reopen_run(root: Path, run: RunFolder, spec: RunSpec) -> None:
 
 def drive(root: Path, run: RunFolder, controls: Controls) -> Report:
     spec = run.spec()
-    return serve(root, run, _worker(root, spec), controls)
+    serving = serve_review if spec.kind == "review" else serve
+    return serving(root, run, _worker(root, spec), controls)
 
 
 def _worker(root: Path, spec: RunSpec) -> Worker:

@@ -18,6 +18,7 @@ from plateau_core.changes.diff import compare
 from plateau_core.changes.moment_content import snapshot_of
 from plateau_core.changes.moments import SESSION as SESSION_START
 from plateau_core.changes.moments import START, moments_of
+from plateau_core.changes.opinions import IndependentReview, Opinion, read_review
 from plateau_core.changes.patch import FileDiff
 from plateau_core.checks.turns import judged_turns
 from plateau_core.content.scanner import measure
@@ -63,6 +64,8 @@ class ChangeSet:
     since: float = 0.0
     turns: Mapping[str, tuple[ChangingTurn, ...]] = field(default_factory=dict)  # by file
     findings: tuple[Finding, ...] = ()
+    review: IndependentReview | None = None
+    review_is_stale: bool = False  # the content has changed since
 
     def turn_names(self, path: str) -> list[str]:
         return [self.turn_name(turn) for turn in self.turns.get(path, ())]
@@ -74,6 +77,29 @@ class ChangeSet:
     def findings_in(self, file: FileDiff) -> list[Finding]:
         return [each for each in self.findings if each.file in (file.path, file.old_path or None)]
 
+    def opinions_in(self, file: FileDiff) -> list[Opinion]:
+        """Their lines are those of the version that was reviewed, so another gets none."""
+        opinions = self.review.opinions if self.review else ()
+        return [
+            each for each in opinions if (each.file, each.digest) == (file.path, file.new_digest)
+        ]
+
+    @property
+    def other_opinions(self) -> list[Opinion]:
+        """Those that stand beside no file here, until they go stale."""
+        opinions = self.review.opinions if self.review and not self.review_is_stale else ()
+        beside = (
+            {each for file in self.files for each in self.opinions_in(file)} if opinions else ()
+        )
+        return [each for each in opinions if each not in beside]
+
+    @property
+    def review_line(self) -> str:
+        if self.review is None:
+            return ""
+        stale = " (stale: files have changed since)" * self.review_is_stale
+        return f"A model's opinion{stale}, from {self.review.reviewer}: {self.review.summary}"
+
 
 class ChangeReader:
     """One look at a project, for its task and one session, which may be none."""
@@ -83,7 +109,7 @@ class ChangeReader:
         self._root = str(status.task.root)
 
     @cached_property
-    def _present(self) -> Snapshot:
+    def present(self) -> Snapshot:
         approval = self._status.approval
         content = measure(self._root, approval.ignore_rules if approval else None)
         return present_snapshot(self._root, content, self._products)
@@ -100,7 +126,7 @@ class ChangeReader:
 
     @cached_property
     def turns(self) -> list[ChangingTurn]:
-        return changing_turns(self._db, self._session, self._present)
+        return changing_turns(self._db, self._session, self.present)
 
     def read(self, span: Span) -> ChangeSet:
         usual = APPROVAL if self._status.approval else SESSION if self._session else REVISION
@@ -113,7 +139,17 @@ class ChangeReader:
         }[span.kind or usual]
         found = build(span)
         found = replace(found, session=self._session, findings=self._findings_of(found.files))
+        found = self._with_review(found)
         return found if found.turns else replace(found, turns=self._turns_of(found))
+
+    def _with_review(self, found: ChangeSet) -> ChangeSet:
+        review = read_review(self._root)
+        if review is None or review.task != self._status.task.id:
+            return found
+        is_stale = review.content != self.present.id
+        if is_stale and review.time < found.since:  # it was of earlier work
+            return found
+        return replace(found, review=review, review_is_stale=is_stale)
 
     def _since_approval(self, span: Span) -> ChangeSet:
         approval = self._status.approval
@@ -135,7 +171,7 @@ class ChangeReader:
         first = next(iter(moments_of(self._root, self._session)), None)
         earlier = [turn for turn in self.turns if turn.files and first and turn.time < first.time]
         if first and first.kind in (SESSION_START, START) and all(t.start for t in earlier):
-            files = self._compare(snapshot_of(first, self._present), span)
+            files = self._compare(snapshot_of(first, self.present), span)
             return ChangeSet(title, files, since=first.time)
         is_local = known and self._began_here() and not self._has_moved_on(known.updated)
         if known and is_local and (found := self._since_commit_before(known.started, title, span)):
@@ -148,8 +184,8 @@ class ChangeReader:
         if turn is None:
             raise PlateauError("this session has no such turn")
         if turn.start:
-            end = snapshot_of(turn.end, self._present) if turn.end else None
-            files, caveat = self._compare(snapshot_of(turn.start, self._present), span, end), ""
+            end = snapshot_of(turn.end, self.present) if turn.end else None
+            files, caveat = self._compare(snapshot_of(turn.start, self.present), span, end), ""
         else:
             receipts = edit_receipts(self._db, self._session, turn.request)
             files, caveat = recorded_diffs(self._db, self._root, receipts), _FROM_TRANSCRIPT
@@ -188,8 +224,8 @@ class ChangeReader:
             last = last[1:]
             parted = ("merge-base", "--end-of-options", first or "HEAD", last or "HEAD")
             first = git_value(self._root, *parted) or span.value
-        old = snapshot_at(self._present, first or "HEAD")
-        new = snapshot_at(self._present, last or "HEAD") if dots else None
+        old = snapshot_at(self.present, first or "HEAD")
+        new = snapshot_at(self.present, last or "HEAD") if dots else None
         title = f"in {span.value}" if dots else f"since {first}"
         return ChangeSet(title, self._compare(old, span, new), since=self._time_of(old.commit))
 
@@ -198,13 +234,13 @@ class ChangeReader:
         commit = git_value(self._root, "rev-list", "-1", "--first-parent", before, "HEAD")
         if commit is None:
             return None
-        files = self._compare(snapshot_at(self._present, commit), span)
+        files = self._compare(snapshot_at(self.present, commit), span)
         return ChangeSet(title, files, _FROM_COMMIT.format(commit[:7]), since=moment)
 
     def _compare(
         self, old: Snapshot, span: Span, new: Snapshot | None = None
     ) -> tuple[FileDiff, ...]:
-        new = new or self._present
+        new = new or self.present
         return compare(old.without(self._products), new.without(self._products), span.context)
 
     def _time_of(self, commit: str) -> float:
@@ -222,7 +258,7 @@ class ChangeReader:
 
     def _findings_of(self, files: Sequence[FileDiff]) -> tuple[Finding, ...]:
         """Their lines are the present file's, so an earlier version gets none."""
-        present = self._present.files
+        present = self.present.files
         outdated = {file.path for file in files if file.new_digest != present.get(file.path, "")}
         standing = (each for turn in judged_turns(self._status.task.root) for each in turn.findings)
         found = dict.fromkeys([*self._status.findings, *standing])
@@ -233,7 +269,7 @@ class ChangeReader:
         others = [s.id for s in recent if s.id != self._session and s.updated >= found.since]
         turns = [
             *self.turns,
-            *(t for s in others for t in changing_turns(self._db, s, self._present)),
+            *(t for s in others for t in changing_turns(self._db, s, self.present)),
         ]
         by_path = defaultdict(list)
         for turn in sorted(turns, key=lambda turn: turn.time):

@@ -130,16 +130,21 @@ class AuditJob(Job):
         )
 
     def _cite(self, row: Mapping[str, Any], folder: Path) -> tuple[str, QuotedLine]:
-        location, quote = as_text(row.get("location")).strip(), as_text(row.get("observed"))
-        match = _LOCATION.fullmatch(location)
-        if match is None:
-            raise ValueError(f'the location "{clip(location, 80)}" is not path:line')
-        file, line = relative(folder, match[1]).removeprefix("./"), int(match[2])
+        file, line = parse_location(folder, as_text(row.get("location")))
+        quote = as_text(row.get("observed"))
         if file not in self.tracked:
             raise ValueError(f"{clip(file, 120)} is not a tracked file")
         if reason := why_unfounded(self.sources, file, line, quote):
             raise ValueError(reason)
         return file, QuotedLine(f"{file}:{line}", quote)
+
+
+def parse_location(folder: Path, location: str) -> tuple[str, int]:
+    """The file and line of `path:line`, as a worker in `folder` wrote it."""
+    match = _LOCATION.fullmatch(location.strip())
+    if match is None:
+        raise ValueError(f'the location "{clip(location, 80)}" is not path:line')
+    return relative(folder, match[1]).removeprefix("./"), int(match[2])
 
 
 def audit_task(item: Item) -> str:

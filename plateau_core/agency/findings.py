@@ -29,7 +29,7 @@ class AuditFinding:
     text: str
     evidence: tuple[QuotedLine, ...] = ()
     recommendation: str = ""
-    label: str = "finding"  # or `needs-review`
+    label: str = "finding"  # or `needs-review`, or a reviewer's `opinion`
     step: int = 0
     item: str = ""
     tier: int = 0

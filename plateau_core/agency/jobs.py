@@ -36,6 +36,7 @@ ACCESS = {
     "ab": Access.WORK,
     "audit": Access.READ,
     "write": Access.EDIT,
+    "review": Access.READ,
     "eval": Access.NONE,
 }
 _MAX_MISSION_CHARS = 8000

@@ -37,7 +37,7 @@ from plateau_tui.cli.common import (
     warn,
 )
 
-_SinceOption = Annotated[
+SinceOption = Annotated[
     str | None,
     typer.Option(
         metavar="approval|session|REV",
@@ -48,7 +48,7 @@ _SinceOption = Annotated[
 
 
 def changes_command(
-    since: _SinceOption = None,
+    since: SinceOption = None,
     turn: Annotated[
         int | None, typer.Option(metavar="N", help="Only the session's turn N; -1 is its last.")
     ] = None,
@@ -65,7 +65,7 @@ def changes_command(
     status, chosen = task_status(current_task(project, task)), followed_session(project, session)
     with reading(project) as db:
         reader = ChangeReader(db, status, chosen)
-        changes = reader.read(_span(since) if turn is None else _turn(reader, turn))
+        changes = reader.read(span_since(since) if turn is None else _turn(reader, turn))
     if changes.caveat:
         warn(changes.caveat)
     marks = read_marks(project)
@@ -88,12 +88,18 @@ def changes_command(
         say(f"{LETTERS[file.status]} {_name(file):{width}}  {size:11}  {noted}".rstrip())
         for finding in changes.findings_in(file):
             say(f"  ▲ {one_line(str(finding))}")
+        for opinion in changes.opinions_in(file):
+            say(f"  ○ {'stale ' * changes.review_is_stale}opinion on {one_line(str(opinion))}")
+    if changes.review:
+        say(f"{one_line(changes.review_line)}.")
+        for opinion in changes.other_opinions:
+            say(f"  ○ {one_line(str(opinion))}")
     if patch:
         say(f"\n{patch_text(changes.files)}".removesuffix("\n"))
 
 
 def evidence_command(
-    since: _SinceOption = None,
+    since: SinceOption = None,
     closed: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Of the Nth last task to be closed.")
     ] = None,
@@ -105,7 +111,7 @@ def evidence_command(
     """Print Markdown for a pull request: goal, gates, findings, decisions, files and cost."""
     project = project_root(root)
     if closed is None:
-        span = None if since is None else _span(since)
+        span = None if since is None else span_since(since)
         chosen = followed_session(project, session)
         markdown = task_evidence(current_task(project, task), chosen, span)[0].markdown
     elif closed <= len(archived := closed_tasks(project)):
@@ -127,7 +133,7 @@ def followed_session(project: Path, start: str | None) -> str | None:
     return found.id if found else None
 
 
-def _span(since: str | None) -> Span:
+def span_since(since: str | None) -> Span:
     if since is None:
         return Span()
     if not since.strip():
@@ -151,5 +157,9 @@ def _as_json(changes: ChangeSet, file: FileDiff, patch: bool) -> dict[str, objec
     return file.as_json() | {
         "turns": [{"session": turn.session, "turn": turn.number} for turn in turns],
         "findings": [finding.as_json() for finding in changes.findings_in(file)],
+        "opinions": [
+            each.as_json() | {"stale": changes.review_is_stale}
+            for each in changes.opinions_in(file)
+        ],
         **({"patch": patch_text([file])} if patch else {}),
     }

@@ -23,6 +23,7 @@ from plateau_core.agency.folder import RUNS
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
 from plateau_core.files import names_in
 from plateau_core.git import git_value
+from plateau_core.host_paths import HOST_FOLDERS
 from plateau_core.loose import as_list, as_mapping
 from plateau_core.plangate.folders import WORKING
 from plateau_core.root import is_inside
@@ -41,7 +42,7 @@ _TOOLS = {
 _NEVER_EDITED = (
     ".git",
     ".git/**",
-    ".claude/**",
+    *(f"{folder}/**" for folder in HOST_FOLDERS),
     ".plateau/**",
     f"{RUNS}/**",
     f"{WORKING}/*/plan.md",

@@ -125,11 +125,17 @@ def next_remark(app: Cockpit) -> None:
 
     def is_first_row(row: DiffRow) -> bool:
         return bool(
-            row.remark and row.remark.mark in (look.ALERT, drawing.COMMENT) and not row.start
+            row.remark
+            and row.remark.mark in (look.ALERT, drawing.OPINION, drawing.COMMENT)
+            and not row.start
         )
 
     def has_any(file: FileDiff) -> object:
-        return view and (view.changes.findings_in(file) or drawing.comments_on(view, file))
+        return view and (
+            view.changes.findings_in(file)
+            or view.changes.opinions_in(file)
+            or drawing.comments_on(view, file)
+        )
 
     if not page.jump(1, is_first_row, has_any):
         app.tell("These files have no finding and no comment.")

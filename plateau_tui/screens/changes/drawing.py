@@ -17,6 +17,8 @@ from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import dotted, joined, line, lines, marked, text
 
 COMMENT = look.Mark("»", look.ACCENT)
+OPINION = look.Mark(look.ASSERTED.glyph, look.SECOND)
+_MOST_IN_BANNER = 2
 _MARKS = {UNREAD: look.UNRUN, READ: look.PASS, CHANGED_AGAIN: look.STALE}
 _STATUS_TONES = {ADDED: look.GOOD, DELETED: look.BAD, RENAMED: look.ACCENT}
 _FATES = {WAITING: "waits for the session", SENT: "sent", COPIED: "copied"}
@@ -33,10 +35,12 @@ def file_row(view: ChangesView, index: int, width: int) -> ListRow:
     """A long path loses its start, since its end names the file."""
     file, state = view.changes.files[index], view.marks[index]
     findings, comments = view.changes.findings_in(file), comments_on(view, file)
+    opinions = view.changes.opinions_in(file)
     last = view.changes.turns.get(file.path, ())[-1:]
     notes = [
         (state if state == CHANGED_AGAIN else "", look.WARN),
         (f"{look.ALERT.glyph}{len(findings)}" if findings else "", look.WARN),
+        (f"{OPINION.glyph}{len(opinions)}" if opinions else "", OPINION.tone),
         (f"{COMMENT.glyph}{len(comments)}" if comments else "", COMMENT.tone),
         (view.changes.turn_name(last[0], id_chars=4) if last else "", look.MUTED),
     ]
@@ -87,13 +91,16 @@ def remarks(view: ChangesView, file: FileDiff) -> Iterator[Remark]:
         yield Remark(quiet, ", ".join(filter(None, facts)) or "an empty file")
     for finding in changes.findings_in(file):
         yield Remark(look.ALERT, finding.message, finding.line, file.status == DELETED)
+    for opinion in changes.opinions_in(file):
+        words = f"{'stale ' * changes.review_is_stale}opinion on {opinion.row}: {opinion.message}"
+        yield Remark(OPINION, words, opinion.line, opinion.removed)
     for comment in comments_on(view, file):
         words = f"{comment.text} ({_FATES.get(comment.state, comment.state)})"
         yield Remark(COMMENT, words, comment.line, comment.removed, comment)
 
 
 def banner(view: ChangesView) -> Content:
-    """What the diff cannot show: its caveat, and findings in files that did not change."""
+    """What the diff cannot show: its caveat, the review, and findings in unchanged files."""
     changes = view.changes
     shown = {path for file in changes.files for path in (file.path, file.old_path or None)}
     elsewhere = [finding for finding in changes.findings if finding.file not in shown]
@@ -101,4 +108,10 @@ def banner(view: ChangesView) -> Content:
     if elsewhere:
         more = f" (and {counted(len(elsewhere) - 1, 'more finding')})" if elsewhere[1:] else ""
         rows.append(marked(look.ALERT, line(clip(str(elsewhere[0]), 200) + more, look.WARN)))
+    if changes.review:
+        rows.append(marked(OPINION, line(changes.review_line, look.MUTED)))
+        others = changes.other_opinions
+        rows += [text("  ", line(clip(str(each), 150))) for each in others[:_MOST_IN_BANNER]]
+        if more_opinions := others[_MOST_IN_BANNER:]:
+            rows.append(text("  ", line(f"and {len(more_opinions)} more in its run", look.MUTED)))
     return lines(rows)

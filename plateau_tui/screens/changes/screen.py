@@ -102,7 +102,7 @@ class ChangesPage(DetailPage):
             "line": self.file and self._is_reading,
             "since": isinstance(self.asked, Span),
             "waiting": view and any(comment.state == WAITING for comment in view.comments),
-            "finding": view and view.changes.findings,
+            "finding": view and (view.changes.findings or view.changes.review),
             "close": view and view.is_done,
         }
         return {verb for verb, applies in verbs.items() if applies}

@@ -16,6 +16,8 @@ from plateau_bridge.agency.driver import (
     terms,
     worker_hosts,
 )
+from plateau_bridge.agency.review import review_spec
+from plateau_bridge.review.spans import Span
 from plateau_core.agency import jobs
 from plateau_core.agency.allowance import allow, read_allowance
 from plateau_core.agency.config import AuditConfig, AuditOptions
@@ -39,6 +41,7 @@ from plateau_tui.widgets.text import fit, joined, line, lines, text
 
 _KINDS = {
     "plan": ("Run the plan", "a fresh worker for each open row"),
+    "review": ("Review", "a model's opinion of the changes; read-only"),
     "mission": ("Draft a plan", "from a mission; read-only"),
     "audit": ("Audit", "each source file; read-only"),
     "write": ("Audit and fix", "in worktrees, a branch for each fix"),
@@ -61,7 +64,8 @@ async def start_run(app: Cockpit) -> None:
     if kind is None:
         return
     task = await app.blocking(current_task, app.root, app.scope.task_id)
-    fields = await app.blocking(_own_fields, task, kind)
+    session = app.scope.session or ""
+    fields = await app.blocking(_own_fields, task, kind, session)
     host: str | None = ""
     intro = "No model is called."
     if kind != "stub":
@@ -72,7 +76,7 @@ async def start_run(app: Cockpit) -> None:
     values = await app.ask(Form(_KINDS[kind][0], fields, intro=lines([intro]), verb="start"))
     if values is None:
         return
-    spec = replace(await app.blocking(_spec, task, kind, values), host=host or "")
+    spec = replace(await app.blocking(_spec, task, kind, session, values), host=host or "")
     if await _consent(app, spec):
         await _launch(app, await app.blocking(new_run, app.root, spec))
 
@@ -153,11 +157,13 @@ async def _launch(app: Cockpit, folder: RunFolder) -> None:
     app.tell(f"Started {folder.id}. It goes on if you quit.")
 
 
-def _own_fields(task: Task, kind: str) -> list[Field]:
+def _own_fields(task: Task, kind: str, session: str) -> list[Field]:
     """What this kind asks for. One that cannot start is refused before anything is typed."""
     if kind == "mission":
         check_no_plan(task)
         return [Field("mission", "Mission", required=True, multiline=True)]
+    if kind == "review":
+        review_spec(task, Budget(), session, Span())
     if kind in ("plan", "ab"):
         jobs.plan_spec(task, Budget())
     allowed = read_allowance(task.root)
@@ -202,11 +208,13 @@ def _budget(budget: Budget, values: Mapping[str, str]) -> Budget:
     return replace(budget, usd=float(values["usd"]), steps=int(values["steps"]), seconds=seconds)
 
 
-def _spec(task: Task, kind: str, values: Mapping[str, str]) -> RunSpec:
+def _spec(task: Task, kind: str, session: str, values: Mapping[str, str]) -> RunSpec:
     budget = _budget(Budget(), values)
     match kind:
         case "plan":
             return jobs.plan_spec(task, budget)
+        case "review":
+            return review_spec(task, budget, session, Span())
         case "mission":
             return jobs.mission_spec(task, values["mission"], budget)
         case "ab":
