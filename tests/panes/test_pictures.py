@@ -25,4 +25,4 @@ def test_screen(snap_compare, project, screen, size):
 def test_the_readmes_picture_stands_alone():
     picture = (Path(__file__).parents[2] / "docs/screenshot.svg").read_text()
     assert set(re.findall(r"https?://[^\s\"')]+", picture)) == {"http://www.w3.org/2000/svg"}
-    assert "plateau-demo-" not in re.sub(r"<[^>]*>", "", picture)
+    assert "plateau-bench-" not in re.sub(r"<[^>]*>", "", picture)
