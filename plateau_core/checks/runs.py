@@ -26,6 +26,7 @@ from plateau_core.gates.environment import drop_outdated_bytecode
 from plateau_core.gates.history import GateHistory, save_history
 from plateau_core.gates.result import GateRun
 from plateau_core.gates.rewrites import Rewrites
+from plateau_core.gates.runner import run_gates
 from plateau_core.gates.running import lost_turn, shown_as_running, turn_to_run
 from plateau_core.proof.failures import run_with_report
 from plateau_core.proof.reports.model import TestReport
@@ -60,6 +61,12 @@ def run_all(
     with suppress(Stopped), checks_runner(root, float("inf"), cancel) as runner:
         for check in standing_checks(root):
             on_result(runner.afresh(check).result)
+
+
+def run_unrecorded(root: Path, on_result: Callable[[GateRun], None]) -> None:
+    """For a sandbox, from where the record cannot be written."""
+    for check in standing_checks(root):
+        on_result(run_gates([check.row], root, check.environment_in(root), check.timeout)[0])
 
 
 @contextmanager

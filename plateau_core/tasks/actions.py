@@ -47,11 +47,7 @@ def arm(task: Task, session: str, presence: Presence, next_host: str = "") -> No
     with record_lock(task.root):
         pin_own_hooks(str(task.root), task.record_path())
     begin_arming(task.root, Arming(fields))
-    whom = (
-        f"session {session}"
-        if session
-        else f"the next {next_host + ' ' if next_host else ''}session"
-    )
+    whom = f"session {session}" if session else f"the next {next_host}".rstrip() + " session"
     record_action(task, presence, "EXECUTE", "arm", whom)
 
 

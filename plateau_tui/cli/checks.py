@@ -10,13 +10,14 @@ import typer
 
 from plateau_bridge.install.register import arming_warnings
 from plateau_core.checks.approval import add_check, remove_check, request_check, standing_checks
-from plateau_core.checks.runs import run_all
+from plateau_core.checks.runs import run_all, run_unrecorded
 from plateau_core.checks.status import ChecksStatus, checks_status, verdict_word
 from plateau_core.clock import ago, iso_time
 from plateau_core.errors import PlateauError
 from plateau_core.gatekeeper.wording import output_tail
 from plateau_core.gates.result import GateRun
 from plateau_core.presence import prove_presence
+from plateau_core.tasks.sandboxed import BY_THE_HOOK, UNRECORDED, is_record_read_only
 from plateau_core.text import short_id
 from plateau_tui.cli.common import (
     JsonOption,
@@ -96,7 +97,11 @@ def run(root: RootOption = None) -> None:
         if not result.passed and (shown := output_tail(result)):
             say(shown)
 
-    run_all(project, report)
+    if is_record_read_only(project):
+        run_unrecorded(project, report)
+        say(f"{UNRECORDED} {BY_THE_HOOK}")
+    else:
+        run_all(project, report)
     answer(bool(passes) and all(passes))
 
 

@@ -14,7 +14,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from plateau_bridge.hosts.registry import HOSTS
-from plateau_core.errors import PlateauError, Problem, from_os_error
+from plateau_core.errors import PlateauError, Problem
 from plateau_core.presence import fresh_code
 from plateau_core.root import find_root
 from plateau_core.text import one_line, plain
@@ -75,7 +75,7 @@ def run(app: typer.Typer, name: str) -> NoReturn:
         )
         sys.stdout.flush()  # here, a reader that has left is no fault
     except PlateauError as error:
-        _fail(error.problem.relative_to(find_root()))
+        _fail(_problem(error).relative_to(find_root()))
     except typer.Abort:
         _fail("cancelled")
     except typer.TyperException as error:
@@ -84,8 +84,14 @@ def run(app: typer.Typer, name: str) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 0
     except OSError as error:
-        _fail(from_os_error(error).problem)
+        _fail(_problem(error))
     sys.exit(code if isinstance(code, int) else 0)
+
+
+def _problem(error: Exception) -> Problem:
+    from plateau_core.tasks.sandboxed import with_way_out  # most verbs load no gates
+
+    return with_way_out(error)
 
 
 def _with_bare_switches(command: Any) -> Any:

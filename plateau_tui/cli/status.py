@@ -22,6 +22,7 @@ from plateau_core.proof.wording import finding_lines
 from plateau_core.root import relative
 from plateau_core.settings.load import load_settings
 from plateau_core.signal.store import inspect_signal
+from plateau_core.tasks import sandboxed
 from plateau_core.tasks.model import UNPROVEN, ProofState, State, TaskStatus
 from plateau_core.tasks.proof_status import state_of
 from plateau_core.tasks.proving import ProofSince
@@ -90,6 +91,8 @@ def verify_command(
     if trust:
         passed, is_proven = _verify_on_trust(chosen, plan, ids or (), base, as_json)
         answer(is_proven if proven else passed)
+    if sandboxed.is_record_read_only(chosen.root):
+        answer(_verify_unrecorded(chosen, ids or (), proven, as_json))
     if running_command(chosen.record_path()):
         warn("waiting for another run of these gates to end")
     on_result = None if as_json else _say_result
@@ -97,7 +100,7 @@ def verify_command(
     status = task_status(chosen)
     if as_json:
         results = _results_json(verification.results, status.experiments)
-        say_json(status_json(status) | {"results": results})
+        say_json(status_json(status) | {"results": results, "recorded": True})
     else:
         for problem in status.problems:
             warn(problem)
@@ -123,6 +126,22 @@ def status_json(status: TaskStatus) -> dict[str, object]:
 def _settings_problems(status: TaskStatus) -> list[Problem]:
     root = status.task.root
     return [problem.relative_to(root) for problem in load_settings(root).problems]
+
+
+def _verify_unrecorded(task: Task, ids: Sequence[str], proven: bool, as_json: bool) -> bool:
+    verification = sandboxed.verify_unrecorded(task, ids, None if as_json else _say_result)
+    status, results = task_status(task), verification.results
+    obstacles = [] if ids else sandboxed.still_in_the_way(status)
+    note = sandboxed.who_records(status)
+    if as_json:
+        ran = {"results": _results_json(results, None), "recorded": False, "note": note}
+        say_json(status_json(status) | ran)
+    else:
+        say(
+            f"{sum(result.passed for result in results)} of {counted(len(results), 'gate')} passed."
+        )
+        say("\n".join([*(f"Not DONE yet: {obstacle}." for obstacle in obstacles), note]))
+    return verification.passed and not obstacles and (status.is_proven or not proven)
 
 
 def _verify_on_trust(

@@ -88,3 +88,14 @@ def test_a_sandboxed_command_changes_no_content(host, project, task):
     if not stood:
         pytest.skip(f"no sandbox started: {run.result().requests[-1].news[:200]}")
     assert (during.content, during.changes, during.state) == (before.content, (), "DONE")
+
+
+@pytest.mark.skipif(not (shutil.which("bwrap") and shutil.which("socat")), reason="no sandbox")
+def test_verify_in_the_sandbox_reports_and_the_stop_hook_records(host, task):
+    settings = json.dumps({"sandbox": {"enabled": True, "enableWeakerNestedSandbox": True}})
+    turns = bash("touch shipped; plateau verify; echo exit $?"), say("Shipped.")
+
+    told = host.run("ship it", *turns, flags=("--settings", settings)).requests[1].news
+
+    assert "T1 pass" in told and "The Stop hook takes the result" in told and "exit 0" in told
+    assert task_status(task).state == "DONE"
