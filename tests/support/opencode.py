@@ -137,6 +137,8 @@ class OpenCode(RealAgent):
         super().__init__(project, "opencode", ChatCompletionsApi)
         switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
+        self.env["TMPDIR"] += "/tmp"  # it makes a folder there that has its program's name
+        Path(self.env["TMPDIR"]).mkdir()
         self.env["npm_config_offline"] = "true"  # it would install a package beside each plugin
         model = {"limit": {"context": 200_000, "output": 8_000}, "cost": {"input": 3, "output": 15}}
         provider = {
