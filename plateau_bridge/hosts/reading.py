@@ -43,8 +43,6 @@ def named_transcripts(paths: Iterable[StrPath]) -> list[Heading]:
 
 def _named(path: StrPath) -> list[Heading]:
     given, hosts = os.path.abspath(path), hosts_with(TRANSCRIPTS)
-    if not os.path.exists(given):
-        raise PlateauError("no such file", file=path)
     found = [
         host.transcripts.read_heading(each)
         for host in hosts
@@ -52,6 +50,9 @@ def _named(path: StrPath) -> list[Heading]:
     ]
     if found:
         return found
+    if not os.path.exists(given):
+        is_record = "#" in given and os.path.isfile(given.rpartition("#")[0])
+        raise PlateauError("no such session" if is_record else "no such file", file=path)
     titles = " or ".join(host.title for host in hosts)
     if os.path.isdir(given):
         raise PlateauError(f"holds no {titles} transcript", file=path)

@@ -7,7 +7,7 @@ import os
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,9 @@ class StreamingWorker(ABC):
     def read(self, event: Mapping[str, Any], log: WorkerLog) -> None:
         """Tell the log what one line of stdout means."""
 
+    def read_other(self, line: str, log: WorkerLog) -> None:  # noqa: B027
+        """Likewise a line of either stream that is not JSON. A usage limit ends the process."""
+
     def read_exit(self, finished: Finished, log: WorkerLog) -> None:  # noqa: B027
         """Tell it what only stderr or the exit code shows. Not called if we ended the process."""
 
@@ -60,7 +63,7 @@ class StreamingWorker(ABC):
             assignment = replace(assignment, prompt=f"{assignment.prompt}\n\n{wish}")
         log = WorkerLog(assignment.prompt, self.model)
         most_calls = 0 if assignment.access is Access.NONE else self.max_calls
-        watch = _Watch(self.read, log, most_calls, assignment.max_usd, cancel)
+        watch = _Watch(self, log, most_calls, assignment.max_usd, cancel)
         with tempfile.TemporaryDirectory(prefix="plateau-") as scratch:
             command = self.command(assignment, Path(scratch))
             finished = run_process(
@@ -76,7 +79,7 @@ class StreamingWorker(ABC):
             if not (finished.cancelled or finished.timed_out):
                 self.read_exit(finished, log)
         if watch.passed and not cancel.is_set():
-            log.failed(watch.passed[1], fault=watch.passed[0])
+            log.failed(watch.passed[1], fault=watch.passed[0], resets_at=log.resets_at)
         elif finished.cancelled or (not log.fault and (finished.exit_code or not log.text.strip())):
             fault, detail = without_result(Path(command.argv[0]).name, finished)
             log.failed(detail, fault=fault)
@@ -109,14 +112,14 @@ class _Watch(threading.Event):
 
     def __init__(
         self,
-        read: Callable[[Mapping[str, Any], WorkerLog], None],
+        worker: StreamingWorker,
         log: WorkerLog,
         most_calls: int,
         most_usd: float | None,
         cancel: threading.Event,
     ) -> None:
         super().__init__()
-        self._read, self._log, self._cancel = read, log, cancel
+        self._worker, self._log, self._cancel = worker, log, cancel
         self._most_calls, self._most_usd = most_calls, most_usd
         self._partial = ""
         self.passed: tuple[Fault, str] | None = None
@@ -126,10 +129,14 @@ class _Watch(threading.Event):
 
     def hear(self, output: str) -> None:
         *lines, self._partial = (self._partial + output).split("\n")
-        for event in map(json_or_none, lines):
-            if isinstance(event, dict):
+        for line in lines:
+            if not isinstance(event := json_or_none(line), dict):
+                self._worker.read_other(line, self._log)
+                if self._log.fault is Fault.USAGE_LIMIT:  # the host would sleep until the reset
+                    self.passed = self.passed or (Fault.USAGE_LIMIT, self._log.detail)
+            else:
                 calls = self._log.calls
-                self._read(event, self._log)
+                self._worker.read(event, self._log)
                 # Only a call leads to another request: a last answer that is paid for is kept.
                 if self._log.calls > calls:
                     self.passed = self.passed or self._limit()

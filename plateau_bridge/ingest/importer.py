@@ -140,7 +140,8 @@ def import_files(
 ) -> ImportReport:
     """Read these transcripts, folders of them or stores of the original, whoever's they are."""
     given = list(paths)
-    originals = [os.path.abspath(path) for path in given if original_store.is_database(path)]
+    databases = (os.path.abspath(path) for path in given if original_store.is_database(path))
+    originals = [path for path in databases if not heading_of(path)]
     for path in originals:
         original_store.check(path)
     others = (path for path in given if os.path.abspath(path) not in originals)

@@ -244,7 +244,7 @@ def with_fresh_store(root: Path, show: Callable[[Connection], None]) -> None:
 def _curve_of_file(root: Path, file: Path) -> Curve:
     """A transcript is read into a store in memory, so nothing of it is kept."""
     settings = load_settings(root)
-    if not file.is_file() or not (heading := heading_of(file)):
+    if (file.exists() and not file.is_file()) or not (heading := heading_of(file)):
         tokens, problems = plotted_tokens(file)
         for problem in problems:
             warn(problem)

@@ -1,6 +1,5 @@
 """OpenCode for tests: a database written as it writes one, and the real CLI on a scripted API."""
 
-import itertools
 import json
 import sqlite3
 import time
@@ -19,7 +18,16 @@ CREATE TABLE IF NOT EXISTS message (id TEXT PRIMARY KEY, session_id TEXT,
 CREATE TABLE IF NOT EXISTS part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT,
     time_created INTEGER, time_updated INTEGER, data TEXT);
 CREATE TABLE IF NOT EXISTS credential (secret TEXT);"""
-_ticks = itertools.count(int(time.time() - 600) * 1000, 10)
+
+
+def _milliseconds():
+    """The present, but never the same twice."""
+    last = 0
+    while True:
+        yield (last := max(last + 1, int(time.time() * 1000)))
+
+
+_ticks = _milliseconds()
 
 
 def _named(prefix):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping
@@ -43,6 +44,7 @@ _NEVER_EDITED = (
 )
 _REFUSALS = ("The user ", "Model tried to call unavailable tool")
 _LIMITS = ("usagelimit", "usage_limit", "usage limit", "free usage exceeded")
+_FAILED_REQUEST = r'message="stream error" .* small=false .* error\.error=("(?:[^"\\]|\\.)*")'
 _LONG_WAIT_SECONDS = 120
 
 
@@ -118,6 +120,8 @@ class OpenCodeWorker(StreamingWorker):
     def read(self, event: Mapping[str, Any], log: WorkerLog) -> None:
         part = object_of(event, "part")
         match event.get("type"):
+            case "step_start":
+                log.fault, log.detail = None, ""  # a retry has got through
             case "text":
                 log.said(text_of(part, "text"))
             case "tool_use":
@@ -130,6 +134,13 @@ class OpenCodeWorker(StreamingWorker):
                 log.spent(usage_of(object_of(part, "tokens")), as_number(part.get("cost")))
             case "error":
                 _read_error(object_of(event, "error"), log)
+
+    def read_other(self, line: str, log: WorkerLog) -> None:
+        """While it waits to retry, for hours if it is told to, only its log says so."""
+        if failure := re.search(_FAILED_REQUEST, line):
+            message = str(json_or_none(failure[1])).removeprefix("AI_APICallError: ")
+            is_limit = any(words in message.lower() for words in _LIMITS)
+            log.failed(message, fault=Fault.USAGE_LIMIT if is_limit else Fault.UNAVAILABLE)
 
 
 def _read_error(error: dict[str, Any], log: WorkerLog) -> None:
