@@ -109,12 +109,14 @@ def _describe_command(call: Call, arguments: dict[str, Any], shown: object) -> N
 
 def _read_status(call: Call, shown: str) -> None:
     """A command that fails is a tool call that succeeded: only a line near the end tells."""
-    text, stated = call.output.rstrip("\n"), {}
+    text = call.output.rstrip("\n")
+    stated: dict[str, str] = {}
     own_last_line = shown.rstrip("\n").rpartition("\n")[2]
     for label in _TRAILERS:
         before, _, line = text.rpartition("\n")
-        is_output = line == own_last_line and not before.rstrip("\n").endswith(line)
-        if line.startswith(label) and (not is_output or not stated):
+        # The command may itself have printed such a line, and then the person was shown it.
+        is_output = stated and line == own_last_line and not before.rstrip("\n").endswith(line)
+        if line.startswith(label) and not is_output:
             text, stated[label] = before, line.removeprefix(label).strip()
     status, signal = stated.get("Exit Code: ", ""), stated.get("Signal: ", _NONE)
     was_killed = signal not in (_NONE, "0")

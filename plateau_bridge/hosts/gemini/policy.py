@@ -68,7 +68,7 @@ def _edit_refusals(assignment: Assignment) -> Iterator[Rule]:
     folder = f"{_literal(os.path.realpath(assignment.folder))}/"
     free = f'(?!{_literal(assignment.may_edit)}")' if assignment.may_edit else ""
     names = "|".join(map(_literal, (".git", ".plateau", *HOST_FOLDERS, RUNS, "opencode.json")))
-    tasks = rf'{_literal(WORKING)}/[^"]*/(?:{_literal("plan.md")}|{_literal("approvals")})'
+    tasks = rf'{_literal(str(WORKING))}/[^"]*/(?:{_literal("plan.md")}|{_literal("approvals")})'
     kept = rf'[^"]*(?<![\w.-])(?:{names}|{tasks})(?![\w-])'
     disguised = r'[^"]*(?:\\|%|//|(?<![\w.-])\.\./|/\./)'  # another spelling of such a path
     for start in (folder, f"(?!{folder})"):
