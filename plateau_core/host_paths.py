@@ -16,7 +16,7 @@ PROJECT_SETTINGS = (
     *("opencode.json", "opencode.jsonc", *(f".opencode/{name}" for name in _OPENCODE_FILES)),
 )
 # Those of the main checkout that are in force in its linked worktrees too.
-INHERITED_SETTINGS = (".claude/settings.local.json",)
+INHERITED_SETTINGS = (".claude/settings.local.json", ".codex/hooks.json")
 # Host -> the variable that moves its folder, the folder under that, the folder otherwise, and
 # the settings files in it.
 _USER_FOLDERS = {

@@ -99,6 +99,18 @@ HOSTS = (
         todo_tools=("TodoWrite", "TaskCreate", "TaskUpdate"),
     ),
     Host(
+        "codex",
+        "Codex",
+        folder="codex",
+        session_variable="CODEX_SESSION_ID",
+        todo_tools=("update_plan",),
+        cannot={
+            STATUS_LINE: "Codex has no status line that a command can fill.",
+            FORK: "Codex has no limit on what one reply costs, so the lab has no probes there.",
+            "steering": "Codex lets no hook steer its summary; the index comes after it.",
+        },
+    ),
+    Host(
         "gemini",
         "Gemini CLI",
         folder="gemini",

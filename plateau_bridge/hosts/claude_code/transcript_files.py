@@ -80,7 +80,7 @@ def read_heading(path: str) -> Heading:
         if not named and (session := name_of(row, "sessionId")):
             heading.session, named = session, True
         heading.is_transcript |= "type" in row and (
-            "sessionId" in row or ("message" in row and "session_id" not in row)
+            "sessionId" in row or (isinstance(row.get("message"), dict) and "session_id" not in row)
         )
         if time := parse_time(row.get("timestamp")):
             heading.opened = heading.opened or time

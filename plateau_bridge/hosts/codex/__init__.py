@@ -1,0 +1,3 @@
+"""Everything that knows OpenAI's Codex CLI."""
+
+NAME = "codex"

@@ -1,0 +1,131 @@
+"""Codex's payloads, its trust in hooks, and the commands that start it."""
+
+import json
+
+import pytest
+
+from plateau_bridge.hosts.codex import hooks, launching, setup
+from plateau_bridge.hosts.codex.settings import own_entries
+from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.install.register import hooks_installed, install_hooks
+from plateau_core.errors import PlateauError
+from tests.support.codex import trust_in
+from tests.support.codex_logs import CodexLog
+
+CODEX = host_named("codex")
+
+
+def event(log, name, **fields):
+    known = {"session_id": log.session, "transcript_path": str(log.path), "cwd": log.cwd}
+    return hooks.read_event({**known, "hook_event_name": name, **fields}, {"TMUX_PANE": "%1"})
+
+
+def after(log, call_id, **fields):
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": "no rule"}
+    return hooks.finished_call(event(log, "PostToolUse", tool_use_id=call_id, **call, **fields), 1)
+
+
+def configure(home, text):
+    (home / ".codex").mkdir(exist_ok=True)
+    (home / ".codex/config.toml").write_text(text)
+
+
+def test_a_commands_exit_code_comes_from_the_log_however_far_back(project):
+    log = CodexLog(project.root)
+    failed = log.command("make", "no rule", status=2)
+    log.command("cat big", "x" * 200_000)
+
+    assert [(call.failed, call.exit_status) for call in after(log, failed)] == [(True, 2)]
+    assert after(log, "not-logged-yet") == []
+    assert [call.exit_status for call in after(log, failed, transcript_path=None)] == [None]
+
+
+def test_a_call_run_in_another_folder_is_still_this_projects(project, tmp_path, monkeypatch):
+    project.write(".plateau/config.toml", "")
+    monkeypatch.chdir(project.root)
+    patch = "*** Begin Patch\n *** Delete File: a.py \n*** Update File: b.py\n*** Move to: /c.py"
+    call = {"tool_name": "apply_patch", "tool_input": {"command": patch}}
+
+    seen = event(CodexLog(project.root), "PreToolUse", cwd=str(tmp_path), **call)
+
+    assert seen.root == str(project.root)
+    assert set(seen.edited_files) == {"/c.py", str(tmp_path / "a.py"), str(tmp_path / "b.py")}
+
+
+def test_what_no_payload_tells_is_read_from_the_log_and_no_pane_is_believed(project):
+    log = CodexLog(project.root, originator="codex_exec")
+    log.prompt("plan it", mode="plan")
+    planning = event(log, "Stop")
+    log.prompt("do it")
+
+    assert planning.planning and planning.headless and planning.environ == {}
+    assert not event(log, "Stop").planning
+
+
+def test_init_never_grants_trust_and_doctor_says_so(project, home):
+    done = project.plateau("init", "--host", "codex")
+    doctor = project.plateau("doctor", "--host", "codex")
+
+    assert "has not been told to trust" in done.stdout + done.stderr
+    assert doctor.returncode == 1 and "has not been told to trust" in doctor.stdout
+    assert "PASS: codex trial" in doctor.stdout
+    assert not (home / ".codex/config.toml").exists()
+
+
+def test_trust_holds_for_each_hook_only_as_it_stood(project, home):
+    file = install_hooks(project.root, host=CODEX).path
+    trust = trust_in(project.root, file)
+    configure(home, trust)
+    assert hooks_installed(project.root, CODEX)
+
+    configure(home, trust.replace('"trusted"', '"untrusted"'))
+    assert not hooks_installed(project.root, CODEX)
+
+    configure(home, f"features.hooks = false\n{trust}")
+    assert [each.message for each in setup.obstacles(project.root)] == [
+        "sets features.hooks = false"
+    ]
+
+    configure(home, trust)
+    file.write_text(file.read_text().replace("900", "901"))
+    assert "hooks on Stop, which" in setup.obstacles(project.root)[0].message
+
+
+def test_the_persons_own_hooks_keep_their_places_and_so_their_trust(project):
+    theirs = {"hooks": [{"type": "command", "command": "notify"}]}
+    file = project.write(".codex/hooks.json", json.dumps({"hooks": {"Stop": [theirs]}}))
+
+    install_hooks(project.root, host=CODEX)
+
+    assert "stop:1:0" in [key for _, key, _ in own_entries(json.loads(file.read_text()))]
+
+
+def test_a_damaged_config_is_named(project, home):
+    configure(home, "model = ")
+
+    assert "config.toml: not valid TOML" in project.plateau("doctor", "--host", "codex").stdout
+
+
+def test_a_linked_worktree_runs_the_main_checkouts_hooks(project, home, tmp_path):
+    linked = tmp_path / "linked"
+    project.git("worktree", "add", "-q", str(linked))
+    with pytest.raises(PlateauError, match="main checkout"):
+        install_hooks(linked, host=CODEX)
+    configure(home, trust_in(project.root, install_hooks(project.root, host=CODEX).path))
+
+    assert "is missing" in setup.obstacles(linked)[0].message
+    (linked / ".codex").mkdir()
+    assert hooks_installed(linked, CODEX) and not install_hooks(linked, host=CODEX).changed
+
+
+def test_a_headless_session_takes_our_options_and_needs_trusted_hooks(monkeypatch):
+    monkeypatch.setattr(launching, "find_program", lambda: "codex")
+    flags = ("--model", "m", "--permission-mode", "plan", "--output-format", "json")
+
+    assert launching.session_command(flags, True, "") == [
+        *("codex", "exec", "--model=m", "--sandbox=read-only", "--json", "-")
+    ]
+    with pytest.raises(PlateauError, match="not trusted"):
+        launching.session_command((), True, "plateau-hook")
+    with pytest.raises(PlateauError, match="no permission mode"):
+        launching.session_command(("--permission-mode", "dontAsk"), True, "")
