@@ -13,7 +13,7 @@ HOST_FLAG, GLOBAL_FLAG, PARENT_FLAG = "--host", "--global", "--as-parent"
 _NEVER_FAILS = " || true"
 # Our plugin is one line that holds the command, and a body with one of these digests.
 _PLUGIN_START, _PLUGIN_END = "const COMMAND = ", ";"
-PLUGIN_DIGESTS = ("f25a81e3d04dc541",)
+PLUGIN_DIGESTS = ("9a6a74299be52cd2",)
 
 
 class OwnHook:

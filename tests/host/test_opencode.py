@@ -11,6 +11,7 @@ from plateau_core.agency.worker import Access, Assignment, Fault
 from tests.support.host_api import call, say
 from tests.support.opencode import OpenCode, shell
 from tests.support.shop import arm_shop
+from tests.support.transcripts import Transcript
 from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.host, pytest.mark.timeout(600)]
@@ -74,8 +75,10 @@ def test_a_headless_session_is_guarded_remembered_and_held_until_done(opencode, 
 
 
 def test_a_launched_session_gets_its_handoff_and_is_held_in_the_terminal(opencode, project):
-    """Nothing is installed: the launch brings the plugin."""
+    """It comes from Claude Code, and nothing is installed: the launch brings the plugin."""
     arm_shop(project, session="")
+    Transcript(project.root).prompt("make the totals right")
+    project.plateau("checkpoint")
     pane = opencode.pane("plateau", "resume", "--host", "opencode", width=120)
     wait_for(lambda: "Ask anything" in pane.screen, lambda: pane.screen)
 

@@ -115,12 +115,17 @@ class Bridge {
     return this.ask("session.ended", session, { reason })
   }
 
+  wake(session) {
+    Object.assign(session, { working: true, turn: session.turn + 1, finish: null, error: null })
+  }
+
   async prompted(input, output) {
     const session = this.session(input.sessionID)
     const { agent, model, id } = output.message
-    Object.assign(session, { agent, model, working: true, turn: session.turn + 1 })
-    session.finish = session.error = session.said = undefined
-    const parts = output.parts.filter((part) => part.type === "text")
+    const parts = output.parts.filter((part) => ["text", "subtask"].includes(part.type))
+    // Other plugins add notes that no reply follows.
+    if (parts.length && parts.every((part) => part.synthetic || part.ignored)) return
+    this.wake(Object.assign(session, { agent, model, said: undefined }))
     if ((await this.mainOf(session)) !== session || parts.some((part) => part.metadata?.plateau)) return
     const start = session.started ? {} : await this.start(session)
     this.foreground = session
@@ -137,8 +142,9 @@ class Bridge {
 
   // Idle also follows /compact, an error, Esc and a refused permission. None of those is a stop.
   async settle(session) {
+    session.compacting = false
     if (!session.working) return
-    session.working = session.compacting = false
+    session.working = false
     const { turn, error, said, finish } = session
     if ((await this.mainOf(session)) !== session) return this.ask("subagent.idle", session, { said })
     if (error && error.name !== "MessageAbortedError") return this.ask("session.error", session, { error })
@@ -147,7 +153,7 @@ class Bridge {
     const notice = setTimeout(() => this.tell("Plateau is checking this stop…", 4_000), SLOW_STOP_MS)
     const { refusal } = await this.ask("session.idle", session, { said, delegating })
     clearTimeout(notice)
-    if (session.turn !== turn || !session.started) return // the person has moved on
+    if (session.turn !== turn || (this.closing && !HEADLESS)) return // the person has moved on
     if (refusal) return this.sendBack(session, refusal)
     if (!HEADLESS) return this.ask("session.waiting", session)
   }
@@ -188,7 +194,8 @@ class Bridge {
       case "question.replied":
         return report("permission.replied")
       case "session.status": {
-        const { next, message } = properties.status
+        const { type, next, message } = properties.status
+        session.busy = type !== "idle"
         const error = { name: "APIError", data: { message, statusCode: 429 } }
         return next - Date.now() > LONG_WAIT_MS && report("session.error", { error })
       }
@@ -205,11 +212,11 @@ class Bridge {
   // Whether the part is a call that has just failed, for which no hook fires.
   follow(session, part) {
     if (part.type === "compaction") session.trigger = part.auto ? "auto" : "manual"
-    if (session.compacting) return false
-    if (part.type === "step-start") session.finish = session.error = undefined
+    if (session.compacting || !session.busy) return false // a fork's parts are copied at rest
+    if (part.type === "step-start") this.wake(session)
     if (part.type === "step-finish") session.finish = part.reason
     if (part.type === "text" && part.time?.end && !part.synthetic) session.said = part.text
-    const isNew = session.working && part.state?.status === "error" && !session.failed.has(part.id)
+    const isNew = part.state?.status === "error" && !session.failed.has(part.id)
     return isNew && session.failed.add(part.id)
   }
 
