@@ -43,7 +43,9 @@ def call_events(
     call = Call(origin, time, call_id, tool)
     call.failed = state.get("status") == "error" or tool == "invalid"
     call.output = text_of(state, "error").removeprefix("Error: ") or text_of(state, "output")
-    call.was_stopped = call.failed and (tool == "invalid" or call.output.startswith(_STOPPED))
+    # A command that ran is `completed`, whatever its exit status.
+    never_ran = tool in (SHELL, "invalid") or call.output.startswith(_STOPPED)
+    call.was_stopped = call.failed and never_ran
     call.description = text_of(given, "description")
     events: list[Event] = [call]
     if tool == SHELL:
