@@ -33,7 +33,16 @@ def project_transcripts(root: StrPath) -> list[str]:
 
 def transcript_homes() -> str:
     """Where they are looked for, for a message."""
-    return " or ".join(host.transcripts.home() for host in hosts_with(TRANSCRIPTS))
+    return _either([host.transcripts.home() for host in hosts_with(TRANSCRIPTS)])
+
+
+def programs() -> str:
+    """What to run for a session to appear, for a message."""
+    return _either([host.name for host in hosts_with(TRANSCRIPTS)])
+
+
+def _either(words: list[str]) -> str:
+    return " or ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def named_transcripts(paths: Iterable[StrPath]) -> list[Heading]:
@@ -53,10 +62,10 @@ def _named(path: StrPath) -> list[Heading]:
     if not os.path.exists(given):
         is_record = "#" in given and os.path.isfile(given.rpartition("#")[0])
         raise PlateauError("no such session" if is_record else "no such file", file=path)
-    titles = " or ".join(host.title for host in hosts)
+    titles = _either([host.title for host in hosts])
     if os.path.isdir(given):
-        raise PlateauError(f"holds no {titles} transcript", file=path)
-    raise PlateauError(f"not a {titles} transcript", file=path, fix="name a session's .jsonl file")
+        raise PlateauError(f"holds no transcript of {titles}", file=path)
+    raise PlateauError(f"not a transcript of {titles}", file=path, fix="name a session's log")
 
 
 def in_order(readers: list[Reader]) -> Iterator[Passage]:

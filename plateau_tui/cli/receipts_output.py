@@ -9,8 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from plateau_bridge.hosts.reading import transcript_homes
-from plateau_bridge.hosts.registry import TRANSCRIPTS, hosts_with
+from plateau_bridge.hosts.reading import programs, transcript_homes
 from plateau_bridge.sessions.curve import Curve
 from plateau_bridge.sessions.hosts import labels_hosts
 from plateau_bridge.store.receipts import Receipt
@@ -36,8 +35,7 @@ def nothing_yet(root: Path | None = None) -> str:
         )
         opening = "This repository's sessions are in its other worktrees. Give one as --root:"
         return "\n".join((opening, *found))
-    programs = " or ".join(f"`{host.name}`" for host in hosts_with(TRANSCRIPTS))
-    return f"No session of this project was found in {transcript_homes()}. Run {programs} here."
+    return f"No session of this project was found in {transcript_homes()}. Run {programs()} here."
 
 
 def _width() -> int:

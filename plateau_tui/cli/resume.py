@@ -118,7 +118,7 @@ def _report(resumption: Resumption, resumable: bool) -> str:
 
 def _become(launch: Launch) -> None:
     os.chdir(launch.root)
-    os.execve(launch.command[0], launch.command, launch.env)
+    os.execvpe(launch.command[0], launch.command, launch.env)
 
 
 def _run(launch: Launch, prompt: str) -> None:

@@ -10,7 +10,7 @@ import typer
 
 from plateau_bridge.hooks.main import run_mode
 from plateau_bridge.hooks.table import MODES
-from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.hosts.registry import SETUP, host_named, hosts_with
 from plateau_bridge.install import program
 from plateau_bridge.install.doctor import diagnose
 from plateau_bridge.install.register import (
@@ -90,6 +90,9 @@ def init_command(
         say(f"Warning: {warning}.")
     if outcome.changed and not (dry_run or uninstall):
         say(f"Start {host.title}, or restart it; `plateau doctor` then shows the hooks firing.")
+    for other in hosts_with(SETUP) if uninstall else ():
+        if other is not host and other.setup.registrations(project):
+            say(f"{other.title} still has them: `{program.init_command(other)} --uninstall`.")
     for other in others:
         command = program.init_command(other) + " --global" * user_wide
         say(f"{other.title} is here too, with no hooks: `{command}` adds them.")

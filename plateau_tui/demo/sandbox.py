@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from plateau_bridge.hosts.registry import LAUNCHING, hosts_with
+from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, hosts_with
 from plateau_bridge.install.register import install_hooks
+from plateau_bridge.sessions.hosts import is_installed
 from plateau_core.git import git
 from plateau_tui.demo import shop
 
@@ -26,7 +27,6 @@ _PROGRAMS = {
     "plateau": f'exec {_PYTHON} -c "from plateau_tui.cli.main import main; main()" "$@"',
     # Ours is known from other packages' `plateau` by the hook beside it.
     "plateau-hook": f'exec {_PYTHON} -c "from plateau_bridge.hooks.main import main; main()" "$@"',
-    "claude": "echo 'The demo never launches Claude Code.' >&2; exit 1",
 }
 
 
@@ -46,7 +46,12 @@ def sandbox() -> Iterator[Path]:
 
 def _move_home(home: Path) -> None:
     _write(home / ".gitconfig", _GIT_CONFIG)
-    for program, script in _PROGRAMS.items():
+    agents = {
+        host.name: f"echo 'The demo never launches {host.title}.' >&2; exit 1"
+        for host in hosts_with(LAUNCHING)
+        if host is DEFAULT_HOST or is_installed(host)
+    }
+    for program, script in (_PROGRAMS | agents).items():
         _write(home / "bin" / program, f"#!/bin/sh\n{script}\n").chmod(0o755)
     for name in [name for name in os.environ if name.startswith(_DROPPED)]:
         del os.environ[name]

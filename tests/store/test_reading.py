@@ -115,7 +115,7 @@ def test_the_verbs_catch_up_by_themselves(project, log):
 
 def test_an_empty_project(project):
     assert project.plateau_json("receipts") == project.plateau_json("curve")["points"] == []
-    assert "Run `claude` here" in project.plateau("receipts").stdout
+    assert "Run claude, " in project.plateau("receipts").stdout
     assert "Nothing to prune" in project.plateau("prune").stdout
     assert not (project.root / ".plateau").exists()
 
@@ -124,8 +124,8 @@ def test_an_empty_project(project):
     ("arguments", "cause"),
     [
         (("import", "nothing.jsonl"), "nothing.jsonl: no such file"),
-        (("import", "README.md"), "README.md: not a Claude Code transcript"),
-        (("import", "."), "holds no Claude Code transcript"),
+        (("import", "README.md"), "README.md: not a transcript of Claude Code, "),
+        (("import", "."), "holds no transcript of Claude Code, "),
         (("curve", "nothing.jsonl"), "nothing.jsonl: no such file"),
         (("receipts", "--session", "zz"), "no session begins with 'zz'"),
     ],

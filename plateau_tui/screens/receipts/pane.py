@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
-from plateau_bridge.hosts.registry import TRANSCRIPTS, hosts_with
+from plateau_bridge.hosts.reading import programs
 from plateau_bridge.model.events import EDIT
 from plateau_bridge.sessions.cost import dollars, total_cost
 from plateau_bridge.store.receipts import Receipt
@@ -33,15 +33,14 @@ from plateau_tui.screens.receipts.view import (
     ReceiptsView,
 )
 from plateau_tui.widgets.pane import Pane, mount_once
-from plateau_tui.widgets.text import dotted, joined, key_hint, line, lines, text
+from plateau_tui.widgets.text import dotted, key_hint, line, lines, text
 
 _NEAR_AN_EDGE = 45
 _SLOW_TO_SEARCH = 10_000
-_PROGRAMS = [text((host.name, look.KEY)) for host in hosts_with(TRANSCRIPTS)]
 _EMPTY = lines(
     [
         ("No calls yet.", look.STRONG),
-        text("Run ", joined(" or ", _PROGRAMS), " in this project: its calls appear here, live."),
+        text("Run ", (programs(), look.KEY), " here: its calls appear, live."),
     ]
 )
 
