@@ -70,7 +70,11 @@ class WorkerLog:
         self._reported_usd += usd or self._price(usage, model or self.model, requests)
         self._reported = _added(self._reported, usage)
         if usage.context or usd:  # a gateway that counts nothing does not make the work free
-            self._guessed, self._guessed_requests = Usage(0, 0, 0, 0), 0
+            self.settle()
+
+    def settle(self) -> None:
+        """What has been reported is all that was spent so far."""
+        self._guessed, self._guessed_requests = Usage(0, 0, 0, 0), 0
 
     def failed(
         self,

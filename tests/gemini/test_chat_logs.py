@@ -141,6 +141,33 @@ def test_a_history_that_is_written_again_adds_only_its_compression(chat):
     assert texts(chat.path) == ["fix the cart", "go on"]
 
 
+def test_a_history_that_is_copied_under_new_ids_counts_once(chat):
+    chat.say("Working.")
+    chat.compress("so far")
+    for text in ("<session_context>", "<state_snapshot>so far</state_snapshot>", "fix the cart"):
+        chat.prompt(text)
+    chat.message("gemini", [{"text": "Working."}])
+    chat.write({"$patch": {"removeIds": []}})
+    chat.prompt("User steering update:\n<user_input>\nuse cents\n</user_input>\nInternal")
+
+    assert texts(chat.path) == ["fix the cart", "use cents"]
+    assert texts(chat.path, kinds.Text) == ["Working."]
+    assert len(read(chat.path, kinds.Compaction)) == 1
+
+
+def test_an_imported_sessions_calls_stay_with_the_one_that_made_them(chat, project):
+    chat.shell("pytest -q", "1 passed")
+    _, _, _, *rows = chat.path.read_text().splitlines(keepends=True)
+    header = chat.header | {"sessionId": "a-fork", "startTime": chat.now()}
+    notice = chat.record("info", "Imported session") | {"id": "import-1"}
+    fork = chat.path.with_name("session-1-a-fork.jsonl")
+    fork.write_text("".join([json.dumps(header), "\n", json.dumps(notice), "\n", *rows]))
+    os.utime(fork, (1, 1))
+
+    assert catch_up(project.root).receipts == 1
+    assert len(project.plateau_json("receipts", "--session", chat.session)) == 1
+
+
 def test_a_rewound_turn_is_dropped_and_a_limit_and_a_title_are_seen(chat, project):
     wrong = chat.prompt("delete it all")
     chat.say("Deleting.")

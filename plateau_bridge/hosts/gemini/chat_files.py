@@ -82,8 +82,7 @@ def read_heading(path: str) -> Heading:
         heading.is_transcript = not is_subagents(path)
         heading.cwd = folder_of_log(path)
         heading.opened = parse_time(_field(head, "startTime")) or 0.0
-        first = parse_time(_field(head, "timestamp"))
-        heading.is_fork = first is not None and first < heading.opened - 1
+        heading.is_fork = _field(head, "id").startswith("import-")  # by `--session-file`
     return heading
 
 

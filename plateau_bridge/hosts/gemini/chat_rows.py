@@ -9,6 +9,7 @@ import zlib
 from plateau_bridge.hosts.gemini.calls import CANCELLED, describe_call, questions_in
 from plateau_bridge.hosts.gemini.log_watch import SENT_BACK
 from plateau_bridge.hosts.gemini.messages import (
+    OPENING,
     OUR_REFUSAL,
     has_start_context,
     parts_of,
@@ -51,7 +52,8 @@ _PLAN_AT, _FEEDBACK = "plan is stored at: ", "Plan rejected. User feedback: "
 _MAX_TIME = 32_503_680_000  # the year 3000
 _CALLS_REMEMBERED = 64
 _UNIQUE_ID_CHARS = 20  # a gateway may number the calls of every session from 0
-_MOMENT = 0.001
+_MOMENT, _BURST_SECONDS = 0.001, 0.25
+_CUT_SHORT = "[The previous response was interrupted"  # the host writes this as a reply
 
 
 class Chat:
@@ -66,20 +68,23 @@ class Chat:
         self._step: str = state.get("step", "")
         self._over: list[str] = state.get("over", [])  # the last calls that were reported
         self._refusal: int | None = state.get("refusal")  # checksum of one that was just shown
-        self._is_copying: bool = state.get("is_copying", False)  # what a compression keeps
+        self._summary: int | None = state.get("summary")  # likewise, of the last compression's
+        # After a compression or a cut, the host writes what it keeps again, under new ids.
+        self._is_copying: bool = state.get("is_copying", False)
         self._is_headless: bool = state.get("is_headless", False)
         self._was_reopened: bool = state.get("was_reopened", False)
         self._has_begun: bool = state.get("has_begun", False)
 
     def state(self) -> dict[str, Any]:
-        kept = ("time", "open_at", "_said", "_step", "_over", "_refusal", "_is_copying")
-        flags = ("_is_headless", "_was_reopened", "_has_begun")
+        kept = ("time", "open_at", "_said", "_step", "_over", "_refusal", "_summary")
+        flags = ("_is_copying", "_is_headless", "_was_reopened", "_has_begun")
         return {name.lstrip("_"): getattr(self, name) for name in (*kept, *flags)}
 
     def read(self, row: dict[str, Any], offset: int) -> list[Event]:
         if "type" in row:
             return self._message(row, offset)
-        self._is_copying, changes = False, object_of(row, "$set") or row
+        changes = object_of(row, "$set") or row
+        self._is_copying &= set(changes) == {"lastUpdated"}
         self._was_reopened |= "sessionId" in changes
         events = self._history(objects_in(changes.get("messages")), offset)
         if self._origin.agent_id:
@@ -95,6 +100,8 @@ class Chat:
 
     def _history(self, messages: list[dict[str, Any]], offset: int) -> list[Event]:
         """Some releases write the whole history again. Only what is later than the rest is news."""
+        if not messages:
+            return []
         since = self.time if self._has_begun else -1
         news = [each for each in messages if (parse_time(each.get("timestamp")) or 0) > since]
         events = [event for each in news for event in self._message(each, offset)]
@@ -102,12 +109,9 @@ class Chat:
         return events
 
     def _message(self, message: dict[str, Any], offset: int) -> list[Event]:
-        self._has_begun = True
-        self._note_time(message)
-        key, kind = name_of(message, "id") or f"@{offset}", message["type"]
-        if self._is_copying and not message.get("tokens"):
+        key, kind = name_of(message, "id") or f"@{offset}", message.get("type")
+        if self._is_copy(message):
             return []
-        self._is_copying = False
         if kind == "gemini":
             return self._reply(message, key, offset)
         if key == self._said or self._origin.agent_id:
@@ -120,6 +124,17 @@ class Chat:
         is_limit = kind == "error" and any(words in text.lower() for words in _LIMIT_WORDS)
         return [UsageLimit(self._origin, self.time)] if is_limit else []
 
+    def _is_copy(self, message: dict[str, Any]) -> bool:
+        """Copies come in a burst, which begins with a summary or with the history's opening."""
+        before, had_begun, self._has_begun = self.time, self._has_begun, True
+        self._note_time(message)
+        if message.get("tokens") or self.time - before > _BURST_SECONDS:
+            self._is_copying = False
+        if message.get("type") == "user" and words_in(message.get("content")).startswith(OPENING):
+            self._is_copying = had_begun
+        summary = summary_in(message) if self._is_copying else ""
+        return self._is_copying and (not summary or _checksum(summary) == self._summary)
+
     def _note_time(self, record: dict[str, Any]) -> None:
         time = parse_time(record.get("timestamp"))
         self.time = time if time is not None and 0 < time < _MAX_TIME else self.time
@@ -127,7 +142,7 @@ class Chat:
     def _prompt(self, message: dict[str, Any], key: str) -> list[Event]:
         origin, time = self._origin, self.time
         if summary := summary_in(message):
-            self._is_copying, self._was_reopened = True, False
+            self._is_copying, self._was_reopened, self._summary = True, False, _checksum(summary)
             return [Compaction(origin, time, key), Summary(origin, time, summary)]
         parts = parts_of(message.get("content"))
         sent = words_in(parts)
@@ -164,7 +179,8 @@ class Chat:
             output = count_of(tokens, "output") + count_of(tokens, "thoughts")
             usage, self._step = Usage(context - cached, 0, cached, output), key
             events.append(ModelStep(self._origin, self.time, key, name_of(message, "model"), usage))
-        if key != self._said and (text := words_in(message.get("content")).strip()):
+        text = words_in(message.get("content")).strip()
+        if text and key != self._said and not text.startswith(_CUT_SHORT):
             events.append(Text(self._origin, self.time, text, key))
             self._said = key
         for position, record in enumerate(records):

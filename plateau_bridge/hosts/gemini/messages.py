@@ -15,11 +15,11 @@ EDITORS = ("replace", "write_file")
 DELEGATORS = ("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist")
 # The host sends a refused stop back as if the person had typed it, so ours say who speaks.
 OUR_REFUSAL = "[From Plateau's stop hook, not from the user]\n"
-SNAPSHOT = "<state_snapshot>"
+OPENING, SNAPSHOT = "<session_context>", "<state_snapshot>"
 _CONTEXT, _CONTEXT_END = "<hook_context>", "</hook_context>"
 _ATTACHMENTS = "--- Content from referenced "
 _HOSTS_OWN = (
-    *("<session_context>", "This is the Gemini CLI. We are setting up", "System: "),
+    *(OPENING, "This is the Gemini CLI. We are setting up", "System: "),
     *("Here is the user's editor context", "Here is a summary of changes in the user's editor"),
     *("I ran the following shell command", "<system_note>", "[System", "Please continue.\0"),
 )
@@ -53,6 +53,8 @@ def has_start_context(text: str) -> bool:
 def prompt_in(text: str) -> str:
     """Without the files that `@path` brought in. Nothing if the host itself is speaking."""
     text = without_context(text).partition(_ATTACHMENTS)[0].strip()
+    if text.startswith("User steering update:"):  # typed while the agent worked
+        return text.partition("<user_input>")[2].rpartition("</user_input>")[0].strip()
     return "" if f"{text}\0".startswith(_HOSTS_OWN) else text
 
 

@@ -35,12 +35,12 @@ _PATH = r'\x00"file_path":"'  # as the host spells a call's arguments for a patt
 def policy_paths(assignment: Assignment, scratch: Path) -> list[Path]:
     """Naming any path turns off the person's own folder of policies, so that is passed on."""
     theirs = Path(host_config_dir(NAME), "policies")
-    rules = [_rule("deny", _ESCAPES, _TOP), *_edit_refusals(assignment)]
+    rules = [_rule("deny", _ESCAPES, _TOP), *_edit_rules(assignment)]
     if assignment.access is Access.WORK:
         ours = _written(scratch / "worker.toml", [*rules, _rule("allow", EDITORS, 0)])
         return [ours, theirs] if theirs.is_dir() else [ours]
     tools = _TOOLS[assignment.access]
-    rules += [_rule("deny", "*", _TOP - 2), *[_rule("allow", tools, _TOP - 1)] * bool(tools)]
+    rules += [_rule("deny", "*", _TOP - 3), *[_rule("allow", tools, _TOP - 2)] * bool(tools)]
     # In a file of their own, since one bad rule voids a file.
     files = {"worker.toml": rules, "theirs.toml": list(_their_refusals(theirs))}
     return [_written(scratch / name, each) for name, each in files.items() if each]
@@ -63,22 +63,26 @@ def _their_refusals(folder: Path) -> Iterator[Rule]:
                 yield _rule("deny", rule.get("toolName", "*"), _TOP, rule["argsPattern"])
 
 
-def _edit_refusals(assignment: Assignment) -> Iterator[Rule]:
-    """The host drops a pattern in which a group repeats, so each is flat and a rule of its own."""
-    folder = f"{_literal(os.path.realpath(assignment.folder))}/"
-    free = f'(?!{_literal(assignment.may_edit)}")' if assignment.may_edit else ""
-    names = "|".join(map(_literal, (".git", ".plateau", *HOST_FOLDERS, RUNS, "opencode.json")))
-    tasks = rf'{_literal(str(WORKING))}/[^"]*/(?:{_literal("plan.md")}|{_literal("approvals")})'
-    kept = rf'[^"]*(?<![\w.-])(?:{names}|{tasks})(?![\w-])'
-    disguised = r'[^"]*(?:\\|%|//|(?<![\w.-])\.\./|/\./)'  # another spelling of such a path
-    for start in (folder, f"(?!{folder})"):
-        for rest in (kept, disguised):
-            yield _rule("deny", EDITORS, _TOP, f"{_PATH}{start}{free}{rest}")
+def _edit_rules(assignment: Assignment) -> Iterator[Rule]:
+    """The host drops a pattern that looks ahead or behind, or in which a group repeats."""
+    folders = dict.fromkeys([str(assignment.folder), os.path.realpath(assignment.folder)])
+    inside = "|".join(f"{_literal(folder)}/" for folder in folders)
+    if assignment.may_edit and assignment.access in (Access.EDIT, Access.WORK):
+        exact = f'{_PATH}(?:|{inside}){_literal(assignment.may_edit)}"'
+        yield _rule("allow", EDITORS, _TOP, exact)
+    names = (".git", ".plateau", *HOST_FOLDERS, str(RUNS), "opencode.json", "opencode.jsonc")
+    tasks = rf'{_literal(str(WORKING))}/[^"]*/(?:plan\.md|approvals)'
+    kept = f'(?:{"|".join(map(_literal, names))}|{tasks})[/ "]'
+    # The folder's own path may hold such a name, so only what follows it is looked at.
+    below = rf'(?:|{inside})(?:|[ @]|[^/"][^"]*/)'
+    yield _rule("deny", EDITORS, _TOP - 1, f"{_PATH}{below}{kept}")
+    # Other spellings of such a path.
+    yield _rule("deny", EDITORS, _TOP - 1, rf'{_PATH}[^"]*(?:\\|%[0-7]|//|\.\./|/\./)')
 
 
 def _literal(text: str) -> str:
-    """A JavaScript pattern for it. A dotted name matches in any case, as it does on macOS."""
-    if text.startswith(".") and "/" not in text:
+    """A pattern for it. A dotted name matches in any case, as it does on macOS."""
+    if text.startswith(".") and text[1:].isalpha():
         return r"\." + "".join(f"[{letter}{letter.upper()}]" for letter in text[1:])
     return re.sub(r"[ -,.:-@\[-^`{-~]", lambda found: rf"\x{ord(found[0]):02x}", text)
 

@@ -37,6 +37,7 @@ POWERS = {
 _ENVIRONMENT = {"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_CLI_TRUST_WORKSPACE": ""}
 _REFUSALS = ("tool_not_registered", "policy_violation")
 _LOGIN_EXIT = 41
+_POLICY_ERROR = "Policy file error in worker.toml"
 _STATUS = re.compile(r"""\b(?:status|code)"?:? ?([45]\d\d)\b""")
 
 
@@ -143,12 +144,17 @@ class GeminiWorker(StreamingWorker):
                 models = object_of(object_of(event, "stats"), "models")
                 for model in models:
                     session.count_rest(log, model, object_of(models, model))
+                if any(map(any, session.counted.values())):
+                    log.settle()  # the chat log may have been ahead of these events
                 if event.get("status") == "error":
                     log.failed(text_of(error, "message") or "gemini gave no reply")
 
     def read_exit(self, finished: Finished, log: WorkerLog) -> None:
         """Its exit code is the HTTP status modulo 256, which can look like a signal's."""
-        if finished.exit_code == _LOGIN_EXIT:
+        if _POLICY_ERROR in finished.stderr:
+            cause = finished.stderr.partition(_POLICY_ERROR)[2]
+            log.failed(f"gemini did not take the worker's limits{cause}", fault=Fault.BROKEN)
+        elif finished.exit_code == _LOGIN_EXIT:
             log.failed(log.detail or finished.stderr, fault=Fault.LOGIN)
         elif log.fault and "TerminalQuotaError" in finished.stderr:
             log.failed(log.detail, fault=Fault.USAGE_LIMIT)
