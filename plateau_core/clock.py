@@ -13,13 +13,14 @@ def iso_time(epoch: float | None = None) -> str:
 
 def parse_time(text: object) -> float | None:
     """Epoch seconds of an ISO 8601 time (UTC when it names no zone), or None."""
-    from datetime import datetime, timezone
+    import datetime
 
     if not isinstance(text, str):
         return None
     try:
-        moment = datetime.fromisoformat(text.strip().replace("Z", "+00:00"))
-        return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        moment = datetime.datetime.fromisoformat(text.strip().replace("Z", "+00:00"))
+        zoned = moment if moment.tzinfo else moment.replace(tzinfo=datetime.timezone.utc)
+        return zoned.timestamp()
     except (ValueError, OverflowError):
         return None
 

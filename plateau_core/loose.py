@@ -45,7 +45,7 @@ def text_of(holder: Mapping[str, Any], *keys: str) -> str:
     """The first of `keys` that holds some text."""
     for key in keys:
         if (value := holder.get(key)) and isinstance(value, str):
-            return encodable(value)
+            return value if value.isascii() else encodable(value)
     return ""
 
 

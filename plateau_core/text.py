@@ -17,6 +17,8 @@ def encodable(text: str) -> str:
 
 def plain(text: str) -> str:
     """The choke point: nothing that a terminal would obey survives. Keeps newlines and tabs."""
+    if text.replace("\n", "").isprintable():  # far quicker to see than to translate
+        return text
     return encodable(text).replace("\r\n", "\n").translate(_UNSAFE)
 
 
@@ -61,11 +63,13 @@ def inert(text: str) -> str:
 
 def holds_word(text: str, word: str) -> bool:
     """Whether `word` stands in `text` whole, and not as part of a longer name."""
-    if word not in text:
-        return False
-    import re
-
-    return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) is not None
+    start = text.find(word)
+    while start >= 0:
+        beside = text[start - 1 : start] + text[start + len(word) : start + len(word) + 1]
+        if "_" not in beside and not any(map(str.isalnum, beside)):
+            return True
+        start = text.find(word, start + 1)
+    return False
 
 
 def estimate_tokens(text: str) -> int:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 
+from jiter import from_json
+
 from plateau_core.errors import PlateauError, from_os_error
 from plateau_core.files import open_regular
 
@@ -71,6 +73,8 @@ def _next_line(file: BufferedReader) -> JsonLine | None:
     line = JsonLine(start, file.tell(), None)
     if len(data) > MAX_LINE_BYTES:
         line.fault = f"a line of more than {MAX_LINE_BYTES:,} bytes besides its long texts"
+    elif row := _quickly_parsed(data):
+        line.row = row
     elif b"}\r{" in data:
         line.fault, ended = "its lines end in CR alone, so save it with LF", True
     elif text := data.decode("utf-8", "replace").lstrip("\ufeff").strip():
@@ -81,6 +85,15 @@ def _next_line(file: BufferedReader) -> JsonLine | None:
         line.row = row if isinstance(row, dict) else None
         line.fault = "" if line.row is not None else "not a JSON object"
     return line if ended or line.row is not None else None
+
+
+def _quickly_parsed(data: bytes) -> dict[str, Any] | None:
+    """This parser is the stricter: `json` still gets broken UTF-8 and halves of surrogate pairs."""
+    try:
+        row = from_json(data, cache_mode="keys")
+    except ValueError:
+        return None
+    return row if isinstance(row, dict) else None
 
 
 def _shortened(file: BufferedReader) -> tuple[bytes, bool]:

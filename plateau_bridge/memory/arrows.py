@@ -5,7 +5,7 @@ from __future__ import annotations
 from plateau_bridge.memory.definitions import is_prose
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.knowledge import add_arrow, find_node
-from plateau_bridge.memory.naming import matches, named
+from plateau_bridge.memory.naming import Holders, matches, named
 from plateau_bridge.memory.terms import Terms, term_of
 from plateau_bridge.model.events import AGENT, COMMAND, EDIT, READ, TEST
 from plateau_bridge.store import memory_tables
@@ -58,9 +58,10 @@ def lift_arrows(db: Connection, session: str, batches: int = 1_000_000) -> None:
 
 def _lift_calls(db: Connection, session: str, pending: dict[int, str]) -> None:
     earlier: list[_Call] = []
+    holders = Holders(db, session)
+    db.executemany("UPDATE motives SET pending = 0 WHERE receipt = ?", zip(pending))
     for receipt, names in pending.items():
         earlier = _calls_up_to(db, session, receipt, earlier)
-        db.execute("UPDATE motives SET pending = 0 WHERE receipt = ?", (receipt,))
         if not earlier or earlier[-1].id != receipt:
             continue
         *before, call = earlier
@@ -68,7 +69,7 @@ def _lift_calls(db: Connection, session: str, pending: dict[int, str]) -> None:
         _link_origin(db, session, call)
         if call.kind == TEST:
             _link_edits(db, call, before)
-        _link_knowledge(db, session, call, names, before)
+        _link_knowledge(db, holders, call, names, before)
 
 
 def _calls_up_to(db: Connection, session: str, receipt: int, known: list[_Call]) -> list[_Call]:
@@ -115,20 +116,15 @@ def _link_edits(db: Connection, test: _Call, before: list[_Call]) -> None:
 
 
 def _link_knowledge(
-    db: Connection, session: str, call: _Call, names: str, before: list[_Call]
+    db: Connection, holders: Holders, call: _Call, names: str, before: list[_Call]
 ) -> None:
+    def is_everyday(word: str) -> bool:
+        return len([each for each in before if word in each.wording]) >= _EVERYDAY
+
     # Calls of one reply run side by side, so none was made for what another revealed.
-    first = next((each.id for each in before if call.step and each.step == call.step), call.id)
-    terms = call.terms(names)
-    wordings = [each.wording for each in before]
-    together = "\n".join(wordings)  # most words are too rare in it to need counting call by call
-    terms.drop_words(
-        lambda word: (
-            together.count(word) >= _EVERYDAY
-            and sum(word in each for each in wordings) >= _EVERYDAY
-        )
-    )
-    candidates = matches(db, session, terms, first)
+    siblings = [each.id for each in before if each.step == call.step] if call.step else []
+    first, session = siblings[0] if siblings else call.id, holders.session
+    candidates = matches(holders, call.terms(names), first, is_everyday)
     if call.kind in (EDIT, COMMAND):
         shared = {match.node: match.shared for match in candidates}
         _link_decisions(db, session, call, before, shared)
@@ -142,13 +138,13 @@ def _link_decisions(
     db: Connection, session: str, call: _Call, before: list[_Call], shared: dict[int, str]
 ) -> None:
     """A decision is applied by the turn's next edit, and by acts of the turn that share a word."""
-    edits = [each.id for each in before if each.kind == EDIT and each.agent == call.agent]
     decisions = db.execute(
         "SELECT id, receipt, request, agent FROM knowledge INDEXED BY knowledge_by_kind"
         " WHERE session = ? AND kind = ? AND last_receipt < ? ORDER BY last_receipt DESC LIMIT ?",
         (session, memory_tables.DECISION, call.id, MAX_APPLIED),
     ).fetchall()
     for node, receipt, request, agent in decisions:
+        edits = [each.id for each in before if each.kind == EDIT and each.agent == call.agent]
         is_next_edit = call.kind == EDIT and receipt >= max(edits, default=0)
         if (request, agent) == (call.request, call.agent) and (is_next_edit or node in shared):
             add_arrow(
@@ -192,7 +188,7 @@ def _lift_statements(db: Connection, session: str) -> None:
             add_arrow(db, receipt, -node, memory_tables.REVEALED, inferred=True)
         earlier = [
             match
-            for match in matches(db, session, terms, receipt + 1)
+            for match in matches(Holders(db, session), terms, receipt + 1)
             if match.node < node or match.kind not in memory_tables.STATED
         ]
         for match in named(earlier):

@@ -7,6 +7,7 @@ they were not written for. Every repeat is bounded.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from plateau_bridge.memory.names import is_name
 
@@ -117,6 +118,7 @@ def _opens_string(text: str, previous: str) -> bool:
     return text.startswith(('"""', 'r"""', "@")) or text.endswith(('= """', '("""'))
 
 
+@lru_cache(maxsize=16384)  # most lines are met again, or are as usual as `}`
 def _defined_by(line: str) -> list[Definition]:
     text = line.strip()
     found = []

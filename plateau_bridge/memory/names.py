@@ -11,9 +11,6 @@ from plateau_core.root import relative
 
 LONGEST_NAME = 64
 _LONGEST_PATH = 240
-_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~→…—–“”‘’、。「」（）"
-_AROUND_WORDS = str.maketrans(dict.fromkeys(_PUNCTUATION, " "))
-_AROUND_PATHS = str.maketrans(dict.fromkeys("\"'`(),:;<=>|&!#→", " "))
 _GROUP_FOLDER = r"(?<=/)\((\w[\w-]{0,40})\)(?=/)"  # `app/(shop)/page.tsx`
 
 # Without a folder, `order.total` and `order.rb` look alike: only a known ending makes a file name.
@@ -30,8 +27,22 @@ _PATTERN_SIGNS = frozenset("*?$\\{}")
 _BARE_FILES = frozenset({"Makefile", "Dockerfile", "Gemfile", "Rakefile", "Justfile"})
 
 
-def words(text: str) -> list[str]:
-    return text.translate(_AROUND_WORDS).split()
+class _Separators:
+    """Splits at spaces and at these marks. `str.translate` would take ten times as long."""
+
+    def __init__(self, narrow: bytes, wide: str) -> None:
+        self._table = bytes.maketrans(narrow, b" " * len(narrow))
+        self._wide = wide
+
+    def split(self, text: str) -> list[str]:
+        for mark in "" if text.isascii() else self._wide:
+            text = text.replace(mark, " ")
+        spaced = text.encode("utf-8", "surrogatepass").translate(self._table)
+        return spaced.decode("utf-8", "surrogatepass").split()
+
+
+words = _Separators(b"!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~", "→…—–“”‘’、。「」（）").split
+_around_paths = _Separators(b"\"'`(),:;<=>|&!#", "→").split
 
 
 def is_name(word: str) -> bool:
@@ -107,9 +118,8 @@ def file_names(text: str, limit: int) -> list[str]:
     """The files that a command, a message or a program's output mentions, in order."""
     if ")/" in text:
         text = re.sub(_GROUP_FOLDER, "\0\\1\1", text)
-    pieces = text.translate(_AROUND_PATHS).split()
-    likely = dict.fromkeys(_bare(each) for each in pieces if "." in each or "file" in each)
-    return [piece for piece in likely if is_file_name(piece)][:limit]
+    likely = [_bare(each) for each in _around_paths(text) if "." in each or "file" in each]
+    return list(filter(is_file_name, dict.fromkeys(likely)))[:limit] if likely else []
 
 
 def _bare(piece: str) -> str:
@@ -125,7 +135,12 @@ def _bare(piece: str) -> str:
 def without_paths(text: str) -> str:
     """The parts of a path are not names that the text uses."""
     pieces = re.split(r"([\s:\"'`(),]+)", text)
-    return "".join(piece for piece in pieces if "/" not in piece and not is_file_name(piece))
+    kept = [
+        piece
+        for piece in pieces
+        if "/" not in piece and not (is_file_name(piece) if "." in piece else piece in _BARE_FILES)
+    ]
+    return "".join(kept)
 
 
 def project_path(root: str, folder: str, path: str) -> str:

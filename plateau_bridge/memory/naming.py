@@ -7,6 +7,8 @@ none of them, and a file alone names nothing.
 
 from __future__ import annotations
 
+from itertools import filterfalse, islice
+
 from plateau_bridge.memory.names import is_compound
 from plateau_bridge.memory.observe import HIT
 from plateau_bridge.memory.terms import Terms, term_of
@@ -15,6 +17,7 @@ from plateau_core.text import holds_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from sqlite3 import Connection
 
 MAX_NAMED = 4
@@ -57,17 +60,36 @@ class Match:
         return is_hit and self.terms.isdisjoint(map(term_of, self.name.split()[1:]))
 
 
-def matches(db: Connection, session: str, text: Terms, before: int) -> list[Match]:
-    """Nodes known before the receipt `before` that share a rare term with the text, best first."""
-    found: dict[int, Match] = {}
-    for term in sorted(text.spelling, key=lambda term: term not in text.exact)[:_MAX_TERMS]:
-        holders = db.execute(
+class Holders(dict[str, list[tuple[int, str, str, str, int, int]]]):
+    """The first few nodes that hold each term. It is good for as long as no node changes."""
+
+    def __init__(self, db: Connection, session: str) -> None:
+        self._db = db
+        self.session = session
+
+    def __missing__(self, term: str) -> list[tuple[int, str, str, str, int, int]]:
+        self[term] = self._db.execute(
             "SELECT id, kind, path, name, receipt, last_receipt FROM terms"
             " JOIN knowledge ON id = node WHERE terms.session = ? AND term = ?"
             " ORDER BY node LIMIT ?",
-            (session, term, _RARE + 1),
+            (self.session, term, _RARE + 1),
         ).fetchall()
-        known = [holder for holder in holders if holder[4] < before]
+        return self[term]
+
+
+def matches(
+    holders: Holders,
+    text: Terms,
+    before: int,
+    is_everyday: Callable[[str], bool] = lambda _: False,
+) -> list[Match]:
+    """Nodes known before the receipt `before` that share a rare term with the text, best first.
+
+    A plain word that `is_everyday` is too usual here to point at anything.
+    """
+    found: dict[int, Match] = {}
+    for term in _telling_terms(holders, text, is_everyday):
+        known = [holder for holder in holders[term] if holder[4] < before]
         for node, kind, path, name, _, last in known if len(known) <= _RARE else ():
             in_file = bool(path) and text.names_file(path)
             if score := _score(text, term, kind, name, in_file=in_file, age=before - last):
@@ -77,6 +99,19 @@ def matches(db: Connection, session: str, text: Terms, before: int) -> list[Matc
                 found[node].score += score
     kept = (match for match in found.values() if not match.is_beside_the_point)
     return sorted(kept, key=lambda match: (-match.score, -match.node))
+
+
+def _telling_terms(holders: Holders, text: Terms, is_everyday: Callable[[str], bool]) -> list[str]:
+    """Those among its first terms that some node holds. Few are, so the costly test comes last."""
+    exact = [term for term in text.spelling if term in text.exact][:_MAX_TERMS]
+    plain = [term for term in text.spelling if term not in text.exact]
+    room = _MAX_TERMS - len(exact)
+    held = [place for place, term in enumerate(plain) if holders[term]] if room else []
+    if held and held[-1] >= room:  # whether it is among the first depends on all before it
+        plain = list(islice(filterfalse(is_everyday, plain[: held[-1] + 1]), room))
+    else:
+        plain = list(filterfalse(is_everyday, (plain[place] for place in held)))
+    return [term for term in exact + plain if holders[term]]
 
 
 def _score(text: Terms, term: str, kind: str, name: str, *, in_file: bool, age: int) -> float:

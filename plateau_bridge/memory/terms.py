@@ -7,10 +7,6 @@ from functools import lru_cache
 
 from plateau_bridge.memory.names import file_names, is_compound, is_name, without_paths, words
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 _COMMON_WORDS = """
     about above actually add added after again against all already also and another any are around
     back based because been before being below best better between both but call called can cannot
@@ -54,6 +50,17 @@ def is_common(word: str) -> bool:
     return word.lower() in COMMON or term_of(word) in COMMON
 
 
+@lru_cache(maxsize=16384)
+def _meaning(word: str) -> tuple[str, str, list[tuple[str, str]] | None] | None:
+    """A word that can name something, its term and, if it is a compound, its parts' terms."""
+    if not is_name(word) or is_common(word):
+        return None
+    if not is_compound(word):
+        return word, term_of(word), None
+    parts = [part for part in re.findall(_WORD_PARTS, word) if is_name(part)]
+    return word, term_of(word), [(term_of(part), part) for part in parts if not is_common(part)]
+
+
 class Terms:
     """A text's terms, each with the word that it came from."""
 
@@ -68,24 +75,15 @@ class Terms:
         text = without_paths(text) if self.files or "/" in text else text
         as_code = {"".join(groups) for groups in re.findall(_AS_CODE, text)} | set(names.split())
         self.quoted = set(map(term_of, re.findall(_QUOTED, text)))  # or searched for
-        for word in dict.fromkeys(words(f"{names} {text}")):
-            self._add(word, is_exact=word in as_code or is_compound(word))
-        for word in [word for word in self.spelling.values() if is_compound(word)]:
-            for part in re.findall(_WORD_PARTS, word):
-                self._add(part, is_exact=False)
-
-    def _add(self, word: str, *, is_exact: bool) -> None:
-        if is_name(word) and not is_common(word):
-            term = term_of(word)
-            self.spelling.setdefault(term, word)
-            if is_exact:
+        parts: list[tuple[str, str]] = []
+        for word, term, own_parts in filter(None, map(_meaning, words(f"{names} {text}"))):
+            if term not in self.spelling:
+                self.spelling[term] = word
+                parts += own_parts or ()
+            if own_parts is not None or word in as_code:
                 self.exact.add(term)
-
-    def drop_words(self, is_everyday: Callable[[str], bool]) -> None:
-        """Forget the plain words that are too usual here to point at anything."""
-        for term in [term for term in self.spelling if term not in self.exact]:
-            if is_everyday(term):
-                del self.spelling[term]
+        for term, part in parts:
+            self.spelling.setdefault(term, part)
 
     def names_file(self, path: str) -> bool:
         return any(

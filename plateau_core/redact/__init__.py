@@ -10,7 +10,8 @@ from __future__ import annotations
 import os
 import re
 
-from plateau_core.redact.places import mask_places
+from plateau_core.redact.cues import Cues
+from plateau_core.redact.places import PLACE_CUES, mask_places
 from plateau_core.redact.values import MASK
 from plateau_core.text import without_colour
 
@@ -18,6 +19,7 @@ __all__ = ["MASK", "mask_personal", "redact"]
 
 _BLOCK_CUES = ("private key", "private-lines", "kind: secret")
 _NAME_CUES = ("pass", "pw", "secret", "token", "cred", "key", "auth", "salt", "psk", "sess")
+_CUES = Cues([*_BLOCK_CUES, *PLACE_CUES, *_NAME_CUES])
 # Blanks out each byte that no token holds.
 _IN_TOKEN = bytes(
     code if code in b"_-.~:$/+=|" or chr(code).isalnum() else 32 for code in range(128)
@@ -27,29 +29,35 @@ _IN_TOKEN = bytes(
 def redact(text: str) -> str:
     """`text` with its secrets masked. Redact first and clip after: half a key is still a leak."""
     # A colour code may stand between a name and its value, or inside a token that grep found.
-    bare = without_colour(text)
-    lowered, masked = bare.lower(), bare
-    if any(map(lowered.__contains__, _BLOCK_CUES)):
-        from plateau_core.redact.blocks import mask_blocks
-
-        masked = mask_blocks(masked)
-    masked = mask_places(masked, lowered)
-    if cues := [cue for cue in _NAME_CUES if cue in lowered]:
-        from plateau_core.redact.named import mask_named
-
-        masked = mask_named(masked, cues)
+    masked = bare = without_colour(text)
+    narrow = bare.encode("ascii", "replace")  # every cue is ASCII, which is far quicker to search
+    lowered = narrow.lower().decode()
+    if cues := _CUES.found_in(lowered):
+        masked = _mask_cued(masked, lowered, cues)
     # Last, because a token's shape may cover only part of a value that was named as a secret.
-    if long_words := _long_words(masked):
+    if long_words := _long_words(narrow if masked == bare else masked.encode("ascii", "replace")):
         from plateau_core.redact.tokens import mask_tokens
 
         masked = mask_tokens(masked, long_words)
     return text if masked == bare else masked
 
 
-def _long_words(text: str) -> str:
+def _mask_cued(text: str, lowered: str, cues: set[str]) -> str:
+    if not cues.isdisjoint(_BLOCK_CUES):
+        from plateau_core.redact.blocks import mask_blocks
+
+        text = mask_blocks(text)
+    text = mask_places(text, lowered, cues)
+    if names := cues.intersection(_NAME_CUES):
+        from plateau_core.redact.named import mask_named
+
+        text = mask_named(text, names)
+    return text
+
+
+def _long_words(text: bytes) -> set[bytes]:
     """The little of a text that could be a token."""
-    words = text.encode("ascii", "replace").translate(_IN_TOKEN).split()
-    return b" ".join([word for word in words if len(word) >= 16]).decode()
+    return {word for word in text.translate(_IN_TOKEN).split() if len(word) >= 16}
 
 
 def mask_personal(text: str) -> str:

@@ -6,6 +6,7 @@ The name says how likely a secret is, and the less likely, the more the value mu
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from plateau_core.redact.values import (
     MASK,
@@ -90,19 +91,15 @@ _IN_PROSE = (
 )
 
 
-def mask_named(text: str, cues: list[str]) -> str:
+def mask_named(text: str, cues: set[str]) -> str:
     spans: list[tuple[int, int]] = []
-    ranks: dict[str, int] = {}
     for start, end in _names(text, cues):
-        name = text[start:end]
-        if name not in ranks:
-            ranks[name] = _rank(name)
         is_inside_secret = bool(spans) and start < spans[-1][1]
-        if ranks[name] and not is_inside_secret:
-            named = (text, start, end, ranks[name])
+        if not is_inside_secret and (rank := _rank(text[start:end])):
+            named = (text, start, end, rank)
             span = _assigned(*named) or _given(*named) or _told(*named)
             spans += [_whole(text, *span)] if span else []
-    return replace_spans(text, spans)
+    return replace_spans(text, spans) if spans else text
 
 
 def _whole(text: str, start: int, end: int) -> tuple[int, int]:
@@ -112,7 +109,7 @@ def _whole(text: str, start: int, end: int) -> tuple[int, int]:
     return start, rest.end() if rest else end
 
 
-def _names(text: str, cues: list[str]) -> list[tuple[int, int]]:
+def _names(text: str, cues: set[str]) -> list[tuple[int, int]]:
     """Where the names that hold a cue begin and end."""
     lowered = text.encode("ascii", "replace").lower().decode()  # `lower` alone can move offsets
     found = set()
@@ -128,6 +125,7 @@ def _names(text: str, cues: list[str]) -> list[tuple[int, int]]:
     return sorted(found)
 
 
+@lru_cache(maxsize=4096)
 def _rank(name: str) -> int:
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     is_joined = name != "--pwd" and ("_" in name or "-" in name)  # `DB_PASS` and `--pass`

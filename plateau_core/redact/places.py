@@ -113,11 +113,13 @@ _PLACES = (
     _flag("mc alias", " set ", r"set (?:\S{1,200} ){3}"),
     _flag("nuget push", "-k", "-k "),
 )
+PLACE_CUES = frozenset(cue for cues, _, _ in _PLACES for cue in cues)
 
 
-def mask_places(text: str, lowered: str) -> str:
-    for cues, mark, pattern in _PLACES:
-        if mark in lowered and any(map(lowered.__contains__, cues)):
+def mask_places(text: str, lowered: str, found: set[str]) -> str:
+    """`found` holds those of `PLACE_CUES` that are in `lowered`."""
+    for cues, mark, pattern in () if found.isdisjoint(PLACE_CUES) else _PLACES:
+        if not found.isdisjoint(cues) and mark in lowered:
             text = re.sub(pattern, _mask, text)
     return text
 

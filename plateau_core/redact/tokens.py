@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from plateau_core.redact.cues import Cues
 from plateau_core.redact.values import is_generated, replace_spans
 
 # What follows these is letters, digits, `_` and `-`.
@@ -33,12 +34,13 @@ _DOTTED = {
     "others": "apk_ essu_ api_live. api_live_us. api_live_ca. AQ.Ab AstraCS: mlsn. SWMKEY-1-",
     "base64": "LS0tLS1CRUdJTi eyJrIjoi ZXlK",  # of a PEM block, of Grafana's key, of a JWT
 }
-_PREFIXES = [
-    (prefix, body)
+_BODIES = {
+    prefix: body
     for table, body in ((_PLAIN, r"[\w-]{10,}"), (_DOTTED, r"[\w+/=.%-]{15,}[\w=-]"))
     for prefixes in table.values()
     for prefix in prefixes.split()
-]
+}
+_PREFIXES = Cues(_BODIES)
 # Shapes that a prefix does not describe, each after its cue.
 _SHAPES = (
     (("AKIA", "ASIA", "ABIA", "ACCA"), r"(?:AKIA|ASIA|ABIA|ACCA)[0-9A-Z]{16}\b"),
@@ -60,32 +62,31 @@ _SHAPES = (
     ),  # Vault
     (("00D",), r"00D\w{12,15}![\w.]{60,}"),  # Salesforce
     (("API-",), r"API-[A-Z0-9]{26,}\b"),  # Octopus
-    (("|",), r"\d{15,16}\|[\w-]{27,}"),  # Facebook
+    (tuple(f"{digit}|" for digit in range(10)), r"\d{15,16}\|[\w-]{27,}"),  # Facebook
     (("$2a$", "$2b$", "$2y$"), r"\$2[aby]\$\d\d\$[\w./]{53}"),  # bcrypt
 )
+_SHAPE_CUES = Cues(cue for cues, _ in _SHAPES for cue in cues)
 # A token may follow a letter or digit that ends an escape: `\n`, `%3D`, or a colour spelt out.
 _ESCAPE = r"(?:\\[nrt]|(?:%|\\x|\\u00)[0-9A-Fa-f]{2}|\[[0-9;]{0,12}[mK])$"
 # Vendors keep minting a short name and a long random tail. Ids have shorter tails; digests are hex.
 _UNLISTED = r"(?<![\w+/-])(?!sha\d)[A-Za-z][^\W_]{1,11}(?:[_-][a-z0-9]{1,8}){0,3}[_-]([\w-]{32,})"
-_NO_PUNCTUATION = dict.fromkeys(b"_-.:/")
 _SOLID = bytes(97 if chr(code).isalnum() else 32 for code in range(128)).ljust(256)
 
 
-def mask_tokens(text: str, long_words: str) -> str:
+def mask_tokens(text: str, long_words: set[bytes]) -> str:
     """Cues are sought in `long_words`, which is far shorter than the text that they came from."""
     spans = [
         span
-        for prefix, body in _PREFIXES
-        if prefix in long_words
-        for span in _prefixed(text, prefix, body)
+        for prefix in _PREFIXES.found_in(b" ".join(long_words).decode())
+        for span in _prefixed(text, prefix, _BODIES[prefix])
     ]
-    if others := "".join(f" {word}" for word in long_words.split() if not _is_name(word)):
+    if others := [word for word in long_words if not _is_name(word)]:
         spans += _shaped(text, others)
-    return replace_spans(text, spans)
+    return replace_spans(text, spans) if spans else text
 
 
-def _is_name(word: str) -> bool:
-    return word.translate(_NO_PUNCTUATION).isalpha() and len(word) < 40 and not word.isupper()
+def _is_name(word: bytes) -> bool:
+    return len(word) < 40 and word.translate(None, b"_-.:/").isalpha() and not word.isupper()
 
 
 def _has_solid_run(word: str, length: int) -> bool:
@@ -117,15 +118,16 @@ def _is_token_body(prefix: str, body: str) -> bool:
     return is_long and _has_solid_run(body, 7) and is_generated(body)
 
 
-def _shaped(text: str, words: str) -> list[tuple[int, int]]:
+def _shaped(text: str, words: list[bytes]) -> list[tuple[int, int]]:
+    found = _SHAPE_CUES.found_in(b" ".join([b"", *words]).decode())
     spans = [
         match.span()
-        for cues, shape in _SHAPES
-        if any(map(words.__contains__, cues))
+        for cues, shape in (_SHAPES if found else ())
+        if not found.isdisjoint(cues)
         for match in re.finditer(shape, text)
         if _starts_word(text, match.start())
     ]
-    if any(len(word) > 34 and _has_solid_run(word, 16) for word in words.split()):
+    if _has_solid_run(b" ".join([word for word in words if len(word) > 34]).decode(), 16):
         spans += [each.span() for each in re.finditer(_UNLISTED, text) if _is_random_tail(each[1])]
     return spans
 

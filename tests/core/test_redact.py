@@ -2,7 +2,7 @@
 
 import pytest
 
-from plateau_core.redact import MASK, mask_personal, redact
+from plateau_core.redact import MASK, cues, mask_personal, redact
 
 RANDOM = "Ab3" * 12
 HEX = "0f3a" * 10
@@ -207,6 +207,19 @@ def test_secrets_are_masked_once(template, secret):
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+def test_cues_that_overlap_are_all_found_however_much_has_been_read():
+    finder, text = cues.Cues(["sk-", "csk-", "k-1", "zip", "unzip", "absent"]), "unzip csk-1"
+    for _ in range(3):
+        assert finder.found_in(text) == {"sk-", "csk-", "k-1", "zip", "unzip"}
+        assert finder.found_in("x" * 150_000) == set()
+
+
+def test_secrets_are_masked_in_a_process_that_has_read_much():
+    redact("some_very_long_name_1 " * 20_000)
+    for template, secret in SECRETS.items():
+        assert secret[-4:] not in redact(f"é→\udc80\n{template.format(secret)}")
 
 
 def test_a_key_that_is_never_closed_ends_with_its_base64():
