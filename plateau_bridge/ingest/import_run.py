@@ -9,9 +9,9 @@ from __future__ import annotations
 import os
 import time
 
-from plateau_bridge.hosts.reading import in_order
 from plateau_bridge.hosts.registry import TRANSCRIPTS, host_named
 from plateau_bridge.ingest import original_store
+from plateau_bridge.ingest.batches import batches_of
 from plateau_bridge.ingest.prune import apply_retention
 from plateau_bridge.ingest.recorder import Recorder, drain_spool
 from plateau_bridge.memory.arrows import lift_arrows
@@ -29,19 +29,22 @@ from plateau_core.settings.load import Settings, load_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable
     from sqlite3 import Connection
 
-    from plateau_bridge.hosts.protocols import Passage, Reader
+    from plateau_bridge.hosts.protocols import Reader
+    from plateau_bridge.ingest.read_ahead import ReadAhead
     from plateau_bridge.model.hook_events import HookEvent
 
     Progress = Callable[[int, int], None]  # bytes read, and bytes to read
     Cancelled = Callable[[], bool]
 
 HOOK_SECONDS = 3.0
-_BATCH_EVENTS = 300
 _LIFTED_BATCHES = 3  # more than one of ours leaves pending, so that a backlog shrinks
-_BATCH_BYTES = 2 * 1024 * 1024
+_TURN_SECONDS = 0.1  # of writing, after which a waiting hook gets its turn
+_WORTH_A_PROCESS_BYTES = 4 * 1024 * 1024
+_CACHE_KILOBYTES = 16_000
+_LOG_PAGES = 8000  # each checkpoint waits for the disk
 _LONG_IMPORT_BYTES = 20 * 1024 * 1024
 
 
@@ -62,6 +65,8 @@ class ImportRun:
         self._progress = progress
         self._cancelled = cancelled
         self._done = self._total = 0
+        self._ahead: ReadAhead | None = None
+        self._made_way = time.monotonic()
 
     def everything(self, sessions: list[Heading], originals: list[str]) -> ImportReport:
         try:
@@ -80,15 +85,36 @@ class ImportRun:
             self._done, self._total = 0, sum(r.unread for _, readers in work for r in readers)
             if self._total > _LONG_IMPORT_BYTES and not sessions[-1].is_fork:
                 work.insert(0, work.pop())  # the newest is the one that a person is waiting for
-            for each, readers in work:
-                if readers and not self._stopping():
-                    self.session(db, load_settings(self._root, each.session), each, readers)
+            self._sessions(db, [(each, readers) for each, readers in work if readers])
             for path in originals:
                 self._original(db, settings, path)
             if not self._stopping():
                 apply_retention(db, self._root, settings)
             while not self._stopping() and index_full_pages(db):
                 make_way()
+
+    def _sessions(self, db: Connection, work: list[tuple[Heading, list[Reader]]]) -> None:
+        settings = {each.session: load_settings(self._root, each.session) for each, _ in work}
+        if self._total > _WORTH_A_PROCESS_BYTES and (os.cpu_count() or 1) > 1:
+            from plateau_bridge.ingest.read_ahead import ReadAhead, job_for
+
+            db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+            db.execute("PRAGMA temp_store = MEMORY")
+            db.execute(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
+            # A short first session is stored before the other process has even started.
+            is_short = sum(reader.unread for reader in work[0][1]) < _WORTH_A_PROCESS_BYTES
+            jobs = [job_for(db, settings[each.session], each, own) for each, own in work]
+            self._ahead = ReadAhead(os.fspath(self._root), jobs[is_short:])
+        try:
+            for each, readers in work:
+                if not self._stopping():
+                    self.session(db, settings[each.session], each, readers)
+                if self._ahead and not self._stopping():
+                    index_full_pages(db)  # while the other process has work of its own
+        finally:
+            if self._ahead:
+                self._ahead.close()
+            self._ahead = None
 
     def readers(self, db: Connection, heading: Heading) -> list[Reader]:
         """The session's files that have something new."""
@@ -110,37 +136,45 @@ class ImportRun:
         self, db: Connection, settings: Settings, heading: Heading, readers: list[Reader]
     ) -> None:
         recorder = Recorder(db, self._root, settings, heading.host)
-        while readers and not self._store(db, recorder, heading.session, readers):
+        while readers and not self._store(db, recorder, heading, readers):
             # Another process read some of it meanwhile: carry on from where that one got to.
             readers = self._opened(db, heading, [reader.path for reader in readers])
         if not self.report.cancelled:
             bookmarks.finish_rereading(db, heading.session)
-        self.report.problems += (problem for reader in readers for problem in reader.problems())
 
     def _store(
-        self, db: Connection, recorder: Recorder, session: str, readers: list[Reader]
+        self, db: Connection, recorder: Recorder, heading: Heading, readers: list[Reader]
     ) -> bool:
-        """Whether the readers' bookmarks stayed ours to the end."""
-        for index, batch in enumerate(_batches(in_order(readers))):
-            if index:
-                make_way()
-            places = {
-                reader: last.bookmark() for reader, last in {p.reader: p for p in batch}.items()
-            }
+        """False if the readers must be opened again, as when their bookmarks did not stay ours."""
+        places, session = {reader.path: reader.bookmark for reader in readers}, heading.session
+        problems: list[Problem] = []
+        for batch in (self._ahead and self._ahead.batches(heading)) or batches_of(readers):
+            if batch is None:
+                return self._stopping()
+            problems = batch.problems
+            if not batch.places:
+                continue
+            self._make_way()
             with transaction(db):
-                if any(bookmarks.get(db, reader.path) != reader.bookmark for reader in places):
+                if any(bookmarks.get(db, path) != places[path] for path in batch.places):
                     return self._stopping()
-                self._count(session, recorder.record(e for p in batch for e in p.events))
+                self._count(session, recorder.record(batch.events, batch.prepared))
                 lift_arrows(db, session, _LIFTED_BATCHES)
-                for reader, place in places.items():
-                    bookmarks.put(db, reader.path, session, place)
-                    reader.bookmark = place
-            self._done += sum(passage.size for passage in batch)
+                for path, place in batch.places.items():
+                    bookmarks.put(db, path, session, place)
+            places |= batch.places
+            self._done += batch.size
             if self._progress:
                 self._progress(self._done, max(self._total, self._done))
             if self._stopping():
                 break
+        self.report.problems += problems
         return True
+
+    def _make_way(self) -> None:
+        if time.monotonic() - self._made_way > _TURN_SECONDS:
+            make_way()
+            self._made_way = time.monotonic()
 
     def _original(self, db: Connection, settings: Settings, path: str) -> None:
         recorder = Recorder(db, self._root, settings)
@@ -169,19 +203,6 @@ class ImportRun:
 
     def note(self, error: OSError | PlateauError) -> None:
         self.report.problems.append(problem_of(error))
-
-
-def _batches(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
-    batch: list[Passage] = []
-    events = size = 0
-    for passage in passages:
-        batch.append(passage)
-        events, size = events + len(passage.events), size + passage.size
-        if events >= _BATCH_EVENTS or size >= _BATCH_BYTES or len(batch) >= 10 * _BATCH_EVENTS:
-            yield batch
-            batch, events, size = [], 0, 0
-    if batch:
-        yield batch
 
 
 def catch_up_session(db: Connection, event: HookEvent, settings: Settings) -> ImportReport:

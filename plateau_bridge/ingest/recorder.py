@@ -7,6 +7,7 @@ import time
 
 from plateau_bridge.ingest.storable import (
     DETAIL_CHARS,
+    FOLDER_CHARS,
     PLAN_CHARS,
     REASON_CHARS,
     REQUEST_CHARS,
@@ -16,6 +17,7 @@ from plateau_bridge.ingest.storable import (
     safe_text,
 )
 from plateau_bridge.memory import feed
+from plateau_bridge.memory.observe import Observation
 from plateau_bridge.model.events import (
     ORIGINAL,
     SPOOL,
@@ -46,7 +48,7 @@ from plateau_core.settings.load import Settings, load_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
     from sqlite3 import Connection
 
 HOOK_WAIT_SECONDS = 2.0
@@ -72,10 +74,16 @@ class Recorder:
         self._root = os.fspath(root)
         self._settings = settings
         self._tallies: dict[str, _Tally] = {}
+        self._prepared: Mapping[Call, Observation] = {}
 
-    def record(self, events: Iterable[Event]) -> int:
-        """Store the events in one transaction, and say how many receipts were new."""
-        self._tallies = {}
+    def record(
+        self, events: Iterable[Event], prepared: Mapping[Call, Observation] | None = None
+    ) -> int:
+        """Store the events in one transaction, and say how many receipts were new.
+
+        `prepared` holds the calls that have been made storable already, with what each shows.
+        """
+        self._tallies, self._prepared = {}, prepared or {}
         with transaction(self._db):
             for event in events:
                 tally = self._tallies.get(event.session) or self._begin(event)
@@ -126,7 +134,7 @@ class Recorder:
     def _record(self, event: Event, tally: _Tally) -> None:
         db = self._db
         if not tally.folder:
-            tally.folder = safe_text(event.cwd, 4096)
+            tally.folder = safe_text(event.cwd, FOLDER_CHARS)
         if event.agent == UNKNOWN_SUBAGENT:
             event.agent = rows.subagent_label(db, event)
         if isinstance(event, Call):
@@ -192,7 +200,8 @@ class Recorder:
 
     def _call(self, call: Call, tally: _Tally) -> None:
         db = self._db
-        make_storable(call, self._root, tally.folder)
+        if (seen := self._prepared.get(call)) is None:
+            make_storable(call, self._root, tally.folder)
         call.request = rows.request_at(db, call)
         known = "SELECT id, session, examined FROM receipts WHERE call_id = ?"
         if row := db.execute(known, (call.call_id,)).fetchone():
@@ -206,16 +215,19 @@ class Recorder:
                 from plateau_bridge.ingest.corrections import examine_again
 
                 tally.failures += examine_again(db, receipt, call)
+                seen = None  # it has gained the hashes that a hook took
         else:
             receipt, to_learn = rows.add_receipt(db, call), call.source != SPOOL
             tally.receipts += 1
             tally.failures += call.failed
         if to_learn:
-            feed.learn_call(db, self._root, self._settings, receipt, call)
+            reads = self._settings.flag("nodes.read_facts")
+            seen = seen or Observation(self._root, call, learn_from_reads=reads)
+            feed.learn_call(db, receipt, call, seen)
         if call.step:
             rows.credit_step(db, receipt, call)
         if call.step or call.reason:
-            feed.place_call(db, receipt, call)
+            feed.place_call(db, receipt, call, is_pending=to_learn)
 
 
 def record_live(root: StrPath, events: Sequence[Event], host: str = "") -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 from plateau_bridge.model.events import HOOK, TRANSCRIPT, Call
 from plateau_bridge.model.windows_paths import portable
@@ -18,6 +19,7 @@ REASON_CHARS = 600
 REQUEST_CHARS = 4000
 REPLY_CHARS = 4000
 PLAN_CHARS = 64_000
+FOLDER_CHARS = 4096
 _LONGEST_REDACTED = 200_000
 _MOST_RESULTS = 20
 # Redaction reads this far past the cut, so that a secret which straddles it is seen whole.
@@ -75,6 +77,7 @@ def _project_name(path: str, root: str, folder: str) -> str:
     return redact(encodable(name[:4096]))
 
 
+@lru_cache(maxsize=64)
 def _are_related(root: str, folder: str) -> bool:
     first, second = os.path.join(root, ""), os.path.join(os.path.realpath(folder), "")
     return first.startswith(second) or second.startswith(first)

@@ -15,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from plateau_core.errors import StrPath
     from plateau_core.settings.load import Settings
 
 LONGEST_STATEMENT = 4000
@@ -23,9 +22,8 @@ _LONGEST_REQUEST = 1000
 _MAX_TODOS = 100
 
 
-def learn_call(db: Connection, root: StrPath, settings: Settings, receipt: int, call: Call) -> None:
+def learn_call(db: Connection, receipt: int, call: Call, seen: Observation) -> None:
     """Keep what a new call revealed. Its arrows wait for `lift_arrows`."""
-    seen = Observation(str(root), call, learn_from_reads=settings.flag("nodes.read_facts"))
     db.execute(
         "INSERT OR REPLACE INTO motives VALUES (?, ?, ?, 1)",
         (receipt, call.session, " ".join(seen.asked)),
@@ -91,9 +89,10 @@ def inherit_call(db: Connection, fork: str, receipt: int, parent: str) -> None:
     )
 
 
-def place_call(db: Connection, receipt: int, call: Call) -> None:
+def place_call(db: Connection, receipt: int, call: Call, *, is_pending: bool) -> None:
     """A transcript has reached this call, and may have told us its reason."""
-    db.execute("UPDATE motives SET pending = 1 WHERE receipt = ?", (receipt,))
+    if not is_pending:
+        db.execute("UPDATE motives SET pending = 1 WHERE receipt = ?", (receipt,))
     db.execute(
         "INSERT INTO threads VALUES (?, ?, ?, ?) ON CONFLICT (session, agent_id) DO UPDATE"
         " SET request = excluded.request, receipt = max(receipt, excluded.receipt)",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -39,6 +40,8 @@ from plateau_tui.cli.common import (
     say_json,
     warn,
 )
+
+_BAR_CELLS = 20
 
 
 def import_command(
@@ -203,16 +206,17 @@ def _store_bytes(root: Path) -> int:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A line on a terminal that counts a long import up, and is then wiped."""
+    """A bar on a terminal that fills during a long import, and is then wiped."""
     shown = False
+    gc.set_threshold(50_000, 1, 1)  # an import makes many objects and next to no cycles
 
     def show(done: int, total: int) -> None:
         nonlocal shown
         if total > 10e6 and sys.stderr.isatty():
             shown = True
-            print(
-                f"\rImporting {done / 1e6:,.0f} of {total / 1e6:,.0f} MB", end="", file=sys.stderr
-            )
+            bar = ("━" * (_BAR_CELLS * done // total)).ljust(_BAR_CELLS, "┄")
+            amount = f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+            print(f"\rImporting {bar} {amount}", end="", file=sys.stderr, flush=True)
 
     try:
         yield show

@@ -1,15 +1,21 @@
 """A real `plateau import` process, with hooks beside it and kills in the middle of it."""
 
+import os
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from bench.fixtures import write_transcript
+import psutil
+import pytest
+
+from bench.fixtures import session_name, write_transcript
 from plateau_bridge.hosts.claude_code.calls import call_events
+from plateau_bridge.ingest import batches, import_run
+from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.ingest.recorder import record_live
 from plateau_bridge.model.events import HOOK, Origin
-from plateau_bridge.store.connection import reading
+from plateau_bridge.store.connection import reading, store_path
 from plateau_bridge.store.receipts import Filter, count_receipts
 from tests.support.project import BIN
 from tests.support.store import imported
@@ -41,13 +47,55 @@ def test_hooks_get_their_turn_during_an_import(project):
 
 def test_an_import_killed_again_and_again_ends_complete(project):
     calls = write_transcript(project.root, 8).read_text().count('"tool_use"')
-    endings = []
+    endings, helpers = [], []
     for _ in range(3):
         with import_under_way(project.root) as job:
+            helpers += psutil.Process(job.pid).children()
             job.kill()
         endings.append(job.returncode)
     assert -signal.SIGKILL in endings
+    assert helpers or os.cpu_count() == 1
+    for helper in helpers:
+        with suppress(psutil.NoSuchProcess):
+            while helper.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.01)
     assert len(imported(project.root)) == count(project.root) == calls
     with reading(project.root) as db:
         assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
         assert db.execute("SELECT count(*) FROM steps").fetchone() == (calls,)
+
+
+def learned(root):
+    """And start afresh."""
+    tables = ("receipts", "steps", "requests", "knowledge", "sightings", "arrows", "bookmarks")
+    with reading(root) as db:
+        rows = [db.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
+    os.remove(store_path(root))
+    return rows
+
+
+@pytest.mark.parametrize("mishap", ["none", "the reader dies", "another import overtakes"])
+def test_a_second_process_changes_nothing_that_is_stored(project, monkeypatch, mishap):
+    for number in range(3):
+        write_transcript(project.root, 1.2, session_name(number))
+    project.write("pickle.py", "raise SystemExit")
+    monkeypatch.chdir(project.root)
+    catch_up(project.root)
+    alone, own, sent = learned(project.root), [], []
+    monkeypatch.setattr(import_run, "_WORTH_A_PROCESS_BYTES", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(import_run, "batches_of", lambda r: own.append(r) or batches.batches_of(r))
+    others = set(psutil.Process().children())
+
+    def progress(done, total):
+        sent.append(done)
+        if len(sent) == 1 and mishap == "the reader dies":
+            (set(psutil.Process().children()) - others).pop().kill()
+        elif len(sent) == 1 and mishap == "another import overtakes":
+            turns = iter([False] * 3)
+            catch_up(project.root, cancelled=lambda: next(turns, True))
+
+    assert catch_up(project.root, progress).problems == []
+    assert learned(project.root) == alone
+    assert set(psutil.Process().children()) == others
+    assert mishap != "none" or own == []

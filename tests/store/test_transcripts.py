@@ -7,7 +7,7 @@ import pytest
 
 from plateau_bridge.hosts import json_lines
 from plateau_bridge.hosts.claude_code.transcript_files import folder_name
-from plateau_bridge.ingest import import_run
+from plateau_bridge.ingest import batches, import_run
 from plateau_bridge.ingest.importer import Importer, catch_up
 from plateau_bridge.sessions.turns import list_turns
 from plateau_bridge.store.connection import reading
@@ -262,7 +262,7 @@ def test_plans_limits_and_models_are_kept(project, log):
 
 
 def test_a_cancelled_import_carries_on_later(project, log, monkeypatch):
-    monkeypatch.setattr(import_run, "_BATCH_EVENTS", 3)
+    monkeypatch.setattr(batches, "_BATCH_EVENTS", 3)
     for _ in range(5):
         work(log)
     follower, seen = Importer(project.root), []
@@ -274,7 +274,7 @@ def test_a_cancelled_import_carries_on_later(project, log, monkeypatch):
 
 
 def test_two_imports_at_once_store_each_call_once(project, log, monkeypatch):
-    monkeypatch.setattr(import_run, "_BATCH_EVENTS", 3)
+    monkeypatch.setattr(batches, "_BATCH_EVENTS", 3)
     for _ in range(5):
         work(log)
     inner = []

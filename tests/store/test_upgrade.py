@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from plateau_bridge.hosts.claude_code.transcripts import open_reader
-from plateau_bridge.ingest import import_run
+from plateau_bridge.ingest import batches
 from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.sessions.turns import list_turns
 from plateau_bridge.store import connection, rows
@@ -102,7 +102,7 @@ def test_a_kill_midway_costs_nothing(project, old, during, tmp_path):
         try:
             if during == "the tables":
                 connection.connect = doomed
-            import_run._BATCH_EVENTS = 2
+            batches._BATCH_EVENTS = 2
             rows.put_reply = lambda *_: die()
             catch_up(project.root)
         finally:
