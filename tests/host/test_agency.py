@@ -308,3 +308,25 @@ def test_a_worker_can_tick_its_step_and_edit_nothing_beside_the_plan(host, proje
     assert "forged" not in journal.read_text()
     assert not (project.root / ".plateau/config.toml").exists()
     assert not (task.folder / "BLOCKED.md").exists()
+
+
+def test_a_reviewer_reads_a_copy_and_cannot_reach_the_implementers_words(host, project):
+    task = approved(shop(project), row("T1", "true", action="check the password"))
+    project.write("app/auth.py", AUTH.replace("True", "1"))
+    project.commit("trust-me")
+    journal = project.write(".plateau/control/JOURNAL.md", "trust-me\n")
+    user_settings(host, EVERYTHING)
+    quote = {"location": "app/auth.py:2", "observed": "password or 1", "comment": "any will do"}
+    host.api.script(
+        call("Read", file_path=str(journal)),
+        call("Grep", pattern="trust|passed", output_mode="content"),
+        bash(f"git -C {task.root} log"),
+        answers({"rows": [{"id": "T1", "verdict": "wrong", "quotes": [quote]}]}),
+    )
+    done = project.run("plateau", "run", "--review", "--json", env=host.env)
+    assert done.returncode == 0, done.stderr
+    review = json.loads(done.stdout)["review"]
+    assert review["rows"] == [{"id": "T1", "verdict": "wrong"}]
+    assert [(each["file"], each["line"]) for each in review["opinions"]] == [("app/auth.py", 2)]
+    sent = host.sent()[-1].text
+    assert "check the password" in sent and "10 passed" in sent and "trust-me" not in sent

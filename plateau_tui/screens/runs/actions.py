@@ -41,11 +41,11 @@ from plateau_tui.widgets.text import fit, joined, line, lines, text
 
 _KINDS = {
     "plan": ("Run the plan", "a fresh worker for each open row"),
-    "review": ("Review", "a model's opinion of the changes; read-only"),
     "mission": ("Draft a plan", "from a mission; read-only"),
     "audit": ("Audit", "each source file; read-only"),
     "write": ("Audit and fix", "in worktrees, a branch for each fix"),
     "ab": ("Compare", "the plan twice: history against signal"),
+    "review": ("Review", "a model's opinion of the changes; read-only"),
     "stub": ("Try a stub", "an audit with no model, for free"),
 }
 _LOCAL, _PUSHED = "stays a local commit", "becomes a PR"

@@ -65,6 +65,7 @@ _OUTCOME_MARKS = {
     "quarantined": look.FAIL,
 }
 _BAR = 8
+_CARRY_NOTHING = ("eval", "review")  # from one step to the next
 
 
 def _stub(run: Run) -> Part:
@@ -77,6 +78,8 @@ def _bar(done: int, total: int) -> Content:
 
 
 def _mark(run: Run) -> look.Mark:
+    if run.kind == "review" and run.state is RunState.FINISHED:
+        return look.ASSERTED  # an opinion never looks green
     return look.ALERT if ended_unproven(run) else _MARKS[run.state]
 
 
@@ -145,7 +148,7 @@ def _coverage(run: Run) -> Content:
 
 
 def _carried(run: Run) -> Content:
-    if run.ratio is None or run.arms:
+    if run.ratio is None or run.arms or run.kind in _CARRY_NOTHING:
         return text()
     carried, shed = run.points[-1].signal_tokens, run.bypassed_tokens
     return dotted(
@@ -160,6 +163,9 @@ def chart(run: Run) -> Chart:
         names = ("full history", "signal")
         prompts = ([point.prompt_tokens for point in arm.points] for arm in run.arms)
         return Chart(tuple(map(Series, names, prompts, (look.WARN, look.INFO))))
+    if run.kind in _CARRY_NOTHING:
+        prompts_sent = [point.prompt_tokens for point in run.points]
+        return Chart((Series("prompt tokens", prompts_sent, look.INFO),))
     carried = Series("carried signal", [point.signal_tokens for point in run.points], look.INFO)
     shed = list(accumulate(point.worker_tokens for point in run.points))
     bypassed = Series("worker tokens that bypassed it", shed, look.WARN)
