@@ -15,6 +15,8 @@ PROJECT_SETTINGS = (
     *(".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json"),
     *("opencode.json", "opencode.jsonc", *(f".opencode/{name}" for name in _OPENCODE_FILES)),
 )
+# In any folder. A host that finds one takes it for instructions.
+INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 # Those of the main checkout that are in force in its linked worktrees too.
 INHERITED_SETTINGS = (".claude/settings.local.json", ".codex/hooks.json")
 # Host -> the variable that moves its folder, the folder under that, the folder otherwise, and

@@ -16,7 +16,7 @@ from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.errors import PlateauError
 from plateau_core.files import write_atomic
 from plateau_core.git import branch_point
-from plateau_core.host_paths import PROJECT_SETTINGS
+from plateau_core.host_paths import INSTRUCTION_FILES, PROJECT_SETTINGS
 from plateau_core.plan.model import Row
 from plateau_core.proof.snapshot import Snapshot
 from plateau_core.redact import redact
@@ -25,7 +25,6 @@ from plateau_core.tasks.task import Task
 from plateau_core.text import clip, encodable, inert
 
 DIFF_FILE = "PLATEAU-REVIEW.diff"
-INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 _MAX_DIFF_CHARS = 120_000
 _MAX_LINE_CHARS = 500
 _MAX_ROW_CHARS = 2000

@@ -11,7 +11,7 @@ LETTERS = ascii_uppercase
 
 # A dash is a sign unless it joins two things, as in `16-3`. A comma must group digits.
 _NUMBER = re.compile(
-    r"(?P<minus>(?<![\w)%-])[-−]\\?[$€£]?)?"
+    r"(?P<minus>(?<![\w)%-])[-−–]\\?[$€£]?)?"
     r"(?P<digits>\d+(?:(?:,\d\d){0,4},\d{3}(?!\d))*(?:\.\d+)?|(?<![\w.])\.\d+)",
     re.ASCII,
 )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from plateau_core.agency.evaluation.answers import LETTERS, chosen_letter, last_number
 from plateau_core.errors import PlateauError
@@ -55,7 +56,7 @@ class Suite:
         for line, place, value in _rows(path):
             row = as_mapping(value)
             try:
-                if not (text := as_text(row.get("question")).strip()):
+                if not (text := normalize("NFC", as_text(row.get("question"))).strip()):
                     raise ValueError('has no "question" text')
                 questions.append(self.question(text, row, seed))
             except ValueError as error:
