@@ -203,6 +203,8 @@ class Recorder:
         if (seen := self._prepared.get(call)) is None:
             make_storable(call, self._root, tally.folder)
         call.request = rows.request_at(db, call)
+        if call.likeness:
+            rows.pair_call(db, call)
         known = "SELECT id, session, examined FROM receipts WHERE call_id = ?"
         if row := db.execute(known, (call.call_id,)).fetchone():
             receipt, session, examined = row
