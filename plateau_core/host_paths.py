@@ -33,6 +33,26 @@ _ENDINGS = {
     "gemini": ("/.gemini/settings.json",),
     "opencode": tuple(f"/{name}" for name in _OPENCODE_FILES),
 }
+OWN_PLUGIN_SWITCH = "plateau@plateau-tui"
+# Host -> the keys of its settings that an approval pins beside its hooks, and those that it pins
+# only while they are false. A `*` stands for any name.
+STEERING_KEYS = {
+    "": (("env", "disableAllHooks"), (f"enabledPlugins.{OWN_PLUGIN_SWITCH}",)),
+    "codex": (
+        ("shell_environment_policy", "allow_managed_hooks_only"),
+        (
+            *("features.hooks", "features.codex_hooks", "hooks.state.*.enabled"),
+            *("profiles.*.features.hooks", "profiles.*.features.codex_hooks"),
+        ),
+    ),
+    "gemini": (
+        ("hooksConfig.disabled", "hooks.disabled"),
+        ("hooksConfig.enabled", "hooks.enabled", "tools.enableHooks"),
+    ),
+    "opencode": (("plugin",), ()),
+}
+# The hosts whose JSON may hold these.
+TAKE_COMMENTS, TAKE_TRAILING_COMMAS = ("gemini", "opencode"), ("opencode",)
 # Set in an agent's shell. The last two are not hosts of ours.
 AGENT_VARIABLES = (
     *("CLAUDECODE", "CLAUDE_AGENT", "CODEX_SANDBOX", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE"),

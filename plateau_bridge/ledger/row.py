@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any, TypeVar
 
 from plateau_bridge.ledger.notes import digest
+from plateau_bridge.model.prices import PUBLIC_MODEL
 from plateau_core.errors import NewerFormat, PlateauError, StrPath
 from plateau_core.redact import redact
 
@@ -19,14 +20,6 @@ EXACT, FUZZY, WRONG = "exact", "fuzzy", "wrong"
 GRADES = {EXACT: 1.0, FUZZY: 0.5, WRONG: 0.0}
 AGE_LIMITS = (20_000, 60_000)
 
-# A family, then only versions and the words that vendors use, so that a private suffix is left off.
-_FAMILIES = r"gpt|o[1-9]|codex|gemini|gemma|llama|qwen|deepseek|(?:mi|code|dev)stral|grok|kimi|glm"
-_VARIANTS = "mini|nano|pro|flash|lite|codex|coder|max|turbo|preview|latest|instruct|chat|large"
-_PUBLIC_MODEL = (
-    r"claude-[A-Za-z0-9.\[\]-]{1,50}"
-    rf"|(?<![A-Za-z0-9])(?:{_FAMILIES})[\d.]{{0,4}}"
-    rf"(?:-(?:[kvr]?\d[\d.]{{0,7}}[a-z]?|{_VARIANTS})(?![A-Za-z0-9])){{0,4}}(?![A-Za-z0-9])"
-)
 _LABEL = r"[A-Za-z0-9][A-Za-z0-9._+\[\]-]{0,59}"
 _TEXT_FIELDS = {
     "id": r"[0-9a-f]{16}",
@@ -133,7 +126,7 @@ def version_label(version: str) -> str:
 
 def model_label(model: str) -> str:
     """The public part of a model's id. A gateway's or a cloud's own name may name the account."""
-    if public := re.search(_PUBLIC_MODEL, model):
+    if public := re.search(PUBLIC_MODEL, model):
         return public[0]
     return f"other-{digest(model)[:8]}" if model else "unknown"
 

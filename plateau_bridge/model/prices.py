@@ -1,4 +1,4 @@
-"""What tokens cost at list prices, from the price list inside genai-prices."""
+"""The vendors' models: their public names, and list prices from inside genai-prices."""
 
 from __future__ import annotations
 
@@ -9,6 +9,14 @@ from plateau_bridge.model.events import ModelStep, Usage
 from plateau_core.clock import DAY
 
 BAND = 8000  # tokens of context. Prices step up at multiples of it.
+# A family, then only versions and the words that vendors use, so that a private suffix is left off.
+_FAMILIES = r"gpt|o[1-9]|codex|gemini|gemma|llama|qwen|deepseek|(?:mi|code|dev)stral|grok|kimi|glm"
+_VARIANTS = "mini|nano|pro|flash|lite|codex|coder|max|turbo|preview|latest|instruct|chat|large"
+PUBLIC_MODEL = (
+    r"claude-[A-Za-z0-9.\[\]-]{1,50}"
+    rf"|(?<![A-Za-z0-9])(?:{_FAMILIES})[\d.]{{0,4}}"
+    rf"(?:-(?:[kvr]?\d[\d.]{{0,7}}[a-z]?|{_VARIANTS})(?![A-Za-z0-9])){{0,4}}(?![A-Za-z0-9])"
+)
 
 
 def step_cost(step: ModelStep) -> float | None:

@@ -4,12 +4,21 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 from plateau_core.commented_json import blank_comments, blank_trailing_commas
 from plateau_core.files import names_in
-from plateau_core.host_paths import OWN_PLUGIN, host_of_settings, plugin_folders
+from plateau_core.host_paths import (
+    OWN_PLUGIN,
+    OWN_PLUGIN_SWITCH,
+    STEERING_KEYS,
+    TAKE_COMMENTS,
+    TAKE_TRAILING_COMMAS,
+    host_of_settings,
+    plugin_folders,
+)
 from plateau_core.own_hook import (
     HOOK_SCRIPT,
     PARENT_FLAG,
@@ -17,9 +26,6 @@ from plateau_core.own_hook import (
     parse_own_hook,
     plugin_command,
 )
-
-_PLUGIN = "plateau@plateau-tui"
-_HOOK_FEATURES = ("hooks", "codex_hooks")
 
 Settings = dict[str, Any]
 
@@ -34,7 +40,8 @@ def steering_part(path: str, text: str) -> object:
     for event, matcher, hook in _hooks(settings, host):
         if not _is_own(hook.get("command"), host):
             hooks.setdefault(event, []).append({"matcher": matcher, **hook} if matcher else hook)
-    return {"hooks": hooks, **_SWITCHES[host](settings)}
+    switches = _switches(settings, host)
+    return {**switches, "hooks": hooks | switches.get("hooks", {})}
 
 
 def own_hooks(path: str, text: str) -> list[str]:
@@ -44,7 +51,7 @@ def own_hooks(path: str, text: str) -> list[str]:
         line = plugin_command(text)
         return [f"plugin {_essence(line)}"] if _is_own(line, host) else []
     settings = _parsed(path, text)
-    lines = {_PLUGIN} if _plugin_switch(settings) else set()
+    lines = {OWN_PLUGIN_SWITCH} if _plugin_switch(settings) else set()
     for event, matcher, hook in _hooks(settings, host):
         if _is_own(command := hook.get("command"), host):
             lines.add(event)
@@ -83,8 +90,8 @@ def _parsed(path: str, text: str) -> Any:
 
         return tomli.loads(text)
     host = host_of_settings(path)
-    text = blank_comments(text) if host in ("gemini", "opencode") else text
-    return json.loads(blank_trailing_commas(text) if host == "opencode" else text)
+    text = blank_comments(text) if host in TAKE_COMMENTS else text
+    return json.loads(blank_trailing_commas(text) if host in TAKE_TRAILING_COMMAS else text)
 
 
 def _hooks(settings: Settings, host: str) -> list[tuple[str, object, Settings]]:
@@ -100,48 +107,23 @@ def _hooks(settings: Settings, host: str) -> list[tuple[str, object, Settings]]:
 
 def _plugin_switch(settings: Settings) -> object:
     plugins = settings.get("enabledPlugins")
-    return plugins.get(_PLUGIN) if isinstance(plugins, dict) else None
+    return plugins.get(OWN_PLUGIN_SWITCH) if isinstance(plugins, dict) else None
 
 
-def _claude_switches(settings: Settings) -> Settings:
-    return {
-        "env": settings.get("env"),
-        "disableAllHooks": settings.get("disableAllHooks"),
-        "enabledPlugins": {_PLUGIN: False} if _plugin_switch(settings) is False else {},
-    }
+def _switches(settings: Settings, host: str) -> Settings:
+    found: Settings = {}
+    always, while_false = STEERING_KEYS[host]
+    for key in (*always, *while_false):
+        for (*tables, name), value in _values(settings, key.split(".")):
+            if value is False if key in while_false else value:
+                reduce(lambda table, part: table.setdefault(part, {}), tables, found)[name] = value
+    return found
 
 
-def _codex_switches(settings: Settings) -> Settings:
-    states = settings.get("hooks", {}).get("state", {})
-    layers = {"": settings}
-    layers |= {f"profiles.{name}.": each for name, each in settings.get("profiles", {}).items()}
-    features = [
-        f"{prefix}features.{name}"
-        for prefix, layer in layers.items()
-        for name in _HOOK_FEATURES
-        if layer.get("features", {}).get(name) is False
-    ]
-    hooks = [key for key, state in states.items() if state.get("enabled") is False]
-    return {
-        "turned off": sorted(features + hooks),
-        "allow_managed_hooks_only": settings.get("allow_managed_hooks_only"),
-        "shell_environment_policy": settings.get("shell_environment_policy"),
-    }
-
-
-def _gemini_switches(settings: Settings) -> Settings:
-    tables = {name: settings.get(name) or {} for name in ("hooksConfig", "hooks", "tools")}
-    switches = (("hooksConfig", "enabled"), ("hooks", "enabled"), ("tools", "enableHooks"))
-    off = [f"{table}.{key}" for table, key in switches if tables[table].get(key) is False]
-    named = [
-        name for table in ("hooksConfig", "hooks") for name in tables[table].get("disabled", ())
-    ]
-    return {"turned off": off + named}
-
-
-_SWITCHES: dict[str, Callable[[Settings], Settings]] = {
-    "": _claude_switches,
-    "codex": _codex_switches,
-    "gemini": _gemini_switches,
-    "opencode": lambda settings: {"plugin": settings.get("plugin")},
-}
+def _values(table: object, parts: list[str]) -> Iterator[tuple[tuple[str, ...], object]]:
+    """Each value that the parts of a key lead to, with the names on the way."""
+    if not parts:
+        yield (), table
+    elif isinstance(table, dict):
+        for name in (name for name in table if parts[0] in ("*", name)):
+            yield from (((name, *rest), value) for rest, value in _values(table[name], parts[1:]))
