@@ -141,18 +141,20 @@ def curve_command(
     if file and session:
         raise PlateauError("FILE and --session each name a curve", fix="give one of them")
 
-    def show(curve: Curve) -> None:
+    def show(curve: Curve, host: str = "") -> None:
         if as_json:
-            say_json(output.curve_json(curve))
+            say_json({**output.curve_json(curve), "host": host or None})
         else:
-            output.show_curve(project, curve)
+            output.show_curve(project, curve, host)
 
     def show_stored(db: Connection) -> None:
-        chosen = find_session(db, session)
-        show(load_curve(db, chosen.id, load_settings(project, chosen.id)) if chosen else Curve())
+        if chosen := find_session(db, session):
+            show(load_curve(db, chosen.id, load_settings(project, chosen.id)), chosen.host)
+        else:
+            show(Curve())
 
     if file:
-        show(_curve_of_file(project, file))
+        show(*_curve_of_file(project, file))
     else:
         with_fresh_store(project, show_stored)
 
@@ -245,15 +247,15 @@ def with_fresh_store(root: Path, show: Callable[[Connection], None]) -> None:
             warn(error.problem.relative_to(root))
 
 
-def _curve_of_file(root: Path, file: Path) -> Curve:
-    """A transcript is read into a store in memory, so nothing of it is kept."""
+def _curve_of_file(root: Path, file: Path) -> tuple[Curve, str]:
+    """With its host. A transcript is read into a store in memory, so nothing of it is kept."""
     settings = load_settings(root)
     if (file.exists() and not file.is_file()) or not (heading := heading_of(file)):
         tokens, problems = plotted_tokens(file)
         for problem in problems:
             warn(problem)
-        return curve_of(tokens, settings)
+        return curve_of(tokens, settings), ""
     with closing(memory_store()) as db:
         for problem in read_alone(db, root, settings, heading):
             warn(problem)
-        return load_curve(db, heading.session, settings)
+        return load_curve(db, heading.session, settings), heading.host

@@ -105,11 +105,12 @@ def curve_json(curve: Curve) -> dict[str, Any]:
     }
 
 
-def show_curve(root: Path, curve: Curve) -> None:
+def show_curve(root: Path, curve: Curve, host: str) -> None:
     if not curve.points:
         say("No reply of the model has been recorded yet." if curve.session else nothing_yet(root))
         return
-    facts = [curve.session, curve.model, counted(len(curve.points), "step")]
+    label = host * labels_hosts([host])
+    facts = [curve.session, label, curve.model, counted(len(curve.points), "step")]
     if curve.compactions:
         facts.append(counted(len(curve.compactions), "compaction"))
     say(" · ".join(clip(fact, 60) for fact in facts if fact))

@@ -14,12 +14,15 @@ from plateau_bridge.hosts.registry import DEFAULT_HOST, HOSTS, host_named
 from plateau_bridge.ingest.recorder import record_live
 from plateau_bridge.install.register import install_hooks
 from plateau_bridge.model.events import HOOK, Origin, UsageLimit
-from plateau_bridge.model.hook_events import SESSION_START, TURN_END
+from plateau_bridge.model.hook_events import BEFORE_CALL, SESSION_START, TURN_END
+from plateau_bridge.sessions.registry import read_session
+from plateau_bridge.store.connection import reading
+from plateau_bridge.store.sessions import list_sessions
 from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError
 from plateau_core.tasks.actions import arm
 from tests.hosts.test_conformance import samples, scripted
-from tests.support.app import press, running, screen_text, see
+from tests.support.app import press, running, screen_text, see, until
 from tests.support.handoffs import GOAL, half_done
 from tests.support.plans import PERSON, as_person
 
@@ -103,6 +106,41 @@ def test_arming_can_wait_for_one_hosts_next_session(project, work):
     assert read_arming(work.root).session == "meant"
 
 
+@pytest.mark.parametrize("name", [".codex/config.toml", "opencode.json", ".opencode/plugins/a.js"])
+def test_an_armed_session_may_change_no_hosts_settings(project, work, name):
+    def answer(session):
+        event = scripted(DEFAULT_HOST, project, BEFORE_CALL, f"echo > {name}")
+        event.session = session
+        return run_steps(event).refusal
+
+    assert "controls its hooks" in answer("s1") and not answer("free")
+
+
+def test_a_fresh_session_in_place_ends_one_that_did_not_say_so(project, work):
+    for session, source in (("old", "startup"), ("new", "clear")):
+        event = scripted(OPENCODE, project, SESSION_START)
+        event.session, event.source, event.host_pid = session, source, os.getpid()
+        run_steps(event)
+        if session == "old":
+            arm(work.task, "old", PERSON)
+
+    assert read_arming(work.root).session == "new" and not read_session(work.root, "old").live
+
+
+async def test_each_hosts_first_session_appears_while_the_app_runs(project):
+    async with running(project.root, watch=True) as pilot:
+        for host in HOSTS[1:]:
+            samples(host).write_session(project.root)
+            await until(pilot, lambda host=host: host.name in hosts_recorded(project))
+        await press(pilot, "s")
+        assert all(f"{host.name} · 2 calls" in screen_text(pilot.app) for host in HOSTS[1:])
+
+
+def hosts_recorded(project):
+    with reading(project.root) as db:
+        return [each.host for each in list_sessions(db) if each.receipts == 2]
+
+
 def test_every_hosts_sessions_are_listed_with_their_host(project):
     for host in HOSTS:
         samples(host).write_session(project.root)
@@ -139,7 +177,7 @@ async def test_a_usage_limit_offers_another_agent(project, work, on_path):
     record_live(work.root, [UsageLimit(Origin("s1", HOOK, str(work.root)), time.time() + 600)])
     install_hooks(work.root)
     async with running(work.root) as pilot:
-        await see(pilot, "a usage limit stopped Claude Code")
+        await see(pilot, "usage limit: hand over to another agent")
         pilot.app.perform("hand-over")
         await see(pilot, "Hand the work to")
         await press(pilot, "G", "enter")

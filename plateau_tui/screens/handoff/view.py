@@ -14,7 +14,6 @@ from plateau_bridge.handoff.resume import relief_for
 from plateau_bridge.handoff.session import session_facts
 from plateau_bridge.handoff.stage import read_staging
 from plateau_bridge.sessions.curve import Curve, load_curve
-from plateau_bridge.sessions.hosts import host_of
 from plateau_bridge.store.connection import reading
 from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.task_info import look_at
@@ -71,7 +70,7 @@ class LimitSection(Section[str]):
         if not others:
             return ""
         taker = others[0].title if len(others) == 1 else "another agent"
-        return f"a usage limit stopped {host_of(scope.root, session).title}: hand over to {taker}"
+        return f"usage limit: hand over to {taker}"
 
     def needs(self, view: str) -> Iterable[Need]:
         return [Need(view, "hand-over", _LIMIT_RANK)] if view else []
