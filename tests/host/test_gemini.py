@@ -7,10 +7,13 @@ import pytest
 
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.sessions.hook_log import hook_problems
+from plateau_bridge.sessions.registry import tracked_sessions
 from plateau_core.agency.worker import Access, Assignment, Fault
 from tests.support.gemini import MODEL, Gemini, shell
 from tests.support.host_api import Turn, call, say
+from tests.support.plans import as_person
 from tests.support.shop import arm_shop
+from tests.support.waiting import wait_for
 from tests.support.work import line_with
 
 pytestmark = pytest.mark.host
@@ -69,6 +72,38 @@ def test_a_refused_stop_a_failure_and_a_compression_end_in_done(gemini, project)
     (turn,) = project.plateau_json("turns")
     assert (turn["request"], turn["reply"]) == ("fix the total", "Now it is fixed.")
     assert len(project.plateau_json("curve")["compactions"]) == 1
+    assert hook_problems(project.root) == []
+
+
+def test_at_a_terminal_a_check_holds_and_the_handoff_follows_clear(gemini, project):
+    project.write("cart.py", "TOTAL = 5\n")
+    project.commit()
+    gemini.trust()
+    gemini.init()
+    assert as_person(project, "checks", "add", "grep -q 5 cart.py").returncode == 0
+    pane = gemini.pane(gemini.binary, "--model", MODEL, "--approval-mode", "auto_edit")
+    pane.wait_for("Type your message")
+
+    def write(number):
+        return call("write_file", file_path="cart.py", content=f"TOTAL = {number}\n")
+
+    pane.ask("tidy the cart", write(4), say("Tidied."), write("5  # cents"), shell("touch made"))
+    pane.wait_for("Allow")
+    (waiting,) = project.plateau_json("sessions")
+    gemini.api.script(say("NEXT: quote the commas"))
+    pane.press("Enter")
+    wait_for(lambda: len(gemini.sent()) == 5 and "Type your message" in pane.screen)
+    pane.wait_for("NEXT: quote the commas")
+    assert as_person(project, "handoff", "--stage").returncode == 0
+    pane.submit("/clear")
+    wait_for(lambda: len(tracked_sessions(project.root)) == 2, lambda: pane.screen)
+    (first,) = pane.ask("carry on", say("On it."))
+
+    assert "plateau lookup" in gemini.sent()[0].text and "cart.py" in gemini.sent()[2].news
+    assert waiting["state"] == "waiting" and "touch made" in waiting["waiting_for"]
+    assert first.text.count("plateau_handoff v=1") == 1 and "quote the commas" in first.text
+    turns = project.plateau_json("turns", "--session", waiting["id"])
+    assert [turn["request"] for turn in turns] == ["tidy the cart"]
     assert hook_problems(project.root) == []
 
 
