@@ -146,6 +146,8 @@ class Digester:
             self._said, digest.turn_is_over = event.text, True
         elif isinstance(event, events.UsageLimit):
             self._said, digest.turn_is_over = "(stopped by a usage limit)", True
+        elif isinstance(event, events.Interruption):
+            digest.turn_is_over = True
         elif isinstance(event, Call):
             digest.turn_is_over = False
         elif isinstance(event, (events.Request, events.RefusedStop)):

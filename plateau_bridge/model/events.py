@@ -238,6 +238,10 @@ class PlanAccepted(Event):
         self.text = text
 
 
+class Interruption(Event):
+    """The turn ended with no reply: the person cut it short, or a request failed."""
+
+
 class UsageLimit(Event):
     """Work stopped because the account's usage limit was reached."""
 

@@ -16,7 +16,7 @@ _SOURCES = {
     "setting": "your setting",
     "host": "where the agent's settings have it compact",
     "compaction": "where this model last compacted",
-    "window": "where the agent compacts in the window that it stated",
+    "window": "where the agent compacts in its window",
 }
 
 

@@ -185,6 +185,14 @@ def test_a_rewound_turn_is_dropped_and_a_limit_and_a_title_are_seen(chat, projec
     assert len(read(chat.path, kinds.UsageLimit)) == 1
 
 
+def test_a_turn_that_was_cut_short_is_over(chat, project):
+    assert project.plateau_json("sessions")[0]["state"] == "working"
+
+    chat.message("info", "Request cancelled.")
+
+    assert project.plateau_json("sessions")[0]["state"] == "idle"
+
+
 def test_a_subagents_calls_and_cost_are_its_parents(chat, project):
     delegation = chat.begin("invoke_agent", agent_name="scout", prompt="Find the total.\nQuickly.")
     child = Chat(project.root, parent=chat)

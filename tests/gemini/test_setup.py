@@ -79,7 +79,7 @@ def test_timeouts_are_in_milliseconds_and_a_removed_install_blocks_nothing(proje
         ("settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig.enabled"),
         (
             "settings.json",
-            '{"hooksConfig": {"disabled": ["plateau-hook"]}}',
+            '{"hooksConfig": {"disabled": ["plateau"]}}',
             "hooksConfig.disabled",
         ),
         ("trustedFolders.json", '{"/": "TRUST_FOLDER", "ROOT": "DO_NOT_TRUST"}', "not to trust"),

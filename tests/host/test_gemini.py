@@ -71,7 +71,16 @@ def test_a_refused_stop_a_failure_and_a_compression_end_in_done(gemini, project)
     assert sorted(outcomes) == ["fail", "fail", "ok", "ok"] and outcomes[0] == "fail"
     (turn,) = project.plateau_json("turns")
     assert (turn["request"], turn["reply"]) == ("fix the total", "Now it is fixed.")
-    assert len(project.plateau_json("curve")["compactions"]) == 1
+    curve = project.plateau_json("curve")
+    assert len(curve["compactions"]) == 1
+
+    gemini.api.script(say("On it."))
+    (session,) = project.plateau_json("sessions")
+    flags = ("--host", "gemini", "--model", MODEL, "--permission-mode", "acceptEdits")
+    done = project.plateau("resume", *flags, session["id"], "carry on", env=gemini.env)
+
+    assert (done.returncode, done.stdout.strip()) == (0, "On it."), done.stderr
+    assert gemini.sent()[-1].text.count("plateau_handoff v=1") == 1
     assert hook_problems(project.root) == []
 
 
@@ -95,7 +104,9 @@ def test_at_a_terminal_a_check_holds_and_the_handoff_follows_clear(gemini, proje
     wait_for(lambda: len(gemini.sent()) == 5 and "Type your message" in pane.screen)
     pane.wait_for("NEXT: quote the commas")
     assert as_person(project, "handoff", "--stage").returncode == 0
-    pane.submit("/clear")
+    pane.press("-l", "/clear")
+    pane.wait_for("Clear the screen")  # an Enter that comes before the menu is lost
+    pane.press("Enter")
     wait_for(lambda: len(tracked_sessions(project.root)) == 2, lambda: pane.screen)
     (first,) = pane.ask("carry on", say("On it."))
 

@@ -24,6 +24,7 @@ from plateau_bridge.model.events import (
     Call,
     Compaction,
     Event,
+    Interruption,
     MachinePrompt,
     ModelStep,
     Origin,
@@ -121,8 +122,10 @@ class Chat:
         text = words_in(message.get("content"))
         if text.startswith(SENT_BACK):
             self._refusal = _checksum(text.removeprefix(SENT_BACK))
-        is_limit = kind == "error" and any(words in text.lower() for words in _LIMIT_WORDS)
-        return [UsageLimit(self._origin, self.time)] if is_limit else []
+        if kind == "error" and any(words in text.lower() for words in _LIMIT_WORDS):
+            return [UsageLimit(self._origin, self.time)]
+        is_over = text.startswith(("Request cancelled", "[API Error"))
+        return [Interruption(self._origin, self.time)] if is_over else []
 
     def _is_copy(self, message: dict[str, Any]) -> bool:
         """Copies come in a burst, which begins with a summary or with the history's opening."""

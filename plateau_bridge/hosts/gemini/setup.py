@@ -25,6 +25,7 @@ RESTART_ADVICE = (
     "start Gemini CLI again at the project's top, trust the folder, and look under /hooks"
 )
 _PER_SECOND, _DEFAULT_TIMEOUT = 1000, 60.0
+_HOOK_NAME = "plateau"  # the host shows it beside each message, in place of the whole command
 _MAC = "/Library/Application Support/GeminiCli"
 SYSTEM_FOLDER = _MAC if sys.platform == "darwin" else "/etc/gemini-cli"
 
@@ -85,7 +86,7 @@ def obstacles(root: StrPath) -> list[Problem]:
     found = [
         Problem(file, "lists our hook under hooksConfig.disabled")
         for file, names in _values(root, "hooksConfig", "disabled")
-        if any(map(parse_own_hook, as_list(names)))
+        if any(name == _HOOK_NAME or parse_own_hook(name) for name in as_list(names))
     ]
     file, is_enabled = setting(root, "hooksConfig", "enabled")
     if is_enabled is False:
@@ -120,6 +121,8 @@ def has_status_line(file: str) -> bool:
 
 def with_hooks(file: str, command: str, status_line: bool, root: StrPath | None) -> bytes:
     groups = json_settings.hook_groups(EVENTS, command, _PER_SECOND)
+    for (group,) in groups.values():
+        group["hooks"][0]["name"] = _HOOK_NAME
     wanted = json_settings.with_our_hooks(_read(file), groups)
     return json_settings.rewritten(file, wanted, commented=True)
 
