@@ -21,7 +21,7 @@ from plateau_bridge.handoff.stage import stage
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.hosts.registry import LAUNCHING, Host, hosts_with
 from plateau_bridge.install.program import hook_command, init_command
-from plateau_bridge.install.register import hooks_installed
+from plateau_bridge.install.register import hooks_installed, in_words
 from plateau_bridge.model.hook_events import SWITCH
 from plateau_bridge.sessions.hosts import host_of
 from plateau_core.authority.arming import is_armed
@@ -45,6 +45,7 @@ class Launch:
     command: tuple[str, ...]
     env: Mapping[str, str]
     host: Host
+    warning: str = ""  # what the person must settle in the new session for the handoff to reach it
 
 
 def prepare_launch(
@@ -63,12 +64,16 @@ def prepare_launch(
     own = host_of(root, handoff.session)
     host = host or own
     host.launching.find_program()
-    for obstacle in host.setup.obstacles(root):
-        cause = f"{obstacle.message}, so a new session could not receive the handoff"
-        raise PlateauError(
-            cause, file=obstacle.file, fix="change that, or copy the handoff instead"
-        )
-    start_hook = "" if hooks_installed(root, host) else hook_command(host)
+    # A host asks for trust as it starts, and a staged handoff waits until it is given.
+    can_wait = presence and host is not own and not headless and host.setup.registrations(root)
+    warning = ""
+    for obstacle in host.setup.obstacles(root)[:1]:
+        if not can_wait:
+            cause = f"{obstacle.message}, so a new session could not receive the handoff"
+            fix = "change that, or copy the handoff instead"
+            raise PlateauError(cause, file=obstacle.file, fix=fix)
+        warning = f"{in_words(root, obstacle)}; the handoff stays staged until that is settled"
+    start_hook = "" if warning or hooks_installed(root, host) else hook_command(host)
     command = host.launching.session_command(flags, headless, start_hook)
     ticket = _NO_TICKET
     if presence and host is not own:
@@ -82,7 +87,7 @@ def prepare_launch(
     dropped = {SWITCH, *_session_identity()}
     env = {name: value for name, value in os.environ.items() if name not in dropped}
     env |= {TICKET_VARIABLE: ticket, RESUME_VARIABLE: handoff.session}
-    return Launch(root, tuple(command), env, host)
+    return Launch(root, tuple(command), env, host, warning)
 
 
 def _session_identity() -> list[str]:

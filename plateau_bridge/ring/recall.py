@@ -21,6 +21,8 @@ from plateau_bridge.ring.records import (
     read_rulings,
 )
 from plateau_bridge.ring.uses import Ageing, day_of, note_uses
+from plateau_bridge.store.connection import reading
+from plateau_bridge.store.sessions import recorded_hosts
 from plateau_core.clock import iso_time
 from plateau_core.errors import PlateauError, Problem
 
@@ -162,14 +164,22 @@ class Found:
     words: str
     hits: list[Hit]
     shared: list[Remembered]
+    hosts: Mapping[str, str]  # of each session
     problems: tuple[Problem, ...] = ()
 
     def render(self) -> str:
-        recorded = render_hits(self.words, self.hits) if self.hits or not self.shared else ""
+        hits = self.hits
+        if len(set(self.hosts.values())) > 1:
+            hits = [replace(hit, text=f"{hit.text} [{self._host(hit)}]") for hit in hits]
+        recorded = render_hits(self.words, hits) if hits or not self.shared else ""
         return "\n\n".join(filter(None, [recorded, render_recalled(self.shared)]))
 
     def as_json(self) -> list[dict[str, object]]:
-        return [*(hit.as_json() for hit in self.hits), *(each.as_json() for each in self.shared)]
+        own = ({**hit.as_json(), "host": self._host(hit)} for hit in self.hits)
+        return [*own, *(each.as_json() for each in self.shared)]
+
+    def _host(self, hit: Hit) -> str:
+        return self.hosts.get(hit.node.session, "unknown")
 
 
 def search(
@@ -177,7 +187,9 @@ def search(
 ) -> Found:
     """Shared entries belong to no session, so asking about one leaves them out."""
     hits = search_project(root, words, session, asker=asker, limit=limit)
+    with reading(root) as db:
+        hosts = recorded_hosts(db)
     try:
-        return Found(words, hits, [] if session else recall(root, words, time.time(), limit))
+        return Found(words, hits, [] if session else recall(root, words, time.time(), limit), hosts)
     except PlateauError as error:  # it must not cost the rest of the answer
-        return Found(words, hits, [], (error.problem,))
+        return Found(words, hits, [], hosts, (error.problem,))

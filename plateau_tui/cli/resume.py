@@ -92,6 +92,8 @@ def resume_command(
         headless=prompt is not None,
         presence=prove_presence() if is_person_present() else None,
     )
+    if launch.warning:
+        warn(launch.warning)
     if prompt is None:
         _become(launch)
     else:

@@ -26,7 +26,7 @@ from tests.support.app import press, running, screen_text, see, until
 from tests.support.handoffs import GOAL, half_done
 from tests.support.plans import PERSON, as_person
 
-GEMINI, OPENCODE = host_named("gemini"), host_named("opencode")
+CODEX, GEMINI, OPENCODE = map(host_named, ("codex", "gemini", "opencode"))
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def work(project):
 @pytest.fixture
 def on_path(tmp_path, monkeypatch):
     """Programs that only say how they were started. tests/host has the real ones."""
-    for host in (GEMINI, OPENCODE):
+    for host in HOSTS[1:]:
         (tmp_path / host.name).write_text(f"#!/bin/sh\necho {host.name} started\n")
         (tmp_path / host.name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
@@ -86,6 +86,16 @@ def test_the_arming_never_goes_to_a_host_that_could_not_be_held(work, on_path):
         prepare_launch(work.root, work.handoff(), host=OPENCODE, presence=PERSON)
 
     assert read_staging(work.root) is None
+
+
+def test_a_person_can_launch_a_host_that_will_ask_for_trust(work, on_path):
+    install_hooks(work.root, host=CODEX)
+
+    with pytest.raises(PlateauError, match="trust"):
+        prepare_launch(work.root, work.handoff(), host=CODEX, presence=PERSON, headless=True)
+    launch = prepare_launch(work.root, work.handoff(), host=CODEX, presence=PERSON)
+
+    assert "trust" in launch.warning and read_staging(work.root).host == "codex"
 
 
 def test_a_persons_resume_starts_the_other_host_and_moves_the_arming(project, work, on_path):
@@ -150,6 +160,8 @@ def test_every_hosts_sessions_are_listed_with_their_host(project):
 
     assert sorted(each["host"] for each in sessions) == sorted(host.name for host in HOSTS)
     assert all(f"{each['id']}  {each['host']}" in printed for each in sessions)
+    found = project.plateau("lookup", "cart", "--session", sessions[0]["id"]).stdout
+    assert f"fix the cart [{sessions[0]['host']}]" in found
 
 
 def test_a_handoff_names_another_host_and_resumes_in_it(project, on_path):

@@ -180,9 +180,12 @@ async def launch(app: Cockpit, handoff: Handoff, host: Host | None = None) -> bo
         if not await _has_hooks(app, host, "install and launch"):
             return False
     ready = await app.change(prepare_launch, app.root, handoff, host=host, presence=presence)
+    if ready.warning:
+        app.tell(ready.warning, severity="warning", seconds=15)
     if in_tmux():
         await app.blocking(open_in_tmux, ready)
-        app.tell(f"A fresh {ready.host.name} has the handoff, in a new pane.")
+        if not ready.warning:
+            app.tell(f"A fresh {ready.host.name} has the handoff, in a new pane.")
     elif code := run_in_terminal(app, ready.command, ready.env):
         app.tell(f"{ready.host.name} ended with exit code {code}.", severity="warning")
     return True
