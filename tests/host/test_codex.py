@@ -121,7 +121,7 @@ def test_a_handoff_from_claude_code_arrives_once_with_the_arming(host, codex, pr
 
     codex.api.script(say("All done."), FIX, shell(f"{PATH} plateau verify"), say("Fixed."))
     resume = ("plateau", "resume", "--host", "codex", "--permission-mode", "acceptEdits")
-    pane = codex.pane("sh", "-c", f"{shlex.join(resume)} carry-on; echo ENDED $?; sleep 60")
+    pane = codex.pane("sh", "-c", f"{shlex.join(resume)} {old.session} carry-on; echo ENDED $?; sleep 60")
     pane.wait_for("ENDED")
 
     first, refused, _, verified = codex.sent()
@@ -148,7 +148,11 @@ def test_a_person_trusts_the_hooks_and_a_staged_handoff_follows_a_clear(codex, p
 
     pane.submit("/clear")
     wait_for(lambda: "quote the commas" not in pane.screen, lambda: pane.screen)
-    (request,) = pane.ask("carry on", say("On it."))
+    codex.api.script(say("On it."))
+    pane.submit("carry on")
+    # It ignores Enter until the new session is ready.
+    wait_for(lambda: pane.press("Enter") or "On it." in pane.screen, lambda: pane.screen)
+    request = codex.sent()[-1]
 
     assert "<plateau_handoff" in request.text and "quote the commas" in request.text
 
@@ -191,7 +195,7 @@ def test_a_writing_worker_keeps_to_its_folder_and_its_budget(codex, project, hom
     limit = {"type": "usage_limit_reached", "resets_at": (resets := int(time.time()) + 7200)}
     limited = work("wait", Access.NONE, Turn("limit", status=429, error=limit))
     assert limited.fault is Fault.USAGE_LIMIT and abs(limited.resets_at - resets) <= 60
-    assert "exec_command(" not in codex.sent()[-1].text
+    assert ["`exec_command`" in each.text for each in codex.sent()[-2:]] == [True, False]
 
     endless = work("loop", Access.READ, *[shell("sleep 0.2")] * 50, max_usd=0.06)
     assert endless.fault is Fault.OVER_BUDGET and codex.api.unplayed() > 40
