@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from plateau_bridge.model.events import Call, Event, Heading
-from plateau_bridge.model.gauges import CompactionPoint, Gauges
+from plateau_bridge.model.gauges import CompactionPoint, Gauges, LimitUsage
 from plateau_bridge.model.headless import HeadlessResult
 from plateau_bridge.model.hook_events import HookEvent, HookReply, HostEvent, Registration
 from plateau_core.agency.worker import Access, Worker
@@ -121,6 +121,13 @@ class Transcripts(Protocol):
 
     def awaited_now(self, pid: int, session: str) -> str | None:
         """PERMISSION, ANSWER, IDLE, or nothing while it works. None if only hooks can tell."""
+
+
+class LoggedLimits(Protocol):
+    """More of the transcripts part, for a host that tells its USAGE_LIMITS with no status line."""
+
+    def usage_limits(self, session: str) -> list[LimitUsage]:
+        """As that session last heard. It is asked at every tick."""
 
 
 class Setup(Protocol):

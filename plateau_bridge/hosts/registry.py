@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         Forking,
         Hooks,
         Launching,
+        LoggedLimits,
         Setup,
         StatusLine,
         Transcripts,
@@ -24,6 +25,7 @@ STATUS_LINE = "status_line"
 PARTS = (HOOKS, TRANSCRIPTS, SETUP, LAUNCHING, STATUS_LINE)
 # What a host may be unable to do though it has the part.
 REFUSE_STOP, DENY_CALL, FORK = "refuse_stop", "deny_call", "fork"
+USAGE_LIMITS = "usage_limits"  # tell how much of each is spent, in its status line or its logs
 
 
 class Host:
@@ -76,6 +78,11 @@ class Host:
         return part
 
     @property
+    def logged_limits(self) -> LoggedLimits:
+        part: LoggedLimits = self._load(TRANSCRIPTS if self.can(USAGE_LIMITS) else USAGE_LIMITS)
+        return part
+
+    @property
     def status_line(self) -> StatusLine:
         part: StatusLine = self._load(STATUS_LINE)
         return part
@@ -122,7 +129,7 @@ HOSTS = (
             " the next tool call or prompt after a compression.",
             "planning": "Gemini CLI does not tell hooks of its plan mode, so an armed session is"
             " held there too.",
-            "limits": "Gemini CLI records no usage limit until one is reached.",
+            USAGE_LIMITS: "Gemini CLI records no usage limit until one is reached.",
         },
     ),
     Host(
@@ -135,7 +142,7 @@ HOSTS = (
         cannot={
             STATUS_LINE: "OpenCode has no status line that a command can fill.",
             FORK: "OpenCode cannot ask a copy of a session unseen, so the lab has no probes there.",
-            "usage": "OpenCode does not record how much of a usage limit is spent.",
+            USAGE_LIMITS: "OpenCode does not record how much of a usage limit is spent.",
         },
     ),
 )

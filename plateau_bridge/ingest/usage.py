@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from plateau_bridge.hosts.registry import DEFAULT_HOST, STATUS_LINE, USAGE_LIMITS, Host
 from plateau_bridge.model.gauges import Gauges, LimitUsage
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import object_or_empty, write_json
@@ -42,16 +43,21 @@ def note_gauges(root: str, gauges: Gauges) -> None:
         return  # a read-only checkout still gets its line
 
 
-def allowances(root: StrPath, now: float) -> tuple[LimitUsage, ...]:
-    """The usage limits as last reported, less those whose period has ended since."""
+def allowances(
+    root: StrPath, now: float, host: Host = DEFAULT_HOST, session: str = ""
+) -> tuple[LimitUsage, ...]:
+    """The host's usage limits as last reported, less those whose period has ended since."""
+    if not host.can(USAGE_LIMITS):
+        return ()
+    limits = _noted(root) if host.can(STATUS_LINE) else host.logged_limits.usage_limits(session)
+    return tuple(limit for limit in limits if not 0 < limit.resets_at <= now)
+
+
+def _noted(root: StrPath) -> list[LimitUsage]:
     stored = _stored(root)
     limits = object_of(stored, "limits") if stored.get("version") == _VERSION else {}
     known = ((period, *_progress(object_of(limits, period))) for period in limits)
-    return tuple(
-        LimitUsage(period[:8], percent, resets_at)
-        for period, resets_at, percent in known
-        if not 0 < resets_at <= now
-    )
+    return [LimitUsage(period[:8], percent, resets_at) for period, resets_at, percent in known]
 
 
 def _progress(limit: dict[str, Any]) -> tuple[int, int]:

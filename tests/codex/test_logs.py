@@ -7,7 +7,9 @@ import pytest
 
 from plateau_bridge.hosts.codex import transcripts
 from plateau_bridge.hosts.reading import named_transcripts, project_transcripts, transcript_events
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.ingest.importer import catch_up
+from plateau_bridge.ingest.usage import allowances
 from plateau_bridge.model import events as model
 from plateau_bridge.model.events import ASIDE, Call, ModelStep, Request
 from plateau_bridge.store.connection import reading
@@ -302,6 +304,21 @@ def test_no_field_of_the_wrong_type_stops_the_reading(project, items, wrong):
 
     assert catch_up(project.root).problems == []
     assert events_of(log, Request)[-1].text == "still here"
+
+
+def test_usage_limits_are_the_accounts_latest_until_they_reset(project):
+    log, codex = CodexLog(project.root), host_named("codex")
+    week = {"used_percent": 12.0, "window_minutes": 10_079, "resets_at": 900}
+    for limit_id, percent in (("codex", 10), ("codex", 42.5), ("one_model", 99)):
+        hours = {"used_percent": percent, "window_minutes": 300, "resets_at": 500}
+        log.usage(limits={"limit_id": limit_id, "primary": hours, "secondary": week})
+
+    def words(now, host=codex):
+        return [each.words for each in allowances(project.root, now, host, log.session)]
+
+    assert words(100) == ["5h limit 42%", "7d limit 12%"]
+    assert words(600) == ["7d limit 12%"]
+    assert words(100, host_named("claude")) == words(100, host_named("gemini")) == []
 
 
 @pytest.mark.parametrize(("configured", "tokens"), [("", 244_800), ("100_000", 100_000)])

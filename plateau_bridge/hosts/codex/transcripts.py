@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+from functools import lru_cache
 
+from plateau_bridge.hosts.codex.log_ends import last_limits
 from plateau_bridge.hosts.codex.log_files import belongs_to as belongs_to
 from plateau_bridge.hosts.codex.log_files import candidates as candidates
 from plateau_bridge.hosts.codex.log_files import every_transcript as every_transcript
@@ -16,9 +18,10 @@ from plateau_bridge.hosts.codex.log_files import stamp as stamp
 from plateau_bridge.hosts.codex.log_files import subagent_files as subagent_files
 from plateau_bridge.hosts.json_lines import read_lines
 from plateau_bridge.hosts.line_reader import written_at as written_at
-from plateau_bridge.model.gauges import CompactionPoint
+from plateau_bridge.model.gauges import CompactionPoint, LimitUsage
 from plateau_core.clock import parse_time
 from plateau_core.errors import StrPath
+from plateau_core.files import file_stamp
 from plateau_core.loose import count_of, object_of
 
 TYPE_CHECKING = False
@@ -74,6 +77,22 @@ def compaction_point(root: StrPath, window: int) -> CompactionPoint | None:
     if chosen and not 0 < usual <= chosen:
         return CompactionPoint(chosen, window or chosen, is_set=True)
     return CompactionPoint(usual, window, is_set=False) if window else None
+
+
+def usage_limits(session: str) -> list[LimitUsage]:
+    log = _log_of(home(), session)
+    return _limits_in(log, file_stamp(log)) if log else []
+
+
+@lru_cache(maxsize=16)
+def _log_of(top: str, session: str) -> str:
+    logs = (path for path in every_transcript() if path.endswith(f"-{session}.jsonl"))
+    return next(logs, "")
+
+
+@lru_cache(maxsize=16)
+def _limits_in(log: str, _: object) -> list[LimitUsage]:
+    return last_limits(log)
 
 
 def running_sessions() -> None:

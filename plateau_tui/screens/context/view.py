@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.ingest.usage import allowances
 from plateau_bridge.model.gauges import LimitUsage
 from plateau_bridge.sessions.curve import Curve, load_curve
+from plateau_bridge.sessions.hosts import host_of
 from plateau_bridge.store.connection import reading
 from plateau_core.agency.places import may_have_runs
 from plateau_core.errors import PlateauError, Problem
@@ -56,7 +58,7 @@ class ContextView:
     """One meter, or two side by side, in place of the curve."""
     verdict: Comparison | Problem | None = None
     allowances: tuple[LimitUsage, ...] = ()
-    """The account's usage limits, if the status line has reported any."""
+    """The account's usage limits, if the host has reported any."""
 
 
 class ContextSection(Section[ContextView]):
@@ -74,7 +76,8 @@ class ContextSection(Section[ContextView]):
         verdict = None
         if len(shown) == 2:
             verdict = self._last.verdict if shown == self._last.shown else score(*shown)
-        spent = allowances(scope.root, scope.clock())
+        host = host_of(scope.root, scope.session) if scope.session else DEFAULT_HOST
+        spent = allowances(scope.root, scope.clock(), host, scope.session or "")
         # A limit's period ends with no event.
         self.wakes_on = _USUAL_CHANGES | Trigger.TICK if spent else _USUAL_CHANGES
         self._last, self._session = ContextView(curve, meters, shown, verdict, spent), scope.session
