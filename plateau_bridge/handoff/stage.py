@@ -109,7 +109,7 @@ def taking(
 
     A session that we launched on other work leaves it for the one that it was meant for.
     """
-    root, session, cleared = Path(event.root), event.session, event.source == "clear"
+    root, session = Path(event.root), event.session
     if not os.path.exists(record_path(root, STAGED_FILE)):
         yield None
         return
@@ -121,7 +121,7 @@ def taking(
             and staging.is_waiting(now)
             and (launched_with or staging.handoff).subject == staging.handoff.subject
             and staging.host in ("", event.host)
-            and (staging.crosses or _is_successor(root, session, source, cleared, now))
+            and (staging.crosses or _is_successor(event, source, now))
         ):
             yield None
             return
@@ -134,12 +134,15 @@ def taking(
         remove(record_path(root, STAGED_FILE))
 
 
-def _is_successor(root: Path, session: str, source: str, cleared: bool, now: float) -> bool:
+def _is_successor(event: HookEvent, source: str, now: float) -> bool:
+    root, session = Path(event.root), event.session
     if not source or session == source:
         return not source
-    if cleared:
-        return source in _predecessors(root, session)
     old = read_session(root, source)
+    if old and old.host == event.host and host_named(old.host).has_daemon and not event.headless:
+        return True  # Nothing shows yet that the person has left it.
+    if event.source == "clear":
+        return source in _predecessors(root, session)
     if old is None:
         return True  # No hook ever saw it, so it ended before they were installed.
     being_cleared = old.end_reason == "clear" and now - old.ended_at < _SUCCESSOR_SECONDS

@@ -56,13 +56,18 @@ def track(event: HookEvent) -> None:
 
 def _cleared_by(event: HookEvent) -> str:
     """`/clear` names no predecessor, but ends it, in the same process."""
-    for earlier in tracked_sessions(event.root):
-        if earlier.id != event.session and earlier.pid == event.host_pid != 0:
-            if not earlier.ended_at:  # some hosts say so only later, or never
-                earlier.ended_at, earlier.end_reason = time.time(), "clear"
-                save_session(event.root, earlier)
-            return earlier.id if earlier.end_reason == "clear" else ""
-    return ""
+    others = (each for each in tracked_sessions(event.root) if each.id != event.session)
+    beside = [each for each in others if each.pid == event.host_pid != 0]
+    if host_named(event.host).has_daemon:  # where another terminal's may be the latest
+        still_open = [each for each in beside if not each.ended_at]
+        beside = still_open if len(still_open) == 1 else []
+    if not beside:
+        return ""
+    earlier = beside[0]
+    if not earlier.ended_at:  # some hosts say so only later, or never
+        earlier.ended_at, earlier.end_reason = time.time(), "clear"
+        save_session(event.root, earlier)
+    return earlier.id if earlier.end_reason == "clear" else ""
 
 
 def note_waiting(event: HookEvent) -> None:

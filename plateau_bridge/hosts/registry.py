@@ -38,6 +38,7 @@ class Host:
         session_variable: str = "",
         todo_tools: tuple[str, ...] = (),
         clear_command: str = "/clear",
+        has_daemon: bool = False,
         cannot: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name  # as in `--host`, and the program that a person runs
@@ -46,6 +47,7 @@ class Host:
         self.session_variable = session_variable  # names the session in the agent's shell
         self.todo_tools = todo_tools  # whose receipts date the agent's to-do list
         self.clear_command = clear_command  # what a person types for a fresh session in its place
+        self.has_daemon = has_daemon  # one process serves all terminals, and ends a session late
         # A part, an ability or any other key -> a sentence that tells a person what is missing.
         self.cannot = cannot or {}
 
@@ -111,6 +113,7 @@ HOSTS = (
         folder="codex",
         session_variable="CODEX_SESSION_ID",
         todo_tools=("update_plan",),
+        has_daemon=True,
         cannot={
             STATUS_LINE: "Codex has no status line that a command can fill.",
             FORK: "Codex has no limit on what one reply costs, so the lab has no probes there.",

@@ -1,16 +1,21 @@
 """Codex's payloads, its trust in hooks, and the commands that start it."""
 
 import json
+import os
 
 import pytest
 
+from plateau_bridge.hooks.handoff import deliver
+from plateau_bridge.hooks.sessions import track
 from plateau_bridge.hosts.codex import hooks, launching, setup
 from plateau_bridge.hosts.codex.settings import own_entries
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.install.register import hooks_installed, install_hooks
+from plateau_bridge.sessions.registry import read_session
 from plateau_core.errors import PlateauError
 from tests.support.codex import trust_in
 from tests.support.codex_logs import CodexLog
+from tests.support.plans import as_person
 
 CODEX = host_named("codex")
 
@@ -60,6 +65,34 @@ def test_what_no_payload_tells_is_read_from_the_log_and_no_pane_is_believed(proj
 
     assert planning.planning and planning.headless and planning.environ == {}
     assert not event(log, "Stop").planning
+
+
+@pytest.mark.parametrize(("open_before", "is_known"), [(1, True), (2, False)])
+def test_a_clear_follows_the_daemons_one_open_session_and_never_a_guess(
+    project, open_before, is_known
+):
+    *earlier, cleared = (CodexLog(project.root) for _ in range(open_before + 1))
+    for log in (*earlier, cleared):
+        start = event(log, "SessionStart", source="clear" if log is cleared else "startup")
+        start.host_pid = os.getpid()
+        track(start)
+
+    assert read_session(project.root, cleared.session).predecessor == earlier[0].session * is_known
+    assert all(read_session(project.root, log.session).live != is_known for log in earlier)
+
+
+def test_a_staged_handoff_does_not_wait_for_the_late_end_of_a_session(project):
+    old = CodexLog(project.root)
+    old.prompt("fix the cart")
+    track(event(old, "SessionStart", source="startup"))
+    assert as_person(project, "handoff", "--stage").returncode == 0
+
+    nested, opened = (
+        deliver(event(CodexLog(project.root, originator=kind), "SessionStart", source="startup"))
+        for kind in ("codex_exec", "codex-tui")
+    )
+
+    assert nested is None and "fix the cart" in opened.context
 
 
 def test_init_never_grants_trust_and_doctor_says_so(project, home):

@@ -121,7 +121,8 @@ def test_a_handoff_from_claude_code_arrives_once_with_the_arming(host, codex, pr
 
     codex.api.script(say("All done."), FIX, shell(f"{PATH} plateau verify"), say("Fixed."))
     resume = ("plateau", "resume", "--host", "codex", "--permission-mode", "acceptEdits")
-    pane = codex.pane("sh", "-c", f"{shlex.join(resume)} {old.session} carry-on; echo ENDED $?; sleep 60")
+    line = shlex.join([*resume, old.session, "carry on"])
+    pane = codex.pane("sh", "-c", f"{line}; echo ENDED; sleep 60")
     pane.wait_for("ENDED")
 
     first, refused, _, verified = codex.sent()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plateau_bridge.board.activity import ENDED
 from plateau_bridge.board.listing import Checkout, ListedSession
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.sessions.registry import read_session
 from plateau_bridge.sessions.tmux import find_pane, noted_pane, select_pane
 from plateau_core.errors import PlateauError
@@ -38,6 +39,7 @@ def _jump(session: ListedSession) -> bool:
     root = session.checkout.root
     tracked = read_session(root, session.id)
     pane = noted_pane(tracked) if tracked and tracked.live else ""
-    if pane := pane or find_pane(session.activity.pid, session.host, root):
+    pid = 0 if host_named(session.host).has_daemon else session.activity.pid
+    if pane := pane or find_pane(pid, session.host, root):
         select_pane(pane)
     return bool(pane)
