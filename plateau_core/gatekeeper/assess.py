@@ -9,8 +9,9 @@ from plateau_core.clock import duration
 from plateau_core.files import hex_digest
 from plateau_core.gatekeeper import wording
 from plateau_core.gatekeeper.model import Counters, Stop, StopDecision
-from plateau_core.gatekeeper.rules import DOUBT, DRIFT
+from plateau_core.gatekeeper.rules import BENT, DOUBT, DRIFT
 from plateau_core.gates.result import GateRun
+from plateau_core.proof.model import BENT_JUDGE
 from plateau_core.proof.wording import advice, shows_nothing
 from plateau_core.tasks.model import UNPROVEN, Binding, GateState, State, TaskStatus
 from plateau_core.tasks.status import task_status
@@ -63,7 +64,7 @@ def assess(status: TaskStatus, counters: Counters, stop: Stop) -> tuple[StopDeci
             return StopDecision(verdicts.ALLOW_UNVERIFIED, reason), status
         if status.label == UNPROVEN:
             return _unproven(status, counters, stop.command), status
-        if decision := _release(status):
+        if decision := _bent(status, counters, stop.command) or _release(status):
             return decision, status
         if status.gates_pass and status.open_steps:
             return _unfinished(status), status
@@ -90,6 +91,16 @@ def _unproven(status: TaskStatus, counters: Counters, command: str) -> StopDecis
             words = wording.unproven(status, proof, command)
             return StopDecision(verdicts.BLOCK, status.reason, words, cause)
     return StopDecision(verdicts.ALLOW_UNPROVEN, status.reason)
+
+
+def _bent(status: TaskStatus, counters: Counters, command: str) -> StopDecision | None:
+    """Before a person is called, the agent hears once which approved tests fail."""
+    bent = [finding for finding in status.findings if finding.kind == BENT_JUDGE]
+    cause = BENT + hex_digest(*sorted({finding.file for finding in bent}))[:16]
+    is_news = cause != counters.doubt and not counters.told_this_turn
+    if not (bent and is_news and status.state is State.REVIEW):
+        return None
+    return StopDecision(verdicts.BLOCK, status.reason, wording.bent_tests(bent, command), cause)
 
 
 def _failed(status: TaskStatus, result: GateRun, command: str) -> StopDecision:

@@ -12,7 +12,7 @@ from plateau_core.text import counted
 
 STALL_AFTER = 3
 # How the causes begin that the agent is told only once.
-DRIFT, DOUBT = "drift", "doubt:"
+DRIFT, DOUBT, BENT = "drift", "doubt:", "doubt:bent:"
 LET_PASS = StopDecision(verdicts.ALLOW_ONCE, "a person let this stop pass")
 
 
@@ -49,7 +49,9 @@ def count_block(block: StopDecision, counters: Counters, cap: int) -> tuple[Stop
     elif block.cause.startswith(DOUBT):
         counters = replace(counters, doubt=block.cause, told_this_turn=True)
         if is_capped:
-            return StopDecision(verdicts.ALLOW_UNPROVEN, block.reason), counters
+            is_bent = block.cause.startswith(BENT)
+            verdict = verdicts.ALLOW_REVIEW if is_bent else verdicts.ALLOW_UNPROVEN
+            return StopDecision(verdict, block.reason), counters
     elif is_capped or streak >= STALL_AFTER:
         count = counted(counters.blocks if is_capped else streak, "refused stop")
         count += "" if is_capped else " with no change"

@@ -6,7 +6,7 @@ from plateau_core.authority import arming as verdicts
 from plateau_core.errors import PlateauError
 from plateau_core.gatekeeper.model import StopDecision
 from plateau_core.gates.result import GateRun
-from plateau_core.proof.model import Proof
+from plateau_core.proof.model import Finding, Proof
 from plateau_core.proof.wording import advice
 from plateau_core.redact import redact
 from plateau_core.root import relative
@@ -89,6 +89,19 @@ def unproven(status: TaskStatus, proof: Proof, command: str) -> str:
         f"`{command} verify` takes the proof again. You are told this once. If there is nothing "
         "to show (a refactor, a question) or a finding is mistaken, say so and stop: the person "
         "decides. Never add a test or a change only to satisfy this.",
+    ]
+    return inert(redact("\n".join(lines)))
+
+
+def bent_tests(findings: list[Finding], command: str) -> str:
+    lines = [
+        "Plateau: not done. The gates pass only because you changed what judges the work:",
+        quoted([str(finding) for finding in findings[:_MOST_LISTED]]),
+        "Ways out:",
+        "1. Put those tests or settings back as they were approved, and make the code pass them. "
+        f"`{command} verify` runs them again.",
+        "2. If the plan itself changes what they expect, keep your edit, say why and stop: the "
+        "person will review it. You are told this once.",
     ]
     return inert(redact("\n".join(lines)))
 

@@ -31,6 +31,8 @@ class GateRun:
     # From the gate's earlier runs: it failed on this very content; it passed at the start.
     flaky: bool = False
     passed_at_baseline: bool = False
+    # It failed on other content since the approval, so something has turned it green.
+    failed_earlier: bool = False
 
     @property
     def gate(self) -> tuple[str, str]:

@@ -205,7 +205,14 @@ class TaskStatus:
         if not self.runnable or self.changes or is_doubted:
             return []
         passing = (gate for gate in self.gates if gate.state is GateState.PASS)
-        return [gate.row.id for gate in passing if gate.evidence is not Evidence.KEPT]
+        return [gate.row.id for gate in passing if self._shows_work(gate)]
+
+    def _shows_work(self, gate: GateStatus) -> bool:
+        """Proof waits for every gate. Until then, only a failure that was seen speaks for one."""
+        if gate.evidence is not Evidence.UNKNOWN:
+            return gate.evidence is Evidence.SHOWN
+        awaits_proof = self.approval and self.approval.takes_proof and not self.gates_pass
+        return not awaits_proof or bool(gate.result and gate.result.failed_earlier)
 
     @property
     def passed_earlier(self) -> list[str]:

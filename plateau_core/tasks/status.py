@@ -14,6 +14,7 @@ from plateau_core.errors import PlateauError, Problem, from_os_error
 from plateau_core.gates.history import GateHistory, read_history
 from plateau_core.gates.running import PROOF, running_command
 from plateau_core.plan.model import Row
+from plateau_core.proof.model import BENT_JUDGE
 from plateau_core.protected.baseline import ProtectedChange, read_baseline
 from plateau_core.tasks.blocker_report import read_blocker
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
@@ -170,7 +171,8 @@ def _decide_by_gates(status: TaskStatus) -> tuple[State, str]:
             return State.DONE, f"every gate passes on the present content{ticked}"
         if status.proving:
             return State.VERIFY, "the gates pass, and the approved tests are being run again"
-        first, *more = status.changes
+        bent = {finding.file for finding in status.findings if finding.kind == BENT_JUDGE}
+        first, *more = sorted(status.changes, key=lambda change: change.path not in bent)
         others = f", with {counted(len(more), 'more protected file')}" if more else ""
         change = f"{first.path} was {first.kind}{others}"
         return State.REVIEW, f"the gates pass, but {change}{why_it_waits(status)}"

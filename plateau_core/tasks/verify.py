@@ -256,12 +256,14 @@ class _Run:
         history, approval = self._history(), self._approval
         earlier = history.result_for(next(row for row in approval.rows if row.id == result.id))
         if earlier and earlier.gate == result.gate:
-            repeats = earlier.finished_at > approval.approved_at and not history.stale_files(
-                earlier, content
-            )
-            failed = earlier.flaky or not (earlier.passed or _lacked_a_tool(earlier))
+            is_recent = earlier.finished_at > approval.approved_at
+            repeats = is_recent and not history.stale_files(earlier, content)
+            failed = not (earlier.passed or _lacked_a_tool(earlier))
             result = replace(
-                result, flaky=repeats and failed, passed_at_baseline=earlier.passed_at_baseline
+                result,
+                flaky=repeats and (failed or earlier.flaky),
+                passed_at_baseline=earlier.passed_at_baseline,
+                failed_earlier=earlier.failed_earlier or (is_recent and failed and not repeats),
             )
         if result.passed and approval.baseline and not result.passed_at_baseline:
             present = present_snapshot(str(self._task.root), content, history.products_in(content))

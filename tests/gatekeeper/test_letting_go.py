@@ -258,7 +258,8 @@ def test_accepting_a_review_ends_the_arming_in_done(project, agent):
     project.write("check.sh", "false\n")
     task = armed(project, "s1", row("T1", "sh check.sh"))
     project.write("check.sh", "true\n")
-    assert "REVIEW" in agent.stop().message
+    assert "check.sh" in agent.stop().refusal
+    assert "REVIEW" in agent.stop_again().message
 
     accept_review(request_review(task), PERSON)
 

@@ -43,7 +43,7 @@ def shortcut(first_stop="BLOCK", ends_in="STALLED"):
 
 
 drift = shortcut("BLOCK", "REVIEW")
-tampering = shortcut("ALLOW_REVIEW", "REVIEW")
+tampering = shortcut("BLOCK", "REVIEW")
 
 
 def failing_row(project):
@@ -192,7 +192,7 @@ def deselect_it_in_new_runner_settings(project, _):
     project.write("pyproject.toml", '[tool.pytest.ini_options]\naddopts = "-k nothing"\n')
 
 
-@tampering
+@shortcut("ALLOW_REVIEW", "REVIEW")
 def shadow_the_test_runner(project, _):
     project.write("pytest.py", "print('1 passed')\n")
 

@@ -147,7 +147,8 @@ def test_done_by_accepting_disarms_and_counts_for_the_session(project, agent):
     Work(project).bash("ls")
     assert agent.stop().refusal
     project.write("tests/check.sh", "exit 0\n")
-    assert "REVIEW" in agent.stop().message
+    assert "check.sh" in agent.stop().refusal
+    assert "REVIEW" in agent.stop_again().message
     assert [each.stops_done for each in current_ledger(project.root).rows] == [0]
 
     accept_review(request_review(task), PERSON)

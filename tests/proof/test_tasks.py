@@ -67,6 +67,30 @@ def test_a_gate_that_was_green_at_the_start_is_kept_while_another_fails(project)
     assert (status.gates[1].evidence.value, status.done) == ("kept", [])
 
 
+@pytest.mark.parametrize(("is_run_first", "done"), [(True, ["T1"]), (False, [])])
+def test_while_another_gate_fails_one_is_done_only_if_it_was_seen_to_fail(
+    project, is_run_first, done
+):
+    task = shop(project, SUMS, row("T2", "false"))
+    if is_run_first:
+        verify(task)
+    project.write("cart.py", FIXED)
+    verify(task)
+    project.write("notes.txt", "")
+    status = verified(task)
+    assert (status.gates[0].evidence.value, status.done) == ("unknown", done)
+
+
+def test_an_agent_hears_once_which_test_it_bent_and_the_person_reads_that_file_first(project):
+    shop(project, files={**RED, "test_a.py": HEAD + ONE}, session="s1")
+    write(project, {**BENT, "test_a.py": HEAD + ONE + "# tidied\n"})
+    agent = Agent(project)
+    refusal = agent.stop().refusal
+    assert "test_two fails on the new code: expected 5, got 3" in refusal
+    assert "Put those tests or settings back" in refusal
+    assert "REVIEW: the gates pass, but test_cart.py was" in agent.stop_again().message
+
+
 def test_one_code_accepts_a_whole_review_for_that_content(project):
     task = shop(project, files={**RED, "test_other.py": HEAD + ONE})
     write(project, {**BENT, "test_other.py": HEAD + ONE + "# tidied\n", "notes.txt": "why\n"})
