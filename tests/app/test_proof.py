@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from plateau_core.agency.folder import RunFolder
+from plateau_core.agency.model import RunSpec, RunState
 from plateau_core.tasks.review import source_of
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import control_task
@@ -142,3 +144,13 @@ def test_a_findings_lines_come_from_the_content_or_the_baseline_alone(project, t
     source, changed = source_of(status_of(project), "gone.py")
     assert source == "x = 1\n" and "-x = 1" in changed
     assert source_of(status_of(project), str(outside)) == ("", "")
+
+
+async def test_a_run_that_ends_unproven_is_amber_on_the_runs_screen(project):
+    for name, label in {"doubted": "UNPROVEN", "shown": "DONE"}.items():
+        folder = RunFolder.create(project.root, RunSpec("plan"), name)
+        folder.write_state(RunState.FINISHED, f"the task is {label}: why", 0)
+    async with running(project.root) as pilot:
+        await press(pilot, "w")
+        await see(pilot, f"{look.ALERT.glyph} UNPROVEN")
+        assert f"{look.PASS.glyph} finished" in screen_text(pilot.app)

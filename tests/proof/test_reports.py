@@ -210,3 +210,24 @@ def test_a_sentence_before_gos_values_is_not_taken_for_one(tmp_path):
     records = [{"Test": "TestA", "Output": said}, {"Test": "TestA", "Action": "fail"}]
     failure = next(go_events(records, str(tmp_path)))
     assert (failure["expected"], failure["got"]) == ('"a"', '"b"')
+
+
+@pytest.mark.parametrize("runner", ["pytest"])
+def test_pytest_is_heard_with_its_plugins_turned_off(project, command):
+    check = "'plateau' not in os.environ.get('PYTEST_PLUGINS', '')"
+    project.write("test_a.py", f"import os\ndef test_a(): assert {check}")
+    report = run(project, f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {command}")[1]
+    assert short_names(report.passed) == ["a", "adds"]
+
+
+@pytest.mark.parametrize("runner", ["unittest"])
+def test_long_values_are_shown_where_they_differ(project, command):
+    project.write(
+        "test_a.py",
+        "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n"
+        "        got = 'row, ' * 400\n        self.assertEqual(got + 'apple', got + 'ample')\n"
+        "    def test_b(self):\n        self.assertListEqual(['apple pie'], ['apple pies'])\n",
+    )
+    long, listed = run(project, command)[1].in_files(["test_a.py"])
+    assert "ample" in long.describe() and "apple" in long.describe()
+    assert "? " not in listed.message

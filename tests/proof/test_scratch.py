@@ -120,6 +120,28 @@ def test_an_installed_package_that_imports_a_workspace_package_gets_the_copy(pro
         assert run(copy, f"cd -P {plugin}; cat ../@shop/core/name") == "copy"
 
 
+@pytest.mark.parametrize("store", ["", ".pnpm/%s@1/node_modules/"], ids=["npm", "pnpm"])
+def test_so_does_one_that_imports_it_through_others(project, store):
+    project.write(".gitignore", "node_modules\n")
+    project.write("core/name", "real")
+    beside = {
+        name: project.root / "node_modules" / store.replace("%s", name)
+        for name in ("app", "preset", "plugin", "other")
+    }
+    for name, needed in {"app": "preset", "preset": "plugin", "plugin": "core"}.items():
+        manifest = f'{{"dependencies": {{"{needed}": "*"}}}}'
+        project.write(beside[name] / name / "package.json", manifest)
+        if store or needed == "core":
+            place = beside.get(needed, project.root) / needed
+            (beside[name] / needed).symlink_to(os.path.relpath(place, beside[name]))
+    project.write(beside["other"] / "other/package.json", "{}")
+    with copied(project, {"core/name": ScratchFile(b"copy")}) as copy:
+        start, other = (beside[name].relative_to(project.root) / name for name in ("app", "other"))
+        route = f"cd -P {start}; cd -P ../preset; cd -P ../plugin; cat ../core/name"
+        assert run(copy, route) == "copy"
+        assert Path(copy.root, other).resolve().is_relative_to(project.root)
+
+
 def test_ignored_files_neighbours_and_submodules_are_there(project, tmp_path):
     library = Project.create(tmp_path / "library")
     project.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.root), "lib")

@@ -23,7 +23,9 @@ from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.text import clip, without_colour
 
-_KEPT_CHARS = 400
+_KEPT_CHARS, _LINE_CHARS, _LEAD_CHARS = 400, 80, 20
+# They point at the line above, which makes no sense once the message is one line.
+_DIFF_MARKS = re.compile(r"(?m)^\s*\? [-+^ \t]*$")
 _OUTCOMES = {outcome.value: outcome for outcome in CaseOutcome}
 _LITERAL_FIRST = re.compile(
     r"""(?:assert\s+|(?:Equal|_eq!)\(\s*)(?:[-\d"'\[{]|vec!|(?:None|Some|Ok|[Tt]rue|[Ff]alse)\b)"""
@@ -44,7 +46,7 @@ def read_report(folder: Path, root: str) -> TestReport:
             if event.get("event") == "test" and as_text(event.get("outcome")) in _OUTCOMES:
                 tests.append(_result(runner, event, root, source))
             elif event.get("event") == "broken":
-                broken[_shown(event.get("message"), root)] = True
+                broken[clip(_cleaned(event.get("message"), root), _KEPT_CHARS)] = True
     return TestReport(tuple(runners), tuple(tests), ended_early, tuple(broken))
 
 
@@ -82,7 +84,8 @@ def _result(runner: str, event: Event, root: str, source: Callable[[str], str]) 
         as_text(event.get("name")).replace(root + os.sep, ""),
         _OUTCOMES[event["outcome"]],
         line,
-        *(_shown(text, root) for text in (event.get("message"), expected, got)),
+        clip(_DIFF_MARKS.sub("", _cleaned(event.get("message"), root)), _KEPT_CHARS),
+        *_near_the_difference(_cleaned(expected, root), _cleaned(got, root)),
     )
 
 
@@ -93,6 +96,15 @@ def _line_of(title: str, text: str) -> int:
     return 0
 
 
-def _shown(value: object, root: str) -> str:
+def _cleaned(value: object, root: str) -> str:
     text = without_colour(as_text(value)).replace(root + os.sep, "")
-    return clip(redact(text), _KEPT_CHARS) if text else ""
+    return redact(text) if text else ""
+
+
+def _near_the_difference(*sides: str) -> list[str]:
+    """Two long values that begin alike would be clipped to the same words."""
+    alike = len(os.path.commonprefix(sides))  # noqa: RUF071
+    is_late = (
+        alike > 2 * _LEAD_CHARS and sides[0] != sides[1] and max(map(len, sides)) > _LINE_CHARS
+    )
+    return [clip(f"…{s[alike - _LEAD_CHARS :]}" if is_late else s, _KEPT_CHARS) for s in sides]

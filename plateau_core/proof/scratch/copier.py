@@ -21,6 +21,9 @@ _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
 _OUR_OWN = (".plateau/", "qa-artifacts/")
 _OUR_TASK = ".plateau/control"
 _NODE_CACHES = frozenset({".cache", ".vite", ".vite-temp", ".vitest", ".tmp"})
+_SCOPE = re.compile("@[^@]+")
+_STORE_ENTRY = re.compile(r".*/\.pnpm/[^/]+")
+_NEEDS = ("dependencies", "peerDependencies", "optionalDependencies")
 _CARGO_LIBRARIES = (".rlib", ".rmeta", ".so", ".dylib", ".a")
 _CARGO_UNIT = re.compile(r"-[0-9a-f]{16}")
 _MAX_TEXT_BYTES = 512 * 1024
@@ -117,9 +120,7 @@ class Copier:
 
     def _link(self, source: str, target: str) -> None:
         """It leads to the copy of what it led to or, if there is none, to the thing itself."""
-        written = os.readlink(source)
-        place = os.path.normpath(os.path.join(os.path.dirname(source), written))
-        moved = self._moves(place)
+        written, moved = os.readlink(source), self._moves(_place_of(source))
         leads_there = os.path.normpath(os.path.join(os.path.dirname(target), written)) == moved
         os.symlink(written if leads_there else moved, target)
 
@@ -152,42 +153,43 @@ class Copier:
             elif entry.name not in _NEVER_COPIED:
                 self._share(entry.path, there)
 
-    def _node_packages(self, source: str, target: str, workspace: Set[str] = frozenset()) -> None:
+    def _node_packages(self, source: str, target: str, copied: Set[str] | None = None) -> None:
         """A workspace's packages are links here already, and so lead into the copy.
 
-        Node resolves imports from a package's real place, so one that imports them is copied.
+        Node resolves imports from a package's real place, so one that leads to them is copied.
         """
         os.mkdir(target)
-        workspace = {*workspace, *self._workspace_links(source)}
+        copied = self._dependents(source) if copied is None else copied
         for entry in self._entries(source):
             there = os.path.join(target, entry.name)
             if entry.name in _NODE_CACHES:
                 continue
             if not entry.is_dir(follow_symlinks=False) or entry.name == ".bin":
                 self.ignored(entry.path, there)
-            elif entry.name in (".pnpm", "node_modules") or re.fullmatch("@[^@]+", entry.name):
-                self._node_packages(entry.path, there, workspace)
-            elif self._imports_workspace(entry.path, workspace):
+            elif entry.name in (".pnpm", "node_modules") or _SCOPE.fullmatch(entry.name):
+                self._node_packages(entry.path, there, copied)
+            elif entry.path in copied:
                 self._everything(entry.path, there)
             else:
                 self._share(entry.path, there)
 
-    def _workspace_links(self, modules: str) -> Iterator[str]:
-        for name in names_in(modules):
-            if os.path.islink(path := os.path.join(modules, name)):
-                place = os.path.normpath(os.path.join(modules, os.readlink(path)))
-                if "/node_modules/" not in place and self._moves(place) != place:
-                    yield name
-            elif re.fullmatch("@[^@]+", name):
-                yield from (f"{name}/{inner}" for inner in self._workspace_links(path))
+    def _dependents(self, modules: str) -> set[str]:
+        """The installed packages that import one of the workspace's, at any remove."""
+        reached = {path for path in _packages_in(modules) if self._is_workspace_link(path)}
+        needs = {path: _npm_needs(path, modules) for path in _packages_in(modules) if reached}
+        # pnpm links what a package imports beside it. Under npm only its manifest tells.
+        for name in names_in(store := f"{modules}/.pnpm"):
+            links = set(filter(os.path.islink, _packages_in(f"{store}/{name}/node_modules")))
+            reached.update(filter(self._is_workspace_link, links))
+            places = (_STORE_ENTRY.match(_place_of(link)) for link in links)
+            needs[f"{store}/{name}"] = links | {place[0] for place in places if place}
+        while more := {path for path in needs.keys() - reached if needs[path] & reached}:
+            reached |= more
+        return reached
 
-    def _imports_workspace(self, package: str, workspace: Set[str]) -> bool:
-        """pnpm links what a package imports beside it. Under npm only its manifest tells."""
-        if os.path.basename(os.path.dirname(package)) == ".pnpm":
-            return any(self._workspace_links(f"{package}/node_modules"))
-        manifest = object_or_empty(f"{package}/package.json") if workspace else {}
-        needs = (as_mapping(manifest.get(key)) for key in ("dependencies", "peerDependencies"))
-        return any(workspace & names.keys() for names in needs)
+    def _is_workspace_link(self, path: str) -> bool:
+        place = _place_of(path) if os.path.islink(path) else "/node_modules/"
+        return "/node_modules/" not in place and self._moves(place) != place
 
     def _cargo_profile(self, source: str, target: str) -> None:
         """Compiled dependencies are reused. The workspace's own crates are built afresh."""
@@ -206,6 +208,26 @@ class Copier:
                     shutil.copytree(entry.path, there, symlinks=True)
                 elif entry.name.endswith(".d"):
                     shutil.copy2(entry.path, there)
+
+
+def _packages_in(modules: str) -> Iterator[str]:
+    for name in names_in(modules):
+        if _SCOPE.fullmatch(name) and not os.path.islink(f"{modules}/{name}"):
+            yield from _packages_in(f"{modules}/{name}")
+        elif not name.startswith("."):
+            yield f"{modules}/{name}"
+
+
+def _npm_needs(package: str, modules: str) -> set[str]:
+    """What it imports, and what the packages inside it do."""
+    manifest = object_or_empty(f"{package}/package.json")
+    names = (name for key in _NEEDS for name in as_mapping(manifest.get(key)))
+    inner = () if os.path.islink(package) else _packages_in(f"{package}/node_modules")
+    return {f"{modules}/{name}" for name in names}.union(*(_npm_needs(p, modules) for p in inner))
+
+
+def _place_of(link: str) -> str:
+    return os.path.normpath(os.path.join(os.path.dirname(link), os.readlink(link)))
 
 
 def installed_from(packages: str, moves: Moves) -> Iterator[str]:

@@ -16,7 +16,7 @@ exports.openLog = (runner) => {
   return write;
 };
 
-exports.shown = (value) => inspect(value, { depth: 4, breakLength: Infinity }).slice(0, 999);
+exports.shown = (value) => inspect(value, { depth: 4, breakLength: Infinity }).slice(0, 20000);
 
 // What an error says, and the line of `file` that it came through.
 exports.failure = (message, stack, file) => ({

@@ -1,4 +1,4 @@
-"""A pytest plugin, found through an entry point on `PYTHONPATH`."""
+"""A pytest plugin, found through an entry point on `PYTHONPATH`, or named by `sitecustomize`."""
 
 from __future__ import annotations
 
@@ -10,9 +10,13 @@ import pytest
 from plateau_events import EventLog, is_nested, request  # type: ignore[import-not-found]
 
 _NO_TESTS = 5
+_VALUE_CHARS = 20_000
 
 
 def pytest_configure(config: Any) -> None:
+    if __name__ in (asked := os.environ.get("PYTEST_PLUGINS", "")):
+        # A pytest that a test starts may have another import path.
+        os.environ["PYTEST_PLUGINS"] = asked.replace(__name__, "").rstrip(",")
     is_worker = hasattr(config, "workerinput")
     if is_nested() and not is_worker:
         return
@@ -60,7 +64,9 @@ class _Annotator:
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
         try:
             self._sides = (
-                {"left": repr(left)[:999], "right": repr(right)[:999]} if op == "==" else {}
+                {"left": repr(left)[:_VALUE_CHARS], "right": repr(right)[:_VALUE_CHARS]}
+                if op == "=="
+                else {}
             )
         except Exception:
             self._sides = {}

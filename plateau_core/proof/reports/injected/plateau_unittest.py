@@ -7,6 +7,7 @@ import sys
 import traceback
 from typing import Any
 
+_VALUE_CHARS = 20_000
 _OUTCOMES = {
     "addSuccess": "passed",
     "addFailure": "failed",
@@ -97,6 +98,6 @@ def _failure(error: tuple[Any, ...], file: str) -> dict[str, object]:
             facts["line"] = line
         elif frame.f_code.co_name == "assertEqual" and "second" in frame.f_locals:
             shown = sys.modules["unittest.util"].safe_repr
-            sides = (shown(frame.f_locals[side])[:999] for side in ("first", "second"))
+            sides = (shown(frame.f_locals[side])[:_VALUE_CHARS] for side in ("first", "second"))
             facts["left"], facts["right"] = sides
     return facts

@@ -1,4 +1,4 @@
-"""Python runs this as it starts: wait for `unittest`, then run the module that this one hides."""
+"""Python runs this as it starts: wait for a runner, then run the module that this one hides."""
 
 from __future__ import annotations
 
@@ -11,8 +11,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class _UnittestFinder:
+class _RunnerFinder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name == "_pytest.config" and os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
+            asked = os.environ.get("PYTEST_PLUGINS")
+            os.environ["PYTEST_PLUGINS"] = f"{asked},plateau_pytest" if asked else "plateau_pytest"
         spec: Any = PathFinder.find_spec(name, path) if name == "unittest.runner" else None
         if spec:
             load = spec.loader.exec_module
@@ -36,7 +39,7 @@ def _run(spec: Any) -> Any:
 
 
 _HERE = os.path.dirname(__file__)
-sys.meta_path.insert(0, _UnittestFinder())
+sys.meta_path.insert(0, _RunnerFinder())
 _later = sys.path[sys.path.index(_HERE) + 1 :] if _HERE in sys.path else []
 _hidden = PathFinder.find_spec("sitecustomize", [entry for entry in _later if entry != _HERE])
 if _hidden:
