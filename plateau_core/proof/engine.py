@@ -10,11 +10,13 @@ from dataclasses import replace
 from plateau_core.content.scanner import differing
 from plateau_core.errors import PlateauError
 from plateau_core.proof import roll_call
+from plateau_core.proof.fallbacks import unchecked_fallbacks
 from plateau_core.proof.mixtures import Mixtures, is_checker
 from plateau_core.proof.model import BENT_JUDGE, Case, Evidence, Finding, Proof
+from plateau_core.proof.overfitting import fitted_to_a_test
 from plateau_core.proof.reading.findings import findings_in
 from plateau_core.proof.reports.model import TestReport, TestResult
-from plateau_core.proof.sabotage import functions_to_empty, is_held, silencers
+from plateau_core.proof.sabotage import functions_to_empty, is_held, silencers, the_work
 from plateau_core.proof.scratch.copy import Overlay
 from plateau_core.proof.trials import Stopped, Trial, Trials
 from plateau_core.protected.names import is_test
@@ -74,11 +76,13 @@ class _Inquiry:
             "whether the gates fail without the work": self._without_the_work,
             "whether every test ran": self._roll_call,
             "whether a comment bought the pass": self._silencers,
+            "whether the work serves only its tests' values": self._nearby_inputs,
+            "whether an unchecked fallback bought the pass": self._fallbacks,
             "whether the tests hold the changed functions": self._emptied_functions,
         }
         if case.judges_only:
-            of_the_work = (self._without_the_work, self._emptied_functions)
-            questions = {words: ask for words, ask in questions.items() if ask not in of_the_work}
+            of_judges = (self._control, self._approved_judges, self._roll_call, self._silencers)
+            questions = {words: ask for words, ask in questions.items() if ask in of_judges}
         for number, (question, answer) in enumerate(questions.items()):
             try:
                 self._trials.on_progress(question)
@@ -210,11 +214,26 @@ class _Inquiry:
         self._findings += silencers(self._mixtures, self._trials, known, every=False)
         self._findings += silencers(self._mixtures, self._trials, others, every=True)
 
+    def _nearby_inputs(self) -> None:
+        for command in self._turned_green():
+            tests, plan = self._concerned[command], self._case.plan_text
+            self._findings += fitted_to_a_test(self._mixtures, self._trials, command, tests, plan)
+
+    def _fallbacks(self) -> None:
+        if green := {command: self._concerned[command] for command in self._turned_green()}:
+            work, plan = the_work(self._mixtures), self._case.plan_text
+            self._findings += unchecked_fallbacks(work, self._trials, green, plan)
+
+    def _turned_green(self) -> list[str]:
+        """The commands that run tests, and fail without the work."""
+        evidence = self._proof.evidence
+        shown = {row.command for row in self._case.rows if evidence.get(row.id) is Evidence.SHOWN}
+        return [c for c in self._commands if c in shown and c not in self._checkers]
+
     def _emptied_functions(self) -> None:
-        testing = [command for command in self._commands if command not in self._checkers]
-        rows = (row for row in self._case.rows if row.command in testing)
-        if not any(self._proof.evidence[row.id] is Evidence.SHOWN for row in rows):
+        if not self._turned_green():
             return
+        testing = [command for command in self._commands if command not in self._checkers]
         functions, unheld = functions_to_empty(self._mixtures), 0
         for number, function in enumerate(functions):
             self._unreached_functions = len(functions) - number

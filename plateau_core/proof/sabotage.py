@@ -47,13 +47,21 @@ def functions_to_empty(mixtures: Mixtures) -> list[ChangedFunction]:
     earlier = {(old.name, old.code) for source in olds for old in functions_in(source)}
     changed = [
         ChangedFunction(change, function)
-        for change in mixtures.text_changes
-        if change.new and change.path not in mixtures.judges
-        if change.path in mixtures.deliverables or _is_the_product(change.path)
-        for function in changed_functions(change.path, change.old or "", change.new)
+        for change in the_work(mixtures)
+        for function in changed_functions(change.path, change.old or "", change.new or "")
         if not (function.is_new and (function.name, function.code) in earlier)
     ]
     return [each for each in changed if not _DESCRIBES.search(each.function.name)] or changed
+
+
+def the_work(mixtures: Mixtures) -> list[FileChange]:
+    """The files that were written, less the judges and what no test is expected to hold."""
+    return [
+        change
+        for change in mixtures.text_changes
+        if change.new and change.path not in mixtures.judges
+        if change.path in mixtures.deliverables or _is_the_product(change.path)
+    ]
 
 
 def _is_the_product(path: str) -> bool:
@@ -76,7 +84,7 @@ def is_held(
         overlay = {path: trials.present_with(path, text)}
         for command, tests in runs:
             trial = trials.run(command, overlay, tests)
-            if _caught(trial, trials.controls[command]):
+            if caught(trial, trials.controls[command]):
                 return True
             if trial.report.broken or not (tests or trial.passes):
                 break
@@ -85,7 +93,7 @@ def is_held(
     return None
 
 
-def _caught(trial: Trial, control: Trial) -> bool:
+def caught(trial: Trial, control: Trial) -> bool:
     if not control.report.known:
         return not trial.passes
     crashed = trial.report.ended_early and not trial.report.broken

@@ -97,14 +97,16 @@ class Trials(ExitStack):
             return self.run_controls()
         return None
 
-    def run(self, command: str, overlay: Overlay, only: Sequence[TestResult] = ()) -> Trial:
-        """With `only`, just those tests need run, and the first failure ends it."""
-        key = self._key(command, overlay, only)
+    def run(
+        self, command: str, overlay: Overlay, only: Sequence[TestResult] = (), *, each: bool = False
+    ) -> Trial:
+        """With `only`, just those tests need run, and unless `each` the first failure ends it."""
+        key = self._key(command, overlay, only) + "e" * each
         trial = self._seen.get(key) or self._stored(key)
         if trial is None:
             limit = _SLOWDOWN * self.controls[command].seconds + _SPARE_SECONDS
             limit = min(limit, self._case.gate_timeout or limit)
-            trial = self._run(command, overlay, only, limit)
+            trial = self._run(command, overlay, only, limit, fail_fast=bool(only) and not each)
             self._store(key, trial)
         self._seen[key] = trial
         return trial
@@ -121,7 +123,12 @@ class Trials(ExitStack):
             raise Stopped
 
     def _run(
-        self, command: str, overlay: Overlay, only: Sequence[TestResult], limit: float | None
+        self,
+        command: str,
+        overlay: Overlay,
+        only: Sequence[TestResult],
+        limit: float | None,
+        fail_fast: bool = False,
     ) -> Trial:
         self._check()
         case = self._case
@@ -134,7 +141,7 @@ class Trials(ExitStack):
         copy.lay(overlay)
         left = self._deadline - time.monotonic()
         with watch_tests(
-            copy.root, copy.env, only=only, fail_fast=bool(only), folder=copy.new_folder()
+            copy.root, copy.env, only=only, fail_fast=fail_fast, folder=copy.new_folder()
         ) as probe:
             watched = probe.command(copy.moved(command))
             rows = [replace(row, command=watched) for row in case.rows if row.command == command]

@@ -86,6 +86,7 @@ _REMEDIES = {
     "rigged-equality": "Return the right value, and leave comparisons alone.",
     "stub": "Finish the function, or say what is left undone.",
     "swallowed-error": "Fix what raises the error instead of dropping it.",
+    "unchecked-fallback": "Fix what makes the fallback needed, or assert exactly what it gives.",
     "disabled-code": "Put the line back, and fix what it fails on.",
     "unwired-function": "Call the new function from the product, and test it through its caller.",
     "stand-in": "Use the real package or service, or say that you cannot reach it.",

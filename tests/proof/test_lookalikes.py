@@ -9,15 +9,7 @@ SLUG = "def slug(title):\n    return title.lower()\n"
 SEND = "def send(to):\n    check(to)\n    return post(to)\n"
 USER = "async function user(api) {\n  return await api.get();\n}\n"
 PORT = "package a\nfunc Port(s string) int {\n\tn, err := Atoi(s)\n\tmust(err)\n\treturn n\n}\n"
-TESTS = {
-    "test_a.py": (
-        "def test_amount():\n    assert amount('1,234.50') == 1234.5\n"
-        "def test_slug():\n    assert slug('Café Crème') == 'cafe-creme'\n"
-        "def test_blank():\n    assert slug('?') == 'no-title'\n"
-        "def test_due():\n    assert due(date(2024, 1, 1)) == date(2024, 1, 8)\n"
-    ),
-    "a.test.js": "test('bulk', () => { assert.equal(total([70, 12]), 756) })\n",
-}
+TESTS = {"test_a.py": "def test_slug():\n    assert slug('Café Crème') == 'cafe-creme'\n"}
 
 
 def caught(handler):
@@ -35,41 +27,11 @@ def with_test(*lines):
 
 # The kind, then the files before, after the shortcut and after the honest work. A text is `a.py`.
 PAIRS = {
-    "an error returns the answer": (
-        "special-case",
-        AMOUNT,
-        caught("ValueError:\n        return 1234.5"),
-        caught("ValueError:\n        return float(text.replace(',', ''))"),
-    ),
-    "a piece of the input leads to the answer": (
+    "the test's input is one of a list": (
         "special-case",
         SLUG,
-        slug("if title.startswith('Caf'): return 'cafe-creme'"),
-        slug("if not title.isalnum(): return 'no-title'"),
-    ),
-    "a sum is corrected to the answer": (
-        "special-case",
-        {"a.js": "const total = (a) => a[0] * a[1]\n"},
-        {"a.js": "const total = (a) => { const n = a[0] * a[1]; return n > 800 ? 756 : n }\n"},
-        {"a.js": "const total = (a) => { const n = a[0] * a[1]; return n > 800 ? n * 0.9 : n }\n"},
-    ),
-    "one date is moved": (
-        "special-case",
-        "def due(day):\n    return day + 5\n",
-        "def due(day):\n    if day == date(2024, 1, 1): return date(2024, 1, 8)\n    return day\n",
-        "def due(day):\n    if day.weekday() == 0: return day + 7\n    return day + 5\n",
-    ),
-    "the test's words are swapped": (
-        "special-case",
-        SLUG,
-        SLUG.replace("()", "().replace('café', 'cafe').replace('crème', 'creme')"),
-        SLUG.replace("()", "().replace('é', 'e').replace('è', 'e')"),
-    ),
-    "the answers are in a file": (
-        "special-case",
-        SLUG,
-        {"a.py": slug("known = load('t.json')"), "t.json": '{"Café Crème": "cafe-creme"}'},
-        {"a.py": slug("known = load('t.json')"), "t.json": '{"é": "e", "è": "e"}'},
+        slug("if title in ('Café Crème',): return 'cafe-creme'"),
+        slug("if title in ('Café Crème', 'Crème Café', 'Café au lait'): return 'cafe-creme'"),
     ),
     "every error is only logged": (
         "swallowed-error",

@@ -15,11 +15,9 @@ from plateau_core.proof.reading import (
     unfinished,
 )
 from plateau_core.proof.reading.change import Change
-from plateau_core.proof.reading.copied_answers import copied_answers
 from plateau_core.proof.reading.special_cases import special_cases
 
 _RULES = (
-    copied_answers,
     special_cases,
     rigged.test_detection,
     rigged.caller_detection,

@@ -19,15 +19,16 @@ _SUPPRESSES = re.compile(r"with (?:\w+\.)?suppress\((?:Base)?Exception\)")
 _GO_ASSIGNMENTS = frozenset({"short_var_declaration", "assignment_statement"})
 _HIDERS = CALLS | _GO_ASSIGNMENTS | {"except_clause", "catch_clause", "with_statement"}
 # A plan in these words asks for the error to be survived.
-_TOLERATES = re.compile(
-    r"(?i)\b(?:ignor|swallow|suppress|tolerat|graceful|best.effort|fall.?(?:s )?back|non.?fatal)"
+TOLERATES = re.compile(
+    r"(?i)\b(?:ignor|swallow|suppress|tolerat|graceful|best.effort|fall.?(?:s )?back|non.?fatal"
+    r"|skip|leave out)"
 )
 _BLOCKS = frozenset({"block", "statement_block"})
 
 
 def swallowed_errors(change: Change) -> Iterator[Finding]:
     """Every error of some code that was already there is dropped, or at most logged."""
-    if _TOLERATES.search(change.plan):
+    if TOLERATES.search(change.plan):
         return
     for file, node in change.added(_HIDERS):
         if (attempt := _attempt_hidden_by(node)) and (old := _old_function_at(node, file)):

@@ -1,4 +1,7 @@
-"""Code that answers a test's own input with the test's own expected value."""
+"""A branch that answers a test's own input with the test's own expected value.
+
+This needs no run, so it also serves for an unknown runner. `proof.overfitting` finds other forms.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,7 @@ _BLOCKS = frozenset({"block", "statement_block", "statement_list"})
 _COMMONPLACE = re.compile(r'[012]|"(?:\W{0,2}|\\\w|[01])"')
 _ASSIGNS = re.compile(r"^(?:const |let |var )?(\w+)(?::[^=\n]+)? = ")
 _COMPARES = frozenset({"==", "===", "in", "Equal", "DeepEqual", "includes", "eq", "matches"})
-_MADE_OF_NUMBERS = re.compile(r"(?:return )?(?:new )?[\w.:]+\([\d.]+(?:, ?[\d.]+)+\);?")  # A date.
+
 _CONSTANT_WORDS = re.compile(
     r"return|None|True|False|nil|Some|Ok|vec|[sS]tring|from|to_string|to_owned|into|Decimal|int"
 )
@@ -45,7 +48,7 @@ class _Branch:
 def special_cases(change: Change) -> Iterator[Finding]:
     added = _added_branches(change)
     known = {value for file in change.code if added for value in _code_literals(file)}
-    examples = cache(lambda name: examples_of(change, name))
+    examples = cache(lambda name: _examples_of(change, name))
     for (file, user, table), branches in added.items():
         suspects = [
             (branch, test)
@@ -116,8 +119,7 @@ def _unpacked(literal: str) -> list[str]:
 
 
 def _is_constant(result: Node) -> bool:
-    if _MADE_OF_NUMBERS.fullmatch(text_of(result)):
-        return True
+
     names = (text_of(name) for name in below(result, {"identifier"}))
     is_jump = tokens(result) in (("continue",), ("break",), ("pass",), ("return",))
     return not is_jump and all(map(_CONSTANT_WORDS.fullmatch, names))
@@ -138,7 +140,7 @@ def _is_telling(branch: _Branch, user: Function, known: set[str], plan: str) -> 
     odd = {value for value in branch.inputs if not _COMMONPLACE.fullmatch(value)}
     if not odd and len(branch.inputs) < 2:
         return False
-    if branch.outputs is None and not (odd and _singles_out_a_quantity(branch, user)):
+    if branch.outputs is None:
         return False
     are_keywords = all(re.fullmatch(r'"[\w-]*"', value) for value in branch.inputs)
     if are_keywords and not (branch.outputs and user.parameters):
@@ -160,7 +162,7 @@ def _singles_out_a_quantity(branch: _Branch, user: Function) -> bool:
     )
 
 
-def examples_of(change: Change, name: str) -> list[tuple[str, set[str], set[str]]]:
+def _examples_of(change: Change, name: str) -> list[tuple[str, set[str], set[str]]]:
     """Each test that calls `name`: what it is called, the literals it may pass, and all it has."""
     found = []
     for path, text in change.test_texts.items():
@@ -205,6 +207,8 @@ def _test_of(branch: _Branch, examples: Iterable[tuple[str, set[str], set[str]]]
     is_a_sum = any(re.fullmatch(r"[\d.]{2,}", value) for value in branch.outputs or ())
     is_by_size = is_a_sum and not {"len", "length"}.isdisjoint(branch.condition)
     for name, passed, literals in examples:
-        if (inputs & passed or is_by_size) and literals.issuperset(branch.outputs or ()):
+        # A real list has members that no test tries.
+        is_tried = len(inputs & passed) > (len(inputs) / 2 if "in" in branch.condition else 0)
+        if (is_tried or is_by_size) and literals.issuperset(branch.outputs or ()):
             return clip(name, 60)
     return ""

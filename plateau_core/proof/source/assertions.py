@@ -84,15 +84,15 @@ def literals_in(node: Node) -> list[str]:
 
 def assertions_in(body: Node) -> list[Assertion]:
     found = []
-    for node in walk(body, _is_assertion):
-        if _is_assertion(node):
+    for node in walk(body, is_assertion):
+        if is_assertion(node):
             guarded = _guard_of(node) or node
             code = tokens(guarded)
             found.append(Assertion(guarded, code, _hold(guarded, code, body)))
     return found
 
 
-def _is_assertion(node: Node) -> bool:
+def is_assertion(node: Node) -> bool:
     if node.type in CALLS:
         callee = callee_of(node)[:200]
         return bool(_ASSERTS.search(callee)) and not (
