@@ -32,6 +32,7 @@ class WorkerCommand:
     argv: Sequence[str]
     stdin: str
     env: Mapping[str, str] = field(default_factory=dict)  # added to ours
+    merge_stderr: bool = False  # so that `read_other` hears it too
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class StreamingWorker(ABC):
         """Tell the log what one line of stdout means."""
 
     def read_other(self, line: str, log: WorkerLog) -> None:  # noqa: B027
-        """Likewise a line of either stream that is not JSON. A usage limit ends the process."""
+        """Likewise a line that is not JSON. A usage limit ends the process."""
 
     def read_exit(self, finished: Finished, log: WorkerLog) -> None:  # noqa: B027
         """Tell it what only stderr or the exit code shows. Not called if we ended the process."""
@@ -74,6 +75,7 @@ class StreamingWorker(ABC):
                 timeout=self.timeout,
                 cancel=watch,
                 on_output=watch.hear,
+                merge_stderr=command.merge_stderr,
             )
             watch.hear("\n")
             if not (finished.cancelled or finished.timed_out):

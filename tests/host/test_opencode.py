@@ -1,6 +1,7 @@
 """The real OpenCode, on a scripted API. It is slow to start, so each run shows several things."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -76,11 +77,12 @@ def test_a_headless_session_is_guarded_remembered_and_held_until_done(opencode, 
 
 def test_a_launched_session_gets_its_handoff_and_is_held_in_the_terminal(opencode, project):
     """It comes from Claude Code, and nothing is installed: the launch brings the plugin."""
-    arm_shop(project, session="")
     Transcript(project.root).prompt("make the totals right")
-    project.plateau("checkpoint")
     pane = opencode.pane("plateau", "resume", "--host", "opencode", width=120)
-    wait_for(lambda: "Ask anything" in pane.screen, lambda: pane.screen)
+    pane.wait_for("Ask anything")
+    (first,) = pane.ask("carry on", say("Ready."))
+    wait_for(lambda: tracked_sessions(project.root)[0].waiting == "idle", lambda: pane.screen)
+    arm_shop(project, session=tracked_sessions(project.root)[0].id)
 
     requests = pane.ask("fix the total", say("All done."), FIX, say("Now it is fixed."))
     wait_for(lambda: project.plateau_json("status")["task"]["state"] == "DONE", lambda: pane.screen)
@@ -88,9 +90,16 @@ def test_a_launched_session_gets_its_handoff_and_is_held_in_the_terminal(opencod
     pane.submit("/new")
     pane.wait_for("Ask anything")
     (later,) = pane.ask("something else", say("Fine."))
+    pane.submit("/exit")
+    wait_for(lambda: all(each.ended_at for each in tracked_sessions(project.root)))
 
     assert [REFUSAL in each.news for each in requests] == [False, True, False]
-    assert requests[0].text.count("<plateau_handoff") == 1 and "<plateau_handoff" not in later.text
+    assert "make the totals right" in first.news
+    assert [each.text.count("<plateau_handoff") for each in (first, requests[2], later)] == [
+        1,
+        1,
+        0,
+    ]
     new, old = tracked_sessions(project.root)
     assert (new.predecessor, old.end_reason, new.headless) == (old.id, "clear", False)
     assert hook_problems(project.root) == []
@@ -101,7 +110,7 @@ def work(opencode, monkeypatch, assignment, *turns):
         monkeypatch.setenv(name, value)
     opencode.api.script(*turns)
     worker = host_named("opencode").launching.make_worker(opencode.project.root, "")
-    return worker.work(assignment, threading.Event())
+    return replace(worker, timeout=SLOW).work(assignment, threading.Event())
 
 
 def test_a_reader_changes_nothing_whatever_the_project_allows(opencode, project, monkeypatch):
@@ -144,3 +153,18 @@ def test_an_editor_spares_the_plan_and_gives_up_at_a_usage_limit(opencode, proje
 
     assert project.read("made.txt") == "x" and not (project.root / ".plateau").exists()
     assert reply.fault is Fault.USAGE_LIMIT
+
+
+def test_a_worker_that_runs_commands_goes_on_past_a_refusal(opencode, project, monkeypatch):
+    outside = project.root.parent / "outside.txt"
+
+    reply = work(
+        opencode,
+        monkeypatch,
+        Assignment("Mend it", project.root, Access.WORK, max_usd=0.1),
+        shell(f"touch {outside}"),
+        *(shell(f"touch made-{number}") for number in range(9)),
+    )
+
+    assert not outside.exists() and (project.root / "made-0").exists()
+    assert reply.fault is Fault.OVER_BUDGET and not (project.root / "made-8").exists()

@@ -280,6 +280,13 @@ def test_what_a_running_host_has_only_logged_is_read(project, session):
         assert catch_up(project.root).receipts == 1
 
 
+def test_a_session_in_a_newer_layout_is_reported(project):
+    session = StoredSession(project.root)
+    session.execute("ALTER TABLE session ADD COLUMN tokens_input DEFAULT 900")
+
+    assert "newer layout" in catch_up(project.root).problems[0].message
+
+
 def test_a_damaged_database_is_named_and_stops_nothing(project, session):
     session.database.write_bytes(b"not a database" * 100)
 

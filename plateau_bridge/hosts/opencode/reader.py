@@ -26,6 +26,7 @@ _FIRST_PAGE, _PAGE = 4, 200  # messages
 _MESSAGE_BYTES = 4_000  # roughly
 _START = json.dumps({"after": (-1, ""), "mark": 0})
 _UNTITLED = r"(?:New|Child) session - \d{4}-\d\d-\d\dT"
+_ELSEWHERE = "its messages are in a newer layout, which this release does not read"
 _AFTER = "FROM message WHERE session_id = ? AND (time_created, id) > (?, ?)"
 _UP_TO = """SELECT id FROM message WHERE session_id = ? AND (time_created, id) <= (?, ?)
     ORDER BY time_created DESC, id DESC LIMIT 1"""
@@ -69,6 +70,8 @@ class SessionReader:
             self._row, self._mark = rows[0], _mark(db, rows[0].id, rows[0].title)
             count = f"SELECT count(*) {_AFTER}"
             (left,) = db.execute(count, (self._row.id, *self.after)).fetchone()
+            if not (left or bookmark) and _has_spent(db, self._row.id):
+                self._problems.append(Problem(path, _ELSEWHERE))
         self.unread: int = left * _MESSAGE_BYTES + 1 if self._mark != place["mark"] else 0
         self._meaning = MessageMeaning(session, self._row, self._is_subagent)
 
@@ -149,6 +152,12 @@ def _mark(db: sqlite3.Connection, session: str, title: str) -> int:
     parts = f"SELECT count(*), total(time_updated) FROM part WHERE message_id IN ({_marks(latest)})"
     state = (title, latest, db.execute(parts, list(latest)).fetchone())
     return zlib.crc32(ascii(state).encode()) + 1
+
+
+def _has_spent(db: sqlite3.Connection, session: str) -> bool:
+    rows = db.execute("SELECT * FROM session WHERE id = ?", (session,))
+    columns = (name for name, *_ in rows.description)
+    return bool(dict(zip(columns, rows.fetchone(), strict=True)).get("tokens_input"))
 
 
 def _trigger(db: sqlite3.Connection, reply: Message) -> str:

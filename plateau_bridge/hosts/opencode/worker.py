@@ -25,6 +25,8 @@ from plateau_core.files import text_or_empty
 from plateau_core.host_paths import HOST_FOLDERS, host_config_dir
 from plateau_core.loose import as_mapping, as_number, count_of, name_of, object_of, text_of
 from plateau_core.plangate.folders import WORKING
+from plateau_core.processes import Finished
+from plateau_core.text import without_colour
 
 POWERS = {
     Access.NONE: "use no tools",
@@ -88,15 +90,16 @@ class OpenCodeWorker(StreamingWorker):
         argv += [f"--model={self.model}"] * bool(self.model)
         env["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
         # On stdin, `/new` and `@file` are plain text.
-        return WorkerCommand(argv, assignment.prompt, env)
+        return WorkerCommand(argv, assignment.prompt, env, merge_stderr=True)
 
     def _rules(self, assignment: Assignment) -> dict[str, object]:
         """The last one that matches decides. `--agent plan` would still run commands."""
         edits = {"*": "allow", **dict.fromkeys(("../*", *_NEVER_EDITED), "deny")}
+        edits |= self._withheld("edit")
         edits |= {assignment.may_edit: "allow"} if assignment.may_edit else {}
         if assignment.access is Access.WORK:
             # A subagent's steps are not reported, so no budget could hold them.
-            return {"edit": edits, "task": "deny", "external_directory": "deny"}
+            return {"edit": edits, "task": "deny"}
         rules: dict[str, object] = {"*": "deny"}
         if assignment.access is not Access.NONE:
             rules |= {tool: {"*": "allow", **self._withheld(tool)} for tool in _READING}
@@ -137,10 +140,16 @@ class OpenCodeWorker(StreamingWorker):
 
     def read_other(self, line: str, log: WorkerLog) -> None:
         """While it waits to retry, for hours if it is told to, only its log says so."""
-        if failure := re.search(_FAILED_REQUEST, line):
+        failure = re.search(_FAILED_REQUEST, line)
+        if failure and log.fault in (None, Fault.UNAVAILABLE):  # an error event says more
             message = str(json_or_none(failure[1])).removeprefix("AI_APICallError: ")
             is_limit = any(words in message.lower() for words in _LIMITS)
             log.failed(message, fault=Fault.USAGE_LIMIT if is_limit else Fault.UNAVAILABLE)
+
+    def read_exit(self, finished: Finished, log: WorkerLog) -> None:
+        if 0 < finished.exit_code < 128 and '"sessionID"' not in finished.stdout:
+            cause = without_colour(finished.stdout[-2000:])
+            log.failed(f"opencode exited {finished.exit_code}: {cause}", fault=Fault.BROKEN)
 
 
 def _read_error(error: dict[str, Any], log: WorkerLog) -> None:
