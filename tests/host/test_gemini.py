@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 
 import pytest
 
@@ -96,6 +97,12 @@ def test_at_a_terminal_a_check_holds_and_the_handoff_follows_clear(gemini, proje
     def write(number):
         return call("write_file", file_path="cart.py", content=f"TOTAL = {number}\n")
 
+    def has_cleared():
+        if "> /clear" in pane.screen:  # the host's menu of commands may take the first Enter
+            time.sleep(1)
+            pane.press("Enter")
+        return len(tracked_sessions(project.root)) == 2
+
     pane.ask("tidy the cart", write(4), say("Tidied."), write("5  # cents"), shell("touch made"))
     pane.wait_for("Allow")
     (waiting,) = project.plateau_json("sessions")
@@ -104,10 +111,8 @@ def test_at_a_terminal_a_check_holds_and_the_handoff_follows_clear(gemini, proje
     wait_for(lambda: len(gemini.sent()) == 5 and "Type your message" in pane.screen)
     pane.wait_for("NEXT: quote the commas")
     assert as_person(project, "handoff", "--stage").returncode == 0
-    pane.press("-l", "/clear")
-    pane.wait_for("Clear the screen")  # an Enter that comes before the menu is lost
-    pane.press("Enter")
-    wait_for(lambda: len(tracked_sessions(project.root)) == 2, lambda: pane.screen)
+    pane.submit("/clear")
+    wait_for(has_cleared, lambda: pane.screen)
     (first,) = pane.ask("carry on", say("On it."))
 
     assert "plateau lookup" in gemini.sent()[0].text and "cart.py" in gemini.sent()[2].news
