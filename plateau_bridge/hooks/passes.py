@@ -15,7 +15,7 @@ from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model import hook_events as kinds
 from plateau_bridge.model.hook_events import TICKET_OPTION, HookEvent
 from plateau_bridge.sessions.hook_log import firing_path
-from plateau_core.files import modified_at, names_in, read_bytes, remove, write_atomic
+from plateau_core.files import file_stamp, modified_at, names_in, read_bytes, remove, write_atomic
 from plateau_core.root import authority_home
 
 _TICKET = "ticket."
@@ -36,14 +36,28 @@ def renew_passes(event: HookEvent) -> None:
             remove(path)
         elif event.name == name or event.kind in (kinds.SESSION_START, kinds.PROMPT):
             if each.kind == kinds.AFTER_CALL:
-                _issue(path, ["after 1"])
+                _issue(path, _after_a_call(event, each))
             elif each.kind == kinds.BEFORE_CALL and each.inputs:
                 _issue(path, _before_a_call(event, name, each))
 
 
+def withdraw_passes(event: HookEvent) -> None:
+    """The reply after the next call has something to say."""
+    for name in host_named(event.host).event_names(kinds.AFTER_CALL) if _folder(event) else ():
+        remove(os.path.join(_folder(event), name))
+
+
+def _after_a_call(event: HookEvent, host_event: kinds.HostEvent) -> list[str]:
+    if not host_event.watch:
+        return ["after 1", "", "", ""]
+    if not (stamp := file_stamp(event.transcript)):
+        return []
+    return ["after 1", host_event.watch, event.transcript, str(stamp[-1] + 1)]
+
+
 def _before_a_call(event: HookEvent, name: str, host_event: kinds.HostEvent) -> list[str]:
     from plateau_bridge.hooks.effects import suspect_pattern
-    from plateau_core.authority.storage import record_path
+    from plateau_core.authority.arming import arming_path
     from plateau_core.checks.calls import approval_path
     from plateau_core.gates.agent_calls import calls_path
 
@@ -51,13 +65,13 @@ def _before_a_call(event: HookEvent, name: str, host_event: kinds.HostEvent) -> 
     tools = ";".join(f"{tool},{each.key},{each.holds},{each.folder_key}" for tool, each in inputs)
     fired = firing_path(root, event.host, name)
     places = [event.cwd, root, os.path.realpath(authority_home()), fired]
-    records = [record_path(root, "armed.json"), approval_path(root), calls_path(root)]
+    records = [arming_path(root), approval_path(root), calls_path(root)]
     return ["before 1", *places, *records, tools, suspect_pattern()]
 
 
 def _issue(path: str, lines: list[str]) -> None:
     data = os.fsencode("\n".join([*lines, ""]))
-    if data.count(b"\n") != len(lines):
+    if not lines or data.count(b"\n") != len(lines):
         remove(path)
     elif data != read_bytes(path):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)

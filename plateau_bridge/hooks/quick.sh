@@ -19,14 +19,14 @@ function value(key,    rest) {
     return substr(rest, 1, index(rest, "\"") - 1)
 }
 function write(path) {
-    if (path !~ /^[^~ ]/ || path ~ /[\\\001\002]| $/) exit
+    if (path !~ /^[^~ ]/ || path ~ /[\\\001\002*]| $/) exit
     if (path !~ /^\// && has_moved) exit
     print path
 }
-function read_patch(patch, heading,    lines, count, i) {
+function read_patch(patch,    lines, count, i) {
     count = split(patch, lines, /\\n/)
     for (i = 1; i <= count; i++)
-        if (match(lines[i], heading)) write(substr(lines[i], RSTART + RLENGTH))
+        if (match(lines[i], /[*][*][*][^:]*: */)) write(substr(lines[i], RSTART + RLENGTH))
 }
 function read_command(line,    bare) {
     # An escaped ASCII character, or a line that is continued inside a word, could hide a name.
@@ -70,7 +70,7 @@ END {
         has_moved = tool[4] != "" && index(json, "\"" tool[4] "\"")
         if (tool[3] == "command") read_command(value(tool[2]))
         else if (tool[3] == "path") write(value(tool[2]))
-        else read_patch(value(tool[2]), tool[3])
+        else read_patch(value(tool[2]))
         print ""
     }
 }'
@@ -154,8 +154,13 @@ case ${XDG_STATE_HOME-} in /*) states=$XDG_STATE_HOME ;; *) states=$HOME/.local/
 read_heading && folder=$states/plateau/passes/$session && [ -f "$folder/$event" ] ||
     in_python "$@" --no-pass
 {
-    read -r kind && read -r passed_cwd && read -r root && read -r authority && read -r fired &&
-        read -r arming && read -r checks && read -r agent_calls && read -r tools && read -r suspects
+    read -r kind
+    if [ "$kind" = 'after 1' ]; then
+        read -r watched && read -r transcript && read -r unread
+    else
+        read -r passed_cwd && read -r root && read -r authority && read -r fired && read -r arming &&
+            read -r checks && read -r agent_calls && read -r tools && read -r suspects
+    fi
 } <"$folder/$event"
 
 case $kind in
@@ -164,6 +169,8 @@ case $kind in
     before_call || in_python "$@"
     ;;
 'after 1')
+    [ "$watched" ] && tail -c "+$unread" "$transcript" 2>/dev/null | grep -qF -- "$watched" &&
+        in_python "$@" --no-pass
     ticket=$folder/ticket.$$
     take_ticket || in_python "$@"
     is_backed_up && in_python "$@" --ticket $$

@@ -8,7 +8,7 @@ from functools import lru_cache
 from plateau_bridge.model.events import HOOK, TRANSCRIPT, Call
 from plateau_bridge.model.windows_paths import portable
 from plateau_bridge.store.connection import STORE_FILE
-from plateau_core.files import MAX_FILE_BYTES, hash_file
+from plateau_core.files import MAX_FILE_BYTES, changed_after, hash_file
 from plateau_core.redact import redact
 from plateau_core.root import relative
 from plateau_core.text import clip, encodable, plain
@@ -93,4 +93,5 @@ def _hash_then(path: str, call: Call) -> str | None:
         return None
     if status.st_size > MAX_FILE_BYTES or (call.source != HOOK and status.st_ctime > call.time):
         return None
-    return hash_file(path)
+    digest = hash_file(path)
+    return None if call.is_late and changed_after(path, call.time) else digest

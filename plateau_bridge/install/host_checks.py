@@ -14,7 +14,12 @@ from pathlib import Path
 from typing import Literal
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST, DENY_CALL, TRANSCRIPTS, Host
-from plateau_bridge.install.program import hook_command, hook_program, init_command
+from plateau_bridge.install.program import (
+    hook_command,
+    hook_program,
+    init_command,
+    program_for_hosts,
+)
 from plateau_bridge.install.register import in_words
 from plateau_bridge.model.hook_events import AFTER_CALL, BEFORE_CALL, INTERRUPT, SWITCH
 from plateau_bridge.sessions.hook_log import hook_problems, last_fired
@@ -83,8 +88,12 @@ def check_registration(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagno
         yield Diagnosis("registered", "PASS", f"{len(events)} events, in {files}{repeated}")
     for program in dict.fromkeys(entry.program for entry in found if not entry.mode):
         located = shutil.which(program) or program  # the plugin finds it on PATH
-        if covered and os.path.realpath(located) != os.path.realpath(hook_program()):
+        real = Path(located).resolve()
+        if covered and real.parent != hook_program().resolve().parent:
             yield Diagnosis("registered", "WARN", f"{program} is not this install; {fix}")
+        elif covered and os.path.isabs(program) and real.name != program_for_hosts().name:
+            slow = f"{files}: every tool call waits for Python; {fix} to make the hooks faster"
+            yield Diagnosis("registered", "WARN", slow)
 
 
 def check_last_fired(root: Path, host: Host = DEFAULT_HOST) -> Iterator[Diagnosis]:
@@ -160,11 +169,10 @@ def _faults(scratch: Path, host: Host) -> list[str]:
     environment.setdefault("PYTHONUSERBASE", site.getuserbase())
     answers = {}
     for event in host.hooks.EVENTS:
-        payload = host.setup.trial_payload(event, _FORBIDDEN)
-        shell = ["/bin/sh", "-c", hook_command(host)]
-        done = run_process(
-            shell, cwd=project, env=environment, stdin=json.dumps(payload), timeout=30
-        )
+        payload = json.dumps(host.setup.trial_payload(event, _FORBIDDEN))
+        # The spare descriptor keeps the pipe open until a receipt in the background is taken too.
+        shell = ["/bin/sh", "-c", f"{{ {hook_command(host)}; }} 3>&1 | cat"]
+        done = run_process(shell, cwd=project, env=environment, stdin=payload, timeout=30)
         if event not in last_fired(project, host):
             cause = done.stderr.strip().rpartition("\n")[2] or "no output"
             return [f"the {event} hook did not run: {cause}"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from plateau_bridge.hosts.registry import DEFAULT_HOST, Host
 from plateau_core.errors import PlateauError
-from plateau_core.own_hook import HOOK_SCRIPT, hook_command_line
+from plateau_core.own_hook import HOOK_SCRIPT, QUICK_SCRIPT, hook_command_line
 
 _COMMAND = "plateau"
 
@@ -25,9 +25,15 @@ def hook_program() -> Path:
     raise PlateauError(f"cannot find {HOOK_SCRIPT}", fix="install plateau-tui again")
 
 
+def program_for_hosts() -> Path:
+    """The quick one, unless an installer has left it out."""
+    quick = hook_program().with_name(QUICK_SCRIPT)
+    return quick if shutil.which(quick) else hook_program()
+
+
 def hook_command(host: Host, *, user_wide: bool = False, parent: bool = False) -> str:
     name = "" if host is DEFAULT_HOST else host.name
-    return hook_command_line(str(hook_program()), name, user_wide=user_wide, parent=parent)
+    return hook_command_line(str(program_for_hosts()), name, user_wide=user_wide, parent=parent)
 
 
 def init_command(host: Host) -> str:

@@ -23,7 +23,7 @@ INTERRUPT = "interrupt"  # the person cut the turn short, so no turn end follows
 # What a session can wait for.
 PERMISSION, ANSWER, IDLE = "permission", "answer", "idle"
 
-A_COMMAND, A_PATH = "command", "path"  # what a tool's input holds
+A_COMMAND, A_PATH, A_PATCH = "command", "path", "patch"  # what a tool's input holds
 
 EVERYONE = "*"  # as whom a message is for
 
@@ -42,14 +42,14 @@ class ToolInput:
 
     def __init__(self, key: str, holds: str, folder_key: str = "") -> None:
         self.key = key
-        self.holds = holds  # A_COMMAND, A_PATH, or awk's pattern for what precedes a patch's paths
+        self.holds = holds  # A_COMMAND, A_PATH or A_PATCH
         self.folder_key = folder_key  # one that moves the call to another folder
 
 
 class HostEvent:
     """One of a host's own events that we register for."""
 
-    __slots__ = ("answers_first", "inputs", "kind", "timeout", "tools")
+    __slots__ = ("answers_first", "inputs", "kind", "timeout", "tools", "watch")
 
     def __init__(
         self,
@@ -59,12 +59,14 @@ class HostEvent:
         *,
         inputs: Mapping[str, ToolInput] | None = None,
         answers_first: bool = False,
+        watch: str = "",
     ) -> None:
         self.kind = kind
         self.timeout = timeout  # seconds that the host waits
         self.tools = tools  # the only tools that it is called for; none means all
         self.inputs = inputs or {}  # before a call, by tool; any other tool waits for Python
         self.answers_first = answers_first  # after a turn's first call, the reply is awaited
+        self.watch = watch  # after a call, it is awaited if the transcript has gained this word
 
 
 class HookEvent:

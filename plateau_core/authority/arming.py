@@ -75,8 +75,12 @@ class Arming:
         self.memo.pop("counters", None)
 
 
+def arming_path(root: StrPath) -> str:
+    return record_path(root, _ARMED)
+
+
 def is_armed(root: StrPath) -> bool:
-    return os.path.exists(record_path(root, _ARMED))
+    return os.path.exists(arming_path(root))
 
 
 def armed_anywhere() -> bool:
@@ -87,7 +91,7 @@ def armed_anywhere() -> bool:
 
 
 def read_arming(root: StrPath) -> Arming | None:
-    return read_record(record_path(root, _ARMED), Arming)
+    return read_record(arming_path(root), Arming)
 
 
 def last_arming(root: StrPath) -> Arming | None:
@@ -97,7 +101,7 @@ def last_arming(root: StrPath) -> Arming | None:
 
 def begin_arming(root: StrPath, arming: Arming) -> None:
     with record_lock(root, "arming"):
-        write_record(record_path(root, _ARMED), vars(arming))
+        write_record(arming_path(root), vars(arming))
         forget_ended_arming(root)
 
 
@@ -109,7 +113,7 @@ def end_arming(root: StrPath, verdict: str = "", reason: str = "") -> None:
                 write_record(record_path(root, _ENDED), vars(arming))
         except PlateauError:
             pass  # Letting go must work on a damaged record and on a full disk.
-        remove(record_path(root, _ARMED))
+        remove(arming_path(root))
 
 
 def end_as_accepted(root: StrPath, session: str, reason: str) -> None:
@@ -152,6 +156,6 @@ class _Edit:
     def __exit__(self, failure: object, *_: object) -> None:
         try:
             if self._arming and failure is None:
-                write_record(record_path(self._root, _ARMED), vars(self._arming))
+                write_record(arming_path(self._root), vars(self._arming))
         finally:
             self._lock.__exit__()

@@ -1,9 +1,11 @@
 #!/bin/sh
 # Every hook of the plugin. Without the package it says so as a session starts, and blocks nothing.
 
-if command -v plateau-hook >/dev/null 2>&1; then
-    exec plateau-hook --plugin
-fi
+for program in plateau-hook-quick plateau-hook; do
+    if command -v $program >/dev/null 2>&1; then
+        exec $program --plugin
+    fi
+done
 
 event=$(tr -d ' \n')
 case $event in

@@ -173,3 +173,12 @@ def test_hooks_that_lack_only_the_interrupt_still_work(project):
         LOCAL, json.dumps({"hooks": hook_groups(older, installed.hook_command(DEFAULT_HOST))})
     )
     assert lines(check_registration, project).startswith("WARN: registered")
+
+
+def test_hooks_that_start_python_for_every_call_work_and_could_be_faster(project):
+    plain = f"{installed.hook_program()} || true"
+    project.write(LOCAL, json.dumps({"hooks": hook_groups(EVENTS, plain)}))
+
+    usual, slow = check_registration(project.root)
+    assert (usual.status, slow.status) == ("PASS", "WARN")
+    assert slow.detail.endswith("run `plateau init` to make the hooks faster")

@@ -36,7 +36,7 @@ def test_init_registers_every_event_by_absolute_path_and_out_of_git(project):
     assert project.plateau("init", cwd="src").returncode == 0
 
     for event in EVENTS:
-        assert commands(project.root / LOCAL, event) == [f"{BIN}/plateau-hook || true"]
+        assert commands(project.root / LOCAL, event) == [f"{BIN}/plateau-hook-quick || true"]
     assert hooks_installed(project.root)
     assert project.git("status", "--porcelain") == ""
 
@@ -140,7 +140,7 @@ def test_global_writes_the_users_file_through_its_link(project, home):
 
     assert project.plateau("init", "--global").returncode == 0
 
-    assert commands(real, "Stop") == [f"{BIN}/plateau-hook --global || true"]
+    assert commands(real, "Stop") == [f"{BIN}/plateau-hook-quick --global || true"]
     assert hooks_installed(project.root) and not (project.root / ".claude").exists()
     assert "still in" in uninstall_hooks(project.root).summary
 

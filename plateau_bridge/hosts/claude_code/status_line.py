@@ -122,7 +122,7 @@ def has_our_status_line(settings: Settings) -> bool:
 
 
 def with_our_status_line(settings: Settings, program: str, project: StrPath | None) -> Settings:
-    """`project` is None for the user's own settings, which override no other file."""
+    """Ours is beside `program`. `project` is None for the user's settings, which override none."""
     import shlex
 
     own = object_of(without_our_status_line(settings), _KEY)
@@ -132,7 +132,9 @@ def with_our_status_line(settings: Settings, program: str, project: StrPath | No
     entry = {
         **theirs,
         "type": "command",
-        "command": shlex.join([program, FLAG, *carrying]),
+        "command": shlex.join(
+            [os.path.join(os.path.dirname(program), HOOK_SCRIPT), FLAG, *carrying]
+        ),
         "refreshInterval": min(count_of(theirs, "refreshInterval") or 60, REFRESH_SECONDS),
     }
     return {**settings, _KEY: entry}
