@@ -16,6 +16,7 @@ from plateau_core.errors import PlateauError, StrPath, from_os_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
@@ -192,7 +193,9 @@ def hex_digest(*parts: str) -> str:
     return hash_bytes("\0".join(parts).encode("utf-8", "replace")).removeprefix("sha256:")
 
 
-def hash_file(path: StrPath, limit: float = float("inf")) -> str | None:
+def hash_file(
+    path: StrPath, limit: float = float("inf"), on_read: Callable[[int], None] | None = None
+) -> str | None:
     """`sha256:<hex>`, or None for anything but a readable regular file within the limit."""
     try:
         file = open_regular(path)
@@ -204,6 +207,8 @@ def hash_file(path: StrPath, limit: float = float("inf")) -> str | None:
             digest = _sha256(size)
             while chunk := file.read(_CHUNK):
                 digest.update(chunk)
+                if on_read:
+                    on_read(len(chunk))
     except (PlateauError, OSError):
         return None
     return f"sha256:{digest.hexdigest()}"

@@ -12,6 +12,7 @@ from plateau_core.text import clip
 
 # Inherited from a git hook, these would point us at another repository or index.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false")
 _MAIN_BRANCHES = ("origin/HEAD", "main", "master")
 _UNHOOKED = {"GIT_CONFIG_PARAMETERS": "'core.hooksPath=/dev/null'", "GIT_LITERAL_PATHSPECS": "1"}
 
@@ -29,12 +30,14 @@ def git(
     ok: Container[int] = (0,),
 ) -> str:
     """Git's output, exactly. It takes no optional lock, starts no monitor and never prompts."""
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})}
-    command = ["git", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false", *args]
     try:
         done = subprocess.run(
-            command, cwd=folder, env=environment, input=stdin, capture_output=True, timeout=timeout
+            [*_GIT, *args],
+            cwd=folder,
+            env=_environment(env),
+            input=stdin,
+            capture_output=True,
+            timeout=timeout,
         )
     except subprocess.TimeoutExpired as error:
         raise GitError(f"git {args[0]} took over {timeout:g} s", file=folder) from error
@@ -44,6 +47,26 @@ def git(
         detail = clip(redact(os.fsdecode(done.stderr or done.stdout)), 400)
         raise GitError(f"git {args[0]} failed: {detail}", file=folder)
     return os.fsdecode(done.stdout)
+
+
+def start_git(folder: StrPath, *args: str) -> subprocess.Popen[bytes]:
+    """As `git`, for a caller with other work to do meanwhile."""
+    try:
+        return subprocess.Popen(
+            [*_GIT, *args],
+            cwd=folder,
+            env=_environment(None),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+    except OSError as error:
+        raise GitError(f"cannot run git ({error.strerror})", file=folder) from error
+
+
+def _environment(added: Mapping[str, str] | None) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    return {**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(added or {})}
 
 
 def unhooked_git(folder: StrPath, *args: str, stdin: str = "", **env: str) -> str:

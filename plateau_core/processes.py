@@ -17,6 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from plateau_core.errors import StrPath, from_os_error
+from plateau_core.looks import look_again
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 1.0
@@ -93,6 +94,7 @@ def run_process(
             _end_group(child)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(watchdog.pid, signal.SIGKILL)
+            look_again()
         streams.drain()
     stdout, stderr = streams.tails
     seconds = time.monotonic() - started

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import SESSION_START, TURN_END, HookEvent, HookReply
@@ -46,6 +47,19 @@ def gatekeeper(event: HookEvent) -> HookReply | None:
 
     reminder = note_prompt(Path(event.root), event.session, from_person=event.from_person)
     return HookReply(context=reminder)
+
+
+def prepare(event: HookEvent) -> None:
+    """Takes the look at the files that a stop is judged on, while git is busy with its own."""
+    with suppress(PlateauError):  # `gatekeeper` meets it again, and reports it
+        arming = read_arming(event.root)
+        if arming and arming.session == event.session and not event.agent_id:
+            from pathlib import Path
+
+            from plateau_core.tasks.status import task_status
+            from plateau_core.tasks.task import find_task
+
+            task_status(find_task(Path(event.root), arming.task))
 
 
 def _take_over(event: HookEvent) -> HookReply | None:

@@ -33,6 +33,7 @@ from plateau_bridge.model.hook_events import (
 from plateau_bridge.sessions import hook_log
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, parse_json, remove
+from plateau_core.looks import OneLook
 from plateau_core.text import encodable, inert
 
 TYPE_CHECKING = False
@@ -145,14 +146,17 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
         host = host_named(option_in(arguments, "--host"))
         event = host.hooks.read_event(_parse(raw), os.environ, _usual_event(host, mode, arguments))
         event.mode, event.arguments = mode or "", tuple(arguments)
-        _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
+        with OneLook():
+            _print(run_steps(event, _steps_to_run(event, mode, raw)).render())
     except (Exception, KeyboardInterrupt) as error:
         hook_log.failure(event, mode or "", error)
     finally:
-        if event and event.option(TICKET_OPTION):
-            from plateau_bridge.hooks.passes import ticket_of
+        if event and (event.is_owed or event.option(TICKET_OPTION)):
+            from plateau_bridge.hooks import passes
 
-            remove(ticket_of(event))
+            remove(passes.ticket_of(event))
+            if event.is_owed:
+                passes.withdraw_passes(event)
 
 
 def _serve_status_line(arguments: Sequence[str]) -> None:

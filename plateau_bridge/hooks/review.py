@@ -14,19 +14,32 @@ _ROOM_IN_A_PROMPT = 7000  # the signal needs the rest
 _ROOM_FOR_MESSAGE = 150  # and for the tags
 
 
-def moment(event: HookEvent) -> None:
+def look(event: HookEvent) -> None:
+    """Starts the `git status` of `moment`, so that the steps between the two run beside it."""
+    if _is_a_moment(event):
+        from plateau_core.changes.moments import start_looking
+
+        start_looking(event.root)
+
+
+def _is_a_moment(event: HookEvent) -> bool:
     """At a session's start, and at each turn's start and stop."""
     if not event.session or event.agent_id or event.source == "compact":
-        return
+        return False
     if event.kind == PROMPT and not event.from_person:
-        return
+        return False
     if event.kind == TURN_END and not os.path.isdir(record_path(event.root, "moments")):
-        return  # There is no start to compare it with.
-    from plateau_core.changes import moments
+        return False  # There is no start to compare it with.
     from plateau_core.settings.load import load_settings
 
-    if load_settings(event.root, event.session).role == "off":
+    return load_settings(event.root, event.session).role != "off"
+
+
+def moment(event: HookEvent) -> None:
+    if not _is_a_moment(event):
         return
+    from plateau_core.changes import moments
+
     kind = {SESSION_START: moments.SESSION, PROMPT: moments.START}.get(event.kind, moments.END)
     moments.take_moment(event.root, event.session, kind)
     if event.kind == SESSION_START:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from plateau_bridge.model.hook_events import HookEvent, HookReply
 from plateau_core.authority.storage import record_path
+from plateau_core.errors import PlateauError
 from plateau_core.root import state_path
 from plateau_core.text import counted
 
@@ -30,18 +32,36 @@ def _signal(event: HookEvent) -> str:
     has_approvals = os.path.isdir(record_path(event.root, "tasks"))
     if not (has_approvals or os.path.lexists(state_path(event.root, "signal.json"))):
         return ""
-    from pathlib import Path
-
     from plateau_core.signal.render import render_signal
     from plateau_core.signal.store import inspect_signal
-    from plateau_core.tasks.status import task_status
-    from plateau_core.tasks.task import current_task
 
     grounded = inspect_signal(event.root, event.session).grounded
-    if not has_approvals:
-        return render_signal(grounded)
-    status = task_status(current_task(Path(event.root)))
-    return render_signal(grounded, status.done, status.passed_earlier)
+    return render_signal(grounded, *(_passed_gates(event.root) if has_approvals else ()))
+
+
+def _passed_gates(root: str) -> tuple[list[str], list[str]]:
+    """Those that pass now, and those that did. None is claimed if finding out would take long."""
+    from pathlib import Path
+
+    from plateau_core.content.digests import TooMuchToRead, in_a_hurry
+    from plateau_core.gates.history import read_history
+    from plateau_core.tasks.task import current_task
+
+    task = current_task(Path(root))
+    with suppress(PlateauError):  # The status says what is wrong.
+        if not any(run.passed for run in read_history(task.record_path()).results.values()):
+            return [], []
+    from plateau_core.tasks.status import task_status
+
+    try:
+        with in_a_hurry():
+            status = task_status(task)
+    except TooMuchToRead:
+        from plateau_core.tasks.quick_status import read_in_background
+
+        read_in_background(root)
+        return [], []
+    return status.done, status.passed_earlier
 
 
 def gate_proposals(event: HookEvent) -> HookReply | None:

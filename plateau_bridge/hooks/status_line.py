@@ -62,7 +62,7 @@ def _our_line(raw: bytes) -> str:
 def _task_words(seen: QuickStatus) -> list[str]:
     if seen.state == "NO_PLAN":
         return ["no plan"]
-    name = "" if seen.task == "control" else f"{clip(seen.task, 20)} "
+    name = "" if seen.task in ("control", "") else f"{clip(seen.task, 20)} "
     if not seen.state:
         return [f"{name}gates running"]
     total = sum(seen.gates.values())

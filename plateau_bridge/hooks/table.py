@@ -23,6 +23,7 @@ STEPS = {
         "checks",
     ),
     kinds.PROMPT: (
+        "look",
         "session",
         "gatekeeper",
         "late_start",
@@ -39,9 +40,11 @@ STEPS = {
     kinds.AFTER_CALL: ("writes", "receipt", "late_start"),
     kinds.BEFORE_COMPACTION: ("snapshot", "warn_stale"),
     kinds.TURN_END: (
+        "look",
         "session",
         "queues",
         "lift",
+        "prepare",
         "moment",
         "gatekeeper",
         "checks",
@@ -153,6 +156,8 @@ def _session_steps() -> dict[str, Step]:
         "verdict": lab.note_verdict,
         "probe": lab.start_probe,
         "ledger": lab.write_rows,
+        "look": review.look,
+        "prepare": gatekeeper.prepare,
         "moment": review.moment,
         "comments": review.comments,
         "parent": sessions.give_rules,

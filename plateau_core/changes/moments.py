@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
+from subprocess import Popen, TimeoutExpired
 
 from plateau_core.authority.storage import (
     DamagedRecord,
@@ -32,7 +33,7 @@ from plateau_core.content.kinds import (
 )
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import file_stamp, hex_digest, names_in, remove
-from plateau_core.git import GitError, git
+from plateau_core.git import GitError, git, start_git
 from plateau_core.root import is_linked_worktree
 
 SESSION, START, END = "session", "start", "end"
@@ -41,6 +42,12 @@ MAX_FILES = 5000
 _MAX_FILE_BYTES = 4 * 1024 * 1024
 _MAX_BYTES = 64 * 1024 * 1024
 _GIT_SECONDS = 5
+_PATIENCE_SECONDS = 0.4
+_STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("-uall", "--ignore-submodules=none"),
+)
+_started: dict[str, Popen[bytes]] = {}  # by root
 _FOLDER = "moments"
 _NAME = rf"([0-9a-f]+)-(\d+)-({SESSION}|{START}|{END})\.json"
 UNCOPIED = "uncopied:"
@@ -66,6 +73,13 @@ class MomentRecord:
         self.commit = commit
         # Digests. An empty one is a deleted file; a folder's says that all its files are listed.
         self.files = files
+
+
+def start_looking(root: str) -> None:
+    """Sets git to work for the `take_moment` that is about to follow."""
+    if root not in _started and os.path.lexists(os.path.join(root, ".git")):
+        with suppress(GitError):
+            _started[root] = start_git(root, *_STATUS)
 
 
 def take_moment(root: StrPath, owner: str, kind: str) -> Moment | None:
@@ -141,10 +155,8 @@ def _unlike_head(root: str) -> tuple[str, list[str]]:
     if not os.path.lexists(os.path.join(root, ".git")):
         found = list(islice(_walk(root, ""), MAX_FILES + 1))
         return "", found if len(found) > MAX_FILES else _less_installed(found)
-    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
-    status = git(root, "status", *options, "--ignore-submodules=none", timeout=_GIT_SECONDS)
+    status, tracked = _git_status(root)
     commit = ""
-    tracked: list[str] = []
     untracked: list[str] = []
     for entry in status.split("\0")[:-1]:
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
@@ -154,6 +166,34 @@ def _unlike_head(root: str) -> tuple[str, list[str]]:
             (untracked if entry[0] == "?" else tracked).append(path)
     named = filter(is_content, [*tracked, *_less_installed(untracked)])
     return commit, [each for path in named for each in _with_inner_files(root, path.rstrip("/"))]
+
+
+def _git_status(root: str) -> tuple[str, list[str]]:
+    """With the large files that were touched, which git would read through at every call."""
+    with _started.pop(root, None) or start_git(root, *_STATUS) as child:
+        try:
+            if (status := _output(child, _PATIENCE_SECONDS)) is None:
+                touched = git(root, "diff-files", "-z", "--name-only", "--ignore-submodules")
+                if large := [path for path in touched.split("\0")[:-1] if _is_large(root, path)]:
+                    child.kill()
+                    spared = (f":(exclude,literal){path}" for path in large)
+                    return git(root, *_STATUS, "--", *spared, timeout=_GIT_SECONDS), large
+                status = _output(child, _GIT_SECONDS)
+        finally:
+            child.kill()
+    if status is None or child.returncode:
+        raise GitError("git status failed", file=root)
+    return status, []
+
+
+def _output(child: Popen[bytes], seconds: float) -> str | None:
+    with suppress(TimeoutExpired):
+        return os.fsdecode(child.communicate(timeout=seconds)[0])
+    return None
+
+
+def _is_large(root: str, path: str) -> bool:
+    return (file_stamp(os.path.join(root, path)) or (0,))[-1] > _MAX_FILE_BYTES
 
 
 def _less_installed(untracked: list[str]) -> list[str]:
@@ -206,7 +246,7 @@ def _measured(root: str, paths: list[str]) -> tuple[dict[str, str], dict[str, st
             files[path] = uncopied_mark(root, path)
         else:
             small.append(path)
-    copied = Digests(root, remembering=False).of(small)
+    copied = Digests(root).of(small)
     return files | copied, copied
 
 

@@ -11,12 +11,14 @@ from contextlib import closing, contextmanager, suppress
 from plateau_core.authority.storage import VERSION
 from plateau_core.content.digests import EXECUTABLE, LINK, short_hash
 from plateau_core.errors import PlateauError
-from plateau_core.files import read_bytes
+from plateau_core.files import file_stamp, read_bytes
+from plateau_core.progress import each_of
 
 _BLOBS = "blobs.sqlite"
 _MAX_FILE_BYTES = 64 * 1024 * 1024
 # Past this much, a file that the last commit also holds is left to git.
 _ROOM_FOR_COMMITTED = 16 * 1024 * 1024
+_MOST_COMMITTED = 5_000
 
 
 def keep_blobs(
@@ -30,10 +32,10 @@ def keep_blobs(
         known = {digest for (digest,) in db.execute("SELECT digest FROM blobs")}
         room = _ROOM_FOR_COMMITTED - os.path.getsize(os.path.join(folder, _BLOBS))
         left_to_git = None
-        for path, digest in files.items():
+        for path, digest in each_of(files.items(), "Keeping a snapshot"):
             if digest.startswith(LINK) or digest.removesuffix(EXECUTABLE) in known:
                 continue
-            if room < 0:
+            if room < 0 or len(files) > _MOST_COMMITTED or _is_large(root, path):
                 left_to_git = committed() if left_to_git is None else left_to_git
                 if path in left_to_git:
                     continue
@@ -41,6 +43,10 @@ def keep_blobs(
                 packed = zlib.compress(data, 1)
                 room -= len(packed)
                 db.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (short_hash(data), packed))
+
+
+def _is_large(root: str, path: str) -> bool:
+    return (file_stamp(os.path.join(root, path)) or (0,))[-1] > _ROOM_FOR_COMMITTED // 4
 
 
 def keep_only_blobs(folder: str, digests: Iterable[str]) -> None:

@@ -2,24 +2,41 @@
 
 from __future__ import annotations
 
-import json
 import os
 import stat
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-from plateau_core.authority.storage import VERSION, read_record, record_path, writable_record_path
 from plateau_core.content.stamps import stamp
-from plateau_core.errors import PlateauError
-from plateau_core.files import hash_bytes, hash_file, write_atomic
+from plateau_core.files import hash_bytes, hash_file
+from plateau_core.progress import Activity
+from plateau_core.text import counted
 
 EXECUTABLE = "+x"
 LINK = "link:"  # with its target, what a snapshot has in place of a link's digest
-_CACHE_FILE = "digests.json"
-# Hashing less than this again is quicker than saving the cache. An open costs about 64 kB.
-_WORTH_SAVING = 16 * 1024 * 1024
-_COST_OF_OPENING = 64 * 1024
+_COST_OF_OPENING = 64 * 1024  # as so many bytes
+_LARGE_BYTES = 4 * 1024 * 1024
+_MOST_IN_A_HURRY = 400 * 1024 * 1024
+_is_hurried = ContextVar("is_hurried", default=False)
+
+# A digest, and the stamp for as long as which it holds: none for a link, or a file just written.
+Entry = tuple[int | None, str]
+
+
+class TooMuchToRead(Exception):
+    """Raised `in_a_hurry`, before anything is read."""
+
+
+@contextmanager
+def in_a_hurry() -> Iterator[None]:
+    """For a caller that would rather have no answer than wait a second for one."""
+    before = _is_hurried.set(True)
+    try:
+        yield
+    finally:
+        _is_hurried.reset(before)
 
 
 def short_hash(data: bytes) -> str:
@@ -31,53 +48,61 @@ def _shortened(digest: str) -> str:
 
 
 class Digests:
-    """One root's cache. It is saved in the authority record, where the worktree cannot edit it."""
+    """The digests of one root's files that this process has asked for."""
 
-    def __init__(self, root: str, remembering: bool = True) -> None:
+    def __init__(self, root: str) -> None:
         self._root = root
-        self._known: dict[str, tuple[int, str]] = {}
-        self._unsaved_cost = 0
-        if remembering:
-            with suppress(PlateauError):
-                self._known = read_record(record_path(root, _CACHE_FILE), _from_json) or {}
+        self._known: dict[str, Entry] = {}
+        self.links: set[str] = set()
+        self.cost = 0  # of all that it has read, in bytes
 
     def of(self, paths: Iterable[str]) -> dict[str, str]:
         """The digest of each path that exists. A path is absolute, or relative to the root."""
-        digests = {}
-        known, prefix, now = self._known, self._root + os.sep, time.time_ns()
+        entries = self.entries(paths)
+        self._known |= entries
+        return {path: digest for path, (_, digest) in entries.items()}
+
+    def entries(self, paths: Iterable[str]) -> dict[str, Entry]:
+        entries: dict[str, Entry] = {}
+        unread, now = {}, time.time_ns()
         for path in paths:
-            full = path if path[0] == os.sep else prefix + path
             try:
-                status = os.lstat(full)
+                status = os.lstat(full := os.path.join(self._root, path))
             except (OSError, ValueError):
                 continue
-            entry = known.get(path)
-            if entry and entry[0] == stamp(status, now):
-                digests[path] = entry[1]
+            settled, known = stamp(status, now), self._known.get(path)
+            if settled is not None and known and known[0] == settled:
+                entries[path] = known
             elif stat.S_ISLNK(status.st_mode):
-                digests[path] = self._of_link(full)
+                entries[path] = None, self._of_link(full)
+                self.links.add(path)
             elif stat.S_ISREG(status.st_mode):
-                digests[path] = self._hash(path, full, status)
-        return digests
+                entries[path], unread[path] = (settled, ""), status
+        for path, digest in self._read(unread):
+            entries[path] = entries[path][0], digest
+        return entries
 
-    def save(self, present: Iterable[str]) -> None:
-        if self._unsaved_cost < _WORTH_SAVING:
-            return
-        self._unsaved_cost = 0
-        self._known = {path: self._known[path] for path in present if path in self._known}
-        with suppress(PlateauError):
-            text = json.dumps({"version": VERSION, "files": self._known})
-            write_atomic(writable_record_path(self._root, _CACHE_FILE), text, mode=0o600)
+    def _read(self, files: Mapping[str, os.stat_result]) -> Iterator[tuple[str, str]]:
+        cost = sum(status.st_size + _COST_OF_OPENING for status in files.values())
+        if cost > _MOST_IN_A_HURRY and _is_hurried.get():
+            raise TooMuchToRead
+        self.cost += cost
+        large = [path for path, status in files.items() if status.st_size > _LARGE_BYTES]
+        with Activity(f"Reading {counted(len(files), 'file')}", cost) as activity:
 
-    def _hash(self, path: str, full: str, status: os.stat_result) -> str:
-        settled = stamp(status, time.time_ns())
-        digest = _shortened(hash_file(full) or f"unreadable {status.st_ctime_ns}")
-        if status.st_mode & stat.S_IXUSR:
-            digest += EXECUTABLE
-        if settled is not None:
-            self._known[path] = (settled, digest)
-            self._unsaved_cost += status.st_size + _COST_OF_OPENING
-        return digest
+            def read(path: str) -> tuple[str, str]:
+                status = files[path]
+                digest = hash_file(os.path.join(self._root, path), on_read=activity.advance)
+                activity.advance(_COST_OF_OPENING)
+                mark = EXECUTABLE * bool(status.st_mode & stat.S_IXUSR)
+                return path, _shortened(digest or f"unreadable {status.st_ctime_ns}") + mark
+
+            yield from map(read, (p for p in files if files[p].st_size <= _LARGE_BYTES))
+            if large:
+                from concurrent.futures import ThreadPoolExecutor
+
+                with ThreadPoolExecutor(os.cpu_count()) as pool:  # hashing frees the interpreter
+                    yield from pool.map(read, large)
 
     def _of_link(self, full: str) -> str:
         """Where it points and, for a file, the bytes there: they may lie outside the content."""
@@ -88,7 +113,3 @@ class Digests:
         real = os.path.realpath(full)
         behind = self.of([real]).get(real, "") if os.path.isfile(real) else ""
         return short_hash(os.fsencode(f"link {target} {behind}"))
-
-
-def _from_json(data: dict[str, dict[str, tuple[int, str]]]) -> dict[str, tuple[int, str]]:
-    return {path: (stamped, digest) for path, (stamped, digest) in data["files"].items()}

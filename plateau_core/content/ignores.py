@@ -24,8 +24,16 @@ def present_rules(root: str, paths: Iterable[str]) -> tuple[str, ...]:
 
 
 def users_ignore_file(root: str) -> str:
-    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return git_value(root, "config", "--path", "core.excludesFile") or f"{config}/git/ignore"
+    return git_value(root, "config", "--path", "core.excludesFile") or _users_file("ignore")
+
+
+def users_git_files(root: str) -> list[str]:
+    """The user's ignore file, and the settings that could name another."""
+    return [users_ignore_file(root), os.path.expanduser("~/.gitconfig"), _users_file("config")]
+
+
+def _users_file(name: str) -> str:
+    return f"{os.environ.get('XDG_CONFIG_HOME') or os.path.expanduser('~/.config')}/git/{name}"
 
 
 def newly_ignored(root: str, prefix: str, paths: list[str], known: Collection[str]) -> list[str]:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from plateau_core.content.ignores import IGNORE_FILE, newly_ignored
+from plateau_core.content.ignores import IGNORE_FILE, newly_ignored, users_git_files
 from plateau_core.content.kinds import (
     BUILD_FOLDERS,
     CACHE_FOLDERS,
@@ -20,14 +20,15 @@ from plateau_core.content.kinds import (
     is_content,
     is_under,
 )
-from plateau_core.content.stamps import path_stamp
+from plateau_core.content.stamps import path_stamp, touched
+from plateau_core.files import hash_bytes
 from plateau_core.git import GitError, git
 from plateau_core.root import is_linked_worktree
 
 # Ignored folders can be vast. This many of their entries are looked at, nearest first.
 MAX_IGNORED_ENTRIES = 20_000
+_GITS_FILES = ("index", "info/exclude", "config")
 _NEVER_ENTERED = CACHE_FOLDERS | VENDOR_FOLDERS | BUILD_FOLDERS
-_TRUSTED_NS = 30 * 1_000_000_000
 
 
 @dataclass
@@ -35,19 +36,36 @@ class Listing:
     """The files of a root, and the stamps that show whether this list still holds."""
 
     root: str
-    known_rules: Collection[str] | None
+    known_rules: frozenset[str] | None
     made_at: int = field(default_factory=time.time_ns)
     files: list[str] = field(default_factory=list)
     tracked: set[str] = field(default_factory=set)
     # Files that are not content, among which a test runner may still find its configuration.
     others: list[str] = field(default_factory=list)
+    caches: list[str] = field(default_factory=list)  # the folders that hold a `__pycache__`
     stamps: dict[str, int | None] = field(default_factory=dict)
+    # Of the names in each stamped folder or index, which an edit or a `git status` leaves alone.
+    checksums: dict[str, int] = field(default_factory=dict)
+    selections: dict[str, list[str]] = field(default_factory=dict)
+    predecessor: Listing | None = None
 
     def is_current(self) -> bool:
-        now = time.time_ns()
-        return 0 <= now - self.made_at < _TRUSTED_NS and all(
-            old is not None and path_stamp(path, now) == old for path, old in self.stamps.items()
-        )
+        """What was touched but names the same files is stamped afresh."""
+        paths, now = list(self.stamps), time.time_ns()
+        for path in [paths[place] for place in touched(self.root, paths, self.stamps.values())]:
+            settled = path_stamp(path, now)
+            if path not in self.checksums or self._names_in(path) != self.checksums[path]:
+                return False
+            self.stamps[path] = settled
+        return True
+
+    def _names_in(self, path: str) -> int | None:
+        if path.endswith("/"):
+            return _checksum(*_entries(self.root, path[len(self.root) + 1 :]))
+        try:  # An index is in git's own folder.
+            return _checksum([git(os.path.dirname(path), "ls-files", "-z", "--cached")])
+        except GitError:
+            return None
 
     def watch(self, path: str) -> None:
         full = os.path.join(self.root, path)
@@ -59,21 +77,33 @@ class Listing:
 
     def enter(self, folder: str) -> tuple[list[str], list[str]]:
         """The files and subfolders of `folder`, which is empty or ends in a slash."""
-        files, folders = [], []
-        try:
-            with os.scandir(os.path.join(self.root, folder)) as entries:
-                for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(f"{folder}{entry.name}/")
-                    else:
-                        files.append(folder + entry.name)
-        except OSError:
-            pass  # Gone or unreadable: its stamp shows when that changes.
+        files, folders = _entries(self.root, folder)
         self.watch(folder)
-        return files, sorted(folders)
+        self.checksums[os.path.join(self.root, folder)] = _checksum(files, folders)
+        if f"{folder}__pycache__/" in folders:
+            self.caches.append(folder)
+        return files, folders
 
 
-def list_files(root: str, known_rules: Collection[str] | None) -> Listing:
+def _entries(root: str, folder: str) -> tuple[list[str], list[str]]:
+    files, folders = [], []
+    try:
+        with os.scandir(os.path.join(root, folder)) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(f"{folder}{entry.name}/")
+                else:
+                    files.append(folder + entry.name)
+    except OSError:
+        pass  # Gone or unreadable: its stamp shows when that changes.
+    return sorted(files), sorted(folders)
+
+
+def _checksum(files: list[str], folders: Collection[str] = ()) -> int:
+    return int(hash_bytes(os.fsencode("\0".join([*files, *folders])))[-15:], 16)
+
+
+def list_files(root: str, known_rules: frozenset[str] | None) -> Listing:
     listing = Listing(root, known_rules)
     if not _add_repository(listing, ""):
         _add_plain_folder(listing, "")
@@ -109,13 +139,18 @@ def _add_repository(listing: Listing, prefix: str) -> bool:
     if not os.path.lexists(os.path.join(top, ".git")):
         return False
     try:
-        tracked = _ls_files(top, prefix, "--cached")
-        untracked = _ls_files(top, prefix, "--others", "--exclude-standard")
-        own_files = git(top, "rev-parse", "--git-path", "index", "--git-path", "info/exclude")
+        indexed = git(top, "ls-files", "-z", "--cached")
+        unindexed = git(top, "ls-files", "-z", "--others", "--exclude-standard")
+        places = (word for name in _GITS_FILES for word in ("--git-path", name))
+        own_files = [
+            os.path.join(top, path) for path in git(top, "rev-parse", *places).splitlines()
+        ]
     except GitError:
         return False
-    for path in own_files.splitlines():
-        listing.watch(os.path.join(top, path))
+    tracked, untracked = _content_in(prefix, indexed), _content_in(prefix, unindexed)
+    listing.checksums[own_files[0]] = _checksum([indexed])
+    for path in (*own_files, *(() if prefix else users_git_files(top))):
+        listing.watch(path)
     named = tracked | {path for path in untracked if not is_under(path, CACHE_FOLDERS)}
     listing.tracked |= tracked
     others = _walk_named(listing, prefix, named)
@@ -125,8 +160,8 @@ def _add_repository(listing: Listing, prefix: str) -> bool:
     return True
 
 
-def _ls_files(top: str, prefix: str, *options: str) -> set[str]:
-    names = git(top, "ls-files", "-z", *options).split("\0")[:-1]
+def _content_in(prefix: str, output: str) -> set[str]:
+    names = output.split("\0")[:-1]
     return {path.rstrip("/") for name in names if is_content(path := prefix + name)}
 
 
@@ -161,7 +196,7 @@ def _walk_outlying(listing: Listing, starts: list[str]) -> list[str]:
                 listing.watch(folder)
         elif not _is_self_contained(os.path.join(listing.root, folder)):
             files, folders = listing.enter(folder)
-            found += sorted(files)[:room]
+            found += files[:room]
             room -= len(files) + len(folders)
             pending += folders
     return found

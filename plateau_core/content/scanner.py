@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence, Set
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from plateau_core.content.digests import Digests, short_hash
-from plateau_core.content.listing import Listing, list_files
+from plateau_core.content.digest_table import DigestTable
+from plateau_core.content.digests import short_hash
+from plateau_core.content.kept_listing import current_listing, selected
+from plateau_core.content.listing import Listing
 from plateau_core.errors import StrPath
+from plateau_core.looks import present_look
+
+_LOOK_SECONDS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +26,16 @@ class Content:
     digests: Mapping[str, str]
     tracked: Set[str]
     others: Sequence[str]
+    links: Set[str]
+    listing: Listing
 
     @cached_property
     def id(self) -> str:
         return content_id(self.digests)
+
+    def named(self, kind: str, is_one: Callable[[str], bool]) -> list[str]:
+        """The files that pass a test of their path alone. It is remembered under `kind`."""
+        return [path for path in selected(self.listing, kind, is_one) if path in self.digests]
 
 
 def content_id(digests: Mapping[str, str]) -> str:
@@ -32,6 +44,8 @@ def content_id(digests: Mapping[str, str]) -> str:
 
 def differing(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     """The paths that were added, changed or deleted."""
+    if old is new:
+        return []
     changed = [path for path, digest in new.items() if old.get(path) != digest]
     return sorted([*changed, *(path for path in old if path not in new)])
 
@@ -51,39 +65,62 @@ def digests_of(root: StrPath, paths: Iterable[str]) -> dict[str, str]:
     return _scanner(os.fspath(root)).digests_of(paths)
 
 
+def stamps_seen(root: StrPath) -> tuple[list[str], list[int]]:
+    """The files of the last measurement, and in step with them their stamps."""
+    return _scanner(os.fspath(root)).stamps_seen()
+
+
 class _Scanner:
     def __init__(self, root: str) -> None:
         self._root = root
         self._lock = threading.RLock()
-        self._digests = Digests(root)
-        self._listing: Listing | None = None
-        self._content = Content({}, frozenset(), ())
+        self._table = DigestTable(root)
+        self._listings: dict[frozenset[str] | None, Listing] = {}
+        self._content: Content | None = None
+        self._look: tuple[object, ...] = ()
+        self._looked_at = 0.0
 
     def listing(self, known_rules: Sequence[str] | None) -> Listing:
         rules = None if known_rules is None else frozenset(known_rules)
         with self._lock:
-            listing = self._listing
-            if listing is None or listing.known_rules != rules or not listing.is_current():
-                listing = self._listing = list_files(self._root, rules)
+            listing = self._listings[rules] = current_listing(
+                self._root, rules, self._listings.get(rules)
+            )
             return listing
 
     def measure(self, known_rules: Sequence[str] | None) -> Content:
         with self._lock:
+            last, look = self._content, (present_look(), known_rules)
+            is_recent = time.monotonic() - self._looked_at < _LOOK_SECONDS
+            if last and look[0] and look == self._look and is_recent:
+                return last
             listing = self.listing(known_rules)
-            digests = self._digests.of(listing.files)
-            self._digests.save(digests)
-            last = self._content
-            if (digests, listing.tracked, listing.others) != (
-                last.digests,
-                last.tracked,
-                last.others,
-            ):
-                self._content = Content(digests, listing.tracked, listing.others)
-            return self._content
+            self._content = None  # An update that is cut short has still changed the table.
+            has_changed = self._table.update(listing.files)
+            if has_changed or not (last and _names_the_same(last, listing)):
+                links = frozenset(self._table.reader.links)
+                last = Content(
+                    self._table.by_path(), listing.tracked, listing.others, links, listing
+                )
+            self._content, self._look, self._looked_at = last, look, time.monotonic()
+            return last
 
     def digests_of(self, paths: Iterable[str]) -> dict[str, str]:
         with self._lock:
-            return self._digests.of(paths)
+            return self._table.reader.of(paths)
+
+    def stamps_seen(self) -> tuple[list[str], list[int]]:
+        with self._lock:
+            return self._table.files, self._table.seen
+
+
+def _names_the_same(content: Content, listing: Listing) -> bool:
+    old = content.listing
+    return old is listing or (old.tracked, old.others, old.caches) == (
+        listing.tracked,
+        listing.others,
+        listing.caches,
+    )
 
 
 @lru_cache(maxsize=8)

@@ -41,6 +41,25 @@ def path_stamp(path: str, now_ns: int) -> int | None:
         return 0
 
 
+def sweep(root: str, paths: Iterable[str]) -> list[int]:
+    """The stamp of each, settled or not, with no link followed. 0 for one that is missing."""
+    stamps: list[int] = []
+    add, lstat, stamped = stamps.append, os.lstat, _STAMPED
+    try:
+        folder = os.open(root, os.O_RDONLY)
+    except OSError:
+        return [0 for _ in paths]
+    try:
+        for path in paths:
+            try:
+                add(hash(stamped(lstat(path, dir_fd=folder))))
+            except (OSError, ValueError):
+                add(0)
+    finally:
+        os.close(folder)
+    return stamps
+
+
 def touched(root: str, paths: Iterable[str], stamps: Iterable[int | None]) -> Iterator[int]:
     """The places in `paths` of those that no longer have the stamp that `path_stamp` gave."""
     folder = os.open(root, os.O_RDONLY)

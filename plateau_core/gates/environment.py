@@ -125,7 +125,7 @@ def drop_outdated_bytecode(root: str, content: Content) -> None:
 
     Python trusts a cached file whose source has the same size and the same second.
     """
-    for folder in {os.path.dirname(path) for path in content.digests if path.endswith(".py")}:
+    for folder in content.listing.caches:
         cache = os.path.join(root, folder, "__pycache__")
         with suppress(OSError):
             names = os.listdir(cache)

@@ -12,23 +12,27 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 
-from plateau_core.content.scanner import Content
+from plateau_core.content.scanner import Content, stamps_seen
+from plateau_core.content.stamps import sweep
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes
 
 _POLL_SECONDS = 0.02
 _POLLS_TO_WRITE = 5
-_Stamp = tuple[int, int]
 
 
 class Rewrites(threading.Thread):
-    """`with Rewrites(...) as rewrites:` around a run. `usual` were written in the run before."""
+    """`with Rewrites(...) as rewrites:` around a run, once `before` has just been measured.
+
+    `usual` were written in the run before.
+    """
 
     def __init__(self, root: str, before: Content, usual: Collection[str]) -> None:
         super().__init__(daemon=True)
         self._root, self._before = root, before
-        self._stamps = {path: self._stamp(path) for path in before.digests}
+        self._seen = stamps_seen(root)
         self._unaltered = {path: self._read(path) for path in usual if path in before.digests}
+        self._stamps = dict(zip(self._unaltered, sweep(root, self._unaltered), strict=True))
         self._ended = threading.Event()
 
     def __enter__(self) -> Rewrites:
@@ -45,7 +49,7 @@ class Rewrites(threading.Thread):
         cut_short: Counter[str] = Counter()
         while not self._ended.wait(_POLL_SECONDS):
             for path, original in list(self._unaltered.items()):
-                if self._stamp(path) == self._stamps[path]:
+                if sweep(self._root, [path]) == [self._stamps[path]]:
                     continue
                 now = self._read(path)
                 # A file that is being written again is empty, or short for a moment.
@@ -54,22 +58,15 @@ class Rewrites(threading.Thread):
                     del self._unaltered[path]
 
     def restored(self, after: Content) -> list[str]:
-        same = (
-            path
-            for path, digest in self._before.digests.items()
-            if after.digests.get(path) == digest
-        )
-        return [path for path in same if self._stamp(path) != self._stamps[path]]
+        """`after` has just been measured."""
+        if (seen := stamps_seen(self._root)) == self._seen:
+            return []
+        then, now = (dict(zip(*each, strict=True)) for each in (self._seen, seen))
+        written = (path for path in self._before.digests if then.get(path) != now.get(path))
+        return [path for path in written if after.digests.get(path) == self._before.digests[path]]
 
     def is_harmless(self, path: str) -> bool:
         return path in self._unaltered
-
-    def _stamp(self, path: str) -> _Stamp:
-        try:
-            status = os.lstat(os.path.join(self._root, path))
-        except OSError:
-            return 0, 0
-        return status.st_ino, status.st_ctime_ns
 
     def _read(self, path: str) -> bytes:
         with suppress(PlateauError):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from plateau_core.content.kinds import (
     BUILD_FOLDERS,
@@ -92,11 +92,11 @@ def plan_scope(root: str, rows: Sequence[Row], content: Content, search_path: st
 @lru_cache(maxsize=2)
 def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozenset[str]:
     """Less what a build generates: in ignored folders, only a conftest is found unasked."""
+    is_one = partial(is_configuration, checkers=checkers)
     found = {
         path
-        for path in content.digests
-        if is_configuration(path, checkers)
-        and (path in content.tracked or not _is_generated(path, content))
+        for path in content.named(f"configuration {checkers}", is_one)
+        if (path in content.tracked or not _is_generated(path, content))
         and (path.endswith("conftest.py") or not is_under(path, _FIXTURES))
     }
     if ignored := [path for path in content.others if is_configuration(path, checkers)]:
@@ -113,9 +113,8 @@ def _existing_tests(root: str, content: Content) -> set[str]:
     """Less what an earlier run left in a folder of tests: the next run will write it again."""
     tests = {
         path
-        for path in content.digests
-        if is_test(path)
-        and (path in content.tracked or is_source(path) or not is_under(path, OUTPUT_FOLDERS))
+        for path in content.named("tests", is_test)
+        if path in content.tracked or is_source(path) or not is_under(path, OUTPUT_FOLDERS)
     }
     tests |= {
         path for path in content.others if is_content(path) and is_source(path) and is_test(path)

@@ -27,11 +27,11 @@ _RUNNERS = ("unittest", "pytest", "doctest")
 
 @lru_cache(maxsize=2)
 def test_sources(content: Content) -> frozenset[str]:
-    return frozenset(
-        path
-        for path in content.digests
-        if is_test(path) and is_source(path) and not is_under(path, BUILD_FOLDERS)
-    )
+    return frozenset(content.named("test sources", _is_test_source))
+
+
+def _is_test_source(path: str) -> bool:
+    return is_test(path) and is_source(path) and not is_under(path, BUILD_FOLDERS)
 
 
 def usurpers(root: str, new_tests: Set[str], pinned: Set[str], content: Content) -> set[str]:

@@ -12,29 +12,39 @@ from pathlib import Path
 from typing import Any
 
 from plateau_core.authority.storage import record_path
-from plateau_core.content.ignores import users_ignore_file
+from plateau_core.content.caches import write_cache
 from plateau_core.content.scanner import Content, listing_of, measure
 from plateau_core.content.stamps import path_stamp
 from plateau_core.errors import PlateauError
 from plateau_core.gates.history import read_history
+from plateau_core.looks import OneLook, look_again
 from plateau_core.plangate.folders import WORKING
 from plateau_core.protected.baseline import read_baseline
 from plateau_core.tasks.blocker_report import REPORT
 from plateau_core.tasks.model import GateState, State, TaskStatus
 from plateau_core.tasks.plan_status import read_plan_status
-from plateau_core.tasks.quick_status_kept import task_marks
+from plateau_core.tasks.quick_status_kept import CACHE, CONTENT_CACHE, KeptStatus, task_marks
 from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import PICKED, Task, control_task, current_task
 
 Fields = dict[str, Any]
 
 _LEAST_LIFE_SECONDS = 60.0
-_LIFE_PER_SECOND_SPENT = 100
+_LIFE_PER_SECOND_SPENT = 400
+_MOST_SPENT_SECONDS = 2.0
 _ANY_EDIT = {"(any edit)": "new"}
 
 
-def measure_quick_status(root: str) -> Fields:
-    """The fields of a `KeptStatus`."""
+def measure_quick_status(root: str) -> KeptStatus:
+    """It is kept for the next caller, if it can be."""
+    look_again()  # Each stamp must be older than the look that it vouches for.
+    with OneLook():
+        fields = _measured(root)
+    write_cache(root, CACHE, fields)
+    return KeptStatus(fields)
+
+
+def _measured(root: str) -> Fields:
     started = time.time()
     stamps = _stamps(root, _choice_paths(Path(root)))
     task = current_task(Path(root))
@@ -51,14 +61,15 @@ def measure_quick_status(root: str) -> Fields:
     # No edit can make a stale result less fresh.
     rests_on_content = states & {GateState.PASS, GateState.FAIL} or status.state is State.STALLED
     edited = None
-    if content and rests_on_content:
+    if content and stamped and rests_on_content:
+        write_cache(root, CONTENT_CACHE, {**stamped, "measured_at": started})
         edited = task_status(task, replace(content, digests={**content.digests, **_ANY_EDIT}))
     expires_at = 0.0
     if GateState.RUNNING in states or status.proving or (rests_on_content and not edited):
         expires_at = started  # nothing that is stamped would show the end of it
     elif status.approval:
         # What no stamp shows does then: an edit that undoes another, a change in git's settings.
-        spent = time.time() - started
+        spent = min(time.time() - started, _MOST_SPENT_SECONDS)
         expires_at = started + max(_LEAST_LIFE_SECONDS, _LIFE_PER_SECOND_SPENT * spent)
     return {
         "glance": _counts(status),
@@ -69,7 +80,7 @@ def measure_quick_status(root: str) -> Fields:
         "stamps": stamps,
         "places": places,
         "marks": marks,
-        "content": stamped if edited else None,
+        "witness": ("", None),
     }
 
 
@@ -103,7 +114,6 @@ def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
     if approval is None:
         return None, None
     try:
-        rules = _stamps(root, [users_ignore_file(root)])
         listing = listing_of(root, approval.ignore_rules)
         stamps = _stamps(root, listing.files)
         content = measure(root, approval.ignore_rules)
@@ -119,5 +129,5 @@ def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
         "stamps": [stamps[path] for path in files],
         "digests": [content.digests.get(path, "") for path in files],
         "products": list(products),
-        "others": _stamps(root, protected) | made | rules | listing.stamps,
+        "others": _stamps(root, protected) | made | listing.stamps,
     }

@@ -22,7 +22,7 @@ def either(request, project):
 def settled(project, rules=None):
     """A measurement taken once every stamp can be trusted, so that the caches are in use."""
     root = str(project.root)
-    wait_for(lambda: measure(root, rules) and scanner._scanner(root)._listing.is_current())
+    wait_for(lambda: None not in scanner.listing_of(root, rules).stamps.values())
     return measure(root, rules)
 
 
@@ -79,7 +79,6 @@ def test_an_unchanged_tree_is_neither_listed_nor_hashed(project, monkeypatch):
 def test_another_process_reuses_the_digests(project, monkeypatch):
     for number in range(300):
         project.write(f"many/{number}", str(number))
-    monkeypatch.setattr(digests, "_WORTH_SAVING", 1)
     before = settled(project)
     scanner._scanner.cache_clear()
     monkeypatch.setattr(digests, "hash_file", None)

@@ -1,0 +1,30 @@
+"""What one process measured, kept for the next in the authority record."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from plateau_core.authority.storage import VERSION, read_record, record_path, writable_record_path
+from plateau_core.errors import PlateauError
+from plateau_core.files import write_atomic
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+
+
+def read_cache(root: str, name: str, build: Callable[[dict[str, Any]], T]) -> T | None:
+    with suppress(PlateauError):
+        return read_record(record_path(root, f"{name}.json"), build)
+    return None
+
+
+def write_cache(root: str, name: str, fields: Mapping[str, object]) -> None:
+    """Not indented, which would take five times as long. If it fails, the next one measures."""
+    with suppress(PlateauError):
+        text = json.dumps({"version": VERSION, **fields}, separators=(",", ":"))
+        write_atomic(writable_record_path(root, f"{name}.json"), text, mode=0o600)

@@ -1,0 +1,58 @@
+"""Telling a person about work that turns out to take a while. On the hook path.
+
+The work says how far it is. Whoever has a screen listens, and hears nothing of what is quick.
+"""
+
+from __future__ import annotations
+
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterator
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+_QUIET_SECONDS = 0.5
+_UPDATE_SECONDS = 0.2
+_listeners: list[Callable[[str], None]] = []
+
+
+def listen(listener: Callable[[str], None]) -> Callable[[], None]:
+    """It gets a line, from any thread, and an empty one at the end. Returns how to stop."""
+    _listeners.append(listener)
+    return lambda: _listeners.remove(listener)
+
+
+class Activity:
+    """`with Activity("Reading files", total) as activity:`, which calls `advance` as it goes."""
+
+    def __init__(self, words: str, total: int) -> None:
+        self._words, self._total, self._done = words, max(total, 1), 0
+        self._due, self._has_spoken = time.monotonic() + _QUIET_SECONDS, False
+
+    def advance(self, amount: int = 1) -> None:
+        self._done += amount
+        if _listeners and (now := time.monotonic()) >= self._due:
+            self._due, self._has_spoken = now + _UPDATE_SECONDS, True
+            _tell(f"{self._words}: {min(self._done / self._total, 1):.0%}")
+
+    def __enter__(self) -> Activity:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._has_spoken:
+            _tell("")
+
+
+def each_of(items: Collection[T], words: str) -> Iterator[T]:
+    with Activity(words, len(items)) as activity:
+        for item in items:
+            yield item
+            activity.advance()
+
+
+def _tell(line: str) -> None:
+    for listener in tuple(_listeners):
+        listener(line)
