@@ -23,13 +23,15 @@ def describe_file(call: Call, kind: str, path: str) -> None:
         call.detail = line_count(call.output)
 
 
-def describe_shell(call: Call, *, is_finished: bool = True, is_test: bool = False) -> None:
+def describe_shell(
+    call: Call, *, is_finished: bool = True, is_test: bool = False, has_status: bool = True
+) -> None:
     """Its `command`, `output` and `failed` are already set. `is_test` is the host's own word."""
     from plateau_bridge.model.command_purpose import describe_command
     from plateau_bridge.model.outcomes import tally_line
 
     call.target = call.command or call.tool
-    describe_command(call, is_finished=is_finished)
+    describe_command(call, is_finished=is_finished, has_status=has_status)
     if is_test:
         call.kind = TEST
     if call.kind == TEST:

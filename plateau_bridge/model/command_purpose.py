@@ -34,11 +34,12 @@ class Purpose:
         self.files = files
 
 
-def describe_command(call: Call, *, is_finished: bool = True) -> None:
+def describe_command(call: Call, *, is_finished: bool = True, has_status: bool = True) -> None:
     """Fill in a shell call's kind, files and checks. It fails if one of its checks did.
 
     Its `command`, `output` and `failed` are already set. A command that was stopped, or left
-    running, is not finished, and its checks get no outcome.
+    running, is not finished, and its checks get no outcome. Without a status, only its
+    output can tell of a failure.
     """
     commands = simple_commands(call.command[:MAX_CHARS], call.cwd, {})
     call.checks = checks_in(commands)
@@ -48,6 +49,8 @@ def describe_command(call: Call, *, is_finished: bool = True) -> None:
     if call.checks and is_finished:
         from plateau_bridge.model.verdicts import FAIL, judge
 
+        for check in call.checks:
+            check.is_masked |= not has_status
         acts = [each for each in commands if each.words and _purpose_of_command(each)]
         judge(call.checks, call.output, failed=call.failed, is_alone=len(acts) == 1)
         call.failed = call.failed or any(check.outcome == FAIL for check in call.checks)

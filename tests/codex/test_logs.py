@@ -12,6 +12,7 @@ from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.ingest.usage import allowances
 from plateau_bridge.model import events as model
 from plateau_bridge.model.events import ASIDE, Call, ModelStep, Request
+from plateau_bridge.model.verdicts import FAIL, OK
 from plateau_bridge.store.connection import reading
 from plateau_core.clock import DAY
 from tests.support.codex_logs import CodexLog, shown
@@ -211,6 +212,20 @@ def test_an_open_call_is_known_until_the_turn_is_cut_short(project):
 
     log.event("turn_aborted", reason="interrupted")
     assert [call.was_stopped for call in events_of(log, Call)] == [True]
+    assert isinstance(events_of(log)[-1], model.Interruption)
+
+
+@pytest.mark.parametrize(
+    ("output", "outcome"),
+    [("", ""), ("=== 1 failed in 0.1s ===", FAIL), ("Build failed: no\n1 passed in 0.1s", OK)],
+)
+def test_a_script_that_prints_no_status_is_judged_by_its_output(project, output, outcome):
+    log = CodexLog(project.root, items=False)
+    log.tool("exec", 'text((await tools.exec_command({cmd: "pytest"})).output)', printed(output))
+
+    (call,) = events_of(log, Call)
+
+    assert (call.checks[0].outcome, call.failed) == (outcome, outcome == FAIL)
 
 
 def test_questions_plans_limits_and_rewinds(project):

@@ -43,7 +43,8 @@ def command_call(
     call = Call(origin, time, call_id, SHELL)
     call.command, call.output, call.exit_status = command, output.replace("\r\n", "\n"), status
     call.failed = bool(status)
-    describe_shell(call)
+    has_status = status is not None
+    describe_shell(call, is_finished=has_status or bool(output.strip()), has_status=has_status)
     # A search that finds nothing exits with 1.
     if call.kind == SEARCH and status == 1 and not output.strip():
         call.failed = False

@@ -138,7 +138,10 @@ class LogReader(LineReader):
         events = self._steps.release(self._origin, self._time)
         self._steps.is_counted = True
         events += self._calls.abandon(self._origin, self._time)
-        return events + self._error(object_of(ended, "error"))
+        events += self._error(object_of(ended, "error"))
+        if ended.get("type") == "turn_aborted" or ended.get("error"):
+            events.append(model.Interruption(self._origin, self._time))
+        return events
 
     def _error(self, error: Fields) -> list[Event]:
         words = text_of(error, "codex_error_info") + text_of(error, "message")
@@ -155,7 +158,9 @@ class LogReader(LineReader):
             return []
         request = model.Request(self._origin, self._time, text, turn.id, self._line_id)
         request.follows = self._line_id
-        events: list[Event] = [request]
+        # The oldest logs mark no turns.
+        events = [] if turn.id else self._calls.abandon(self._origin, self._time)
+        events.append(request)
         if turn.plan_line and text == _ACCEPTING:
             plan = object_of(object_of(self._row_at(turn.plan_line), "payload"), "item")
             events.append(model.PlanAccepted(self._origin, self._time, text_of(plan, "text")))

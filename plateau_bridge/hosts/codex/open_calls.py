@@ -19,7 +19,7 @@ from plateau_bridge.hosts.codex.tool_text import (
     outputs_of,
 )
 from plateau_bridge.model.call_details import IN_BACKGROUND, NO_RESULT
-from plateau_bridge.model.events import Call, Event, Origin
+from plateau_bridge.model.events import AGENT, Call, Event, Origin
 from plateau_core.loose import object_of, text_of
 
 TYPE_CHECKING = False
@@ -30,6 +30,7 @@ _MOST_OPEN = 256
 _MOST_LINES = 128  # kept for one command, however often it is polled
 _MOST_OUTPUT_CHARS = 1_000_000
 _MCP = "mcp__"
+_WAITS = (POLL, "wait", "wait_agent", "sleep")
 
 
 class OpenCall:
@@ -107,8 +108,7 @@ class OpenCalls:
                 itemised.remove(tool)
                 continue
             if error and result is None and tool in (SHELL, PATCH):
-                result, error = ToolOutput(error), ""
-                result.is_refusal = True
+                result, error = ToolOutput(error, is_refusal=True), ""
             elif result is None and (self._is_itemised(tool) or error):
                 continue
             events += self._ended(origin, time, call.part(index), result or ToolOutput(""))
@@ -138,12 +138,12 @@ class OpenCalls:
 
     def abandon(self, origin: Origin, time: float) -> list[Event]:
         """At a turn's end: the calls that got no result, and the commands still running."""
-        stopped = ToolOutput(NO_RESULT)
-        stopped.is_refusal = True
+        stopped = ToolOutput(NO_RESULT, is_refusal=True)
         events: list[Event] = []
         for call in self._unanswered():
             call.output = NO_RESULT
-            events += _events(origin, time, call, stopped)
+            if call.invocations[0].tool != POLL:
+                events += _events(origin, time, call, stopped)
         for call in self.running.values():
             command = call.invocations[0].command
             left = calls.unended_call(origin, time, call.id, command, call.output, failed=False)
@@ -154,13 +154,16 @@ class OpenCalls:
 
     def unfinished(self, origin: Origin, time: float) -> list[Call]:
         events = (_events(origin, time, call, ToolOutput("")) for call in self._unanswered())
-        return [call for each in events for call in each if isinstance(call, Call)]
+        found = [call for each in events for call in each if isinstance(call, Call)]
+        for call in found:
+            if call.tool in _WAITS:  # however long it takes, it is not for a person
+                call.kind = AGENT
+        return found
 
     def _unanswered(self) -> list[OpenCall]:
         """Of a script, only the first call that has had no item."""
         firsts = ((call, len(self.itemised.get(call.id, ()))) for call in self.waiting.values())
-        parts = [call.part(index) for call, index in firsts if index < len(call.invocations)]
-        return [part for part in parts if part.invocations[0].tool != POLL]
+        return [call.part(index) for call, index in firsts if index < len(call.invocations)]
 
 
 def _paired(

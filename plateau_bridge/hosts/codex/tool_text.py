@@ -30,7 +30,8 @@ _HEADINGS = ("Exit code: ", "Chunk ID: ", "Wall time", "Script ", "Process ", "C
 _STATUS = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,12})$", re.MULTILINE)
 _RUNNING = re.compile(r"running with (?:session|cell) ID (\w{1,40})")
 _REFUSALS = re.compile(
-    r"(?i)(?:aborted|Command blocked by|apply_patch verification failed|failed in sandbox"
+    r"(?i)(?:(?:Wall time[^\n]{0,40}\n)?aborted|Command blocked by"
+    r"|apply_patch verification failed|failed in sandbox"
     r"|execution error|failed to parse function|\w+ failed[: ]|[^\n]{0,80}\brejected\b)"
 )
 
@@ -108,27 +109,23 @@ def _unquoted(literal: str) -> str:
 class ToolOutput:
     """What a call gave back, less the heading that Codex puts on it."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, is_refusal: bool = False) -> None:
         self.text = text
         self.status: int | None = None
         self.process = ""  # by which the model polls a command that is still running
-        self.is_refusal = False  # the call did not run, or did not finish
+        self.is_refusal = is_refusal  # the call did not run, or did not finish
         fields = json_object(text)
+        heading, has_heading, rest = text.partition("\nOutput:")
         if isinstance(fields.get("output"), str):
             status = {**fields, **object_of(fields, "metadata")}.get("exit_code")
-            self.text, self.status = (
-                text_of(fields, "output"),
-                status if type(status) is int else None,
-            )
+            self.text = text_of(fields, "output")
+            self.status = status if type(status) is int else None
             self.process = str(fields.get("session_id") or "") if self.status is None else ""
-        elif text.startswith(_HEADINGS):
-            heading, _, rest = text.partition("\nOutput:")
+        elif has_heading and text.startswith(_HEADINGS):
             self.text = rest.removeprefix("\n")
             self.status = int(found[1]) if (found := _STATUS.search(heading)) else None
             self.process = found[1] if (found := _RUNNING.search(heading)) else ""
-            self.is_refusal = "aborted" in heading or "terminated" in heading
-        else:
-            self.is_refusal = bool(_REFUSALS.match(text))
+            self.is_refusal = heading.startswith("Script terminated")
 
 
 def outputs_of(output: object) -> tuple[list[ToolOutput], str]:
@@ -137,7 +134,9 @@ def outputs_of(output: object) -> tuple[list[ToolOutput], str]:
     whole = text_of(output, "content") if isinstance(output, dict) else text_of({"": output}, "")
     heading, *printed = parts or [whole]
     if not heading.startswith("Script "):
-        return [ToolOutput("\n".join(filter(None, parts)) or whole)], ""
+        text = "\n".join(filter(None, parts)) or whole
+        is_refusal = not text.startswith("{") and bool(_REFUSALS.match(text))
+        return [ToolOutput(text, is_refusal)], ""
     top = ToolOutput(heading)
     if top.process or top.is_refusal:
         top.text += "\n".join(printed)
