@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -13,8 +14,12 @@ from plateau_bridge.hosts.reading import transcript_events
 from plateau_bridge.ingest.importer import Importer, catch_up
 from plateau_bridge.model import events
 from plateau_core.errors import PlateauError
+from plateau_tui.runtime.section import Trigger
+from plateau_tui.runtime.watched import state_folders
+from plateau_tui.runtime.watcher import Watcher
 from tests.hosts.opencode import unpacked
 from tests.support.opencode import StoredSession, bash_part, text_part, tool_part
+from tests.support.waiting import wait_for
 
 PATCH = (
     "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-old\n+new\n"
@@ -278,6 +283,22 @@ def test_what_a_running_host_has_only_logged_is_read(project, session):
         host.execute("BEGIN IMMEDIATE")
 
         assert catch_up(project.root).receipts == 1
+
+
+def test_the_watcher_notices_a_write_to_the_log(project, session):
+    woken, stopping = [], threading.Event()
+    watcher = Watcher(project.root, state_folders, woken.append, stopping, step_ms=10)
+    with closing(sqlite3.connect(session.database)) as host:
+        host.execute("SELECT * FROM session").fetchall()
+        watcher.start()
+        watcher.ready.wait()
+        woken.clear()
+        session.reply(bash_part("ls"))
+        try:
+            wait_for(lambda: any(Trigger.TRANSCRIPTS in each for each in woken))
+        finally:
+            stopping.set()
+            watcher.join()
 
 
 def test_a_session_in_a_newer_layout_is_reported(project):

@@ -7,7 +7,7 @@ import os
 
 from plateau_bridge.hosts.opencode import NAME, tools
 from plateau_bridge.model import hook_events as kinds
-from plateau_bridge.model.hook_events import HookEvent, HookReply, HostEvent
+from plateau_bridge.model.hook_events import HookEvent, HookReply, HostEvent, ToolInput
 from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
 
 TYPE_CHECKING = False
@@ -18,12 +18,18 @@ if TYPE_CHECKING:
     from plateau_bridge.model.events import Event
 
 _FAILED_CALL = "tool.failed"
+_INPUTS = {
+    tools.SHELL: ToolInput("command", kinds.A_COMMAND, folder_key="workdir"),
+    **dict.fromkeys(("edit", "multiedit", "write"), ToolInput("filePath", kinds.A_PATH)),
+}
 # OpenCode has no event for a start, an end, a failed call, Esc, a wait or a subagent's stop: the
 # plugin names those. It also keeps these timeouts, since OpenCode has none.
 EVENTS = {
     "session.started": HostEvent(kinds.SESSION_START, 30),
     "chat.message": HostEvent(kinds.PROMPT, 30),
-    "tool.execute.before": HostEvent(kinds.BEFORE_CALL, 10, tools=(tools.SHELL, *tools.EDITORS)),
+    "tool.execute.before": HostEvent(
+        kinds.BEFORE_CALL, 10, tools=(tools.SHELL, *tools.EDITORS), inputs=_INPUTS
+    ),
     "permission.asked": HostEvent(kinds.ASKING, 10),
     "question.asked": HostEvent(kinds.ASKING, 10),
     "permission.replied": HostEvent(kinds.ANSWERED, 10),
