@@ -141,6 +141,8 @@ def _candidates(db: Connection, stems: dict[str, str], session: str | None) -> l
     ]
     patterns = [containing(each) for group in spellings for each in group]
     nodes: list[Node] = []
+    tables = {table for table, *_ in _SOURCES}
+    likely = {table: spans(db, table, stems.values())[::-1] for table in tables}
     for table, columns, text, rows in _SOURCES:
         like = f"{text} LIKE ? ESCAPE '\\'"
         holds = [f"({' OR '.join([like] * len(group))})" for group in spellings]
@@ -150,8 +152,7 @@ def _candidates(db: Connection, stems: dict[str, str], session: str | None) -> l
             " ORDER BY rowid DESC"
         )
         values = [*([session] if session else []), *patterns]
-        likely = reversed(spans(db, table, stems.values()))
-        found = (row for span in likely for row in db.execute(query, [*values, *span]))
+        found = (row for span in likely[table] for row in db.execute(query, [*values, *span]))
         nodes += [Node(*row) for row in islice(found, _CANDIDATES)]
     return nodes
 

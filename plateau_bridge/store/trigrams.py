@@ -30,11 +30,11 @@ _TEXT = {
 
 def spans(db: Connection, table: str, words: Iterable[str]) -> list[tuple[int, int]]:
     """The ranges of ids, ascending, outside which no row holds all the words in any case."""
-    probes = list(dict.fromkeys(probe for word in words for probe in _probes(word)))
+    probes = list(dict.fromkeys(probe for word in words for probe in _probes(word)))[:_MOST_PROBES]
     found, start = [], 0
     pages = "SELECT id, page, changed FROM trigram_pages WHERE source = ? ORDER BY page"
     for page_id, page, changed in db.execute(pages, (table,)).fetchall() if probes else ():
-        blocks = _blocks_holding(db, page_id, probes[:_MOST_PROBES]) | changed
+        blocks = _blocks_holding(db, page_id, probes) | changed
         for first, last in _gaps(page, blocks):
             if start < first:
                 found.append((start, first - 1))
@@ -54,7 +54,10 @@ def _probes(word: str) -> list[str]:
 
 
 def _blocks_holding(db: Connection, page_id: int, probes: list[str]) -> int:
-    """A probe of under three letters is the start of a trigram."""
+    """A probe of under three letters is the start of a trigram.
+
+    One that rules a page out is moved to the front, since it is likely to rule out the next.
+    """
     query = "SELECT blocks FROM trigrams WHERE page_id = ? AND trigram BETWEEN ? AND ?"
     blocks: int = _EVERY_BLOCK
     for probe in probes:
@@ -62,6 +65,7 @@ def _blocks_holding(db: Connection, page_id: int, probes: list[str]) -> int:
         for (bits,) in db.execute(query, (page_id, probe, probe.ljust(3, "\U0010ffff"))):
             holding |= bits
         if not (blocks := blocks & holding):
+            probes.insert(0, probes.pop(probes.index(probe)))
             break
     return blocks
 
