@@ -7,7 +7,7 @@ import inspect
 import os
 import threading
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -28,6 +28,7 @@ from plateau_tui.runtime.cockpit import MAIN, Action, Arguments, Cockpit, Result
 from plateau_tui.runtime.desktop import notice_sequence
 from plateau_tui.runtime.feed import Feed, Loaded, SectionLoaded
 from plateau_tui.runtime.following import BranchSection, Following, FollowingSection
+from plateau_tui.runtime.head_start import HeadStart
 from plateau_tui.runtime.section import EVERYTHING, OUTDATED, Alert, Section, Trigger, ViewScope
 from plateau_tui.runtime.terminal import TerminalDriver, suspend_job
 from plateau_tui.screens.gates.view import TaskSection
@@ -66,13 +67,15 @@ class PlateauApp(App[None]):
         presence: Callable[[], Presence] = prove_presence,
         watch: bool = True,
         board: bool = False,
+        head_starts: Mapping[str, HeadStart] | None = None,
     ) -> None:
         """With `board`, it starts there, and leaves `root` alone."""
         # With native colours, NO_COLOR removes colour; without, Textual turns it to greys.
         super().__init__(TerminalDriver, ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
         self.root, self.clock, self.presence = root, clock, presence
-        self.feed = Feed(ViewScope(root, task_id, clock=clock), self.post_message)
+        scope = ViewScope(root, task_id, clock=clock, head_starts=dict(head_starts or {}))
+        self.feed = Feed(scope, self.post_message)
         self.started = False
         """Every section has been started, and the watcher is watching."""
         self.blocking_calls = 0

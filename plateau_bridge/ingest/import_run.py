@@ -61,6 +61,7 @@ class ImportRun:
         self, root: StrPath, progress: Progress | None = None, cancelled: Cancelled | None = None
     ) -> None:
         self.report = ImportReport()
+        self.may_read_ahead = (os.cpu_count() or 1) > 1
         self._root = root
         self._progress = progress
         self._cancelled = cancelled
@@ -95,7 +96,7 @@ class ImportRun:
 
     def _sessions(self, db: Connection, work: list[tuple[Heading, list[Reader]]]) -> None:
         settings = {each.session: load_settings(self._root, each.session) for each, _ in work}
-        if self._total > _WORTH_A_PROCESS_BYTES and (os.cpu_count() or 1) > 1:
+        if self._total > _WORTH_A_PROCESS_BYTES and self.may_read_ahead:
             from plateau_bridge.ingest.read_ahead import ReadAhead, job_for
 
             db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")

@@ -12,7 +12,7 @@ from plateau_bridge.ingest.import_run import HOOK_SECONDS, ImportReport, ImportR
 from plateau_bridge.model.events import SPOOL, Heading
 from plateau_bridge.store import bookmarks
 from plateau_bridge.store.connection import generation, reading
-from plateau_core.errors import PlateauError, StrPath
+from plateau_core.errors import PlateauError, Problem, StrPath
 from plateau_core.files import file_stamp
 from plateau_core.root import is_inside, state_path
 from plateau_core.settings.load import load_settings
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from plateau_bridge.ingest.import_run import Cancelled, Progress
+
+_A_MOMENT_BYTES = 1024 * 1024
 
 
 class Importer:
@@ -61,6 +63,22 @@ class Importer:
             self._stamps.update(stamps)
             self._store = generation(self._root)
         return run.report
+
+    def begin_with_newest(self, seconds: float) -> list[Problem]:
+        """Some of the session that a person is waiting for, unless all would take only a moment."""
+        deadline = time.monotonic() + seconds
+        run = ImportRun(self._root, cancelled=lambda: time.monotonic() > deadline)
+        run.may_read_ahead = False
+        found = (
+            self._session(run, host, path)
+            for host in hosts_with(TRANSCRIPTS)
+            for path in host.transcripts.candidates(self._root)
+        )
+        sessions = _oldest_first([each for each in found if each])
+        is_long = sum(sum(file_stamp(each.path)[-1:]) for each in sessions) > _A_MOMENT_BYTES
+        if is_long and not sessions[-1].is_fork and load_settings(self._root).role != "off":
+            run.everything(sessions[-1:], [])
+        return run.report.problems
 
     def _read_by_older_release(self, run: ImportRun) -> list[Heading]:
         """Those that were imported by name are in no host's folder for this project."""

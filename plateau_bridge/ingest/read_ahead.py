@@ -23,14 +23,13 @@ from plateau_bridge.ingest.batches import Batch, batches_of
 from plateau_bridge.ingest.storable import FOLDER_CHARS, make_storable, safe_text
 from plateau_bridge.memory.observe import Observation
 from plateau_bridge.model.events import Call, Heading, MachinePrompt, Rewind, Title
+from plateau_core.own_python import start_python
 from plateau_core.settings.load import Settings
 
 if TYPE_CHECKING:
     from plateau_bridge.hosts.protocols import Reader
 
 _BATCHES_AHEAD = 6
-# Isolated and given our own path, it cannot import a file of the project that it was started in.
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 class Job(NamedTuple):
@@ -53,12 +52,7 @@ class ReadAhead:
         self._jobs = {job.heading.path for job in jobs}
         self._child: subprocess.Popen[bytes] | None = None
         with suppress(OSError):
-            self._child = subprocess.Popen(
-                [sys.executable, "-I", "-c", _START, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
+            self._child = start_python(serve)
             assert self._child.stdin is not None
             with self._child.stdin as requests:
                 pickle.dump((root, jobs), requests)

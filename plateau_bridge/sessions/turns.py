@@ -17,6 +17,7 @@ from plateau_bridge.sessions.claims import claim_in
 from plateau_core.shell.parser import simple_commands
 
 OK, FAIL, UNKNOWN = "ok", "fail", "unknown"
+_Span = tuple[str, int]  # a session, and the receipt after which its calls count
 _NOT_CODE = (".md", ".mdx", ".txt", ".rst", ".adoc", ".svg", ".png", ".gitignore")
 _CODE_AS_TEXT = ("CMakeLists.txt", "requirements.txt", "constraints.txt")
 
@@ -89,10 +90,24 @@ def list_turns(db: Connection, session: str) -> list[Turn]:
 
 def all_turns(db: Connection, session: str) -> list[Turn]:
     """With the rewound ones, and one for any calls before the first request."""
+    turns = _turns_after(db, session, 0, -1)
+    return turns if turns[0].calls else turns[1:]
+
+
+def last_turns(db: Connection, session: str, calls: int) -> list[Turn]:
+    """Those that began within its last `calls` calls; none if it has made no more than that."""
+    query = "SELECT id, time FROM receipts WHERE session = ? ORDER BY id DESC LIMIT 1 OFFSET ?"
+    before = db.execute(query, (session, calls)).fetchone()
+    return _turns_after(db, session, *before)[1:] if before else []
+
+
+def _turns_after(db: Connection, session: str, receipt: int, time: float) -> list[Turn]:
+    """The first holds the calls after `receipt` that belong to no request after `time`."""
+    span = (session, receipt)
     rows = db.execute(
         "SELECT id, time, text, reply, replied, rewound, answers FROM requests"
-        " WHERE session = ? ORDER BY time, id",
-        (session,),
+        " WHERE session = ? AND time > ? ORDER BY time, id",
+        (session, time),
     )
     turns = [Turn(0, 0, "")]
     turns += (replace(Turn(*row), answers=json.loads(answers or "{}")) for *row, answers in rows)
@@ -100,26 +115,26 @@ def all_turns(db: Connection, session: str) -> list[Turn]:
     for request, calls, failures, first, last in db.execute(
         """SELECT request, count(*), sum(outcome = 'fail'), min(time),
             max(CASE agent_id WHEN '' THEN time ELSE 0 END)
-        FROM receipts WHERE session = ? GROUP BY request""",
-        (session,),
+        FROM receipts WHERE session = ? AND id > ? GROUP BY request""",
+        span,
     ):
         turn = known[request]
         turn.calls, turn.failures, turn.last_call = calls, failures, last
         turn.time = turn.time or first
-    checks = sorted(_checks(db, session), key=lambda pair: _place(pair[1]))
+    checks = sorted(_checks(db, span), key=lambda pair: _place(pair[1]))
     for request, check in checks:
         known[request].checks.append(check)
-    for request, edit in _edits(db, session, {check.folder for _, check in checks}):
+    for request, edit in _edits(db, span, {check.folder for _, check in checks}):
         known[request].edits.append(edit)
     for request, *commit in db.execute(
         "SELECT request, c.hash, subject FROM commits c JOIN receipts r ON r.id = receipt"
-        " WHERE c.session = ? ORDER BY time, receipt, position",
-        (session,),
+        " WHERE c.session = ? AND receipt > ? ORDER BY time, receipt, position",
+        span,
     ):
         known[request].commits.append(Commit(*commit))
     _add_refusals(db, session, turns)
     _mark_unchecked(turns)
-    return turns if turns[0].calls else turns[1:]
+    return turns
 
 
 def shown_turns(turns: Sequence[Turn]) -> list[Turn]:
@@ -141,11 +156,11 @@ def latest_checks(turns: Sequence[Turn]) -> list[SeenCheck]:
     ]
 
 
-def _edits(db: Connection, session: str, checked: set[str]) -> Iterator[tuple[int, Edit]]:
+def _edits(db: Connection, span: _Span, checked: set[str]) -> Iterator[tuple[int, Edit]]:
     for request, time, receipt, file, others in db.execute(
-        """SELECT request, time, id, file, other_files FROM receipts WHERE session = ?
+        """SELECT request, time, id, file, other_files FROM receipts WHERE session = ? AND id > ?
         AND kind = 'edit' AND outcome = 'ok' AND file IS NOT NULL ORDER BY time, id""",
-        (session,),
+        span,
     ):
         for name in (file, *others.splitlines()):
             yield request, Edit(time, receipt, name, is_code(name, checked))
@@ -160,19 +175,19 @@ def is_code(file: str, checked: set[str]) -> bool:
     return not file.startswith((".plateau/", ".git/"))
 
 
-def _checks(db: Connection, session: str) -> Iterator[tuple[int, SeenCheck]]:
+def _checks(db: Connection, span: _Span) -> Iterator[tuple[int, SeenCheck]]:
     for request, receipt, time, kind, command, folder, outcome, detail in db.execute(
         """SELECT request, receipt, time, c.kind, command, folder, c.outcome,
             CASE WHEN c.outcome = r.outcome THEN detail ELSE '' END
-        FROM checks c JOIN receipts r ON r.id = receipt WHERE c.session = ?""",
-        (session,),
+        FROM checks c JOIN receipts r ON r.id = receipt WHERE c.session = ? AND receipt > ?""",
+        span,
     ):
         yield request, SeenCheck(receipt, time, kind, command, folder, outcome or UNKNOWN, detail)
     # Without its transcript, a call is only its command and its status.
     for request, receipt, time, target, outcome, detail in db.execute(
         """SELECT request, id, time, target, outcome, detail FROM receipts
-        WHERE session = ? AND NOT examined AND kind IN ('test', 'command')""",
-        (session,),
+        WHERE session = ? AND id > ? AND NOT examined AND kind IN ('test', 'command')""",
+        span,
     ):
         found = _checks_named(target)
         for kind, command, is_masked in found:

@@ -14,7 +14,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.files import modified_at, parse_json, read_text
 from plateau_core.host_paths import HOST_FOLDERS
 from plateau_core.loose import as_list, as_mapping, as_text
-from plateau_core.plan.parser import MAX_PLAN_BYTES
+from plateau_core.plan.model import MAX_PLAN_BYTES
 from plateau_core.text import one_line
 
 _CHECKLIST = "a checklist"

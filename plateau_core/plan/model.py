@@ -11,6 +11,7 @@ from plateau_core.errors import Problem
 
 EXIT_ZERO = "exit0"
 NO_GATE = "none"
+MAX_PLAN_BYTES = 2 * 1024 * 1024
 
 
 @dataclass(frozen=True)

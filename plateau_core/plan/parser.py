@@ -12,7 +12,6 @@ from plateau_core.plan.markdown import PlanLine, read_lines
 from plateau_core.plan.model import EXIT_ZERO, Plan, Row
 from plateau_core.text import clip
 
-MAX_PLAN_BYTES = 2 * 1024 * 1024
 MAX_ROW_CHARS = 20_000
 _MAX_ROW_LINES = 100
 LEFT_OUT = "> Left out: "

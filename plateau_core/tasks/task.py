@@ -16,8 +16,7 @@ from plateau_core.authority.storage import (
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes, remove, write_atomic
 from plateau_core.plan.binding import plan_hash
-from plateau_core.plan.model import Plan
-from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
+from plateau_core.plan.model import MAX_PLAN_BYTES, Plan
 from plateau_core.plangate.folders import WORKING, is_task_id, looks_finished, task_folders
 from plateau_core.root import relative, state_path, writable_path
 
@@ -54,6 +53,8 @@ class Task:
         return read_bytes(self.plan_path, MAX_PLAN_BYTES)
 
     def parse(self, text: str) -> Plan:
+        from plateau_core.plan.parser import parse_plan
+
         return parse_plan(text, relative(self.root, self.plan_path), allow_todos=self.is_plangate)
 
     def plan_hash(self, data: bytes) -> str:

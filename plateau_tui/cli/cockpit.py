@@ -13,6 +13,8 @@ from plateau_core.repository import git_dir
 from plateau_core.root import STATE_DIR, find_root
 from plateau_core.text import one_line
 from plateau_core.version import VERSION
+from plateau_tui.runtime.head_start import start_ahead
+from plateau_tui.runtime.lazy_dataclasses import compile_dataclasses_lazily
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -83,12 +85,22 @@ def _require_terminal() -> None:
 
 
 def _run(root: Path, task_id: str | None, theme: str | None, board: bool) -> int:
-    # Importing and drawing make many objects and few cycles; the default collects far too often.
-    # The older generations must follow closely, or their garbage would wait for days.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
-    from plateau_tui.app import PlateauApp
+    # Starting makes many objects and few cycles; the default collects far too often.
+    gc.disable()
+    compile_dataclasses_lazily()
+    head_starts = {} if board else start_ahead(root, task_id)
+    try:
+        from plateau_bridge.model.price_list import PRICE_LIST
+        from plateau_tui.app import PlateauApp
 
-    app = PlateauApp(root, task_id, theme=theme, board=board)
-    gc.freeze()
-    app.run()
+        PRICE_LIST.is_kept_out = True
+        app = PlateauApp(root, task_id, theme=theme, board=board, head_starts=head_starts)
+        gc.freeze()
+        # The older generations must follow closely, or their garbage would wait for days.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
+        gc.enable()
+        app.run()
+    finally:
+        for each in head_starts.values():
+            each.stop()
     return app.return_code or 0

@@ -16,7 +16,8 @@ from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import read_text
 from plateau_core.gates.result import GateRun
 from plateau_core.gates.running import running_command
-from plateau_core.plan.parser import MAX_PLAN_BYTES, parse_plan
+from plateau_core.plan.model import MAX_PLAN_BYTES
+from plateau_core.plan.parser import parse_plan
 from plateau_core.proof.model import Evidence, Proof
 from plateau_core.proof.wording import finding_lines
 from plateau_core.root import relative

@@ -5,13 +5,14 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Flag, auto
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from plateau_core.errors import Problem
 from plateau_tui import look
+from plateau_tui.runtime.head_start import HeadStart
 
 View = TypeVar("View")
 
@@ -51,6 +52,12 @@ class ViewScope:
     """The pinned session, else the newest; None while there is none."""
     pinned: bool = False
     clock: Callable[[], float] = time.time
+    head_starts: dict[str, HeadStart] = field(default_factory=dict, compare=False)
+
+    def take_head_start(self, name: str) -> Any:
+        """What was worked out while the app started, if anything, for the first to ask."""
+        started = self.head_starts.pop(name, None)
+        return started and started.result()
 
 
 @dataclass(frozen=True)

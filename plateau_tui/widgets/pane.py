@@ -154,7 +154,8 @@ class Pane(Widget, Generic[View]):
     def set_detail(self, content: Content | None) -> None:
         """The text about the selection that a zoom shows. None leaves the room to the body."""
         self.detail.show(content or Content.empty())
-        self.set_class(content is not None, "-detailed")
+        has_room = self.zoomed or self.has_class("-roomy")  # or no style depends on it
+        self.set_class(content is not None, "-detailed", update=has_room)
 
     def reports(self, section: type[Section[Any]]) -> bool:
         return section is self.section or section.reports_in == self.place

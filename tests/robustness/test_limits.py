@@ -10,7 +10,7 @@ import pytest
 
 from plateau_bridge.hosts.json_lines import MAX_LINE_BYTES
 from plateau_core.files import MAX_FILE_BYTES
-from plateau_core.plan.parser import MAX_PLAN_BYTES
+from plateau_core.plan.model import MAX_PLAN_BYTES
 from plateau_core.plangate.position import MAX_DOCUMENT_BYTES
 from plateau_core.settings.layer import MAX_SETTINGS_BYTES
 from plateau_core.signal.queues import MAX_QUEUE_BYTES

@@ -16,8 +16,6 @@ from plateau_bridge.hosts.claude_code.transcript_files import projects_dir, tran
 from plateau_bridge.hosts.claude_code.transcript_files import read_heading as read_heading
 from plateau_bridge.hosts.claude_code.transcript_files import stamp as stamp
 from plateau_bridge.hosts.claude_code.transcript_files import subagent_files as subagent_files
-from plateau_bridge.hosts.claude_code.transcript_reader import TranscriptReader
-from plateau_bridge.hosts.claude_code.transcript_rows import Conversation, usage_of
 from plateau_bridge.hosts.json_lines import read_lines
 from plateau_bridge.hosts.line_reader import written_at as written_at
 from plateau_bridge.model.events import ASIDE, Heading, ModelStep
@@ -32,6 +30,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
+
+    from plateau_bridge.hosts.claude_code.transcript_reader import TranscriptReader
 
 _TAIL_BYTES = 4 * 1024 * 1024
 _LINES_TRIED = 50  # bookkeeping rows name no version
@@ -51,10 +51,14 @@ def every_transcript() -> list[str]:
 
 
 def open_reader(path: str, session: str, bookmark: str | None = None) -> TranscriptReader:
+    from plateau_bridge.hosts.claude_code.transcript_reader import TranscriptReader
+
     return TranscriptReader(path, session, bookmark)
 
 
 def replies_since(heading: Heading, since: float) -> int:
+    from plateau_bridge.hosts.claude_code.transcript_rows import Conversation
+
     conversation = Conversation(heading.session, "", "", written_at(heading.path))
     lines = read_lines(heading.path, max(os.path.getsize(heading.path) - _TAIL_BYTES, 0))
     events = (event for line in lines for event in conversation.read(line.row or {}, line.start))
@@ -128,6 +132,8 @@ def _next_dated_row(path: str, offset: int) -> tuple[float, str, int] | None:
 
 def summary_tokens(path: str, since: float) -> int:
     """Tokens read and written by the session's compactions after the time `since`."""
+    from plateau_bridge.hosts.claude_code.transcript_rows import usage_of
+
     calls: dict[str, int] = {}
     for row in _summary_rows(path):
         attachment = object_of(row, "attachment")

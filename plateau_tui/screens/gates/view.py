@@ -11,10 +11,10 @@ from plateau_core.authority.arming import ALLOW_UNVERIFIED
 from plateau_core.errors import Problem
 from plateau_core.plan.model import Row
 from plateau_core.tasks.model import UNPROVEN, Binding, GateState, State, TaskStatus
-from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import CONTROL, current_task
 from plateau_core.text import counted
 from plateau_tui import look
+from plateau_tui.runtime.head_start import TASK
 from plateau_tui.runtime.section import OUTDATED, Alert, Badge, Need, Section, Trigger, ViewScope
 
 _STATE_TONES = {
@@ -37,7 +37,7 @@ class TaskSection(Section[TaskStatus]):
     wakes_on = _USUAL_CHANGES
 
     def load(self, scope: ViewScope) -> TaskStatus:
-        status = task_status(current_task(scope.root, scope.task_id))
+        status: TaskStatus = scope.take_head_start(TASK) or _measured(scope)
         # A run that is killed raises no file event.
         running = status.proving or any(gate.state is GateState.RUNNING for gate in status.gates)
         self.wakes_on = _USUAL_CHANGES | Trigger.TICK if running else _USUAL_CHANGES
@@ -90,6 +90,12 @@ class TaskSection(Section[TaskStatus]):
             yield Alert("The agent asks", asks)
         if after.task == before.task and new and new != old:
             yield Alert(new, after.reason, good=after.is_proven)
+
+
+def _measured(scope: ViewScope) -> TaskStatus:
+    from plateau_core.tasks.status import task_status
+
+    return task_status(current_task(scope.root, scope.task_id))
 
 
 def state_tone(status: TaskStatus) -> str:

@@ -56,8 +56,13 @@ def lay_out(nodes: Sequence[Hashable], links: Iterable[Link], most_lanes: int) -
     entering = [parent for parent in ahead if parent not in rows]
     lanes: list[Hashable] = sorted(entering, key=lambda parent: -len(ahead[parent]))
     lanes += [None] * (most_lanes - len(lanes))
-    drawn = []
+    drawn: list[LaneRow] = []
+    linked, follows_a_loner = {*into, *ahead}, False
     for node in nodes:
+        if follows_a_loner and node not in linked:  # as most are, and it looks the same
+            drawn.append(drawn[-1])
+            continue
+        follows_a_loner = node not in linked
         arrows = {lanes.index(link.parent): link for link in into[node]}
         for link in arrows.values():
             ahead[link.parent].pop()

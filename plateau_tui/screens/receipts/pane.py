@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.message import Message
 from textual.widgets import Input
 
 from plateau_bridge.hosts.reading import programs
@@ -20,12 +20,10 @@ from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
 from plateau_tui.runtime.feed import Loaded
 from plateau_tui.screens.receipts.drawing import detail_text
-from plateau_tui.screens.receipts.graph_list import GraphList
 from plateau_tui.screens.receipts.turn_drawing import turn_text
 from plateau_tui.screens.receipts.turn_list import TurnList
 from plateau_tui.screens.receipts.turns_view import CostSection, CostView, TurnsSection, TurnsView
 from plateau_tui.screens.receipts.view import (
-    START,
     Detail,
     DetailSection,
     Query,
@@ -35,6 +33,9 @@ from plateau_tui.screens.receipts.view import (
 from plateau_tui.widgets.pane import Pane, mount_once
 from plateau_tui.widgets.text import dotted, key_hint, line, lines, text
 
+if TYPE_CHECKING:
+    from plateau_tui.screens.receipts.calls import CallList, CallSearch
+
 _NEAR_AN_EDGE = 45
 _SLOW_TO_SEARCH = 10_000
 _EMPTY = lines(
@@ -43,44 +44,6 @@ _EMPTY = lines(
         text("Run ", (programs(), look.KEY), " here: its calls appear, live."),
     ]
 )
-
-
-class _Window(GraphList):
-    """Only part of the list, so it has no scrollbar, and its ends are the pane's to find."""
-
-    DEFAULT_CSS = "_Window { overflow-y: hidden; }"
-
-    @dataclass
-    class Jumped(Message):
-        anchor: int | None
-
-    def action_first(self) -> None:
-        self.post_message(self.Jumped(START))
-
-    def action_last(self) -> None:
-        self.post_message(self.Jumped(None))
-
-    def on_mouse_scroll_up(self, event: Message) -> None:
-        event.prevent_default()
-        self.action_step(-1)
-
-    def on_mouse_scroll_down(self, event: Message) -> None:
-        event.prevent_default()
-        self.action_step(1)
-
-
-class _Search(Input):
-    """It keeps the keys that the pane would otherwise take for walking the graph."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,up,down", "submit", priority=True),
-        Binding("left", "cursor_left", priority=True),
-        Binding("right", "cursor_right", priority=True),
-    ]
-
-    async def action_submit(self) -> None:
-        """At once, so that the next key is not typed here."""
-        self.query_ancestor(ReceiptsPane).take_focus()
 
 
 class ReceiptsPane(Pane[TurnsView]):
@@ -94,7 +57,6 @@ class ReceiptsPane(Pane[TurnsView]):
     def __init__(self) -> None:
         super().__init__()
         self.turns = TurnList()
-        self.list = _Window()
         self.shows_calls = False
         self._calls: ReceiptsView | None = None
         self._costs = CostView(None, {})
@@ -102,17 +64,27 @@ class ReceiptsPane(Pane[TurnsView]):
         self.asked = Query()
         self.trail: list[int] = []
         """The nodes that the walk to a cause left, so that it can be retraced."""
-        self._search = _Search(placeholder="words of a file, command or reason", compact=True)
-        self._search.cursor_blink = False
         self._session: str | None = None
         self._landing = False
         """The cursor goes to the anchor when the window around it arrives."""
+
+    @cached_property
+    def list(self) -> CallList:
+        from plateau_tui.screens.receipts.calls import CallList
+
+        return CallList()
+
+    @cached_property
+    def _search(self) -> CallSearch:
+        from plateau_tui.screens.receipts.calls import CallSearch
+
+        return CallSearch(leave=self.take_focus)
 
     def compose_body(self) -> ComposeResult:
         yield self.turns
 
     def on_mount(self) -> None:
-        self.cockpit.feed.follow(self, DetailSection, self._show_detail)
+        self.cockpit.feed.follow_later(self, DetailSection, self._show_detail)
         self.cockpit.feed.follow_later(self, CostSection, self._show_costs)
         self.call_after_refresh(self._mount_calls)
 
@@ -125,6 +97,8 @@ class ReceiptsPane(Pane[TurnsView]):
         self.set_empty(None if view.turns else _EMPTY)
         self.turns.costs = self._costs.costs if self._costs.session == view.session else {}
         self.turns.show(view)
+        if view.is_partial:
+            self.call_after_refresh(lambda: self.cockpit.feed.ask(TurnsSection, self._unfolded))
         if not self.shows_calls:
             self.set_summary(_turns_summary(view, total_cost(self.turns.costs)))
             self._selection_changed()
@@ -223,14 +197,14 @@ class ReceiptsPane(Pane[TurnsView]):
         if query.is_filtered:
             self._list_calls(True)
 
-    def on__window_jumped(self, message: _Window.Jumped) -> None:
+    def on_call_list_jumped(self, message: CallList.Jumped) -> None:
         self.go_to(message.anchor)
 
     def on_cursor_list_moved(self) -> None:
-        view, selected = self._calls, self.list.selected
         if not self.shows_calls:
             self._selection_changed()
             return
+        view, selected = self._calls, self.list.selected
         if view is None or selected is None or self._landing:
             return
         above, below = self.list.cursor, self.list.count - 1 - self.list.cursor
@@ -320,8 +294,8 @@ class ReceiptsPane(Pane[TurnsView]):
             self.cockpit.tell("Select a call that touched a file first.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        has_a_step_back = self.asked.is_filtered or (self.shows_calls and not self.zoomed)
-        return action != "clear_filter" or has_a_step_back or self._search.has_focus
+        has_a_step_back = self.shows_calls and (not self.zoomed or self._search.has_focus)
+        return action != "clear_filter" or has_a_step_back or self.asked.is_filtered
 
     def action_clear_filter(self) -> None:
         """The cursor stays on what was found, now among its neighbours. Next come the turns."""
@@ -344,7 +318,7 @@ def _room(rows: int, more_beyond: bool) -> int:
 
 def _turns_summary(view: TurnsView, cost: float | None) -> Content:
     estimate = f"{dollars(cost)} est." if cost is not None else ""
-    count = counted(len(view.turns), "turn") if view.turns else ""
+    count = counted(len(view.turns), "turn") if view.turns and not view.is_partial else ""
     return dotted(count, (estimate, look.MUTED), ("pinned" if view.pinned else "", look.WARN))
 
 

@@ -7,13 +7,21 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 
 from plateau_bridge.sessions.cost import Costs, costs_by_request
-from plateau_bridge.sessions.turns import SeenCheck, Turn, all_turns, latest_checks, shown_turns
+from plateau_bridge.sessions.turns import (
+    SeenCheck,
+    Turn,
+    all_turns,
+    last_turns,
+    latest_checks,
+    shown_turns,
+)
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Receipt, calls_of_turn
 from plateau_tui.runtime.section import Section, Trigger, ViewScope
 
 MOST_CALLS = 2000
 _CALLS_UNDER_WAY = 3
+_CALLS_AT_FIRST = 1000
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class TurnsView:
     unfolded: Mapping[int, Sequence[Repeats]] = field(default_factory=dict)
     under_way: Sequence[Repeats] = ()
     """The latest calls of a last turn that has not ended."""
+    is_partial: bool = False
+    """Only the end of a long session, for the first frame. The next load is whole."""
 
     @property
     def unbacked_claim(self) -> str:
@@ -51,20 +61,23 @@ class TurnsSection(Section[TurnsView]):
     """Its question is the requests to unfold."""
 
     wakes_on = Trigger.STORE | Trigger.SESSION
+    _has_shown = False
 
     def load(self, scope: ViewScope) -> TurnsView:
         if (session := scope.session) is None:
             return TurnsView()
         with reading(scope.root) as db:
             db.execute("BEGIN")  # one view of the store for all these queries
-            turns = shown_turns(all_turns(db, session))
+            last = [] if self._has_shown else last_turns(db, session, _CALLS_AT_FIRST)
+            turns, self._has_shown = shown_turns(last or all_turns(db, session)), True
             unfolded = {
                 turn.request: grouped(calls_of_turn(db, session, turn.request, MOST_CALLS))
                 for turn in turns
                 if turn.request in (self.question or ())
             }
             under_way = _under_way(db, session, turns[-1]) if turns else ()
-        return TurnsView(session, scope.pinned, turns, latest_checks(turns), unfolded, under_way)
+        checks = latest_checks(turns)
+        return TurnsView(session, scope.pinned, turns, checks, unfolded, under_way, bool(last))
 
 
 def _under_way(db: Connection, session: str, turn: Turn) -> list[Repeats]:

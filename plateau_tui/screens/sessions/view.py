@@ -10,6 +10,7 @@ from types import MappingProxyType
 from plateau_bridge.ingest.importer import Importer
 from plateau_core.errors import Problem
 from plateau_tui import look
+from plateau_tui.runtime.head_start import NEWEST_SESSION
 from plateau_tui.runtime.section import Badge, Section, Trigger, ViewScope
 
 _QUIET_SECONDS = 0.3
@@ -38,6 +39,9 @@ class ImportSection(Section[ImportView]):
             if time.monotonic() - started > _QUIET_SECONDS:
                 self.publish(ImportView(100 * done // max(total, done, 1)))
 
+        if (met := scope.take_head_start(NEWEST_SESSION)) is not None:
+            self._lingering(met)
+            self.announce(Trigger.DATABASE_FILES)
         report = self._importer.catch_up(progress, self.stopping.is_set)
         if report.receipts or report.sessions:
             self.announce(Trigger.DATABASE_FILES)
