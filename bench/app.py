@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.fixtures import fill_store, write_transcript
+from bench.fixtures import write_transcript
 from bench.harness import BIN, Figure, scratch
+from bench.large_store import put_large_store, remove_store
 from bench.terminal import Terminal
-from plateau_bridge.ingest.importer import catch_up
 from plateau_core.signal.store import set_goal
 from plateau_core.tasks.task import Task
 from plateau_core.tasks.verify import verify
@@ -35,26 +35,22 @@ Bare().run()
 BARE = (sys.executable, "-c", _BARE_APP)
 _APP = (BIN / "plateau-tui",)
 _PLAN_AND_SIGNAL = ("T1 do the work", "ship the export")
-_ALL_FOUR_PANES = (*_PLAN_AND_SIGNAL, "module_", "a step")
+ALL_FOUR_PANES = (*_PLAN_AND_SIGNAL, "Fix the rates", "a step")
 _IDLE_SECONDS = 60  # the app looks at everything once a minute, so less would miss or inflate that
 
 
 def measure(scale: int) -> Iterator[Figure]:
     with scratch() as folder:
-        project = Project.create(folder / "shop")
-        for number in range(1000 * scale):
-            project.write(f"src/part_{number // 20}/file_{number}.py", f"value = {number}\n")
-        project.commit()
-        task = approved(project, row("T1", "test -f README.md"))
-        set_goal(project.root, "ship the export")
-        write_transcript(project.root, 200 * scale)
-        yield _first_frame("first frame during a first import", project.root, _PLAN_AND_SIGNAL)
+        project, task = shop(folder, 1000 * scale)
+        transcript = write_transcript(project.root, 200 * scale)
+        name = "first frame during a first import"
+        yield first_frame(name, project.root, _PLAN_AND_SIGNAL, 2, is_fresh=True)
+        transcript.unlink()
 
-        fill_store(project.root, 100_000 * scale, 200 * scale)
-        catch_up(project.root)
-        yield _first_frame("first frame with data in four panes", project.root, _ALL_FOUR_PANES)
+        put_large_store(project.root, 100_000 * scale)
+        yield first_frame("first frame with data in four panes", project.root, ALL_FOUR_PANES, 1.6)
         with Terminal(_APP, project.root) as app:
-            app.seconds_until(*_ALL_FOUR_PANES, since=app.started)
+            app.seconds_until(*ALL_FOUR_PANES, since=app.started)
             app.wait_until_quiet(2)
             yield _key_latency(app, project.root)
             yield _state_change(app, project.root)
@@ -62,13 +58,30 @@ def measure(scale: int) -> Iterator[Figure]:
             yield from idle(app)
 
 
-def _first_frame(name: str, root: Path, texts: tuple[str, ...]) -> Figure:
+def shop(folder: Path, files: int) -> tuple[Project, Task]:
+    """A project with an approved plan and a goal."""
+    project = Project.create(folder / "shop")
+    for number in range(files):
+        project.write(f"src/part_{number // 20}/file_{number}.py", f"value = {number}\n")
+    project.commit()
+    task = approved(project, row("T1", "test -f README.md"))
+    set_goal(project.root, "ship the export")
+    return project, task
+
+
+def first_frame(
+    name: str, root: Path, texts: tuple[str, ...], target: float | None, is_fresh: bool = False
+) -> Figure:
+    """Until all the texts are on screen. With `is_fresh`, each start finds no store."""
+
     def seconds(argv: tuple[str | Path, ...], *wanted: str) -> float:
+        if is_fresh:
+            remove_store(root)
         with Terminal(argv, root) as terminal:
             return terminal.seconds_until(*wanted, since=terminal.started)
 
     pairs = [(seconds(BARE, "ready"), seconds(_APP, *texts)) for _ in range(8)]
-    return against_bare(name, pairs[1:], target=2)
+    return against_bare(name, pairs[1:], target)
 
 
 def _key_latency(app: Terminal, root: Path) -> Figure:

@@ -51,20 +51,26 @@ _LEARNED: dict[str, dict[str, str]] = {
 }
 
 
-def put_large_store(root: Path, receipts: int, is_one_session: bool) -> str:
+def put_large_store(root: Path, receipts: int, is_one_session: bool = False) -> str:
     """Give the root such a store, and return its newest session."""
     copies = receipts // _CALLS
-    recipe = repr((MIGRATIONS, copies, is_one_session, Path(__file__).read_text()))
-    kept = _KEPT / f"{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.sqlite"
+    shape = f"{receipts}-in-{1 if is_one_session else copies}"
+    kept = _KEPT / f"{shape}-{hashlib.sha256(repr(MIGRATIONS).encode()).hexdigest()[:8]}.sqlite"
     if not kept.exists():
         _KEPT.mkdir(parents=True, exist_ok=True)
+        for outdated in _KEPT.glob(f"{shape}-*"):
+            outdated.unlink()
         with tempfile.TemporaryDirectory(dir=_KEPT) as folder:
             _build(Path(folder).resolve(), copies, is_one_session)
             Path(store_path(folder)).rename(kept)
-    for old in Path(store_path(root)).parent.glob("receipts.sqlite*"):
-        old.unlink()
+    remove_store(root)
     shutil.copyfile(kept, writable_state_path(root, "receipts.sqlite"))
     return session_name(0 if is_one_session else copies - 1)
+
+
+def remove_store(root: Path) -> None:
+    for file in Path(store_path(root)).parent.glob("receipts.sqlite*"):
+        file.unlink()
 
 
 def _build(root: Path, copies: int, is_one_session: bool) -> None:

@@ -12,7 +12,10 @@ import subprocess
 import termios
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?<>$ ]*[A-Za-z]")
 _PATIENCE_SECONDS = 120
@@ -30,7 +33,9 @@ class Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._child.kill()
+        for process in (*psutil.Process(self._child.pid).children(), self._child):
+            with suppress(psutil.NoSuchProcess):  # so that none runs on into the next timing
+                process.kill()
         self._child.wait()
         os.close(self._ours)
 
