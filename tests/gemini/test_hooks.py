@@ -1,6 +1,7 @@
 """Where Gemini CLI's hooks differ from Claude Code's. The payloads and logs are scripted."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -11,6 +12,7 @@ from plateau_bridge.sessions.hook_log import hook_problems
 from plateau_bridge.sessions.registry import read_session
 from plateau_core.authority.arming import read_arming
 from tests.support.gemini_chat import SHELL, Chat, shell_result
+from tests.support.project import BIN
 from tests.support.shop import arm_shop
 
 HOOKS = host_named("gemini").hooks
@@ -83,6 +85,33 @@ def test_the_index_follows_a_compression_once(chat):
     chat.compress()
 
     assert "decided round up" in ask(chat, "and on")
+
+
+def test_the_installed_program_answers_a_call_only_after_a_compression(project):
+    chat = Chat(project.root)
+
+    def quick(name, **fields):
+        payload = json.dumps(chat.payload(name, **fields))
+        done = subprocess.run(
+            [BIN / "plateau-hook-quick", "--host", "gemini"],
+            input=payload,
+            capture_output=True,
+            text=True,
+        )
+        return context(json.loads(done.stdout or "{}"))
+
+    def after(output):
+        call = {"tool_name": SHELL, "tool_input": {"command": "ls"}}
+        return quick("AfterTool", **call, tool_response={"llmContent": output})
+
+    quick("BeforeAgent", prompt="fix the cart")
+    chat.say("DECISION: round up")
+    assert after("a") == ""
+
+    chat.compress()
+
+    assert after("x" * 39_000) == "" and "decided round up" in after("b")
+    quick("SessionEnd")
 
 
 def test_a_subagent_does_not_get_its_parents_index(chat, project):

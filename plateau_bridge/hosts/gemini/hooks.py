@@ -36,7 +36,7 @@ EVENTS = {
     "BeforeAgent": HostEvent(kinds.PROMPT, 30),
     "BeforeTool": HostEvent(kinds.BEFORE_CALL, 10, tools=tuple(_INPUTS), inputs=_INPUTS),
     "Notification": HostEvent(kinds.ASKING, 10),
-    "AfterTool": HostEvent(kinds.AFTER_CALL, 30, answers_first=True),
+    "AfterTool": HostEvent(kinds.AFTER_CALL, 30, watch="state_snapshot"),
     # With the trigger `auto` it fires before every request, whether or not anything is compressed.
     "PreCompress": HostEvent(kinds.BEFORE_COMPACTION, 30, tools=("manual",)),
     "AfterAgent": HostEvent(kinds.TURN_END, 900),
