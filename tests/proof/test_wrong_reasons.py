@@ -9,6 +9,8 @@ from plateau_core.plan.model import Row
 from plateau_core.proof import engine
 from plateau_core.proof.model import Case
 from plateau_core.proof.snapshot import present_snapshot, snapshot_at
+from plateau_core.proof.source.literals import literals_below
+from plateau_core.syntax import parse
 from tests.support.runners import runner_param, set_up
 
 SPECIAL, FALLBACK = "special-case", "unchecked-fallback"
@@ -110,6 +112,21 @@ def test_a_file_of_answers_is_named_with_the_input_and_the_test(findings):
     table = '{\n"Caf\\u00e9 Cr\\u00e8me": "cafe creme"}'
     [finding] = findings("unittest", SLUG, {"a.py": work, "known.json": table})
     assert str(finding).startswith('known.json:2: this serves only "Café Crème", which T.test_f')
+
+
+@pytest.mark.parametrize(
+    ("code", "nudged"),
+    [
+        ("f('1,234.50', 9, 2.0, 0x1f, 'Café\\n%s')", "f('2,235.51', 10, 3.0, 0x1f, 'Cagé\\n%s')"),
+        ("get('http://a.test:80', 'jo@b.example')", "get('http://a.test:80', 'jp@b.example')"),
+        ("f('127.0.0.1', 'localhost:80', ':80', '::1', '/tmp/a', '../b', '~/c')", None),
+        ("s.connect(('db', 5432)); os.kill(n, 9); serve(port=80); db_host = 'db'", None),
+    ],
+)
+def test_a_nudge_keeps_the_shape_and_leads_to_no_other_place(code, nudged):
+    source = parse("a.py", code)
+    edits = [edit for literal in literals_below(source.root) for edit in literal.nudged(1)]
+    assert source.edited(edits) == (nudged or code)
 
 
 JS = "function fee(n) { return n * 3 }\n"

@@ -7,19 +7,29 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from string import ascii_letters
 
 from tree_sitter import Node
 
 from plateau_core.proof.source.assertions import NUMBERS
-from plateau_core.syntax import STRINGS, Edit, leaves, text_of
+from plateau_core.syntax import STRINGS, Edit, above, field, leaves, text_of
 
 _DECIMAL = re.compile(r"\d[\d_]*(?:\.\d+)?(?![\dxXbBoOeE_.])")
 _OPENING = re.compile(r"""[A-Za-z]*#*["'`]|""")
-# An escape, a placeholder or a count in a pattern is matched only to be passed over.
+# Nudged code runs for real, so it must reach no other host, folder or process than it did.
+_PLACE = (
+    r"\w+://[^/\s\"']*|(?<![\w/.)])(?:~|\.\.)?/[^\s\"']*|\blocalhost[:\d]*|\d+(?:\.\d+){3}[:\d]*"
+    r"|(?:[\w-]+\.)+[A-Za-z]{2,}\b[:\d]*|(?<![\d:]):\d{2,5}\b|[\da-f:]*::[\da-f:]*"
+)
+_REACHES_OUT = re.compile(
+    r"(?i)connect|\bbind|listen|\bdial|socket|kill|subprocess|system\b|\bexec|spawn|popen|command\b"
+    r"|rmtree|\brm|unlink|removeall|remove_dir|chmod|(?:\b|_)(?:port|host|pid)\b"
+)
+# A place, an escape, a placeholder or a count in a pattern is matched only to be passed over.
 _PIECE = re.compile(
     r"\\(?:u\{\w+\}|u\w{4}|U\w{8}|x\w\w|[0-7]{1,3}|.)|\$?\{[^{}\"']*\}|%[-+#\d.]*[a-zA-Z]"
-    r"|([0-9]{1,30}|[^\W\d_]+)"
+    rf"|{_PLACE}|([0-9]{{1,30}}|[^\W\d_]+)"
 )
 _ESCAPED_LETTER = re.compile(r"\\u(\w{4})")
 _MOST_CHARS, _MOST_DAYS = 300, 31
@@ -58,7 +68,7 @@ class Literal:
     def pieces(self) -> list[Piece]:
         text = text_of(self.node)
         span = (_DECIMAL if self.is_number else _OPENING).match(text)
-        if span is None or len(text) > _MOST_CHARS:
+        if span is None or len(text) > _MOST_CHARS or _reaches_out(self.node):
             return []
         start, end = span.span() if self.is_number else (span.end(), len(text))
         return [
@@ -85,6 +95,15 @@ def literals_below(node: Node) -> Iterator[Literal]:
     for leaf in leaves(node):
         if leaf.is_named and (leaf.type in NUMBERS | STRINGS or leaf.type == "regex_pattern"):
             yield Literal(leaf)
+
+
+def _reaches_out(node: Node) -> bool:
+    """Whether the call that takes it, or the name that it is given, speaks of the outside."""
+    holders = takewhile(lambda up: not up.type.endswith(("block", "statement")), above(node))
+    names = (
+        field(up, name)[-80:] for up in holders for name in ("function", "name", "key", "left")
+    )
+    return any(map(_REACHES_OUT.search, names))
 
 
 def gist_of(text: str) -> str:
