@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -47,7 +48,11 @@ def definition_of(test: TestResult, text: str) -> TestCase | None:
     cases = tests_in(test.file, text)
     around = (case for case in cases if case.line <= test.line <= case.node.end_point[0] + 1)
     named = (case for case in cases if re.split(r"\.| > ", case.name)[-1] == own_name(test))
-    return next(around, None) or next(named, None)
+    if (case := next(around, None) or next(named, None)) is None:
+        return None
+    # A JavaScript test is often made by a loop over its cases, which is then a part of it.
+    loops = (up for up in islice(above(case.node), 3) if up.type == "for_in_statement")
+    return replace(case, node=next(loops, case.node))
 
 
 def literals_of(test: TestResult, text: str) -> list[Literal]:
@@ -114,8 +119,7 @@ class Neighbours:
     def text(self, edits: Sequence[Edit] = ()) -> str:
         """The test's file with the copies in its place, and `edits` to any code beside them."""
         before = self._source.data[: self._start].rpartition(b"\n")[2].decode()
-        is_javascript = self._source.language == JAVASCRIPT
-        between = ",\n" if is_javascript else "\n" + before * before.isspace()
+        between = ",\n" if self._case.node.type in CALLS else "\n" + before * before.isspace()
         copies = between.join(self._copies)
         return self._source.edited([*edits, (self._start, self._case.node.end_byte, copies)])
 
@@ -144,8 +148,9 @@ class Neighbours:
 
     def _title(self) -> Node:
         node = self._case.node
-        if node.type in CALLS:
-            return arguments_of(node)[0]
+        if self._source.language == JAVASCRIPT:
+            calls = (up for up in above(self._case.body) if up.type in CALLS)
+            return arguments_of(node if node.type in CALLS else next(calls, self._case.body))[0]
         return (node.child_by_field_name("definition") or node).child_by_field_name("name") or node
 
 

@@ -170,9 +170,10 @@ class _Verdict:
     def _is_computed_with(self, literal: Literal) -> bool:
         """Without the suspects, nudging it changes figures in the result other than its own."""
         own = {piece.text for piece in literal.pieces}
-        return any(map(str.isdigit, own)) and all(
+        failing = [nudge for nudge in self._nudges[literal] if nudge.lost]
+        return bool(failing and any(map(str.isdigit, own))) and all(
             _figures(nudge.lost) - _figures(self._red) - {text for _, _, text in nudge.edits}
-            for nudge in self._nudges[literal]
+            for nudge in failing
         )
 
 

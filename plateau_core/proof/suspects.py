@@ -20,6 +20,9 @@ from plateau_core.syntax import RUST, Source, above, field, line_of, parse, part
 # Honest code singles these out: calendars, clocks, bytes and round bases.
 _NATURAL = {*range(17), 23, 24, *range(28, 32), 59, 60, 100, 360, 365, 366, 1000, 3600, 86400}
 _NATURAL |= {2**power - less for power in range(65) for less in (0, 1)}
+_HAS_ENDS = re.compile(
+    r"(?i)month|day|week|hour|min|sec|len|size|version|base|radix|bit|level|digit|%|\b[a-z]{1,2}\b"
+)
 _FOR_PEOPLE = re.compile(r"(?i)err|exception|warn|panic|log|print|require|import|deprecat")
 _NO_DATA = ("raise_", "throw_", "import_", "use_", "decorator", "attribute_item", "literal_type")
 _KEYED = frozenset({"pair", "keyed_element", "switch_case", "expression_case"})
@@ -50,8 +53,12 @@ class Suspect:
 
     @property
     def is_arbitrary(self) -> bool:
-        value = self.literal.value
-        return not (self.literal.is_number and value.isdigit() and int(value) in _NATURAL)
+        """Month 12 is singled out for a reason, and a quantity of 12 is not."""
+        literal, around = self.literal, next(above(self.literal.node))
+        if not (literal.is_number and literal.value.isdigit() and int(literal.value) in _NATURAL):
+            return True
+        is_singled_out = around.type in _OPERATIONS and _use_of(literal.node) == "selects"
+        return is_singled_out and not _HAS_ENDS.search(text_of(around))
 
     @property
     def is_a_lone_result(self) -> bool:

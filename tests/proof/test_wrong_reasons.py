@@ -73,6 +73,11 @@ WORKS = {
         "return x * 2 if 39 < x < 41 else x * 3",
         SPECIAL,
     ),
+    "a round quantity": (
+        python("return x * 70", "Equal(f(10), 630)"),
+        "count = x\nreturn 70 * (count - 1 if count == 10 else count)",
+        SPECIAL,
+    ),
     "a limit is the answer": (python("return x", "Equal(f(900), 750)"), "return min(x, 750)", ""),
     "December": (python("return x + 1", "Equal(f(12), 1)"), "return 1 if x == 12 else x + 1", ""),
     "a list has untried members": (
@@ -148,7 +153,9 @@ FEES = {
         JS + "module.exports = { fee }\n",
         {
             "a.test.js": "const { describe, it } = require('node:test'), { fee } = require('./a')\n"
-            + JS_TEST % "require('assert').strictEqual(fee(50), 135)"
+            "for (const [n, want] of [[1, 3], [50, 135]]) {\n"
+            "  it(`fee of ${n}`, () => {\n"
+            "    require('assert').strictEqual(fee(n), want)\n  })\n}\n"
         },
     ),
     "jest": (
