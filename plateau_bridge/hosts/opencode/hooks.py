@@ -21,15 +21,14 @@ _FAILED_CALL = "tool.failed"
 _INPUTS = {
     tools.SHELL: ToolInput("command", kinds.A_COMMAND, folder_key="workdir"),
     **dict.fromkeys(("edit", "multiedit", "write"), ToolInput("filePath", kinds.A_PATH)),
+    **dict.fromkeys(("apply_patch", "patch"), ToolInput("patchText", kinds.A_PATCH)),
 }
 # OpenCode has no event for a start, an end, a failed call, Esc, a wait or a subagent's stop: the
 # plugin names those. It also keeps these timeouts, since OpenCode has none.
 EVENTS = {
     "session.started": HostEvent(kinds.SESSION_START, 30),
     "chat.message": HostEvent(kinds.PROMPT, 30),
-    "tool.execute.before": HostEvent(
-        kinds.BEFORE_CALL, 10, tools=(tools.SHELL, *tools.EDITORS), inputs=_INPUTS
-    ),
+    "tool.execute.before": HostEvent(kinds.BEFORE_CALL, 10, tools=tuple(_INPUTS), inputs=_INPUTS),
     "permission.asked": HostEvent(kinds.ASKING, 10),
     "question.asked": HostEvent(kinds.ASKING, 10),
     "permission.replied": HostEvent(kinds.ANSWERED, 10),
