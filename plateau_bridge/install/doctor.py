@@ -22,9 +22,11 @@ from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError, problem_of
 from plateau_core.git import GitError, raise_if_refused
 from plateau_core.mounts import shared_file_system
+from plateau_core.presence import agent_variable
 from plateau_core.root import authority_dir, state_path
 from plateau_core.settings.load import load_settings
 
+_IN_A_SANDBOX = "; in a sandbox that is as it should be, so ask the person to run this outside it"
 _PROBE_BYTES = 64 * 1024  # about what one hook writes to the store
 
 
@@ -40,7 +42,8 @@ def check_folders(root: Path) -> Iterator[Diagnosis]:
     for name, folder in (("state", state_path(root)), ("authority record", authority_dir(root))):
         nearest = next(path for path in (Path(folder), *Path(folder).parents) if path.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            yield Diagnosis(name, "FAIL", f"{nearest} is not a folder that we can write")
+            fault = f"{nearest} is not a folder that we can write"
+            yield Diagnosis(name, "FAIL", fault + _IN_A_SANDBOX * bool(agent_variable()))
         elif fault := _write_fault(nearest):
             yield Diagnosis(name, "FAIL", f"{nearest}: {fault}")
         else:

@@ -24,7 +24,7 @@ from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import append_line, decode, read_bytes, write_atomic
 from plateau_core.git import git_value
-from plateau_core.host_paths import INHERITED_SETTINGS, inherited_settings
+from plateau_core.host_paths import inherited_settings
 from plateau_core.presence import Presence
 from plateau_core.redact import redact
 from plateau_core.repository import made_at, worktrees_of
@@ -74,8 +74,8 @@ class _SettingsFile:
 
     @property
     def is_shared(self) -> bool:
-        """The person's own file, which git tracks or is about to."""
-        if self.user_wide or self.name in INHERITED_SETTINGS or self.data is None:
+        """The person's own file, which git tracks or is about to. Never a `.local.` one."""
+        if self.user_wide or ".local." in self.path.name or self.data is None:
             return False
         is_in_git = git_value(self.root, "rev-parse", "--git-dir")
         return bool(is_in_git) and not git_value(self.root, "check-ignore", self.name)

@@ -1,6 +1,5 @@
 """Several hosts in one repository: their labels, arming, and handing work from one to another."""
 
-import json
 import os
 import time
 
@@ -175,14 +174,17 @@ def test_a_handoff_names_another_host_and_resumes_in_it(project, on_path):
     assert prepare_launch(work.root, handoff).host is OPENCODE
 
 
-def test_init_names_the_other_hosts_and_leaves_a_shared_file_in_view(project, on_path):
-    project.write(".gemini/settings.json", json.dumps({"ui": {}}))
+@pytest.mark.parametrize(
+    ("host", "file"), [("gemini", ".gemini/settings.json"), ("codex", ".codex/hooks.json")]
+)
+def test_init_names_the_other_hosts_and_leaves_a_shared_file_in_view(project, host, file):
+    project.write(file, "{}")
 
-    plain, other = project.plateau("init"), project.plateau("init", "--host", "gemini")
+    plain, other = project.plateau("init"), project.plateau("init", "--host", host)
 
-    assert "`plateau init --host gemini`" in plain.stdout
-    assert "git does not ignore .gemini/settings.json" in other.stdout
-    assert project.git("status", "--short", "-uall").split() == ["??", ".gemini/settings.json"]
+    assert f"`plateau init --host {host}`" in plain.stdout
+    assert f"git does not ignore {file}" in other.stdout
+    assert project.git("status", "--short", "-uall").split() == ["??", file]
 
 
 async def test_a_usage_limit_offers_another_agent(project, work, on_path):
