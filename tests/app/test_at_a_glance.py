@@ -32,7 +32,7 @@ async def test_the_footer_is_the_same_in_every_pane(project):
     record_calls(project, 3)
     async with running(project.root) as pilot:
         footer = screen_text(pilot.app).splitlines()[-1]
-        assert "a approve" in footer and "r resume" in footer
+        assert "a approve" in footer and "h handoff" in footer
         await press(pilot, "3")
         *_, lower_edge, footer_now = screen_text(pilot.app).splitlines()
         assert footer_now == footer
@@ -44,7 +44,7 @@ async def test_the_daily_keys_are_the_last_to_leave_the_footer(project, width):
     approved(project, row("T1", "true"))
     async with running(project.root, (width, 24)) as pilot:
         footer = screen_text(pilot.app).splitlines()[-1]
-    for hint in ("v verify", "A arm", "c checkpoint", "h handoff", "r resume", "/ find", "? help"):
+    for hint in ("v verify", "A arm", "d diff", "h handoff", "B board", "/ find", "? help"):
         assert hint in footer
 
 

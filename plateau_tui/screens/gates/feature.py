@@ -47,7 +47,6 @@ _ACTIONS = [
         "all",
         "Verify all gates",
         lazy("actions:verify_all"),
-        footer=41,
         when=_can_verify,
     ),
     Action(

@@ -14,7 +14,6 @@ _ACTIONS = [
         "checkpoint",
         "Save a checkpoint, then review its handoff",
         lazy("checkpoint:checkpoint"),
-        footer=69,
     ),
     Action(
         "handoff",
@@ -30,7 +29,6 @@ _ACTIONS = [
         "resume",
         "Check the task, and resume it in a fresh session",
         lazy("resume:resume"),
-        footer=67,
     ),
     Action(
         "staged", "", "staged", "Review or withdraw the staged handoff", lazy("screen:open_staged")

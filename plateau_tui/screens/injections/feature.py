@@ -15,7 +15,6 @@ FEATURE = Feature(
             "injections",
             "Show memory's injections, past and next",
             lazy("screen:show_injections"),
-            footer=22,
         )
     ],
     screens={"injections": lazy("screen:ACTIONS")},

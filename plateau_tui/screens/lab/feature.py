@@ -15,7 +15,6 @@ FEATURE = Feature(
             "lab",
             "Open the lab: is Plateau helping?",
             lazy("actions:show_lab"),
-            footer=20,
         )
     ],
     sections=[lazy("view:ExperimentsSection")],

@@ -33,9 +33,7 @@ _ACTIONS = [
         lazy("approve:approve_plan"),
         when=if_task(lambda status: status.state is State.NO_PLAN),
     ),
-    Action(
-        "edit-plan", "e", "edit", "Edit the plan in $EDITOR", lazy("draft:edit_plan"), footer=28
-    ),
+    Action("edit-plan", "e", "edit", "Edit the plan in $EDITOR", lazy("draft:edit_plan")),
     Action(
         "accept",
         "p",

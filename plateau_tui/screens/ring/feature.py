@@ -8,7 +8,7 @@ from plateau_tui.runtime.cockpit import Action
 lazy = lazy_beside(__name__)
 
 _ACTIONS = [
-    Action("ring", "M", "shared", "Show shared memory", lazy("actions:show_ring"), footer=15),
+    Action("ring", "M", "shared", "Show shared memory", lazy("actions:show_ring")),
     Action(
         "sync", "", "sync", "See what would go to the team's ring, and sync", lazy("actions:sync")
     ),

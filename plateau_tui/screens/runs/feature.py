@@ -8,9 +8,7 @@ from plateau_tui.runtime.cockpit import Action
 lazy = lazy_beside(__name__)
 
 _ACTIONS = [
-    Action(
-        "runs", "w", "runs", "Show runs and other worktrees", lazy("actions:show_runs"), footer=30
-    ),
+    Action("runs", "w", "runs", "Show runs and other worktrees", lazy("actions:show_runs")),
     Action("run-new", "", "new run", "Start a run of workers", lazy("actions:start_run")),
 ]
 

@@ -15,7 +15,6 @@ FEATURE = Feature(
             "tasks",
             "List the tasks, and pick one",
             lazy("screen:open_tasks"),
-            footer=30,
         )
     ],
     screens={"tasks": lazy("screen:ACTIONS")},
