@@ -287,9 +287,9 @@ def _reads_as_code(value: str, name: str, operator: str, rank: int, after: str) 
         return False
     if word.isalnum() and not word.isalpha():
         return False
-    if operator == "=":  # a keyword argument, if more of a call follows
+    if operator == "=":  # a keyword argument, if it names a variable and a call ends or goes on
         is_variable = len(parts) > 1 or any(cue in word.lower() for cue in _TALK_OF_SECRETS)
-        return word != value or (is_variable and after[:1] == ",")
+        return is_variable and (word != value or after[:1] == ",")
     if len(parts) > 1 or word != value:
         return True
     if name.isupper():

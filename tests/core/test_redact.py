@@ -147,6 +147,10 @@ SECRETS = {
     "password={},": "top.secret",
     "user=ann, password={}, host=db": "top.secret",
     "Try password={}.": "bluefish",
+    "(password={})": "bluefish",
+    "login failed (user=ann, token={}).": "bluefish",
+    "User[name=ann, password={}]": "bluefish",
+    "{{user=ann, api_key={}}}": "bluefish",
     "STRIPE_KEY={}": "Hunter_22",
     'MAPS_KEY="{}"': "hunter-22x",
     # Vendors, and one that no table lists.
@@ -174,6 +178,7 @@ def test_secrets_are_masked_once(template, secret):
         "def check_password(password: str, token: Token) -> bool:",
         "SORT_KEY=created_at; the token is expired; 3 passed",
         "token = next_token(stream)",
+        "connect(password=password); connect(password=args.word); connect(token=api_token)",
         'parseToken(base64Value); fields = ("token", "expires_at"); List<Token>sorted',
         "if token == expected: max_tokens=4096",
         "API_KEY=$API_KEY make; TOKEN=${TOKEN}",
