@@ -10,14 +10,11 @@ from pathlib import Path
 
 from bench.fixtures import fill_store, session_name
 from bench.harness import Figure, scratch
-from plateau_bridge.store.connection import transaction, writing
+from bench.large_store import put_large_store
 from plateau_tui.runtime.section import ViewScope
 from plateau_tui.screens.receipts.view import Query, ReceiptsSection
 
 SMALL, LARGE = 1_000, 1_000_000
-_COPIED = (
-    "session, time, source, agent, agent_id, tool, kind, target, outcome, detail, reason, step"
-)
 _QUERIES = {
     "the last page": Query(),
     "a page with its graph": Query(anchor=SMALL // 2),
@@ -30,23 +27,12 @@ def measure(scale: int) -> Iterator[Figure]:
     with scratch() as folder:
         fill_store(folder, SMALL, 1)
         small = {name: _seconds(folder, query) for name, query in _QUERIES.items()}
-        _multiply(folder)
+        put_large_store(folder, LARGE, is_one_session=True)
         for name, query in _QUERIES.items():
             large = _seconds(folder, query)
             detail = f"{large * 1000:.0f} ms against {small[name] * 1000:.1f} ms"
             label = f"{name}, {LARGE:,} receipts"
             yield Figure(label, large / small[name], f"× {SMALL:,}", None, detail)
-
-
-def _multiply(root: Path) -> None:
-    """Copies of the receipts alone, with no arrows: recording a million would take minutes."""
-    with writing(root) as db, transaction(db):
-        for copy in range(1, LARGE // SMALL):
-            db.execute(
-                f"INSERT INTO receipts (call_id, {_COPIED})"
-                f" SELECT ? || '-' || id, {_COPIED} FROM receipts WHERE id <= ?",
-                (copy, SMALL),
-            )
 
 
 def _seconds(root: Path, query: Query) -> float:
