@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -162,3 +163,23 @@ def test_a_headless_session_takes_our_options_and_needs_trusted_hooks(monkeypatc
         launching.session_command((), True, "plateau-hook")
     with pytest.raises(PlateauError, match="no permission mode"):
         launching.session_command(("--permission-mode", "dontAsk"), True, "")
+
+
+def test_the_quick_hook_lets_no_patch_into_an_approval(project):
+    def hook(name, **fields):
+        known = {"session_id": "s1", "cwd": str(project.root), "hook_event_name": name}
+        stdin = json.dumps(known | fields)
+        command = ["plateau-hook-quick", "--host", "codex"]
+        return subprocess.run(
+            command, input=stdin, cwd=project.root, capture_output=True, text=True
+        ).stdout
+
+    def edit(heading):
+        patch = f"*** Begin Patch\n*** Update File: a.py\n{heading}\n*** End Patch"
+        return hook("PreToolUse", tool_name="apply_patch", tool_input={"command": patch})
+
+    hook("SessionStart", source="startup")
+
+    assert edit("*** Add File: b.py") == edit("*** Add File: c.py") == ""
+    for heading in ("*** Move to: ", "\t*** Add File: "):
+        assert "only a person approves" in edit(f"{heading}docs/working/t/approvals/x")

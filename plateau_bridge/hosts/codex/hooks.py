@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _INPUTS = {
     "Bash": ToolInput("command", kinds.A_COMMAND),
-    "apply_patch": ToolInput("command", "[*][*][*] (Add File|Update File|Delete File|Move to): ?"),
+    "apply_patch": ToolInput("command", kinds.A_PATCH),
 }
 # A person trusts each entry as it stands, so a change to one here silences it until they do again.
 EVENTS = {
