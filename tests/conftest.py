@@ -19,6 +19,7 @@ KEPT_VARIABLES = (
     "PLATEAU_TEST_",
     "TEXTUAL_",
 )
+AGENTS = ("claude", "codex", "gemini", "opencode")
 MEMORY_FOLDER, ROOM_NEEDED = "/dev/shm", 8 * 1024**3
 
 # Where PYTHONDONTWRITEBYTECODE is set, every run would compile the product and the tests again.
@@ -51,8 +52,22 @@ def pytest_collection_finish():
     gc.freeze()  # Modules and collected tests stay, so no collection need look at them.
 
 
+@pytest.fixture(scope="session")
+def path_without_agents(tmp_path_factory):
+    """PATH, with each folder that holds a developer's own agent replaced by links to the rest."""
+    folders = []
+    for folder in map(Path, os.environ["PATH"].split(os.pathsep)):
+        if any(os.path.exists(folder / name) for name in AGENTS):
+            programs, folder = folder.iterdir(), tmp_path_factory.mktemp("bin")
+            for program in programs:
+                if program.name not in AGENTS:
+                    (folder / program.name).symlink_to(program)
+        folders.append(str(folder))
+    return os.pathsep.join(folders)
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path_factory, monkeypatch, path_without_agents):
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
@@ -69,7 +84,7 @@ def home(tmp_path_factory, monkeypatch):
         "LANG": "C.UTF-8",
         "TERM": "xterm-256color",
         "TZ": "UTC",
-        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+        "PATH": f"{BIN}{os.pathsep}{path_without_agents}",
     }
     for name, value in environment.items():
         monkeypatch.setenv(name, str(value))
