@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING
 from plateau_core.authority import arming as verdicts
 from plateau_core.authority.storage import DamagedRecord
 from plateau_core.checks.calls import checks_path
-from plateau_core.content.scanner import measure
-from plateau_core.gates.history import GateHistory, read_history
-from plateau_core.gates.running import running_command
 from plateau_core.tasks.model import GateState, GateStatus
 
 if TYPE_CHECKING:
     from plateau_core.checks.turns import CheckedTurn
+    from plateau_core.gates.history import GateHistory
 
 _WORDS = {
     verdicts.BLOCK: "held",
@@ -39,6 +37,8 @@ class ChecksStatus:
 
 
 def history_of(root: Path) -> GateHistory:
+    from plateau_core.gates.history import GateHistory, read_history
+
     with suppress(DamagedRecord):  # The next run writes it afresh.
         return read_history(checks_path(root))
     return GateHistory(checks_path(root))
@@ -48,6 +48,8 @@ def checks_status(root: Path) -> ChecksStatus:
     # The app's first frame needs this module, and not these.
     from plateau_core.checks.approval import standing_checks
     from plateau_core.checks.turns import judged_turns
+    from plateau_core.content.scanner import measure
+    from plateau_core.gates.running import running_command
 
     approved = standing_checks(root)
     if not approved:

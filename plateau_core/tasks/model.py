@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from plateau_core.authority.approval import Approval
 from plateau_core.authority.arming import Arming
@@ -13,10 +14,12 @@ from plateau_core.errors import Problem
 from plateau_core.gates.result import GateRun
 from plateau_core.plan.model import Row
 from plateau_core.proof.model import Evidence, Finding, Proof
-from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.blocker_report import Blocker
 from plateau_core.tasks.task import Task
 from plateau_core.text import CROSS, TICK, UNSURE, clip, counted
+
+if TYPE_CHECKING:  # The app's first frame needs this module, and not the scanner.
+    from plateau_core.protected.baseline import ProtectedChange
 
 _FILES_IN_JSON = 100
 

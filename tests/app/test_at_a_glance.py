@@ -165,6 +165,7 @@ def test_the_first_frame_does_not_load_what_it_does_not_show():
         "plateau_core.agency.runs",
         "plateau_core.checks.approval",
         "plateau_core.checks.turns",
+        "plateau_core.content.scanner",
         "plateau_core.plan.parser",
         "plateau_core.protected.recipes",
         "plateau_core.tasks.status",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import time
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -12,7 +13,6 @@ from textual.timer import Timer
 from plateau_core.checks.status import ChecksStatus
 from plateau_core.plan.model import Row
 from plateau_core.proof.model import Finding
-from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.model import Binding, GateState, GateStatus, State, TaskStatus
 from plateau_core.text import counted
 from plateau_tui import look
@@ -39,9 +39,13 @@ from plateau_tui.widgets.lists import RowList
 from plateau_tui.widgets.pane import Pane
 from plateau_tui.widgets.text import dotted, joined, key_hint, lines, text
 
+if TYPE_CHECKING:
+    from plateau_core.protected.baseline import ProtectedChange
+
+    _Entry = GateStatus | Row | Finding | ProtectedChange
+
 _LIVE_REDRAW_SECONDS = 0.2
 _LEAST_DETAIL_ROWS = 2
-_Entry = GateStatus | Row | Finding | ProtectedChange
 
 
 class GatesPane(Pane[TaskStatus]):
@@ -96,7 +100,7 @@ class GatesPane(Pane[TaskStatus]):
 
     @property
     def selected_change(self) -> ProtectedChange | None:
-        return change if isinstance(change := self._selected, ProtectedChange) else None
+        return None if isinstance(entry := self._selected, (GateStatus, Row, Finding)) else entry
 
     @property
     def _question(self) -> str:
@@ -211,7 +215,7 @@ class GatesPane(Pane[TaskStatus]):
                 return step_detail(step)
             case Finding() as finding:
                 return proof.finding_detail(finding)
-            case ProtectedChange() if self.view:
+            case _ if self.view and self.selected_change:
                 return proof.change_detail(self.view)
         return None
 

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from plateau_core.proof.model import Finding
-from plateau_core.protected.baseline import ProtectedChange
 from plateau_core.tasks.model import State, TaskStatus
 from plateau_tui import look
 from plateau_tui.widgets.lists import ListRow
 from plateau_tui.widgets.text import key_hint, line, lines, marked, text
+
+if TYPE_CHECKING:
+    from plateau_core.protected.baseline import ProtectedChange
 
 
 def progress(question: str) -> Content:
