@@ -24,7 +24,7 @@ def writes(event: HookEvent) -> None:
     may_write = event.shell_command or event.edited_files
     if not (may_write and event.session) or event.blocked or not has_checks(event.root):
         return
-    root, (named, is_open) = _checkout(event), _written(event)
+    root, (named, is_open) = checkout_of(event), _written(event)
     inside = [relative(root, os.path.realpath(path)) for path in named if is_inside(root, path)]
     paths = [path for path in inside if not os.path.isabs(path)][:_MOST_PATHS]
     if not (paths or is_open):
@@ -32,21 +32,25 @@ def writes(event: HookEvent) -> None:
     # The check may be newer than the turn, or the session may have moved into this worktree.
     if os.path.exists(turn_path(root, event.session)) or _begin(event, root):
         has_ended = event.kind == AFTER_CALL
-        call = (event.session, event.call_id, paths)
-        log_call(root, *call, is_open=is_open, has_ended=has_ended, at=event.ended_at)
+        call, late = (event.session, event.call_id, paths), None
+        if event.happened_at:
+            from plateau_bridge.hooks.passes import copies_of
+
+            late = event.happened_at, copies_of(event)
+        log_call(root, *call, is_open=is_open, has_ended=has_ended, late=late)
 
 
 def checks(event: HookEvent) -> HookReply | None:
     if not event.session or event.agent_id or not has_checks(event.root):
         return None
     if event.kind == TURN_END:
-        return _judge(event, _checkout(event))
+        return _judge(event, checkout_of(event))
     if event.source != "compact":
-        _begin(event, _checkout(event))
+        _begin(event, checkout_of(event))
     return None
 
 
-def _checkout(event: HookEvent) -> str:
+def checkout_of(event: HookEvent) -> str:
     top = find_root(event.cwd or event.root)
     has_moved = top != event.root and is_linked_worktree(top)
     return top if has_moved and main_checkout(top) == main_checkout(event.root) else event.root

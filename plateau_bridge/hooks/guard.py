@@ -76,7 +76,7 @@ def _while_held(event: HookEvent, effects: Effects) -> str:
                 return f"{why}, so only {host.title} may run or drop the hooks. {_ASK}"
     if arming is None or not is_armed:
         return ""
-    for file in _hosts_files(event.root, host):
+    for file in hosts_files(event.root, host):
         if _touches(effects, file):
             name = relative(event.root, file)
             return f"the gatekeeper is armed, and {name} controls its hooks. {_ASK}"
@@ -102,7 +102,7 @@ def _while_held(event: HookEvent, effects: Effects) -> str:
     return ""
 
 
-def _hosts_files(root: str, host: Host) -> list[str]:
+def hosts_files(root: str, host: Host) -> list[str]:
     """Every host's, since the work and its arming may be handed to another."""
     pinned = [os.path.join(root, name) for name in settings_files(root)]
     plugins = [folder for file in pinned for folder in plugin_folders(file)]

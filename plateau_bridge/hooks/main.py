@@ -32,7 +32,7 @@ from plateau_bridge.model.hook_events import (
 )
 from plateau_bridge.sessions import hook_log
 from plateau_core.errors import PlateauError
-from plateau_core.files import decode, parse_json, remove
+from plateau_core.files import decode, parse_json
 from plateau_core.looks import OneLook
 from plateau_core.text import encodable, inert
 
@@ -154,9 +154,7 @@ def _serve(mode: str | None, arguments: Sequence[str]) -> None:
         if event and (event.is_owed or event.option(TICKET_OPTION)):
             from plateau_bridge.hooks import passes
 
-            remove(passes.ticket_of(event))
-            if event.is_owed:
-                passes.withdraw_passes(event)
+            passes.tidy_up(event)
 
 
 def _serve_status_line(arguments: Sequence[str]) -> None:
@@ -196,7 +194,7 @@ def _steps_to_run(event: HookEvent, mode: str | None, raw: bytes) -> list[str]:
     if event.environ.get(SWITCH) == "off":
         return [step for step in steps if step in ALWAYS_ON and event.kind != SESSION_START]
     hook_log.note_firing(event)
-    if event.kind != BEFORE_CALL or NO_PASS_FLAG in event.arguments:
+    if event.kind != BEFORE_CALL or NO_PASS_FLAG in event.arguments or event.option(TICKET_OPTION):
         steps = _in_turn(event, steps)
     if all(step in REPEATABLE for step in steps):
         return steps
@@ -210,12 +208,14 @@ def _in_turn(event: HookEvent, steps: list[str]) -> list[str]:
     from plateau_bridge.hooks import passes
 
     if ticket := passes.ticket_of(event):
-        event.ended_at = passes.call_end(ticket)
+        event.happened_at = passes.time_of(ticket)
         # With no ticket the session has ended, and its transcript has been read.
-        steps = [step for step in steps if step in IN_BACKGROUND and event.ended_at]
-        __import__("plateau_bridge.ingest.recorder")  # while the receipts ahead are being taken
+        steps = [step for step in steps if step in IN_BACKGROUND and event.happened_at]
+        if "receipt" in steps:
+            __import__("plateau_bridge.ingest.recorder")  # while those ahead are being taken
     try:
-        passes.await_receipts(event)
+        if event.kind != BEFORE_CALL:
+            passes.await_receipts(event)
         if event.kind == SESSION_END:
             passes.forget_passes(event)
         elif NO_PASS_FLAG in event.arguments:

@@ -2,8 +2,8 @@
 
 A session has a folder beside the authority records, where the guard lets no agent write. In it,
 a pass for each call event names the files that decide whether Python is needed; the script looks
-at those itself each time, so arming needs to withdraw nothing. A ticket stands for a receipt that
-is still being taken, and its time is when the call ended. On the hook path.
+at those itself each time, so arming needs to withdraw nothing. A ticket stands for a hook that still
+runs in the background, and its time is when the call began or ended. On the hook path.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model import hook_events as kinds
 from plateau_bridge.model.hook_events import TICKET_OPTION, HookEvent
 from plateau_bridge.sessions.hook_log import firing_path
+from plateau_core.errors import PlateauError
 from plateau_core.files import file_stamp, modified_at, names_in, read_bytes, remove, write_atomic
 from plateau_core.root import authority_home
 
@@ -41,12 +42,6 @@ def renew_passes(event: HookEvent) -> None:
                 _issue(path, _before_a_call(event, name, each))
 
 
-def withdraw_passes(event: HookEvent) -> None:
-    """The reply after the next call has something to say."""
-    for name in host_named(event.host).event_names(kinds.AFTER_CALL) if _folder(event) else ():
-        remove(os.path.join(_folder(event), name))
-
-
 def _after_a_call(event: HookEvent, host_event: kinds.HostEvent) -> list[str]:
     if not host_event.watch:
         return ["after 1", "", "", ""]
@@ -56,24 +51,51 @@ def _after_a_call(event: HookEvent, host_event: kinds.HostEvent) -> list[str]:
 
 
 def _before_a_call(event: HookEvent, name: str, host_event: kinds.HostEvent) -> list[str]:
+    from plateau_bridge.hooks.checks import checkout_of
     from plateau_bridge.hooks.effects import suspect_pattern
     from plateau_core.authority.arming import arming_path
-    from plateau_core.checks.calls import approval_path
+    from plateau_core.checks.calls import approval_path, turn_path
     from plateau_core.gates.agent_calls import calls_path
 
     root, inputs = event.root, host_event.inputs.items()
     tools = ";".join(f"{tool},{each.key},{each.holds},{each.folder_key}" for tool, each in inputs)
     fired = firing_path(root, event.host, name)
     places = [event.cwd, root, os.path.realpath(authority_home()), fired]
-    records = [arming_path(root), approval_path(root), calls_path(root)]
-    return ["before 1", *places, *records, tools, suspect_pattern()]
+    turn = turn_path(checkout_of(event), event.session)
+    records = [arming_path(root), approval_path(root), turn, calls_path(root)]
+    return ["before 1", *places, *records, *_while_held(event), tools, suspect_pattern()]
+
+
+def _while_held(event: HookEvent) -> tuple[str, str]:
+    """The plan's path and hash, once a copy that has that hash is kept, with the guarded files."""
+    from plateau_core.authority.arming import read_arming
+
+    arming = read_arming(event.root)
+    if arming and arming.session == event.session:
+        from plateau_bridge.hooks.guard import hosts_files
+        from plateau_core.plan.binding import plan_hash
+
+        plan, settings = (
+            read_bytes(arming.plan_path),
+            hosts_files(event.root, host_named(event.host)),
+        )
+        if plan and plan_hash(plan, arming.exact_bytes) == arming.plan_hash:
+            _issue(os.path.join(_folder(event), "settings"), list(dict.fromkeys(settings)))
+            _keep(os.path.join(_folder(event), "plan"), plan)
+            return arming.plan_path, arming.plan_hash
+    return "no plan", "no hash"
 
 
 def _issue(path: str, lines: list[str]) -> None:
     data = os.fsencode("\n".join([*lines, ""]))
     if not lines or data.count(b"\n") != len(lines):
         remove(path)
-    elif data != read_bytes(path):
+    else:
+        _keep(path, data)
+
+
+def _keep(path: str, data: bytes) -> None:
+    if data != read_bytes(path):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         write_atomic(path, data, 0o600)
 
@@ -82,6 +104,30 @@ def ticket_of(event: HookEvent) -> str:
     """The path of the ticket that this hook was started with, if any."""
     number, folder = event.option(TICKET_OPTION), _folder(event)
     return os.path.join(folder, _TICKET + number) if folder and number.isdecimal() else ""
+
+
+def copies_of(event: HookEvent) -> dict[str, str]:
+    """By its real path, where each file that a call was about to write has been copied."""
+    ticket, prefix = ticket_of(event), _copy_prefix(event)
+    paths = os.fsdecode((ticket and read_bytes(ticket)) or b"").split("\n")
+    return {path: f"{prefix}{number}" for number, path in enumerate(paths, 1) if path}
+
+
+def tidy_up(event: HookEvent) -> None:
+    """If the reply after the next call has something to say, that call gets no pass."""
+    try:
+        paths = [*copies_of(event).values(), ticket_of(event)]
+    except PlateauError:
+        paths = []
+    if event.is_owed and (folder := _folder(event)):
+        names = host_named(event.host).event_names(kinds.AFTER_CALL)
+        paths += [os.path.join(folder, name) for name in names]
+    for path in paths:
+        remove(path)
+
+
+def _copy_prefix(event: HookEvent) -> str:
+    return os.path.join(_folder(event), f"copy.{event.option(TICKET_OPTION)}.")
 
 
 def await_receipts(event: HookEvent) -> None:
@@ -95,7 +141,7 @@ def await_receipts(event: HookEvent) -> None:
                 time.sleep(_POLL_SECONDS)
 
 
-def call_end(ticket: str) -> float:
+def time_of(ticket: str) -> float:
     """Just before the ticket, since a file of the same time may be a later call's. 0 if gone."""
     return (at := modified_at(ticket) or 0.0) and at - 1e-6
 

@@ -10,7 +10,8 @@ if [ "${PLATEAU_HOOKS-}" = off ] || [ -t 0 ]; then
     exec "$hook" "$@"
 fi
 
-# Prints "held" or "free", then each file that the call writes, then a blank line; or stops short.
+# Prints the session's standing: free, held, or held to another plan than the pass knows. Then each
+# file that the call writes, and a blank line. It stops short if the call may do anything else.
 read_call='
 function value(key,    rest) {
     if (!match(json, "[{,] *\"" key "\" *: *\"")) exit
@@ -60,8 +61,9 @@ function read_redirections(line,    target) {
 }
 { json = json $0 }
 END {
-    while ((getline line < ENVIRON["arming"]) > 0) held = held || index(line, ENVIRON["session"])
-    print held ? "held" : "free"
+    while ((getline line < ENVIRON["arming"]) > 0) arming = arming line
+    is_bound = index(arming, "\"" ENVIRON["plan"] "\"") && index(arming, ENVIRON["plan_hash"])
+    print (!index(arming, ENVIRON["session"]) ? "free" : is_bound ? "held" : "rebound")
     gsub(/\\\\/, "\001", json)
     gsub(/\\"/, "\002", json)
     name = value("tool_name")
@@ -113,24 +115,56 @@ resolve() {
     cd -P "$place/" && real=${PWD%/}$real
 }
 
-# Reads what `read_call` prints. It changes folder, so it runs in a subshell.
-is_harmless() (
-    read -r standing || exit
-    set --
-    while read -r path || exit; [ "$path" ]; do
-        [ "$standing" = free ] && resolve "$path" || exit
-        case $real/ in "$authority"/* | */[Aa][Pp][Pp][Rr][Oo][Vv][Aa][Ll][Ss]/*) exit 1 ;; esac
-        case $real in "$root"/*) set -- "$@" "${real#"$root"/}" ;; esac
+# Whether `real` is none of the hosts' settings, which the armed session may not write.
+is_no_setting() {
+    while read -r setting; do
+        case $real/ in */"${setting##*/}"/*) return 1 ;; esac
+        [ ! -L "$setting" ] || { [ -f "$setting" ] && [ ! "$real" -ef "$setting" ]; } || return
+    done <"$folder/settings"
+}
+
+# For the standing checks: the ticket names each file, and comes with its bytes as they are now.
+copy_for_checks() {
+    number=0
+    umask 077
+    for path; do
+        number=$((number + 1))
+        [ ! -f "$path" ] || head -c 524289 "$path" >"$folder/copy.$$.$number" || return
     done
-    [ ! -f "$agent_calls" ] || printf '%s\000' "$@" >>"$agent_calls"
+    printf '%s\n' "$@" >"$ticket"
+}
+
+# Reads what `read_call` prints. Exits 2 if the pass is out of date. `resolve` needs the subshell.
+is_harmless() (
+    read -r standing || exit 1
+    set --
+    while read -r path || exit 1; [ "$path" ]; do
+        resolve "$path" || exit 1
+        case $real/ in "$authority"/* | */[Aa][Pp][Pp][Rr][Oo][Vv][Aa][Ll][Ss]/*) exit 1 ;; esac
+        [ "$standing" != rebound ] || exit 2
+        [ "$standing" = free ] || is_no_setting || exit 1
+        set -- "$@" "$real"
+    done
+    [ "$standing" = free ] || [ $# = 0 ] || cmp -s "$plan" "$folder/plan" || exit 2
+    if [ "$is_checked" ]; then
+        copy_for_checks "$@" || exit 1
+    fi
+    if [ -f "$agent_calls" ]; then
+        for path; do
+            case $path in "$root"/*) printf '%s\000' "${path#"$root"/}" ;; esac
+        done >>"$agent_calls"
+        printf '\000' >>"$agent_calls"
+    fi
 )
 
+# Python takes the snapshot that a checked turn starts from, if there is none yet.
 before_call() {
-    [ ! -e "$checks" ] && [ "${#payload}" -lt 500000 ] && [ -f "$fired" ] && [ ! -L "$fired" ] &&
-        printf %s "$payload" |
-        LC_ALL=C arming=$arming session=$session tools=$tools suspects=$suspects awk "$read_call" |
-            is_harmless &&
-        true >"$fired"
+    is_checked=
+    [ ! -e "$checks" ] || { is_checked=yes && [ -e "$turn" ] && ! is_backed_up; } || return 1
+    [ "${#payload}" -lt 500000 ] && [ -f "$fired" ] && [ ! -L "$fired" ] || return 1
+    printf %s "$payload" |
+        LC_ALL=C session=$session arming=$arming plan=$plan plan_hash=$plan_hash tools=$tools \
+            suspects=$suspects awk "$read_call" | is_harmless && true >"$fired"
 } 2>/dev/null
 
 # Linux dates files by a clock that ticks every few ms. Once it has ticked, all that the call wrote
@@ -149,33 +183,44 @@ is_backed_up() {
     [ $# -gt 8 ]
 }
 
+in_background() {
+    exec </dev/null >/dev/null 2>&1
+    in_python "$@" --ticket $$ &
+}
+
 payload=$(cat)
 case ${XDG_STATE_HOME-} in /*) states=$XDG_STATE_HOME ;; *) states=$HOME/.local/state ;; esac
 read_heading && folder=$states/plateau/passes/$session && [ -f "$folder/$event" ] ||
     in_python "$@" --no-pass
+ticket=$folder/ticket.$$
 {
     read -r kind
     if [ "$kind" = 'after 1' ]; then
         read -r watched && read -r transcript && read -r unread
     else
-        read -r passed_cwd && read -r root && read -r authority && read -r fired && read -r arming &&
-            read -r checks && read -r agent_calls && read -r tools && read -r suspects
+        for name in passed_cwd root authority fired arming checks turn agent_calls plan plan_hash \
+            tools suspects; do
+            read -r "$name"
+        done
     fi
 } <"$folder/$event"
 
 case $kind in
 'before 1')
     [ "$cwd" = "$passed_cwd" ] || in_python "$@" --no-pass
-    before_call || in_python "$@"
+    before_call
+    case $? in
+    0) [ ! "$is_checked" ] || in_background "$@" ;;
+    2) in_python "$@" --no-pass ;;
+    *) in_python "$@" ;;
+    esac
     ;;
 'after 1')
     [ "$watched" ] && tail -c "+$unread" "$transcript" 2>/dev/null | grep -qF -- "$watched" &&
         in_python "$@" --no-pass
-    ticket=$folder/ticket.$$
     take_ticket || in_python "$@"
     is_backed_up && in_python "$@" --ticket $$
-    exec </dev/null >/dev/null 2>&1
-    in_python "$@" --ticket $$ &
+    in_background "$@"
     ;;
 *) in_python "$@" --no-pass ;;
 esac

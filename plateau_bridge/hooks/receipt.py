@@ -12,11 +12,11 @@ from plateau_bridge.model.hook_events import HookEvent
 def receipt(event: HookEvent) -> None:
     if not event.session or not event.tool:
         return
-    now = event.ended_at or time.time()
+    now = event.happened_at or time.time()
     events = host_named(event.host).hooks.finished_call(event, now)
     for call in events:
         if isinstance(call, Call):
-            call.is_late = bool(event.ended_at)
+            call.is_late = bool(event.happened_at)
     if event.window and not event.agent_id:
         events.append(_window(event, now))
     if event.teammate or event.messaged:

@@ -124,7 +124,7 @@ class HookEvent:
         # Set by the runner.
         self.mode = ""  # of `plateau hook MODE`
         self.arguments: tuple[str, ...] = ()  # what followed `plateau hook MODE`
-        self.ended_at = 0.0  # when the call ended, if the host has not waited for this hook
+        self.happened_at = 0.0  # when the call began or ended, if the host has not waited for us
         self.room = 0  # characters that this step may still print
         self.blocked = False  # an earlier step has refused this stop
 

@@ -70,22 +70,28 @@ def log_call(
     *,
     is_open: bool,
     has_ended: bool,
-    at: float = 0.0,
+    late: tuple[float, Mapping[str, str]] | None = None,
 ) -> None:
-    """`at` is for an entry that comes late. A file that has changed since then has no version."""
-    versions = {path: _keep_version(root, path) for path in paths}
-    if at:
-        versions |= {path: "" for path in paths if changed_after(os.path.join(root, path), at)}
+    """An entry that comes `late` has its time, and where some files were copied to just then.
+
+    Any other file that has changed since has no version.
+    """
+    at, copies = late or (0.0, {})
+    versions = {}
+    for path in paths:
+        copy = copies.get(full := os.path.join(root, path))
+        version = _keep_version(root, path, copy or full)
+        versions[path] = "" if at and not copy and changed_after(full, at) else version
     entry = [at or time.time(), session, call, versions, is_open, has_ended]
     append_line(checks_path(root, "calls"), json.dumps(entry))
 
 
-def _keep_version(root: StrPath, path: str) -> str:
+def _keep_version(root: StrPath, path: str, source: str) -> str:
     """So that two sessions' edits of one file can be parted. Only of code: `.env` is not kept."""
     from plateau_core.content.kinds import is_source
 
     try:
-        data = read_bytes(os.path.join(root, path), _MAX_VERSION_BYTES) if is_source(path) else None
+        data = read_bytes(source, _MAX_VERSION_BYTES) if is_source(path) else None
     except PlateauError:
         return ""
     if data is None or b"\0" in data:

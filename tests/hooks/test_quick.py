@@ -14,13 +14,16 @@ from plateau_bridge.hooks.effects import effects_of
 from plateau_bridge.hosts.claude_code.hooks import read_event
 from plateau_bridge.sessions.hook_log import firing_path, last_fired, note_firing
 from plateau_bridge.store.connection import reading
-from plateau_core.checks.calls import approval_path, calls_since, log_call
+from plateau_core.checks.approval import add_check, request_check
+from plateau_core.checks.calls import approval_path, calls_since, log_call, version_path
 from plateau_core.files import hash_bytes
 from plateau_core.gates.agent_calls import last_call, start_noting, written_since
+from plateau_core.presence import Presence
 from plateau_core.root import authority_dir, authority_home
-from tests.hooks.test_guard import ALWAYS_DENIED, C3, DENIED_WHILE_ARMED, LOCAL, denied
+from tests.hooks.test_guard import ALWAYS_DENIED, C3, DENIED_WHILE_ARMED, LOCAL, PLAN, denied
 from tests.hooks.test_guard import held as held
 from tests.support.hooks import Agent, Answer
+from tests.support.plans import armed, row
 from tests.support.waiting import wait_for
 from tests.support.warm_start import BIN
 
@@ -117,16 +120,31 @@ def test_python_sees_all_that_the_guard_denies(held, home, tmp_path, shell):
     (home / "link-to-home").symlink_to(authority_home())
     (held.root / "src").mkdir()
     free = Front(held, tmp_path / "free", "another", shell).give_passes()
-    armed = Front(held, tmp_path / "armed", "s1", shell).give_passes()
+    bound = Front(held, tmp_path / "armed", "s1", shell).give_passes()
 
     assert denied(held, DISGUISED, "another") == DISGUISED
     assert free.let_by([*ALWAYS_DENIED, *DISGUISED, *QUICK]) == QUICK
-    assert armed.let_by([*DENIED_WHILE_ARMED, "echo x > notes.md", "pytest -q"]) == ["pytest -q"]
+    assert bound.let_by([*DENIED_WHILE_ARMED, *QUICK]) == QUICK
     for path in (C3, "link-to-record/armed.json", "link-to-file", "~/link-to-home/x"):
         assert free.call("Write", content='"file_path": "a"', file_path=path) == "python \n"
     for path in ("src/new/app.py", str(held.root / "README.md"), LOCAL):
         assert free.call("Edit", file_path=path, new_string="rm -rf ~") == ""
-        assert armed.call("Edit", file_path=path) == "python \n"
+        assert bool(bound.call("Edit", file_path=path)) == (path == LOCAL)
+
+
+def test_the_armed_sessions_edits_go_to_python_once_anything_it_rests_on_changes(project, front):
+    def is_let_by(path="app.py"):
+        return not front.call("Edit", file_path=path)
+
+    armed(project, "s1", row("T1", "test -f shipped"))
+    assert not is_let_by() and front.give_passes() and is_let_by()
+
+    (project.root / ".claude").mkdir()
+    (project.root / LOCAL).symlink_to(project.write("kept/elsewhere.json", "{}"))
+    assert is_let_by() and not is_let_by("kept/elsewhere.json")
+
+    project.write(PLAN, project.read(PLAN).replace("shipped", "README.md"))
+    assert not is_let_by() and front.give_passes() and not is_let_by()
 
 
 def test_no_real_command_with_another_effect_is_let_by(front, reference_data):
@@ -172,6 +190,29 @@ def test_standing_checks_take_effect_at_the_next_call(front):
     Path(approval_path(front.project.root)).touch()
 
     assert front.let_by(["make"]) == []
+
+
+def test_the_checks_get_a_files_bytes_from_before_an_edit_however_late(whole, tmp_path):
+    root = whole.project.root
+    add_check(root, request_check(root, "test -f a.py")[0], Presence("test"))
+    edit = {"tool_name": "Edit", "tool_use_id": "1", "tool_input": {"file_path": "a.py"}}
+    whole.project.write("a.py", "old = 1")
+    whole.event("UserPromptSubmit", prompt="go on")
+    whole.call("Bash", command="ls")
+    (tmp_path / "hold").touch()
+
+    whole.event("PreToolUse", **edit)
+    whole.project.write("a.py", "new = 2")
+    whole.event("PostToolUse", **edit)
+    assert not calls_since(root, 0)
+    (tmp_path / "hold").unlink()
+    folder = Path(authority_home(), "passes", "s1")
+    wait_for(lambda: not list(folder.glob("ticket.*")))
+
+    (call,) = calls_since(root, 0)
+    kept = [Path(version_path(root, side["a.py"])) for side in (call.before, call.after)]
+    assert [path.read_text() for path in kept] == ["old = 1", "new = 2"]
+    assert not list(folder.glob("copy.*"))
 
 
 def test_a_call_that_is_let_by_is_still_noted(front):
@@ -235,7 +276,7 @@ def test_a_late_end_keeps_no_version_of_later_content(project):
     ended = time.time()
     log("second", has_ended=False)
     wait_for(lambda: project.write("a.py", "two = 2").stat().st_ctime > ended)
-    log("first", has_ended=True, at=ended)
+    log("first", has_ended=True, late=(ended, {}))
 
     first, second = calls_since(project.root, 0)
     assert (first.ended, first.after) == (ended, {"a.py": ""})
