@@ -51,10 +51,10 @@ def measure(scale: int) -> Iterator[Figure]:
 
 def _approval(root: Path, files: int) -> Iterator[Figure]:
     heard = [time.perf_counter()]
-    stop = progress.listen(lambda line: heard.append(time.perf_counter()))
+    progress.listen(listener := lambda line: heard.append(time.perf_counter()))
     approve(request_approval(control_task(root), _PLAN), _PERSON)
     heard.append(time.perf_counter())
-    stop()
+    progress.stop_listening(listener)
     yield Figure(f"first approval and its baseline, {files:,} files", heard[-1] - heard[0], "s")
     silence = max(later - earlier for earlier, later in itertools.pairwise(heard))
     yield Figure("the longest that its progress stands still", silence, "s")

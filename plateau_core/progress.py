@@ -15,14 +15,17 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _QUIET_SECONDS = 0.5
-_UPDATE_SECONDS = 0.2
+_UPDATE_SECONDS = 0.4
 _listeners: list[Callable[[str], None]] = []
 
 
-def listen(listener: Callable[[str], None]) -> Callable[[], None]:
-    """It gets a line, from any thread, and an empty one at the end. Returns how to stop."""
+def listen(listener: Callable[[str], None]) -> None:
+    """It gets a line, from any thread, and an empty one at the end."""
     _listeners.append(listener)
-    return lambda: _listeners.remove(listener)
+
+
+def stop_listening(listener: Callable[[str], None]) -> None:
+    _listeners[:] = [each for each in _listeners if each != listener]
 
 
 class Activity:

@@ -20,6 +20,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.widgets import Input
 
+from plateau_core import progress
 from plateau_core.errors import problem_of
 from plateau_core.presence import Presence, prove_presence
 from plateau_core.text import one_line, plain
@@ -36,6 +37,7 @@ from plateau_tui.screens.main.screen import MainScreen
 from plateau_tui.theme import THEMES, theme_for_terminal
 from plateau_tui.widgets.page import WIDE_COLUMNS, Page
 
+_WORKING = "Working"
 _TICK_SECONDS = 5.0
 _RESCAN_SECONDS = 60.0
 _EARLY_DATA_SECONDS = 0.1
@@ -140,6 +142,7 @@ class PlateauApp(App[None]):
         await self.feed.gather([BranchSection, *sections], _EARLY_DATA_SECONDS)
 
     def on_mount(self) -> None:
+        progress.listen(self._hear_progress)
         self.set_interval(_TICK_SECONDS, self._tick)
         # For what no watch covers: ignored folders, and file systems that raise no events.
         self.set_interval(_RESCAN_SECONDS, self.look_again)
@@ -215,6 +218,7 @@ class PlateauApp(App[None]):
         suspend_job(self)
 
     def on_unmount(self) -> None:
+        progress.stop_listening(self._hear_progress)
         self._stop_following()
 
     def _stop_following(self) -> None:
@@ -253,6 +257,15 @@ class PlateauApp(App[None]):
         if self._driver is not None and not self.is_headless:
             project = f"plateau, {self.root.name}" if self._has_project else "plateau"
             self._driver.write(notice_sequence(project, f"{alert.title}: {alert.text}", os.environ))
+
+    def _hear_progress(self, line: str) -> None:
+        """From whichever thread is doing the work."""
+        self.call_later(self._show_progress, line)
+
+    def _show_progress(self, line: str) -> None:
+        self._withdraw(_WORKING)
+        if line:
+            self.tell(line, title=_WORKING)
 
     def _withdraw(self, title: str) -> None:
         for notice in [each for each in self._notifications if title and each.title == title]:

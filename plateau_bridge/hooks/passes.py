@@ -2,8 +2,8 @@
 
 A session has a folder beside the authority records, where the guard lets no agent write. In it,
 a pass for each call event names the files that decide whether Python is needed; the script looks
-at those itself each time, so arming needs to withdraw nothing. A ticket stands for a hook that still
-runs in the background, and its time is when the call began or ended. On the hook path.
+at those itself each time, so arming needs to withdraw nothing. A ticket stands for a hook that
+still runs in the background, and its time is when the call began or ended. On the hook path.
 """
 
 from __future__ import annotations
@@ -26,16 +26,14 @@ _KEPT_SECONDS = 24 * 3600
 
 
 def renew_passes(event: HookEvent) -> None:
-    """A session's first call then finds its passes, unless the host needs an answer after it."""
+    """At a start and a prompt too, so that a session's first call finds them."""
     if not (folder := _folder(event)):
         return
     if event.kind == kinds.SESSION_START:
         _forget_silent_sessions()
     for name, each in host_named(event.host).hooks.EVENTS.items():
         path = os.path.join(folder, name)
-        if each.answers_first and event.kind not in (kinds.BEFORE_CALL, kinds.AFTER_CALL):
-            remove(path)
-        elif event.name == name or event.kind in (kinds.SESSION_START, kinds.PROMPT):
+        if event.name == name or event.kind in (kinds.SESSION_START, kinds.PROMPT):
             if each.kind == kinds.AFTER_CALL:
                 _issue(path, _after_a_call(event, each))
             elif each.kind == kinds.BEFORE_CALL and each.inputs:

@@ -49,7 +49,7 @@ class ToolInput:
 class HostEvent:
     """One of a host's own events that we register for."""
 
-    __slots__ = ("answers_first", "inputs", "kind", "timeout", "tools", "watch")
+    __slots__ = ("inputs", "kind", "timeout", "tools", "watch")
 
     def __init__(
         self,
@@ -58,14 +58,12 @@ class HostEvent:
         tools: tuple[str, ...] = (),
         *,
         inputs: Mapping[str, ToolInput] | None = None,
-        answers_first: bool = False,
         watch: str = "",
     ) -> None:
         self.kind = kind
         self.timeout = timeout  # seconds that the host waits
         self.tools = tools  # the only tools that it is called for; none means all
         self.inputs = inputs or {}  # before a call, by tool; any other tool waits for Python
-        self.answers_first = answers_first  # after a turn's first call, the reply is awaited
         self.watch = watch  # after a call, it is awaited if the transcript has gained this word
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from plateau_core.authority.storage import VERSION, read_record, record_path, writable_record_path
@@ -28,3 +28,12 @@ def write_cache(root: str, name: str, fields: Mapping[str, object]) -> None:
     with suppress(PlateauError):
         text = json.dumps({"version": VERSION, **fields}, separators=(",", ":"))
         write_atomic(writable_record_path(root, f"{name}.json"), text, mode=0o600)
+
+
+def packed(texts: Iterable[str]) -> str:
+    """Paths or digests as one string, which is parsed several times faster than a list."""
+    return "//".join(["", *texts])
+
+
+def unpacked(text: str) -> list[str]:
+    return text.split("//")[1:]

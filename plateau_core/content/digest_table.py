@@ -6,12 +6,13 @@ from itertools import compress, count
 from operator import ne
 from typing import Any
 
-from plateau_core.content.caches import read_cache, write_cache
+from plateau_core.content.caches import packed, read_cache, unpacked, write_cache
 from plateau_core.content.digests import Digests
 from plateau_core.content.stamps import sweep
 
 _CACHE = "digests"
 _WORTH_SAVING = 16 * 1024 * 1024  # Reading less than this again is quicker than saving the table.
+_COST_OF_REALIGNING = 2 * 1024
 
 
 class DigestTable:
@@ -31,6 +32,7 @@ class DigestTable:
         has_changed = files is not self.files and files != self.files
         if has_changed:
             self._realign(files)
+            self.reader.cost += len(files) * _COST_OF_REALIGNING
         self.files, self.seen = files, sweep(self._root, files)
         places = list(compress(count(), map(ne, self.seen, self._stamps)))
         self.reader.links.difference_update(files[place] for place in places)
@@ -42,9 +44,12 @@ class DigestTable:
             self._digests[place] = digest
         if self.reader.cost >= _WORTH_SAVING:
             self.reader.cost = 0
-            columns = {"paths": files, "stamps": self._stamps, "digests": self._digests}
-            write_cache(self._root, _CACHE, columns)
+            columns = {"paths": packed(files), "digests": packed(self._digests)}
+            write_cache(self._root, _CACHE, {**columns, "stamps": self._stamps})
         return has_changed
+
+    def settled_stamps(self) -> dict[str, int | None]:
+        return dict(zip(self.files, self._stamps, strict=True))
 
     def by_path(self) -> dict[str, str]:
         return dict(compress(zip(self.files, self._digests, strict=True), self._digests))
@@ -61,6 +66,7 @@ def _columns(data: dict[str, Any]) -> tuple[list[str], list[int | None], list[st
     if "files" in data:  # as release 0.1.0 kept it
         stamps, digests = map(list, zip(*data["files"].values(), strict=True))
         return list(data["files"]), stamps, digests
-    if not len(data["paths"]) == len(data["stamps"]) == len(data["digests"]):
+    paths, digests = unpacked(data["paths"]), unpacked(data["digests"])
+    if not len(paths) == len(data["stamps"]) == len(digests):
         raise ValueError
-    return data["paths"], data["stamps"], data["digests"]
+    return paths, data["stamps"], digests

@@ -6,15 +6,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from plateau_core.content.caches import read_cache, write_cache
+from plateau_core.content.caches import packed, read_cache, unpacked, write_cache
 from plateau_core.content.listing import Listing, list_files
 from plateau_core.files import hex_digest
+from plateau_core.progress import each_of
 from plateau_core.version import VERSION
 
 LARGE = 2_000  # files
 # What no stamp shows does so after this long: a file that git's settings include, say.
 _TRUSTED_SECONDS, _TRUSTED_IF_LARGE = 30, 1800
-_FIELDS = ("made_at", "files", "others", "caches", "stamps", "checksums", "selections")
+_FIELDS = ("made_at", "others", "caches", "stamps", "checksums", "selections")
 
 
 def current_listing(root: str, rules: frozenset[str] | None, known: Listing | None) -> Listing:
@@ -39,7 +40,9 @@ def selected(listing: Listing, kind: str, is_one: Callable[[str], bool]) -> list
             tried, found = set(old.files), set(old.selections[kind])
             chosen = [p for p in listing.files if p in found or (p not in tried and is_one(p))]
         else:
-            chosen = list(filter(is_one, listing.files))
+            chosen = list(
+                filter(is_one, each_of(listing.files, "Finding tests and their settings"))
+            )
         listing.selections = {**listing.selections, kind: chosen}
         _keep(listing)
     return listing.selections[kind]
@@ -48,6 +51,7 @@ def selected(listing: Listing, kind: str, is_one: Callable[[str], bool]) -> list
 def _keep(listing: Listing) -> None:
     if len(listing.files) >= LARGE:
         fields = {name: getattr(listing, name) for name in _FIELDS}
+        fields["files"] = packed(listing.files)
         fields["untracked"] = [path for path in listing.files if path not in listing.tracked]
         rules = listing.known_rules
         write_cache(listing.root, _name(rules), {**fields, "key": _key(listing.root, rules)})
@@ -56,8 +60,10 @@ def _keep(listing: Listing) -> None:
 def _from_json(root: str, rules: frozenset[str] | None, data: dict[str, Any]) -> Listing | None:
     if data["key"] != _key(root, rules):
         return None
-    tracked = set(data["files"]).difference(data["untracked"])
-    return Listing(root, rules, tracked=tracked, **{name: data[name] for name in _FIELDS})
+    files, rest = unpacked(data["files"]), {name: data[name] for name in _FIELDS}
+    tracked = set(files)
+    tracked.difference_update(data["untracked"])
+    return Listing(root, rules, files=files, tracked=tracked, **rest)
 
 
 def _name(rules: object) -> str:

@@ -70,6 +70,13 @@ def stamps_seen(root: StrPath) -> tuple[list[str], list[int]]:
     return _scanner(os.fspath(root)).stamps_seen()
 
 
+def measure_stamped(
+    root: StrPath, known_rules: Sequence[str] | None
+) -> tuple[Content, dict[str, int | None]]:
+    """With the stamp under which each listed file is as measured. A link has none."""
+    return _scanner(os.fspath(root)).measure_stamped(known_rules)
+
+
 class _Scanner:
     def __init__(self, root: str) -> None:
         self._root = root
@@ -104,6 +111,12 @@ class _Scanner:
                 )
             self._content, self._look, self._looked_at = last, look, time.monotonic()
             return last
+
+    def measure_stamped(
+        self, known_rules: Sequence[str] | None
+    ) -> tuple[Content, dict[str, int | None]]:
+        with self._lock:
+            return self.measure(known_rules), self._table.settled_stamps()
 
     def digests_of(self, paths: Iterable[str]) -> dict[str, str]:
         with self._lock:

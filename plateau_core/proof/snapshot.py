@@ -85,11 +85,12 @@ class Snapshot:
 def present_snapshot(root: str, content: Content, products: Collection[str] = ()) -> Snapshot:
     """The work as it stands, in place: content, less what a gate's run or an installer made."""
     left_out = {*installed_among(content.digests), *products}
-    files = {}
-    for path, digest in content.digests.items():
-        if path in content.tracked or path not in left_out:
-            full = os.path.join(root, path)
-            files[path] = LINK + os.readlink(full) if os.path.islink(full) else digest
+    files = dict(content.digests)
+    for path in left_out.difference(content.tracked):
+        files.pop(path, None)
+    for path in files.keys() & content.links:
+        with suppress(OSError):
+            files[path] = LINK + os.readlink(os.path.join(root, path))
     return Snapshot(root, files)
 
 

@@ -18,6 +18,7 @@ from plateau_core.content.stamps import read_cached
 from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
+from plateau_core.progress import each_of
 from plateau_core.protected.host_settings import other_plugins, own_hooks
 from plateau_core.protected.parts import judging_part, part_reader
 from plateau_core.protected.rust import may_hold_tests, tests_digest
@@ -165,7 +166,8 @@ def _from_json(data: dict[str, Any]) -> Baseline:
 
 
 def _keep_texts(root: str, folder: str, baseline: Baseline, pins: Mapping[str, str]) -> None:
-    texts = ((digest, baseline.text_now(root, path)) for path, digest in pins.items())
+    listed = each_of(pins.items(), "Keeping the protected files")
+    texts = ((digest, baseline.text_now(root, path)) for path, digest in listed)
     _keep_originals(folder, ((digest, text) for digest, text in texts if text is not None))
 
 

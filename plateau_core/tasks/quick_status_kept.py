@@ -10,7 +10,7 @@ import os
 import time
 
 from plateau_core.authority.arming import ALLOW_STALLED, read_arming
-from plateau_core.content.caches import read_cache, write_cache
+from plateau_core.content.caches import read_cache, unpacked, write_cache
 from plateau_core.content.digests import Digests
 from plateau_core.content.stamps import path_stamp, touched
 from plateau_core.errors import PlateauError
@@ -93,9 +93,9 @@ class StampedContent:
         self.measured_at: float = fields["measured_at"]
         self.witness: tuple[str, int | None] = ("", None)  # an edited file, with its stamp
         # In step: the files whose edit would stale every result.
-        self.files: list[str] = fields["files"]
+        self.files = unpacked(fields["files"])
         self.stamps: list[int | None] = fields["stamps"]
-        self.digests: list[str] = fields["digests"]
+        self.digests = unpacked(fields["digests"])
         self.products: list[str] = fields["products"]
         # Folders, git's own lists, products, and protected files that are not content.
         self.others: dict[str, int | None] = fields["others"]

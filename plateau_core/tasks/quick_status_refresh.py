@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from plateau_core.authority.storage import record_path
-from plateau_core.content.caches import write_cache
-from plateau_core.content.scanner import Content, listing_of, measure
+from plateau_core.content.caches import packed, write_cache
+from plateau_core.content.scanner import Content, digests_of, listing_of, measure_stamped
 from plateau_core.content.stamps import path_stamp
 from plateau_core.errors import PlateauError
 from plateau_core.gates.history import read_history
@@ -28,6 +28,7 @@ from plateau_core.tasks.status import task_status
 from plateau_core.tasks.task import PICKED, Task, control_task, current_task
 
 Fields = dict[str, Any]
+Stamps = dict[str, int | None]
 
 _LEAST_LIFE_SECONDS = 60.0
 _LIFE_PER_SECOND_SPENT = 400
@@ -37,7 +38,6 @@ _ANY_EDIT = {"(any edit)": "new"}
 
 def measure_quick_status(root: str) -> KeptStatus:
     """It is kept for the next caller, if it can be."""
-    look_again()  # Each stamp must be older than the look that it vouches for.
     with OneLook():
         fields = _measured(root)
     write_cache(root, CACHE, fields)
@@ -108,15 +108,28 @@ def _task_paths(task: Task) -> Iterator[Path]:
             yield from (path for path in folder.iterdir() if path.suffix == ".json")
 
 
+def _look(root: str, rules: Sequence[str]) -> tuple[Content, Stamps, Stamps]:
+    """The content, with stamps of its files and of its listing that are no younger than it."""
+    content, stamps = measure_stamped(root, rules)
+    is_fresh = sum(stamp is None for stamp in stamps.values()) > len(content.links)
+    listing = listing_of(root, rules)
+    if is_fresh or listing is not content.listing:
+        look_again()
+        content, stamps = measure_stamped(root, rules)
+    behind_links, now = _stamps(root, content.links), digests_of(root, content.links)
+    stamps |= {
+        p: stamp for p, stamp in behind_links.items() if now.get(p) == content.digests.get(p)
+    }
+    return content, stamps, dict(listing.stamps)
+
+
 def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
     """The content, and the fields of its `StampedContent`. None without an approval."""
     root, approval = str(task.root), read_plan_status(task).approval
     if approval is None:
         return None, None
     try:
-        listing = listing_of(root, approval.ignore_rules)
-        stamps = _stamps(root, listing.files)
-        content = measure(root, approval.ignore_rules)
+        content, stamps, listed = _look(root, approval.ignore_rules)
         baseline = read_baseline(task.record_path())
         products = read_history(task.record_path()).products
     except (PlateauError, OSError):
@@ -125,9 +138,9 @@ def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
     protected = baseline.paths(content).difference(stamps) if baseline else ()
     made = {path: stamps[path] for path in products if path in stamps}
     return content, {
-        "files": files,
+        "files": packed(files),
         "stamps": [stamps[path] for path in files],
-        "digests": [content.digests.get(path, "") for path in files],
+        "digests": packed(content.digests.get(path, "") for path in files),
         "products": list(products),
-        "others": _stamps(root, protected) | made | listing.stamps,
+        "others": _stamps(root, protected) | made | listed,
     }

@@ -7,8 +7,9 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from plateau_core.authority.approval import Approval
@@ -23,6 +24,7 @@ from plateau_core.gates.result import GateRun
 from plateau_core.gates.rewrites import Rewrites
 from plateau_core.gates.runner import run_gates
 from plateau_core.gates.running import lost_turn, shown_as_running, turn_mark, turn_to_run
+from plateau_core.looks import OneLook
 from plateau_core.plan.model import Row
 from plateau_core.presence import agent_variable
 from plateau_core.proof.failures import run_naming_failures
@@ -35,6 +37,7 @@ from plateau_core.tasks.quick_status import save_quick_status
 from plateau_core.tasks.task import Task
 
 FRESH_SECONDS = 600.0
+_MANY_FILES, _SECONDS_A_FILE = 10_000, 1e-5
 _NOT_INSTALLED = re.compile(r"No module named|Cannot find (?:module|package)|: not found")
 
 
@@ -79,16 +82,20 @@ def verify(
     chosen_ids = {row.id for row in chosen}
     run = _Run(task, approval, time_limit, cancel, on_start, on_output)
     results: list[GateRun] = []
-    with run.turn() as our_turn:
+    with OneLook(), run.turn() as our_turn:
         if not our_turn:
             return Verification((), interrupted=True)
         commands = list(dict.fromkeys(row.command for row in chosen))
         if cheapest_first:
             commands.sort(key=run.last_seconds)
-        for command in commands:
-            outcome = run.recent(command, reuse_within) or run.afresh(command)
+        while commands:
+            outcome = run.recent(commands[0], reuse_within)
+            outcome = outcome or run.afresh(run.batch(commands, reuse_within))
             if not outcome:
                 return Verification(tuple(results), interrupted=True)
+            ended = {result.id for result in outcome}
+            ran = {row.command for row in approval.rows if row.id in ended}
+            commands = [command for command in commands if command not in ran]
             wanted = [result for result in outcome if result.id in chosen_ids]
             results += wanted
             if on_result:
@@ -194,27 +201,53 @@ class _Run:
         content = measure(self._task.root, self._approval.ignore_rules)
         return [] if any(history.stale_files(result, content) for result in young) else young
 
-    def afresh(self, command: str) -> list[GateRun]:
-        """The new results, or none if the run was interrupted."""
+    def batch(self, commands: Sequence[str], reuse_within: float) -> list[str]:
+        """The first, and those after it that can share its two looks at a large project's files.
+
+        What changes between the looks counts against them all. So they are gates that take less
+        time than a look and have rewritten nothing, and nobody is following them one by one.
+        """
+        if self._on_start or self._on_output or len(commands) == 1:
+            return [commands[0]]
+        files = len(measure(self._task.root, self._approval.ignore_rules).digests)
+
+        def is_slight(command: str) -> bool:
+            is_quick = files >= _MANY_FILES and self.last_seconds(command) < files * _SECONDS_A_FILE
+            return is_quick and not (self._usual(command) or self.recent(command, reuse_within))
+
+        return list(takewhile(is_slight, commands)) or [commands[0]]
+
+    def _usual(self, command: str) -> tuple[str, ...]:
+        earlier = self._history().result_for(self._rows(command)[0])
+        return (*earlier.rewritten, *earlier.disturbed) if earlier else ()
+
+    def afresh(self, commands: Sequence[str]) -> list[GateRun]:
+        """The new results, up to the first failure. None of a gate that was interrupted."""
         if self.must_stop() or lost_turn(self.folder):
             return []
-        root, rules, rows = self._task.root, self._approval.ignore_rules, self._rows(command)
+        root, rules = self._task.root, self._approval.ignore_rules
         results: list[GateRun] = []
         self._has_run = True
-        with shown_as_running(self.folder, command) as show_output:
+        with ExitStack() as shown:
+            show_output = shown.enter_context(shown_as_running(self.folder, commands[0]))
             if self._on_start:
-                self._on_start(rows)
+                self._on_start(self._rows(commands[0]))
             noted = start_noting(root)
             before = measure(root, rules)
             drop_outdated_bytecode(str(root), before)
-            earlier = self._history().result_for(rows[0])
-            usual = (*earlier.rewritten, *earlier.disturbed) if earlier else ()
-            rewrites = Rewrites(str(root), before, usual)
+            rewrites = Rewrites(str(root), before, self._usual(commands[0]))
             try:
                 with rewrites:
-                    results = [
-                        self._in_context(r, before) for r in self._execute(rows, show_output)
-                    ]
+                    for command in commands:
+                        if results:
+                            shown.close()
+                            show_output = shown.enter_context(
+                                shown_as_running(self.folder, command)
+                            )
+                        new = self._execute(self._rows(command), show_output)
+                        results += [self._in_context(result, before) for result in new]
+                        if self.must_stop() or not (new and all(each.passed for each in new)):
+                            break
             finally:
                 if lost_turn(self.folder):
                     results = []

@@ -14,6 +14,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from plateau_bridge.hosts.registry import HOSTS
+from plateau_core import progress
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.presence import fresh_code
 from plateau_core.root import find_root
@@ -69,6 +70,8 @@ def run(app: typer.Typer, name: str) -> NoReturn:
     """Run a command. Bad usage and bad input both end as one line and exit 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale without our glyphs is no fault
+    if name == "plateau":
+        progress.listen(_ProgressLine())
     try:
         code = _with_bare_switches(typer.main.get_command(app))(
             prog_name=name, standalone_mode=False
@@ -86,6 +89,21 @@ def run(app: typer.Typer, name: str) -> NoReturn:
     except OSError as error:
         _fail(_problem(error))
     sys.exit(code if isinstance(code, int) else 0)
+
+
+class _ProgressLine:
+    """On a terminal, one line that is rewritten and then erased. In a log, each activity once."""
+
+    def __init__(self) -> None:
+        self._activity = ""
+
+    def __call__(self, line: str) -> None:
+        activity, earlier = line.rpartition(":")[0], self._activity
+        self._activity = activity
+        if sys.stderr.isatty():
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+        elif activity and activity != earlier:
+            print(f"{activity}...", file=sys.stderr, flush=True)
 
 
 def _problem(error: Exception) -> Problem:

@@ -1,0 +1,126 @@
+"""What is done only in a large project, with the thresholds lowered to meet a small one."""
+
+import os
+import subprocess
+
+import pytest
+
+from plateau_core import progress
+from plateau_core.changes import moments
+from plateau_core.content import digests, kept_listing, scanner
+from plateau_core.content.scanner import measure
+from plateau_core.looks import OneLook
+from plateau_core.processes import run_process
+from plateau_core.protected.steering import test_sources as sources_of_tests
+from plateau_core.tasks import verify as verifying
+from plateau_core.tasks.quick_status import quick_status
+from plateau_core.tasks.quick_status_kept import READING
+from plateau_core.tasks.status import task_status
+from tests.gates.test_content import settled
+from tests.support.plans import approved, row
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture
+def large(project, monkeypatch):
+    monkeypatch.setattr(kept_listing, "LARGE", 1)
+    monkeypatch.setattr(verifying, "_MANY_FILES", 1)
+    monkeypatch.setattr(verifying, "_SECONDS_A_FILE", 1000)
+    for name in ("src/app.py", "tests/test_app.py"):
+        project.write(name, "x = 1\n")
+    project.commit()
+    return project
+
+
+def in_another_process(project):
+    scanner._scanner.cache_clear()
+    return measure(project.root)
+
+
+def test_the_listing_outlives_edits_and_a_refresh_of_the_index(large, monkeypatch):
+    before = settled(large)
+    monkeypatch.setattr(kept_listing, "list_files", None)
+    os.replace(large.write("src/new", "x = 2\n"), large.root / "src/app.py")
+    large.git("add", "-u")
+
+    after = in_another_process(large)
+    assert scanner.differing(before.digests, after.digests) == ["src/app.py"]
+    assert after.tracked == before.tracked
+
+
+def test_a_kept_listing_hides_no_new_file_or_rule(large, home):
+    assert sources_of_tests(settled(large)) == {"tests/test_app.py"}
+    large.write("tests/test_new.py", "")
+    assert len(sources_of_tests(in_another_process(large))) == 2
+
+    settled(large)
+    (home / "rules").write_text("test_new.py\n")
+    large.git("config", "core.excludesFile", str(home / "rules"))
+    assert sources_of_tests(in_another_process(large)) == {"tests/test_app.py"}
+
+    settled(large)
+    large.git("add", "-f", "tests/test_new.py")
+    assert "tests/test_new.py" in in_another_process(large).digests
+
+
+def test_a_job_looks_again_once_it_has_run_a_program(large):
+    with OneLook():
+        before = measure(large.root)
+        run_process(["touch", "made"], cwd=large.root)
+        assert measure(large.root).digests.keys() - before.digests.keys() == {"made"}
+
+
+def test_quick_gates_share_two_looks_and_stop_at_a_failure(large):
+    task = approved(large, row("T1", "test 1"), row("T2", "test -f no"), row("T3", "test 3"))
+
+    run = verifying.verify(task, stop_at_failure=True)
+
+    assert [(result.id, result.passed) for result in run.results] == [("T1", True), ("T2", False)]
+    assert [result.id for result in verifying.verify(task).results] == ["T1", "T2", "T3"]
+
+
+def test_bytes_that_come_back_between_two_gates_are_noticed(large):
+    spoil, restore = "echo 2 > src/app.py", "echo 'x = 1' > src/app.py"
+    task = approved(large, row("T1", spoil), row("T2", "grep 2 src/app.py"), row("T3", restore))
+
+    run = verifying.verify(task)
+
+    assert [result.disturbed for result in run.results] == [("src/app.py",)] * 3
+    assert not task_status(task).gates_pass
+
+
+def test_the_status_line_leaves_much_reading_to_the_background(large, monkeypatch):
+    root = str(large.root)
+    large.write("film.bin", bytes(2 * 1024 * 1024))
+    verifying.verify(approved(large, row("T1", "test 1")))
+    wait_for(lambda: quick_status(root).gates == {"pass": 1})
+    monkeypatch.setattr(digests, "_MOST_IN_A_HURRY", 1024 * 1024)
+    os.utime(large.root / "film.bin")
+
+    assert quick_status(root).state == READING
+    wait_for(lambda: quick_status(root).gates == {"pass": 1})
+
+
+def test_a_turns_snapshot_does_not_wait_while_git_reads_touched_assets(large, monkeypatch):
+    large.write("film.bin", bytes(5 * 1024 * 1024))
+    large.commit()
+    os.utime(large.root / "film.bin", (1, 1))
+    large.write("src/app.py", "x = 2\n")
+    monkeypatch.setitem(moments._started, str(large.root), subprocess.Popen(["sleep", "60"]))
+
+    files = moments.read_moment(moments.take_moment(large.root, "s1", moments.START)).files
+
+    assert files.keys() == {"film.bin", "src/app.py"}
+    assert files["film.bin"].startswith(moments.UNCOPIED)
+
+
+def test_slow_reading_is_reported_and_quick_reading_is_not(large, monkeypatch):
+    heard = []
+    monkeypatch.setattr(progress, "_listeners", [heard.append])
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 60)
+    measure(large.root)
+    assert not heard
+
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    in_another_process(large)
+    assert heard[0].startswith("Reading 3 files: ") and heard[-1] == ""
