@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _QUIET_SECONDS = 0.5
+_FEWEST_FILES = 200  # Less work than this is slow only while the machine is busy.
 _UPDATE_SECONDS = 0.4
 _listeners: list[Callable[[str], None]] = []
 
@@ -31,9 +32,10 @@ def stop_listening(listener: Callable[[str], None]) -> None:
 class Activity:
     """`with Activity("Reading files", total) as activity:`, which calls `advance` as it goes."""
 
-    def __init__(self, words: str, total: int) -> None:
+    def __init__(self, words: str, total: int, per_file: int = 1) -> None:
         self._words, self._total, self._done = words, max(total, 1), 0
-        self._due, self._has_spoken = time.monotonic() + _QUIET_SECONDS, False
+        quiet = _QUIET_SECONDS if total >= _FEWEST_FILES * per_file else float("inf")
+        self._due, self._has_spoken = time.monotonic() + quiet, False
 
     def advance(self, amount: int = 1) -> None:
         self._done += amount

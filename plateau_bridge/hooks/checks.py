@@ -32,11 +32,8 @@ def writes(event: HookEvent) -> None:
     # The check may be newer than the turn, or the session may have moved into this worktree.
     if os.path.exists(turn_path(root, event.session)) or _begin(event, root):
         has_ended = event.kind == AFTER_CALL
-        call, late = (event.session, event.call_id, paths), None
-        if event.happened_at:
-            from plateau_bridge.hooks.passes import copies_of
-
-            late = event.happened_at, copies_of(event)
+        call = (event.session, event.call_id, paths)
+        late = (event.happened_at, event.copies) if event.happened_at else None
         log_call(root, *call, is_open=is_open, has_ended=has_ended, late=late)
 
 

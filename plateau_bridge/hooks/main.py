@@ -208,7 +208,7 @@ def _in_turn(event: HookEvent, steps: list[str]) -> list[str]:
     from plateau_bridge.hooks import passes
 
     if ticket := passes.ticket_of(event):
-        event.happened_at = passes.time_of(ticket)
+        event.happened_at, event.copies = passes.time_of(ticket), passes.copies_of(event)
         # With no ticket the session has ended, and its transcript has been read.
         steps = [step for step in steps if step in IN_BACKGROUND and event.happened_at]
         if "receipt" in steps:

@@ -15,7 +15,6 @@ from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model import hook_events as kinds
 from plateau_bridge.model.hook_events import TICKET_OPTION, HookEvent
 from plateau_bridge.sessions.hook_log import firing_path
-from plateau_core.errors import PlateauError
 from plateau_core.files import file_stamp, modified_at, names_in, read_bytes, remove, write_atomic
 from plateau_core.root import authority_home
 
@@ -113,10 +112,7 @@ def copies_of(event: HookEvent) -> dict[str, str]:
 
 def tidy_up(event: HookEvent) -> None:
     """If the reply after the next call has something to say, that call gets no pass."""
-    try:
-        paths = [*copies_of(event).values(), ticket_of(event)]
-    except PlateauError:
-        paths = []
+    paths = [*event.copies.values(), ticket_of(event)]
     if event.is_owed and (folder := _folder(event)):
         names = host_named(event.host).event_names(kinds.AFTER_CALL)
         paths += [os.path.join(folder, name) for name in names]

@@ -88,7 +88,7 @@ class Digests:
             raise TooMuchToRead
         self.cost += cost
         large = [path for path, status in files.items() if status.st_size > _LARGE_BYTES]
-        with Activity(f"Reading {counted(len(files), 'file')}", cost) as activity:
+        with Activity(f"Reading {counted(len(files), 'file')}", cost, _COST_OF_OPENING) as activity:
 
             def read(path: str) -> tuple[str, str]:
                 status = files[path]

@@ -117,6 +117,7 @@ def test_a_turns_snapshot_does_not_wait_while_git_reads_touched_assets(large, mo
 def test_slow_reading_is_reported_and_quick_reading_is_not(large, monkeypatch):
     heard = []
     monkeypatch.setattr(progress, "_listeners", [heard.append])
+    monkeypatch.setattr(progress, "_FEWEST_FILES", 1)
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 60)
     measure(large.root)
     assert not heard
