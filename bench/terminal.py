@@ -33,7 +33,8 @@ class Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in (*psutil.Process(self._child.pid).children(), self._child):
+        helpers = psutil.Process(self._child.pid).children() if self._child.poll() is None else []
+        for process in (*helpers, self._child):
             with suppress(psutil.NoSuchProcess):  # so that none runs on into the next timing
                 process.kill()
         self._child.wait()

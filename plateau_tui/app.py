@@ -39,11 +39,13 @@ from plateau_tui.widgets.page import WIDE_COLUMNS, Page
 
 _WORKING = "Working"
 _TICK_SECONDS = 5.0
-_RESCAN_SECONDS = 60.0
+_RESCAN_SECONDS, _FULL_RESCAN_SECONDS = 60.0, 600.0
 _EARLY_DATA_SECONDS = 0.1
 _FIRST_DATA_SECONDS = 1.0
 _OPENING_SECONDS = 1.0
 _LOOK_AGAIN = EVERYTHING & ~Trigger.TICK
+# Less what would read the whole session again: `FollowingSection` tells when the store changes.
+_RESCAN = Trigger.SOURCE | Trigger.RUNS | Trigger.TRANSCRIPTS | Trigger.DATABASE_FILES
 
 
 class PlateauApp(App[None]):
@@ -145,7 +147,8 @@ class PlateauApp(App[None]):
         progress.listen(self._hear_progress)
         self.set_interval(_TICK_SECONDS, self._tick)
         # For what no watch covers: ignored folders, and file systems that raise no events.
-        self.set_interval(_RESCAN_SECONDS, self.look_again)
+        self.set_interval(_RESCAN_SECONDS, lambda: self.feed.wake(_RESCAN))
+        self.set_interval(_FULL_RESCAN_SECONDS, self.look_again)
         if self._has_project:
             self.perform(lambda _: self._start_the_rest())
         else:
