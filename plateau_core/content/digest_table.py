@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections.abc import Iterable
 from itertools import compress, count
 from operator import ne
 from typing import Any
@@ -47,6 +49,15 @@ class DigestTable:
             columns = {"paths": packed(files), "digests": packed(self._digests)}
             write_cache(self._root, _CACHE, {**columns, "stamps": self._stamps})
         return has_changed
+
+    def digests_of(self, paths: Iterable[str]) -> dict[str, str]:
+        """Of any paths. One that is listed, and still has its stamp, is not read again."""
+        wanted = list(paths)
+        for path in wanted:
+            place = bisect_left(self.files, path)
+            if self.files[place : place + 1] == [path] and self._digests[place]:
+                self.reader.known[path] = self._stamps[place], self._digests[place]
+        return self.reader.of(wanted)
 
     def settled_stamps(self) -> dict[str, int | None]:
         return dict(zip(self.files, self._stamps, strict=True))

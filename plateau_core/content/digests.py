@@ -52,14 +52,14 @@ class Digests:
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._known: dict[str, Entry] = {}
+        self.known: dict[str, Entry] = {}
         self.links: set[str] = set()
         self.cost = 0  # of all that it has read, in bytes
 
     def of(self, paths: Iterable[str]) -> dict[str, str]:
         """The digest of each path that exists. A path is absolute, or relative to the root."""
         entries = self.entries(paths)
-        self._known |= entries
+        self.known |= entries
         return {path: digest for path, (_, digest) in entries.items()}
 
     def entries(self, paths: Iterable[str]) -> dict[str, Entry]:
@@ -70,7 +70,7 @@ class Digests:
                 status = os.lstat(full := os.path.join(self._root, path))
             except (OSError, ValueError):
                 continue
-            settled, known = stamp(status, now), self._known.get(path)
+            settled, known = stamp(status, now), self.known.get(path)
             if settled is not None and known and known[0] == settled:
                 entries[path] = known
             elif stat.S_ISLNK(status.st_mode):

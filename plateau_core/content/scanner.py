@@ -120,7 +120,7 @@ class _Scanner:
 
     def digests_of(self, paths: Iterable[str]) -> dict[str, str]:
         with self._lock:
-            return self._table.reader.of(paths)
+            return self._table.digests_of(paths)
 
     def stamps_seen(self) -> tuple[list[str], list[int]]:
         with self._lock:

@@ -9,15 +9,20 @@ from dataclasses import dataclass, replace
 
 from plateau_core.authority.storage import read_record, write_record
 from plateau_core.content.blobs import keep_blobs, present_bytes, read_blob
+from plateau_core.content.caches import read_cache, write_cache
 from plateau_core.content.digests import EXECUTABLE, short_hash
 from plateau_core.content.digests import LINK as LINK
 from plateau_core.content.kinds import folders_of, installed_among, is_content
-from plateau_core.content.scanner import Content, content_id
+from plateau_core.content.scanner import Content, content_id, digests_of
 from plateau_core.errors import PlateauError
+from plateau_core.files import file_stamp
 from plateau_core.git import GitError, git, git_value, head_commit, raise_if_refused
+from plateau_core.progress import Activity
 
 _MAX_TEXT_BYTES = 1024 * 1024
-_SUBMODULE, _SYMLINK, _PROGRAM = "160000", "120000", "100755"
+_SUBMODULE, _SYMLINK, _PROGRAM, _PLAIN = "160000", "120000", "100755", "100644"
+_LARGE_BYTES = 4 * 1024 * 1024
+_OBJECTS, _MOST_OBJECTS = "large-objects", 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +128,11 @@ def snapshot_at(present: Snapshot, revision: str) -> Snapshot:
 
 def _files_at(present: Snapshot, prefix: str, commit: str) -> Iterator[tuple[str, str]]:
     top = os.path.join(present.root, prefix)
-    changed = _changed_since(top, commit)
+    tree, changed = list(_tree(top, commit)), _changed_since(top, commit)
+    objects = {prefix + path: (mode, name) for mode, name, path in tree if path in changed}
+    changed -= {path.removeprefix(prefix) for path in _only_touched(present, top, objects)}
     committed = _all_committed(top, commit, changed) if any(changed) else {}
-    for mode, name, path in _tree(top, commit):
+    for mode, name, path in tree:
         full = prefix + path
         if not is_content(full):
             continue
@@ -142,6 +149,28 @@ def _files_at(present: Snapshot, prefix: str, commit: str) -> Iterator[tuple[str
                 committed[path] if path in committed else _committed(top, commit, path)
             )
             yield full, digest + (EXECUTABLE if mode == _PROGRAM else "")
+
+
+def _only_touched(present: Snapshot, top: str, objects: Mapping[str, tuple[str, str]]) -> set[str]:
+    """The large files that have these modes and objects. Git hashes each content once."""
+    root, digests = present.root, present.files
+    large = {
+        path: f"{digests[path]} {path}"
+        for path in objects.keys() & digests.keys()
+        if objects[path][0] == (_PROGRAM if digests[path].endswith(EXECUTABLE) else _PLAIN)
+        and not digests[path].startswith(LINK)
+        and (file_stamp(os.path.join(root, path)) or (0,))[-1] > _LARGE_BYTES
+    }
+    names = (large and read_cache(root, _OBJECTS, lambda data: dict(data["names"]))) or {}
+    if unknown := [path for path, key in large.items() if key not in names]:
+        with Activity("Comparing large files", len(unknown), per_file=0) as activity:
+            for path in unknown:
+                name = git(top, "hash-object", "--", os.path.join(root, path), timeout=600).strip()
+                if digests_of(root, [path]).get(path) == digests[path]:
+                    names[large[path]] = name
+                activity.advance()
+        write_cache(root, _OBJECTS, {"names": dict([*names.items()][-_MOST_OBJECTS:])})
+    return {path for path, key in large.items() if names.get(key) == objects[path][1]}
 
 
 def _tree(top: str, commit: str, *options: str) -> Iterator[tuple[str, str, str]]:

@@ -11,6 +11,7 @@ from plateau_core.content import digests, kept_listing, scanner
 from plateau_core.content.scanner import measure
 from plateau_core.looks import OneLook
 from plateau_core.processes import run_process
+from plateau_core.proof import snapshot
 from plateau_core.protected.steering import test_sources as sources_of_tests
 from plateau_core.tasks import verify as verifying
 from plateau_core.tasks.quick_status import quick_status
@@ -112,6 +113,22 @@ def test_a_turns_snapshot_does_not_wait_while_git_reads_touched_assets(large, mo
 
     assert files.keys() == {"film.bin", "src/app.py"}
     assert files["film.bin"].startswith(moments.UNCOPIED)
+
+
+def test_a_commits_content_is_known_without_reading_touched_assets_out_of_git(large, monkeypatch):
+    for name in ("same.bin", "other.bin"):
+        large.write(name, bytes(5 * 1024 * 1024))
+    large.commit()
+    committed = dict(measure(large.root).digests)
+    os.utime(large.root / "same.bin", (1, 1))
+    large.write("other.bin", b"1" * 5 * 1024 * 1024)
+    asked, read = [], snapshot._all_committed
+    monkeypatch.setattr(snapshot, "_all_committed", lambda *it: asked.extend(it[2]) or read(*it))
+
+    present = snapshot.present_snapshot(str(large.root), measure(large.root))
+
+    assert snapshot.snapshot_at(present, "HEAD").files == committed
+    assert "other.bin" in asked and "same.bin" not in asked
 
 
 def test_slow_reading_is_reported_and_quick_reading_is_not(large, monkeypatch):
