@@ -13,7 +13,10 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # `sh` exits 2 for a script that is gone, which the host would read as "block".
 _COMMAND = 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/run.sh" || true'
-_ABOUT = "Gates that really run, and memory that survives compaction. Needs plateau-tui on PATH."
+_ABOUT = (
+    "Know when your agent's work is done, see what it did, and hand it to a fresh session."
+    " Needs plateau-tui on PATH."
+)
 _AUTHOR = {"name": "The plateau-tui authors"}
 _WORKER = """\
 ---

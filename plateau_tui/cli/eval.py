@@ -40,7 +40,9 @@ def _file(meaning: str) -> typer.models.OptionInfo:
 
 
 def eval_command(
-    suite: Annotated[SuiteName | None, typer.Argument(help="The data set.")] = None,
+    suite: Annotated[
+        SuiteName | None, typer.Argument(metavar="DATASET", help="gsm8k or truthfulqa.")
+    ] = None,
     data: Annotated[Path | None, _file("The questions.")] = None,
     examples: Annotated[Path | None, _file("The worked examples (default: from --data).")] = None,
     items: Annotated[
