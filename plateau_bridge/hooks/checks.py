@@ -82,6 +82,9 @@ def _judge(event: HookEvent, checkout: str) -> HookReply | None:
 
     from plateau_core.checks.turns import has_called, read_turn
 
+    for late in event.unnoted_calls:
+        paths = [relative(checkout, path) for path in late[1] if is_inside(checkout, path)]
+        log_call(checkout, event.session, "", paths, is_open=True, has_ended=False, late=late)
     root = Path(checkout)
     turn = read_turn(root, event.session)
     if event.blocked or not (turn and has_called(root, turn.session, turn.watched_from)):

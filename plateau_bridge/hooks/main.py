@@ -216,6 +216,8 @@ def _in_turn(event: HookEvent, steps: list[str]) -> list[str]:
     try:
         if event.kind != BEFORE_CALL:
             passes.await_receipts(event)
+        if event.kind == TURN_END:
+            event.unnoted_calls = passes.unnoted_calls(event)
         if event.kind == SESSION_END:
             passes.forget_passes(event)
         elif NO_PASS_FLAG in event.arguments:

@@ -103,9 +103,10 @@ def ticket_of(event: HookEvent) -> str:
     return os.path.join(folder, _TICKET + number) if folder and number.isdecimal() else ""
 
 
-def copies_of(event: HookEvent) -> dict[str, str]:
+def copies_of(event: HookEvent, ticket: str = "") -> dict[str, str]:
     """By its real path, where each file that a call was about to write has been copied."""
-    ticket, prefix = ticket_of(event), _copy_prefix(event)
+    ticket = ticket or ticket_of(event)
+    prefix = os.path.join(_folder(event), f"copy.{ticket.rpartition('.')[2]}.")
     paths = os.fsdecode((ticket and read_bytes(ticket)) or b"").split("\n")
     return {path: f"{prefix}{number}" for number, path in enumerate(paths, 1) if path}
 
@@ -120,8 +121,12 @@ def tidy_up(event: HookEvent) -> None:
         remove(path)
 
 
-def _copy_prefix(event: HookEvent) -> str:
-    return os.path.join(_folder(event), f"copy.{event.option(TICKET_OPTION)}.")
+def unnoted_calls(event: HookEvent) -> list[tuple[float, dict[str, str]]]:
+    """When each began, with its copies, of the calls that a killed process was to have noted."""
+    folder = _folder(event)
+    tickets = (os.path.join(folder, name) for name in names_in(folder) if name.startswith(_TICKET))
+    begun = (ticket for ticket in tickets if read_bytes(ticket))  # One after a call is empty.
+    return [(time_of(ticket), copies_of(event, ticket)) for ticket in begun]
 
 
 def await_receipts(event: HookEvent) -> None:

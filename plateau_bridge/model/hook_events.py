@@ -124,6 +124,7 @@ class HookEvent:
         self.arguments: tuple[str, ...] = ()  # what followed `plateau hook MODE`
         self.happened_at = 0.0  # when the call began or ended, if the host has not waited for us
         self.copies: dict[str, str] = {}  # by real path, where its files were copied to then
+        self.unnoted_calls: list[tuple[float, dict[str, str]]] = []  # those two, if a hook died
         self.room = 0  # characters that this step may still print
         self.blocked = False  # an earlier step has refused this stop
 

@@ -215,6 +215,20 @@ def test_the_checks_get_a_files_bytes_from_before_an_edit_however_late(whole, tm
     assert not list(folder.glob("copy.*"))
 
 
+def test_a_check_holds_a_session_whose_background_hooks_were_all_killed(project, tmp_path):
+    killed = f'case "$*" in *--ticket*) exit;; esac\nexec {BIN}/plateau-hook "$@"'
+    front = Front(project, tmp_path / "bin", hook=killed)
+    add_check(project.root, request_check(project.root, "grep old a.py")[0], Presence("test"))
+    project.write("a.py", "old = 1")
+    front.event("UserPromptSubmit", prompt="go on")
+    front.call("Bash", command="ls")
+
+    assert front.call("Bash", command="./rewrite") == "" and not calls_since(project.root, 0)
+    project.write("a.py", "new = 2")
+
+    assert "grep old a.py" in Answer(front.event("Stop")).refusal
+
+
 def test_a_call_that_is_let_by_is_still_noted(front):
     root = front.project.root
     os.makedirs(authority_dir(root), exist_ok=True)
