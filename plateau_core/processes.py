@@ -101,6 +101,20 @@ def run_process(
     return Finished(child.returncode, stdout, stderr, seconds, timed_out, cancelled)
 
 
+def start_python(function: Callable[[], None]) -> subprocess.Popen[bytes]:
+    """One of our own functions in a new interpreter, with pipes for its input and output.
+
+    Isolated and given our own path, it cannot import a file of the project that it starts in.
+    """
+    load = f"import sys; sys.path[:] = sys.argv[1:]; import {function.__module__} as own"
+    return subprocess.Popen(
+        [sys.executable, "-Ic", f"{load}; own.{function.__name__}()", *sys.path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
+
+
 def _watchdog(group: int, mark: str, limit: float | None) -> subprocess.Popen[bytes]:
     """A shell that ends the run when its input closes, as it does if we are killed outright."""
     # Stopped first and killed last, so that the group's children can be traced to it.

@@ -23,7 +23,7 @@ from plateau_bridge.ingest.batches import Batch, batches_of
 from plateau_bridge.ingest.storable import FOLDER_CHARS, make_storable, safe_text
 from plateau_bridge.memory.observe import Observation
 from plateau_bridge.model.events import Call, Heading, MachinePrompt, Rewind, Title
-from plateau_core.own_python import start_python
+from plateau_core.processes import start_python
 from plateau_core.settings.load import Settings
 
 if TYPE_CHECKING:

@@ -36,7 +36,7 @@ class PriceList:
             return self._known[model, day]
 
     def _ask_child(self, model: str, day: int) -> Tiers | None:
-        from plateau_core.own_python import start_python
+        from plateau_core.processes import start_python
 
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             if self._child is None:
