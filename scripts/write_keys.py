@@ -10,6 +10,7 @@ from plateau_tui.screens.main.help import MOVING, key_row, titled_groups
 PAGE = Path(__file__).parent.parent / "docs" / "keys.md"
 MARK = "<!-- Written by scripts/write_keys.py from here on. -->"
 _PLACE_ORDER = (MAIN, EVERYWHERE, "gates", "signal", "receipts", "context")
+_SCROLLING = ("J", "K")  # the same on every screen, so listed once, under Moving
 
 
 def _tables() -> Iterator[str]:
@@ -17,8 +18,8 @@ def _tables() -> Iterator[str]:
     others = sorted({action.where for action in FEATURES.all_actions()} - {*_PLACE_ORDER, UNLISTED})
     for place in (*_PLACE_ORDER, *others):
         for title, actions in titled_groups(place, FEATURES.actions_at([place])).items():
-            if actions:
-                yield _table(title, [key_row(action) for action in actions])
+            if rows := [key_row(action) for action in actions if action.key not in _SCROLLING]:
+                yield _table(title, rows)
         if place == EVERYWHERE:
             yield _table("Moving", MOVING)
 
