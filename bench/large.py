@@ -84,6 +84,7 @@ def stops(root: Path, files: int) -> Iterator[Figure]:
 
 
 def draws(root: Path) -> Iterator[Figure]:
+    verify(control_task(root))
     yield _share_of_a_core("the status line: every gate passes", root, "4/4")
     _edit(root)
     yield _share_of_a_core("the status line: after an edit", root, "4 stale")

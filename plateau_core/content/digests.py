@@ -60,7 +60,7 @@ class Digests:
         """The digest of each path that exists. A path is absolute, or relative to the root."""
         entries = self.entries(paths)
         self.known |= entries
-        return {path: digest for path, (_, digest) in entries.items()}
+        return {path: digest for path, (_, digest) in entries.items() if digest}
 
     def entries(self, paths: Iterable[str]) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
@@ -78,6 +78,8 @@ class Digests:
                 self.links.add(path)
             elif stat.S_ISREG(status.st_mode):
                 entries[path], unread[path] = (settled, ""), status
+            else:
+                entries[path] = settled, ""  # a submodule's folder, say
         for path, digest in self._read(unread):
             entries[path] = entries[path][0], digest
         return entries

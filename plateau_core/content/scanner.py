@@ -16,7 +16,8 @@ from plateau_core.content.listing import Listing
 from plateau_core.errors import StrPath
 from plateau_core.looks import present_look
 
-_LOOK_SECONDS = 1.0
+# A job uses one look for as long again as it took, within these limits.
+_LOOK_SECONDS, _MOST_LOOK_SECONDS = 1.0, 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class _Scanner:
         self._listings: dict[frozenset[str] | None, Listing] = {}
         self._content: Content | None = None
         self._look: tuple[object, ...] = ()
-        self._looked_at = 0.0
+        self._look_ends = 0.0
 
     def listing(self, known_rules: Sequence[str] | None) -> Listing:
         rules = None if known_rules is None else frozenset(known_rules)
@@ -98,8 +99,8 @@ class _Scanner:
     def measure(self, known_rules: Sequence[str] | None) -> Content:
         with self._lock:
             last, look = self._content, (present_look(), known_rules)
-            is_recent = time.monotonic() - self._looked_at < _LOOK_SECONDS
-            if last and look[0] and look == self._look and is_recent:
+            started = time.monotonic()
+            if last and look[0] and look == self._look and started < self._look_ends:
                 return last
             listing = self.listing(known_rules)
             self._content = None  # An update that is cut short has still changed the table.
@@ -109,7 +110,8 @@ class _Scanner:
                 last = Content(
                     self._table.by_path(), listing.tracked, listing.others, links, listing
                 )
-            self._content, self._look, self._looked_at = last, look, time.monotonic()
+            self._content, self._look, ended = last, look, time.monotonic()
+            self._look_ends = ended + min(max(ended - started, _LOOK_SECONDS), _MOST_LOOK_SECONDS)
             return last
 
     def measure_stamped(

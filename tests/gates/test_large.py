@@ -14,11 +14,12 @@ from plateau_core.processes import run_process
 from plateau_core.proof import snapshot
 from plateau_core.protected.steering import test_sources as sources_of_tests
 from plateau_core.tasks import verify as verifying
-from plateau_core.tasks.quick_status import quick_status
+from plateau_core.tasks.quick_status import _kept, _still_true, quick_status
 from plateau_core.tasks.quick_status_kept import READING
 from plateau_core.tasks.status import task_status
 from tests.gates.test_content import settled
 from tests.support.plans import approved, row
+from tests.support.project import Project
 from tests.support.waiting import wait_for
 
 
@@ -100,6 +101,16 @@ def test_the_status_line_leaves_much_reading_to_the_background(large, monkeypatc
 
     assert quick_status(root).state == READING
     wait_for(lambda: quick_status(root).gates == {"pass": 1})
+
+
+def test_the_status_line_need_not_measure_again_beside_a_submodule_or_a_link(large):
+    root = str(large.root)
+    Project.create(large.root / "libs/inner")
+    (large.root / "link.py").symlink_to("src/app.py")
+    large.commit()
+    verifying.verify(approved(large, row("T1", "test 1")))
+
+    assert wait_for(lambda: quick_status(root) and _still_true(root, _kept(root))).gates["pass"]
 
 
 def test_a_turns_snapshot_does_not_wait_while_git_reads_touched_assets(large, monkeypatch):
