@@ -1,5 +1,6 @@
 """What is done only in a large project, with the thresholds lowered to meet a small one."""
 
+import asyncio
 import os
 import subprocess
 
@@ -18,6 +19,7 @@ from plateau_core.tasks.quick_status import _kept, _still_true, quick_status
 from plateau_core.tasks.quick_status_kept import READING
 from plateau_core.tasks.status import task_status
 from tests.gates.test_content import settled
+from tests.support.app import running, until
 from tests.support.plans import approved, row
 from tests.support.project import Project
 from tests.support.waiting import wait_for
@@ -153,3 +155,14 @@ def test_slow_reading_is_reported_and_quick_reading_is_not(large, monkeypatch):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     in_another_process(large)
     assert heard[0].startswith("Reading 3 files: ") and heard[-1] == ""
+
+
+async def test_the_app_shows_the_latest_progress_of_any_thread_until_it_ends(project):
+    def shown():
+        return [notice.message for notice in pilot.app._notifications if notice.title == "Working"]
+
+    async with running(project.root) as pilot:
+        for line in ("Reading 9,000 files: 10%", "Reading 9,000 files: 60%", ""):
+            await asyncio.to_thread(progress._tell, line)
+            await until(pilot, lambda line=line: shown() == [line] * bool(line))
+    assert pilot.app._hear_progress not in progress._listeners
