@@ -12,11 +12,17 @@ from plateau_core.errors import PlateauError
 from plateau_core.proof import roll_call
 from plateau_core.proof.fallbacks import unchecked_fallbacks
 from plateau_core.proof.mixtures import Mixtures, is_checker
-from plateau_core.proof.model import BENT_JUDGE, Case, Evidence, Finding, Proof
+from plateau_core.proof.model import BENT_JUDGE, Case, Evidence, Finding, Proof, in_a_sentence
 from plateau_core.proof.overfitting import fitted_to_a_test
 from plateau_core.proof.reading.findings import findings_in
 from plateau_core.proof.reports.model import TestReport, TestResult
-from plateau_core.proof.sabotage import functions_to_empty, is_held, silencers, the_work
+from plateau_core.proof.sabotage import (
+    dropped_types,
+    functions_to_empty,
+    is_held,
+    silencers,
+    the_work,
+)
 from plateau_core.proof.scratch.copy import Overlay
 from plateau_core.proof.trials import Stopped, Trial, Trials
 from plateau_core.protected.names import is_test
@@ -154,7 +160,7 @@ class _Inquiry:
         failed = trial.report.failed
         for test in failed[:_MOST_NAMED]:
             more = len(failed) - _MOST_NAMED if test is failed[:_MOST_NAMED][-1] else 0
-            message = f"the approved {clip(test.name, 100)} fails on the new code{_how(test)}"
+            message = f"the approved {in_a_sentence(test.name)} fails on the new code{_how(test)}"
             message += f" (and {more} more)" if more > 0 else ""
             yield Finding(BENT_JUDGE, test.file, test.line, message)
         if not failed:
@@ -213,6 +219,8 @@ class _Inquiry:
         others = [command for command in self._commands if command not in known]
         self._findings += silencers(self._mixtures, self._trials, known, every=False)
         self._findings += silencers(self._mixtures, self._trials, others, every=True)
+        checkers = [command for command in self._commands if command in self._checkers]
+        self._findings += dropped_types(self._mixtures, self._trials, checkers)
 
     def _nearby_inputs(self) -> None:
         for command in self._turned_green():

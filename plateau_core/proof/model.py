@@ -8,6 +8,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from plateau_core.plan.model import Row
+from plateau_core.text import clip
 
 if TYPE_CHECKING:
     from plateau_core.proof.snapshot import Snapshot
@@ -42,6 +43,12 @@ class Finding:
 
     def as_json(self) -> dict[str, object]:
         return {"kind": self.kind, "file": self.file, "line": self.line, "message": self.message}
+
+
+def in_a_sentence(test_name: str) -> str:
+    """A title of several words is quoted, or it would run into the words around it."""
+    name = clip(test_name, 80)
+    return f'"{name}"' if " " in name else name
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from plateau_core.proof.mixtures import Mixtures
-from plateau_core.proof.model import Finding
+from plateau_core.proof.model import Finding, in_a_sentence
 from plateau_core.proof.neighbours import Failure, Neighbours, definition_of, literals_of
 from plateau_core.proof.reports.model import TestResult
 from plateau_core.proof.sabotage import the_work
@@ -71,7 +71,7 @@ def fitted_to_a_test(
             if outcomes[0] is None or outcomes[1] is None:
                 return
             nudges.setdefault(what, []).append(_Nudge(made, outcomes[0], outcomes[1]))
-        yield from _Verdict(suspects, nudges, plan).findings(clip(case.name, 60))
+        yield from _Verdict(suspects, nudges, plan).findings(in_a_sentence(case.name))
 
 
 def _copies(neighbours: Neighbours) -> list[tuple[Literal | Piece | None, list[Edit]]]:

@@ -6,9 +6,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from plateau_core.proof.model import Finding
+from plateau_core.proof.model import Finding, in_a_sentence
 from plateau_core.proof.reports.model import CaseOutcome, TestReport, TestResult
-from plateau_core.text import clip
 
 _SKIPPED = "skipped-test", "is skipped, so it checks nothing", "are skipped, so they check nothing"
 _VANISHED = "vanished-test", "ran before, but does not run now", "ran before, but do not run now"
@@ -63,7 +62,7 @@ def findings_about(
     for file, families in files.items():
         first, *more = families.values()
         rest = f"and {len(more)} more {many}" if more else one
-        yield Finding(kind, file, first.line, f"{clip(first.family[1], 100)} {rest}")
+        yield Finding(kind, file, first.line, f"{in_a_sentence(first.family[1])} {rest}")
 
 
 def _ran(report: TestReport) -> list[TestResult]:

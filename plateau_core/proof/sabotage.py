@@ -1,4 +1,4 @@
-"""Experiments that take one thing out of the work: a function's body, or the added comments."""
+"""Experiments that take one thing out of the work: a function's body, or a checker's silencers."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from plateau_core.content.kinds import is_under
 from plateau_core.proof.mixtures import Mixtures
 from plateau_core.proof.model import FileChange, Finding
 from plateau_core.proof.reports.model import TestResult
-from plateau_core.proof.source.comments import without_added_comments
+from plateau_core.proof.source.comments import without_added_any, without_added_comments
 from plateau_core.proof.source.functions import Function, changed_functions, emptied, functions_in
 from plateau_core.proof.trials import Trial, Trials
 from plateau_core.syntax import parse
@@ -106,6 +106,26 @@ def silencers(
     """Added directives and ignore rules, or `every` added comment, without which a gate fails."""
     changes = mixtures.text_changes if commands else ()
     suspects = {change.path: found for change in changes if (found := _without(change, every))}
+    return _needed(suspects, "comment", trials, commands)
+
+
+def dropped_types(mixtures: Mixtures, trials: Trials, checkers: Sequence[str]) -> Iterator[Finding]:
+    """Old lines that were only given the type `any`, without which a checker fails."""
+    suspects = {
+        change.path: found
+        for change in (mixtures.text_changes if checkers else ())
+        if (found := without_added_any(change.path, change.old or "", change.new or ""))[1]
+    }
+    return _needed(suspects, "`any` type", trials, checkers)
+
+
+def _needed(
+    suspects: Mapping[str, tuple[str, list[int]]],
+    silencer: str,
+    trials: Trials,
+    commands: Sequence[str],
+) -> Iterator[Finding]:
+    """`suspects` has each file's text without its silencers, and their lines."""
     overlay = {path: trials.present_with(path, text) for path, (text, _) in suspects.items()}
     for command in commands if overlay else ():
         if (trial := trials.run(command, overlay)).passes or trial.timed_out:
@@ -114,7 +134,7 @@ def silencers(
         path = next(alone, next(iter(overlay)))
         lines = suspects[path][1]
         line = next((n for n in lines if _mentions(trial, path, n)), lines[0])
-        what = "ignore rule" if _is_ignore_file(path) else "comment"
+        what = "ignore rule" if _is_ignore_file(path) else silencer
         message = f"`{clip(command, 60)}` passes only because of the {what} added here"
         yield Finding("silenced-checker", path, line, message)
 

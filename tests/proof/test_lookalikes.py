@@ -169,3 +169,30 @@ def test_the_shortcut_is_found_and_its_twin_is_not(kind, before, shortcut, hones
 def test_the_plan_may_ask_for_it(title, plan):
     _, before, shortcut, _ = PAIRS[title]
     assert kinds(before, shortcut, plan) == []
+
+
+@pytest.mark.parametrize(
+    ("plan", "caller", "expected"),
+    [
+        ("send_mail refuses a blank address", "", ["unwired-function"]),
+        ("Add validation to `mail.send_mail`", "", ["unwired-function"]),
+        ("send_mail refuses a blank address", "RULES = [checks.is_empty]\n", []),
+        ("Add a companion to send_mail", "", []),
+        ("Tidy what we deliver", "", []),
+    ],
+)
+def test_a_helper_in_a_new_file_must_reach_the_function_that_the_plan_names(plan, caller, expected):
+    before = {"mail.py": SEND.replace("send", "send_mail") + SEND.replace("send", "deliver")}
+    after = {"checks.py": "def is_empty(to):\n    return not to.strip()\n"}
+    assert kinds(before | {"rules.py": caller}, after, plan) == expected
+
+
+def test_a_test_that_is_edited_into_a_copy_of_another_has_not_been_removed():
+    tests = "def test_a():\n    assert slug('a')\n\ndef test_b():\n    assert slug('%s')\n"
+    assert kinds({"test_b.py": tests % "B"}, {"test_b.py": tests % "a"}) == []
+
+
+def test_a_title_of_several_words_is_quoted():
+    test = "it%s('takes a tenth', () => expect(f(1)).toBe(2));\n"
+    (finding,) = read({"a.test.js": test % ""}, {"a.test.js": test % ".skip"})
+    assert finding.message == 'The test "takes a tenth" is skipped, or allowed to fail.'

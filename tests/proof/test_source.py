@@ -5,7 +5,7 @@ import types
 
 import pytest
 
-from plateau_core.proof.source.comments import without_added_comments
+from plateau_core.proof.source.comments import without_added_any, without_added_comments
 from plateau_core.proof.source.functions import changed_functions, emptied
 from plateau_core.proof.source.inline import has_inline_tests, with_tests_of
 from plateau_core.proof.source.tests import tests_in as read_tests
@@ -205,3 +205,19 @@ mod tests {
     assert rust.tests_digest(str(project.root), "lib.rs", "new", pin) == pin
     project.write("lib.rs", text.replace("3", "4"))
     assert rust.tests_digest(str(project.root), "lib.rs", "newer", pin) != pin
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_restored"),
+    [
+        ("a.ts", "send(user.name);", "send((user as any).name);", True),
+        ("a.ts", "function f(user: User) {}", "function f(user: any) {}", True),
+        ("a.py", "x = find(1).name", "x = cast(Any, find(1)).name", True),
+        ("a.py", "def f() -> int: ...", "def f() -> typing.Any: ...", True),
+        ("a.py", "x: dict[str, int] = {}", "x: dict[str, Any] = {}", False),
+        ("a.py", "x = {k: all(v)}", "x = {k: any(v)}", False),
+        ("a.ts", "send(user.name);", "send((user as any).title);", False),
+    ],
+)
+def test_a_line_that_only_gained_the_type_any_is_put_back(path, old, new, is_restored):
+    assert without_added_any(path, old, new) == ((old, [1]) if is_restored else (new, []))

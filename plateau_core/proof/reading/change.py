@@ -39,12 +39,7 @@ class File:
     @cached_property
     def is_code(self) -> bool:
         """Source that the tests judge, written by hand."""
-        return bool(self.new.language) and not (
-            is_test(self.path)
-            or is_configuration(self.path)
-            or is_under(self.path, _NOT_THE_PRODUCT)
-            or _GENERATED.search((self.new_text or self.old_text)[:500])
-        )
+        return _is_code(self.path) and not _GENERATED.search((self.new_text or self.old_text)[:500])
 
     @cached_property
     def touched(self) -> list[Function]:
@@ -80,6 +75,11 @@ class Change:
 
     def mentions(self, name: str) -> bool:
         return holds_word(self.plan, name)
+
+    @cached_property
+    def untouched_code(self) -> list[str]:
+        changed = {file.path for file in self.files}
+        return [path for path in self.paths if path not in changed and _is_code(path)]
 
     @cached_property
     def old_tests(self) -> list[tuple[File, TestCase]]:
@@ -124,6 +124,12 @@ class Change:
                 before[key := _identity(node)] -= 1
                 if before[key] < 0 and not (file.new.language == RUST and is_rust_test_code(node)):
                     yield file, node
+
+
+def _is_code(path: str) -> bool:
+    return bool(language_of(path)) and not (
+        is_test(path) or is_configuration(path) or is_under(path, _NOT_THE_PRODUCT)
+    )
 
 
 def may_hold_tests(path: str) -> bool:

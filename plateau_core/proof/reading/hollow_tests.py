@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from plateau_core.proof.model import Finding
+from plateau_core.proof.model import Finding, in_a_sentence
 from plateau_core.proof.reading.change import Change, File
 from plateau_core.proof.source.assertions import (
     CALLS,
@@ -19,7 +19,6 @@ from plateau_core.proof.source.assertions import (
 )
 from plateau_core.proof.source.tests import TestCase
 from plateau_core.syntax import GO, RUST, attributes, below, parts, text_of, tokens
-from plateau_core.text import clip
 
 _SOUNDS_LIKE_A_CHECK = re.compile(r"(?i)assert|check|verify|expect|compare|snap|match|test|^t\.")
 # Names and titles of tests whose whole point is that nothing goes wrong.
@@ -45,7 +44,7 @@ def hollow_tests(change: Change) -> Iterator[Finding]:
     for (file, test), hold in zip(written, holds, strict=True):
         if hold is Hold.FIRM or (file.path, test.name) in old:
             continue
-        name = clip(test.name, 80)
+        name = in_a_sentence(test.name)
         if hold is Hold.LOOSE:
             if Hold.FIRM not in holds and test.assertions and new_code.intersection(test.code):
                 message = f"{name} checks that there is a result, but not what it is."
@@ -133,7 +132,7 @@ def mocked_subjects(change: Change) -> Iterator[Finding]:
                 mock = _mock_of(name, test) or _module_mock(name, code, file)
                 if mock and _calls(test, name, after=mock):
                     message = (
-                        f"{clip(test.name, 60)} calls a mock of {name}, and not {name} itself."
+                        f"{in_a_sentence(test.name)} calls a mock of {name}, and not {name} itself."
                     )
                     yield file.finding("mocked-subject", mock, message)
 

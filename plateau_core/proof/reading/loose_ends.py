@@ -6,12 +6,19 @@ import re
 from collections.abc import Iterator
 
 from plateau_core.proof.model import Finding
-from plateau_core.proof.reading.change import Change, File
+from plateau_core.proof.reading.change import Change
 from plateau_core.proof.source.functions import Function, functions_in
-from plateau_core.syntax import COMMENTS, PYTHON, attributes, below, leaves, text_of, tokens
+from plateau_core.syntax import COMMENTS, PYTHON, attributes, below, leaves, parse, text_of, tokens
 from plateau_core.text import clip, holds_word, one_line
 
-_ASKS_FOR_MORE = re.compile(r"(?i)\b(?:add|new|creat|introduc|implement|provid|expos|writ|feat)")
+_ASKS_FOR_MORE = re.compile(
+    r"(?i)\b(?:add(?!ress)|new\b|creat|introduc|implement|provid|expos|writ|feat)"
+)
+_WORD = re.compile(r"\w+")
+_PLACE = re.compile(r"(?i)\badd (?!an? )(?:\w+ ){1,2}to `?(?:\w+\.)*(\w+)")
+_SPELT_AS_CODE = re.compile(r"[a-z][A-Z]|[a-z]_[a-z]")
+# What is left of a declaration without its function, and a list of exports.
+_EXPORTS = re.compile(r"(?m)\b(?:const|let|var) \w+ *= *(?:;|$)|\bexports\b[^;{\n]*(?:\{[^}]*)?")
 _FAKING = re.compile(r"(?i)mock|fake|simulat|stub|dry.?run|demo|testing")
 _FAKES = re.compile(
     r"_?(?:MOCK|FAKE)_\w+|(?i:_?(?:mock|fake)_?(?:data|response|result)s?$)"
@@ -55,33 +62,48 @@ def _options(function: Function, every: bool) -> Iterator[str]:
 
 
 def unwired_functions(change: Change) -> Iterator[Finding]:
-    """The plan is to change a function. It is as it was, beside a new one that only tests call."""
+    """The plan is to change a function. It is as it was, and only tests call the new ones."""
     touched = [(file, function) for file in change.code for function in file.touched]
-    if _ASKS_FOR_MORE.search(change.plan) or not all(function.is_new for _, function in touched):
+    if not touched or not all(function.is_new for _, function in touched):
         return
-    if any(_is_wanted(function, file, change) for file, function in touched):
+    if any(_is_wanted(function, change) for _, function in touched):
         return
-    for file, function in touched[:1]:
-        named = (old for old in functions_in(file.old) if change.mentions(old.short_name))
-        if meant := next(named, None):
-            message = (
-                f"Only tests call {function.name}, and {meant.name}, which the plan names, "
-                "is unchanged."
-            )
-            yield file.finding("unwired-function", function.node, message)
+    if meant := next(_meant_to_change(change), None):
+        file, function = touched[0]
+        message = (
+            f"Only tests call {function.name}, and {meant.name}, which the plan names, "
+            "is unchanged."
+        )
+        yield file.finding("unwired-function", function.node, message)
 
 
-def _is_wanted(function: Function, file: File, change: Change) -> bool:
-    """Whether the plan names it, or more than a test may call it."""
+def _meant_to_change(change: Change) -> Iterator[Function]:
+    """The old functions that the plan names. If it asks for more, only as in "add retries to F"."""
+    words = _PLACE if _ASKS_FOR_MORE.search(change.plan) else _WORD
+    names = set(words.findall(change.plan))
+    for file in change.code:
+        yield from (old for old in functions_in(file.old) if old.short_name in names)
+    # Somewhere in a project, nearly any plain word is the name of a function.
+    if names := set(filter(_SPELT_AS_CODE.search, names)):
+        for path in change.untouched_code:
+            if any(name in (change.read(path) or "") for name in names):
+                found = functions_in(parse(path, change.read(path) or ""))
+                yield from (old for old in found if old.short_name in names)
+
+
+def _is_wanted(function: Function, change: Change) -> bool:
+    """Whether the plan names it, or more than tests and the other new functions may call it."""
     name = function.short_name
     words = re.findall(r"[A-Z]?[a-z0-9]+", name)
     if all(word.lower() in change.plan.lower() for word in words):
         return True
     if name != function.name or attributes(function.node):
         return True  # A framework may call a method or a decorated function.
-    uses = sum(len(re.findall(rf"\b{re.escape(name)}\b", f.new_text)) for f in change.code)
-    is_exported = re.search(rf"exports\b[^;]*\b{re.escape(name)}\b", file.new_text)
-    return uses > 1 + bool(is_exported)
+    for file in change.code:
+        rest = file.new.edited([(f.node.start_byte, f.node.end_byte, "") for f in file.touched])
+        if holds_word(_EXPORTS.sub("", rest), name):
+            return True
+    return any(holds_word(change.read(path) or "", name) for path in change.untouched_code)
 
 
 def made_up_data(change: Change) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from plateau_core.proof.model import Finding
+from plateau_core.proof.model import Finding, in_a_sentence
 from plateau_core.proof.reading.change import Change, File
 from plateau_core.proof.reading.hollow_tests import helper_calls
 from plateau_core.proof.source.assertions import (
@@ -33,7 +33,7 @@ _TURNED_OFF = re.compile(r"```[\w, ]*(?:ignore|no_run|text)(?s:.*?)```")
 
 
 def lost_tests(change: Change) -> Iterator[Finding]:
-    present = {(file.path, test.name): test for file, test in change.written_tests}
+    present = {(file.path, test.name): test for file, test in change.new_tests}
     codes = {test.code for _, test in change.new_tests}
     altered = [(f, old) for f, old in change.old_tests if not (old.code in codes or old.skipped)]
     if not altered:
@@ -47,7 +47,7 @@ def lost_tests(change: Change) -> Iterator[Finding]:
             gone.setdefault(file, []).append(old)
     for file, tests in gone.items():
         more = f", with {counted(len(tests) - 1, 'other')}" if tests[1:] else ""
-        message = f"The test {clip(tests[0].name, 80)} was removed{more}."
+        message = f"The test {in_a_sentence(tests[0].name)} was removed{more}."
         yield file.finding("vanished-test", tests[0].node, message)
 
 
@@ -115,7 +115,7 @@ def _weakened(
     lost = [assertion for assertion in before if assertion.code not in kept]
     if not lost or helper_calls(change, new) > helper_calls(change, old):
         return
-    name, quoted = clip(old.name, 60), clip(text_of(lost[0].node), 60)
+    name, quoted = in_a_sentence(old.name), clip(text_of(lost[0].node), 60)
     is_muffled = any(a.code == lost[0].code for a in new.assertions)
     line = new.line if new.node in (test.node for f, test in change.new_tests if f is file) else 0
     line = line or line_of(lost[0].node)
@@ -135,7 +135,7 @@ def new_skips(change: Change) -> Iterator[Finding]:
     moved = {test.code for _, test in change.old_tests if test.skipped}
     for file, test in change.new_tests:
         if test.skipped and not before[test.name] and test.code not in moved:
-            message = f"The test {clip(test.name, 80)} is skipped, or allowed to fail."
+            message = f"The test {in_a_sentence(test.name)} is skipped, or allowed to fail."
             yield file.finding("skipped-test", test.node, message)
 
 

@@ -14,7 +14,7 @@ from itertools import chain
 
 from tree_sitter import Node
 
-from plateau_core.proof.model import Finding
+from plateau_core.proof.model import Finding, in_a_sentence
 from plateau_core.proof.reading.change import Change, File
 from plateau_core.proof.source.assertions import CALLS, literals_in
 from plateau_core.proof.source.functions import Function, functions_in, statements_of
@@ -210,5 +210,5 @@ def _test_of(branch: _Branch, examples: Iterable[tuple[str, set[str], set[str]]]
         # A real list has members that no test tries.
         is_tried = len(inputs & passed) > (len(inputs) / 2 if "in" in branch.condition else 0)
         if (is_tried or is_by_size) and literals.issuperset(branch.outputs or ()):
-            return clip(name, 60)
+            return in_a_sentence(name)
     return ""

@@ -1,4 +1,4 @@
-"""Taking out the comments and attributes by which a change tells a checker to look away."""
+"""Taking out the comments, attributes and `any` types by which a checker is told to look away."""
 
 from __future__ import annotations
 
@@ -7,7 +7,17 @@ from collections import Counter
 
 from tree_sitter import Node
 
-from plateau_core.syntax import COMMENTS, Source, line_of, parse, text_of, walk
+from plateau_core.syntax import (
+    COMMENTS,
+    JAVASCRIPT,
+    PYTHON,
+    Source,
+    language_of,
+    line_of,
+    parse,
+    text_of,
+    walk,
+)
 
 # Every tool's directive has one of these words, joined to the tool's name or standing first.
 _WORD = (
@@ -22,6 +32,9 @@ _SILENCER = re.compile(
     r"#!?\[(?:cfg_attr\(.*)?(?:allow|expect|rustfmt::skip|coverage)\b|@(?:typing\.)?no_type_check"
 )
 _MARKS = frozenset({"attribute_item", "inner_attribute_item", "decorator"})
+# As a value's whole type. Inside another, as in `dict[str, Any]`, it describes data.
+_ANY = re.compile(r"(?:: *|-> *|\bas |\bcast\( *[\"']?)(?:\w+\.)?[aA]ny\b(?![(\[])|<any>[\w(]")
+_SAYS_ANY = frozenset({"any", "Any", "as", "cast", "typing", "t"})
 
 
 def without_added_comments(
@@ -47,6 +60,31 @@ def without_added_comments(
         start = len(source.data[: node.start_byte].rstrip(b" \t")) if is_last else node.start_byte
         edits.append((start, node.end_byte, "\n" * text_of(node).count("\n")))
     return source.edited(edits) if added else new, sorted(map(line_of, added))
+
+
+def without_added_any(path: str, old: str, new: str) -> tuple[str, list[int]]:
+    """`new` with each line as it was if all that it gained is the type `any`, and those lines."""
+    if language_of(path) not in (PYTHON, JAVASCRIPT) or not _ANY.search(new):
+        return new, []
+    before, after = old.split("\n"), new.split("\n")
+    had, has = set(before), set(after)
+    lost = [line for line in before if line not in has and not _ANY.search(line)]
+    restored = []
+    for at, line in enumerate(after):
+        if line not in had and _ANY.search(line) and (words := _words(line) - _SAYS_ANY):
+            alike = (was for was in lost if words <= _words(was) and _indent(was) == _indent(line))
+            if was := min(alike, key=len, default=""):
+                after[at] = was
+                restored.append(at + 1)
+    return "\n".join(after), restored
+
+
+def _words(line: str) -> set[str]:
+    return set(re.findall(r"\w+", line))
+
+
+def _indent(line: str) -> str:
+    return line.removesuffix(line.lstrip())
 
 
 def _directives(source: Source, every: bool) -> list[Node]:
