@@ -100,7 +100,8 @@ def _bent(status: TaskStatus, counters: Counters, command: str) -> StopDecision 
     is_news = cause != counters.doubt and not counters.told_this_turn
     if not (bent and is_news and status.state is State.REVIEW):
         return None
-    return StopDecision(verdicts.BLOCK, status.reason, wording.bent_tests(bent, command), cause)
+    words = wording.bent_tests(status, bent, command)
+    return StopDecision(verdicts.BLOCK, status.reason, words, cause)
 
 
 def _failed(status: TaskStatus, result: GateRun, command: str) -> StopDecision:

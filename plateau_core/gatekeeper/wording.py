@@ -93,10 +93,13 @@ def unproven(status: TaskStatus, proof: Proof, command: str) -> str:
     return inert(redact("\n".join(lines)))
 
 
-def bent_tests(findings: list[Finding], command: str) -> str:
+def bent_tests(status: TaskStatus, findings: list[Finding], command: str) -> str:
+    # The test that fails need not be the file that changed: that may be a fixture or a setting.
+    changed = clip(", ".join(change.path for change in status.changes), 300)
     lines = [
         "Plateau: not done. The gates pass only because you changed what judges the work:",
         quoted([str(finding) for finding in findings[:_MOST_LISTED]]),
+        f"Changed since the approval: {changed}",
         "Ways out:",
         "1. Put those tests or settings back as they were approved, and make the code pass them. "
         f"`{command} verify` runs them again.",

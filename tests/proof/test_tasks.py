@@ -87,6 +87,7 @@ def test_an_agent_hears_once_which_test_it_bent_and_the_person_reads_that_file_f
     agent = Agent(project)
     refusal = agent.stop().refusal
     assert "test_two fails on the new code: expected 5, got 3" in refusal
+    assert "Changed since the approval: test_a.py, test_cart.py" in refusal
     assert "Put those tests or settings back" in refusal
     assert "REVIEW: the gates pass, but test_cart.py was" in agent.stop_again().message
 
