@@ -5,6 +5,8 @@ Any may be missing or of the wrong type; it then reads as empty.
 
 from __future__ import annotations
 
+import json
+
 from plateau_core.text import encodable
 
 TYPE_CHECKING = False
@@ -49,6 +51,11 @@ def text_of(holder: Mapping[str, Any], *keys: str) -> str:
     return ""
 
 
+def system_text(holder: Mapping[str, Any], *keys: str) -> str:
+    """A path or a command: without NUL, which no system call takes."""
+    return text_of(holder, *keys).replace("\0", "")
+
+
 def name_of(holder: Mapping[str, Any], *keys: str) -> str:
     """An id or a name: short, whatever was sent."""
     return text_of(holder, *keys)[:_MAX_NAME].replace("\0", "")
@@ -66,3 +73,12 @@ def object_of(holder: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 def objects_in(value: object) -> list[dict[str, Any]]:
     return [item for item in as_list(value) if isinstance(item, dict)]
+
+
+def json_object(text: object) -> dict[str, Any]:
+    """The object that some JSON text or bytes hold."""
+    try:
+        value = json.loads(text) if isinstance(text, (str, bytes)) else None
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

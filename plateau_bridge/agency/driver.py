@@ -93,7 +93,7 @@ def powers(spec: RunSpec) -> str:
 
 def check_worker(spec: RunSpec) -> None:
     if not (spec.stub or spec.command):
-        host_named(spec.host).launching.find_program()
+        host_named(spec.host).find_program()
     if spec.kind in ACCESS:
         powers(spec)
 

@@ -63,7 +63,7 @@ def prepare_launch(
     """
     own = host_of(root, handoff.session)
     host = host or own
-    host.launching.find_program()
+    host.find_program()
     # A host asks for trust as it starts, and a staged handoff waits until it is given.
     can_wait = presence and host is not own and not headless and host.setup.registrations(root)
     warning = ""

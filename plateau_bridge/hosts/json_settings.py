@@ -140,11 +140,20 @@ def restored(file: str, wanted: Settings, backup: str, commented: bool = False) 
         if not commented or _comments(before) == _comments(present):
             if before is None and not wanted and not os.path.islink(file):
                 return None
-            if before is not None and read_settings(backup, commented) == wanted:
+            if before is not None and _same(read_settings(backup, commented), wanted):
                 return before
     except PlateauError:
         pass  # a damaged backup only costs the file's old layout
     return rewritten(file, wanted, commented)
+
+
+def _same(first: Settings, second: Settings) -> bool:
+    """An event or a `"hooks"` that was empty goes with our entries, and meant nothing."""
+    first, second = (
+        {**each, "hooks": {event: on for event, on in each.get("hooks", {}).items() if on != []}}
+        for each in (first, second)
+    )
+    return first == second
 
 
 def _comments(data: bytes | None) -> list[str]:

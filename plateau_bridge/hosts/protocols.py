@@ -182,9 +182,6 @@ class Launching(Protocol):
     def POWERS(self) -> Mapping[Access, str]:
         """What a worker can do, to follow "Workers can"."""
 
-    def find_program(self) -> str:
-        """Raises PlateauError, saying how to install it."""
-
     def session_command(self, flags: Sequence[str], headless: bool, start_hook: str) -> list[str]:
         """A headless one reads stdin. A `start_hook` is given if ours are not registered."""
 

@@ -58,13 +58,16 @@ class StreamingWorker(ABC):
     def read_exit(self, finished: Finished, log: WorkerLog) -> None:  # noqa: B027
         """Tell it what only stderr or the exit code shows. Not called if we ended the process."""
 
+    def trespass(self, event: Mapping[str, Any], assignment: Assignment) -> str:
+        """What a call did that its access forbids, where the host cannot refuse it. It ends all."""
+        return ""
+
     def work(self, assignment: Assignment, cancel: threading.Event) -> Reply:
         if assignment.schema:
             wish = f"{_ANSWER_AS_JSON}\n{json.dumps(assignment.schema)}"
             assignment = replace(assignment, prompt=f"{assignment.prompt}\n\n{wish}")
         log = WorkerLog(assignment.prompt, self.model)
-        most_calls = 0 if assignment.access is Access.NONE else self.max_calls
-        watch = _Watch(self, log, most_calls, assignment.max_usd, cancel)
+        watch = _Watch(self, log, assignment, cancel)
         with tempfile.TemporaryDirectory(prefix="plateau-") as scratch:
             command = self.command(assignment, Path(scratch))
             finished = run_process(
@@ -116,13 +119,13 @@ class _Watch(threading.Event):
         self,
         worker: StreamingWorker,
         log: WorkerLog,
-        most_calls: int,
-        most_usd: float | None,
+        assignment: Assignment,
         cancel: threading.Event,
     ) -> None:
         super().__init__()
         self._worker, self._log, self._cancel = worker, log, cancel
-        self._most_calls, self._most_usd = most_calls, most_usd
+        self._assignment, self._most_usd = assignment, assignment.max_usd
+        self._most_calls = 0 if assignment.access is Access.NONE else worker.max_calls
         self._partial = ""
         self.passed: tuple[Fault, str] | None = None
 
@@ -139,6 +142,8 @@ class _Watch(threading.Event):
             else:
                 calls = self._log.calls
                 self._worker.read(event, self._log)
+                if trespass := self._worker.trespass(event, self._assignment):
+                    self.passed = Fault.NO_ANSWER, trespass
                 # Only a call leads to another request: a last answer that is paid for is kept.
                 if self._log.calls > calls:
                     self.passed = self.passed or self._limit()

@@ -50,7 +50,8 @@ def make_storable(call: Call, root: str, folder: str) -> None:
             (name, _hash_then(os.path.join(root, path), call)) for path, name in names.items()
         )
         call.hashes = {name: digest for name, digest in digests if digest}
-    call.target = safe_line(names.get(call.target, call.target), TARGET_CHARS)
+    target = ", ".join(names.values()) if call.target in names else call.target  # a patch has many
+    call.target = safe_line(target, TARGET_CHARS)
     call.files = tuple(names.values())
     call.detail = safe_line(call.detail, DETAIL_CHARS)
     call.reason = safe_line(call.reason, REASON_CHARS)

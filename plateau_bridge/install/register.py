@@ -85,8 +85,10 @@ class _SettingsFile:
         target = self.path if self.user_wide else writable_path(self.root, self.name)
         if data is None:
             os.unlink(target)
-            with suppress(OSError):  # the folder goes only if it held nothing else
-                os.rmdir(os.path.dirname(target))
+            depth = 1 if self.user_wide else self.name.count(os.sep)
+            with suppress(OSError):  # a folder goes only if it held nothing else
+                for folder in Path(target).parents[:depth]:
+                    folder.rmdir()
         else:
             write_atomic(os.path.realpath(target), data)
 

@@ -71,7 +71,7 @@ def run_probe(
     if question is None or last_step is None or cancel.is_set():
         return
     forking = host_named(host).forking
-    host_named(host).launching.find_program()  # before anything is set aside for it
+    host_named(host).find_program()  # before anything is set aside for it
     model, context = last_step
     name, most = notes.digest(session, str(turn)), forking.most_usd(model, context)
     if not spending.reserve(root, name, most, settings.number(spending.CAP_KEY)):

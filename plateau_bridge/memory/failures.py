@@ -96,7 +96,8 @@ def _failed_command(call: Call) -> str:
         return ""
     # A missing file, a search, another tool's refusal: nobody runs those again.
     is_slip = call.kind in (READ, SEARCH) or not call.command
-    return _SLIP * is_slip + command_of(call.kind, call.target)
+    target = call.files[0] if call.files and not call.command else call.target
+    return _SLIP * is_slip + command_of(call.kind, target)
 
 
 def _command_of_check(check: Check) -> str:
@@ -129,7 +130,8 @@ def _settle(
 
 def _holds(call: Call, command: str, failed: str) -> bool:
     """Whether a call makes the failed attempt again, alone or as one step of several."""
-    if command == failed or (call.kind == EDIT and failed == f"{READ} {call.target}"):
+    kind, _, file = failed.partition(" ")
+    if command == failed or (call.kind == EDIT and kind in (READ, EDIT) and file in call.files):
         return True
     if call.failed or not call.command or failed.rpartition(" ")[2] not in call.command:
         return False

@@ -41,4 +41,4 @@ def dollars(cost: float | None) -> str:
     """With a tilde, since it is an estimate; nothing if it is unknown."""
     if cost is None:
         return ""
-    return f"~${cost:,.0f}" if cost >= 100 else f"~${max(cost, 0.01):.2f}"
+    return f"~${cost:,.0f}" if cost >= 100 or not cost else f"~${max(cost, 0.01):.2f}"

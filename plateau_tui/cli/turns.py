@@ -54,6 +54,8 @@ def turns_command(
             say(_heading(chosen, len(listed), total_cost(costs), width))
             for turn in listed:
                 say("\n" + "\n".join(_lines(turn, costs.get(turn.request or None), width)))
+            if chosen.limited:
+                say(f"\nA usage limit stopped it on {_when(chosen.limited)}.")
             if hidden := len(shown_turns(turns)) - len(listed):
                 say(f"\n{counted(hidden, 'rewound turn')} also made calls: add --rewound.")
 
@@ -94,10 +96,13 @@ def _heading(session: Session, turns: int, cost: float | None, width: int) -> st
     return f"{name}\nsession {clip(session.id, 40)}{host} · {counted(turns, 'turn')}{estimate}"
 
 
+def _when(moment: float) -> str:
+    return time.strftime("%b %d %H:%M", time.localtime(moment))
+
+
 def _lines(turn: Turn, cost: float | None, width: int) -> Iterator[str]:
-    when = time.strftime("%b %d %H:%M", time.localtime(turn.time))
     notes = ("rewound" * turn.rewound, counted(turn.calls, "call"), dollars(cost))
-    yield " · ".join(filter(None, (when, *notes)))
+    yield " · ".join(filter(None, (_when(turn.time), *notes)))
     for label, words in _facts(turn):
         yield f"  {label:<9}{clip(words, max(width - 11, 20))}"
 

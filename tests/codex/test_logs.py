@@ -365,3 +365,25 @@ def test_the_recorded_sessions(reference_data):
     assert len(events_of(limited.path, model.UsageLimit)) == 1
     for path in folder.rglob("rollout-*.jsonl"):
         assert_resumable(path)
+
+
+def test_a_patch_is_found_by_each_of_its_files_and_settles_their_errors(project):
+    log = CodexLog(project.root, False)
+    log.prompt("fix the cart")
+    cart = "*** Update File: cart.py\n@@\n-a\n+b\n*** End Patch"
+    log.tool("apply_patch", f"*** Begin Patch\n{cart}", "apply_patch verification failed: no line")
+    done = "Exit code: 0\nWall time: 0 seconds\nOutput:\nSuccess."
+    log.tool("apply_patch", f"*** Begin Patch\n*** Add File: a.md\n+new\n{cart}", done)
+
+    found = project.plateau_json("receipts", "--file", "cart.py")
+
+    assert [each["target"] for each in found] == ["cart.py", "a.md, cart.py"]
+    assert "no line [resolved]" in project.plateau("lookup", "verification").stdout
+
+
+def test_turns_say_that_a_usage_limit_stopped_the_session(project):
+    log = CodexLog(project.root)
+    log.prompt("fix the cart")
+    log.event("task_complete", error={"codex_error_info": "usage_limit_exceeded"})
+
+    assert "A usage limit stopped it" in project.plateau("turns").stdout

@@ -102,3 +102,13 @@ def test_doctor_proves_the_hooks_and_says_what_the_host_cannot_do(project):
 
     assert done.returncode == 0 and "scripted events ran" in done.stdout
     assert all(sentence[:40] in done.stdout for sentence in GEMINI.cannot.values())
+
+
+@pytest.mark.parametrize("text", ['{"hooks":{}}', '{"hooks": {"AfterAgent": [], "Other": []}}'])
+def test_hooks_that_were_empty_come_back_as_they_were(project, text):
+    project.write(FILE, text)
+
+    install_hooks(project.root, host=GEMINI)
+    uninstall_hooks(project.root, host=GEMINI)
+
+    assert project.read(FILE) == text

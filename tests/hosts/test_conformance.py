@@ -22,6 +22,7 @@ from plateau_bridge.sessions.hook_log import hook_problems, last_fired
 from plateau_core.agency.worker import Access
 from plateau_core.host_paths import HOST_FOLDERS, settings_files
 from plateau_core.own_hook import parse_own_hook
+from tests.support.plans import armed, row
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -178,7 +179,18 @@ def test_set_up_is_repeatable_protected_and_leaves_no_trace(host, project):
     assert not install_hooks(project.root, host=host).changed
 
     uninstall_hooks(project.root, host=host)
-    assert not installed.path.exists() and host.setup.registrations(project.root) == []
+    assert not (project.root / name.parts[0]).exists()
+    assert host.setup.registrations(project.root) == []
+
+
+@each_host("hooks", "setup")
+def test_an_armed_session_may_not_touch_its_own_hooks(host, project):
+    name = install_hooks(project.root, host=host).path.relative_to(project.root)
+    armed(project, scripted(host, project, kinds.BEFORE_CALL).session, row("T1", "false"))
+
+    for command in (f"echo > {name}", f"rm -r {name.parts[0]}", f"mv {name} off"):
+        answer = run_steps(scripted(host, project, kinds.BEFORE_CALL, command)).render()
+        assert "controls its hooks" in samples(host).refusal_in(answer)
 
 
 @each_host("transcripts")

@@ -91,3 +91,22 @@ def test_a_launch_speaks_its_flags(program):
     ]
     with pytest.raises(PlateauError, match="no permission mode"):
         launching.session_command(["--permission-mode", "acceptEdits"], False, "")
+
+
+@pytest.mark.parametrize(
+    ("place", "is_free"),
+    [("src/b.py", True), (".git", False), ("{root}/src/../.Plateau/b.py", False), ("../b", False)],
+)
+def test_one_whose_patch_moves_a_file_where_it_may_not_edit_is_ended(work, project, place, is_free):
+    move = f"*** Update File: a.py *** Move to: {place.format(root=project.root)}"
+    state = {"status": "completed", "input": {"patchText": move.replace(" ***", "\n***")}}
+    events = (
+        {"type": "tool_use", "part": {"tool": "apply_patch", "state": state}},
+        {"type": "step_start"},
+        {"type": "text", "part": {"text": "moved"}},
+    )
+
+    reply = work("".join(f"printf '%s\\n' '{json.dumps(each)}'\n" for each in events))
+
+    assert (reply.fault is None) is is_free
+    assert is_free or "may not edit" in reply.detail

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from plateau_bridge.hosts.claude_code import NAME
 from plateau_bridge.hosts.claude_code.results import parse_result
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.headless import HeadlessResult
-from plateau_core.errors import PlateauError, StrPath
+from plateau_core.errors import StrPath
 from plateau_core.loose import as_mapping
 from plateau_core.processes import run_process
 
@@ -61,13 +62,6 @@ class HeadlessCall:
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-def find_program() -> str:
-    found = shutil.which("claude")
-    if found is None:
-        raise PlateauError("`claude` is not on PATH", fix="install Claude Code and log in")
-    return os.path.abspath(found)
-
-
 def child_environment(base: Mapping[str, str] | None = None) -> dict[str, str]:
     """Our environment without the identity of any session that we are running inside."""
     inherited = os.environ if base is None else base
@@ -86,7 +80,7 @@ def call_claude(call: HeadlessCall, cancel: threading.Event | None = None) -> He
         json.dump(settings, file)
         file.flush()
         finished = run_process(
-            [find_program(), *_arguments(call), "--settings", file.name],
+            [host_named(NAME).find_program(), *_arguments(call), "--settings", file.name],
             cwd=call.folder,
             env={**child_environment(), **call.env, **_NO_ATTACHMENTS},
             stdin=as_message(call.prompt),

@@ -16,7 +16,7 @@ from plateau_bridge.model.hook_events import (
     HostEvent,
     ToolInput,
 )
-from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
+from plateau_core.loose import count_of, name_of, object_of, objects_in, system_text, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,13 +73,13 @@ _TAKES_CONTEXT = (kinds.SESSION_START, kinds.PROMPT, kinds.BEFORE_CALL, kinds.AF
 
 
 def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str = "") -> HookEvent:
-    cwd = _text(payload, "cwd")
+    cwd = system_text(payload, "cwd")
     # `cwd` follows the agent's `cd`; the project's folder does not.
     event = HookEvent(NAME, payload, environ, environ.get("CLAUDE_PROJECT_DIR") or cwd)
-    event.name = _text(payload, "hook_event_name") or assumed
+    event.name = system_text(payload, "hook_event_name") or assumed
     event.kind = EVENTS[event.name].kind if event.name in EVENTS else ""
     event.session, event.cwd = name_of(payload, "session_id"), cwd
-    event.transcript = _text(payload, "transcript_path")
+    event.transcript = system_text(payload, "transcript_path")
     event.agent_id, event.agent_type = name_of(payload, "agent_id"), name_of(payload, "agent_type")
     event.model = name_of(payload, "model")
     event.window = count_of(object_of(payload, "context_window"), "context_window_size")
@@ -97,22 +97,22 @@ def _read_call(event: HookEvent, payload: dict[str, Any]) -> None:
     event.tool, event.call_id = name_of(payload, "tool_name"), name_of(payload, "tool_use_id")
     tool_input = object_of(payload, "tool_input")
     if event.tool == "Bash":
-        event.shell_command = _text(tool_input, "command")
-    elif path := _text(tool_input, _EDIT_TARGETS.get(event.tool, "")):
+        event.shell_command = system_text(tool_input, "command")
+    elif path := system_text(tool_input, _EDIT_TARGETS.get(event.tool, "")):
         event.edited_files = (os.path.join(event.cwd or event.root, os.path.expanduser(path)),)
     if event.kind == kinds.ASKING:
         event.awaits = ANSWER if event.tool in _QUESTION_TOOLS else PERMISSION
     else:
-        event.awaits = _NOTIFICATIONS.get(_text(payload, "notification_type"), "")
+        event.awaits = _NOTIFICATIONS.get(system_text(payload, "notification_type"), "")
 
 
 def _read_turn(event: HookEvent, payload: dict[str, Any]) -> None:
-    event.source, event.trigger = _text(payload, "source"), _text(payload, "trigger")
-    event.end_reason, event.error = _text(payload, "reason"), _text(payload, "error")
+    event.source, event.trigger = system_text(payload, "source"), system_text(payload, "trigger")
+    event.end_reason, event.error = system_text(payload, "reason"), system_text(payload, "error")
     event.prompt, event.prompt_id = text_of(payload, "prompt"), name_of(payload, "prompt_id")
     is_typed = not event.prompt.lstrip().startswith(MACHINE_PROMPTS)
     event.from_person = event.kind == kinds.PROMPT and is_typed
-    event.last_message = _text(payload, "last_assistant_message")
+    event.last_message = system_text(payload, "last_assistant_message")
     event.planning = payload.get("permission_mode") == "plan"
     # A compaction ends with the SubagentStop of an agent that has no type or transcript.
     event.is_summariser = event.kind == kinds.SUBAGENT_END and not event.agent_type
@@ -136,11 +136,7 @@ def _read_delegates(event: HookEvent, payload: dict[str, Any]) -> None:
     elif event.agent_id in teammates:
         event.teammate = event.agent_type
     if event.tool == "SendMessage":
-        event.messaged = _text(object_of(payload, "tool_input"), "to").partition("@")[0]
-
-
-def _text(holder: dict[str, Any], key: str) -> str:
-    return text_of(holder, key).replace("\0", "")
+        event.messaged = system_text(object_of(payload, "tool_input"), "to").partition("@")[0]
 
 
 def finished_call(event: HookEvent, now: float) -> list[Event]:

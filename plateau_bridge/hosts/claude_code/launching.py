@@ -7,15 +7,16 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from plateau_bridge.hosts.claude_code import NAME
 from plateau_bridge.hosts.claude_code.cli import SESSION_IDENTITY as SESSION_IDENTITY
 from plateau_bridge.hosts.claude_code.cli import HeadlessCall, call_claude
-from plateau_bridge.hosts.claude_code.cli import find_program as find_program
 from plateau_bridge.hosts.claude_code.fork import ask_fork as ask_fork
 from plateau_bridge.hosts.claude_code.fork import most_usd as most_usd
 from plateau_bridge.hosts.claude_code.hooks import EVENTS
 from plateau_bridge.hosts.claude_code.worker import POWERS as POWERS
 from plateau_bridge.hosts.claude_code.worker import ClaudeWorker
 from plateau_bridge.hosts.json_settings import hook_groups
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.headless import HeadlessResult
 
 CONFIG_VARIABLES = ("CLAUDE_CONFIG_DIR",)
@@ -23,7 +24,7 @@ CONFIG_VARIABLES = ("CLAUDE_CONFIG_DIR",)
 
 def session_command(flags: Sequence[str], headless: bool, start_hook: str) -> list[str]:
     """It is never `--resume`: the conversation stays behind."""
-    command = [find_program(), *["-p"] * headless, *flags]
+    command = [host_named(NAME).find_program(), *["-p"] * headless, *flags]
     if headless and any(flag.endswith("stream-json") for flag in flags):
         command.append("--verbose")  # which that format needs
     if start_hook:

@@ -13,7 +13,7 @@ from plateau_core.clock import parse_time
 from plateau_core.errors import StrPath
 from plateau_core.files import file_stamp, names_in
 from plateau_core.host_paths import host_config_dir
-from plateau_core.loose import name_of, text_of
+from plateau_core.loose import name_of, system_text
 
 SUFFIX = ".jsonl"
 _AGENT_PREFIX = "agent-"
@@ -85,7 +85,7 @@ def read_heading(path: str) -> Heading:
         if time := parse_time(row.get("timestamp")):
             heading.opened = heading.opened or time
             heading.is_fork |= time < heading.opened  # lines copied from an earlier time
-        heading.cwd = text_of(row, "cwd").replace("\0", "")
+        heading.cwd = system_text(row, "cwd")
         if heading.cwd and heading.is_transcript:
             break
     return heading

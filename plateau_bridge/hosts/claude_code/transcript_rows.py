@@ -26,7 +26,7 @@ from plateau_bridge.model.events import (
 )
 from plateau_bridge.model.windows_paths import portable, portable_output
 from plateau_core.clock import parse_time
-from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
+from plateau_core.loose import count_of, name_of, object_of, objects_in, system_text, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class Conversation:
         agent_id = self._agent_id
         if not agent_id and row.get("isSidechain") is True:
             agent_id = name_of(row, "agentId") or "sidechain"
-        cwd = text_of(row, "cwd").replace("\0", "")
+        cwd = system_text(row, "cwd")
         self._on_windows = portable(cwd) != cwd
         return Origin(self._session, TRANSCRIPT, portable(cwd), agent_id, self._agent_type)
 

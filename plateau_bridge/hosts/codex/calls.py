@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from plateau_bridge.hosts.codex.log_ends import json_object
 from plateau_bridge.hosts.codex.patches import path_in, recorded_patch
 from plateau_bridge.model.call_details import describe_failure, describe_file, describe_shell
 from plateau_bridge.model.events import (
@@ -20,7 +19,15 @@ from plateau_bridge.model.events import (
     Todo,
     TodoChange,
 )
-from plateau_core.loose import as_list, as_text, name_of, object_of, objects_in, text_of
+from plateau_core.loose import (
+    as_list,
+    as_text,
+    json_object,
+    name_of,
+    object_of,
+    objects_in,
+    text_of,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

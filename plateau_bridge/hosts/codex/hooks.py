@@ -9,7 +9,7 @@ from plateau_bridge.hosts.codex import NAME
 from plateau_bridge.hosts.codex.log_ends import is_headless, latest_payloads
 from plateau_bridge.model import hook_events as kinds
 from plateau_bridge.model.hook_events import PERMISSION, HookEvent, HookReply, HostEvent, ToolInput
-from plateau_core.loose import name_of, object_of, text_of
+from plateau_core.loose import name_of, object_of, system_text, text_of
 from plateau_core.root import find_root, state_path
 
 TYPE_CHECKING = False
@@ -43,7 +43,7 @@ _SCRIPTED = "exec-"  # begins the id of a call that the model made from JavaScri
 
 
 def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str = "") -> HookEvent:
-    name, cwd = _text(payload, "hook_event_name") or assumed, _text(payload, "cwd")
+    name, cwd = system_text(payload, "hook_event_name") or assumed, system_text(payload, "cwd")
     kind = EVENTS[name].kind if name in EVENTS else ""
     # The shared daemon keeps its first launch's environment, so its pane may be another session's.
     environ = {key: value for key, value in environ.items() if not key.startswith("TMUX")}
@@ -53,13 +53,13 @@ def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str
     event.agent_id, event.agent_type = name_of(payload, "agent_id"), name_of(payload, "agent_type")
     # A subagent's other events name its own log.
     if not event.agent_id or kind == kinds.SUBAGENT_END:
-        event.transcript = _text(payload, "transcript_path")
+        event.transcript = system_text(payload, "transcript_path")
     if kind in _CALLS:
         _read_call(event, payload)
     else:
         _read_turn(event, payload)
     if kind not in (kinds.BEFORE_CALL, kinds.AFTER_CALL):
-        event.headless = is_headless(_text(payload, "transcript_path"))
+        event.headless = is_headless(system_text(payload, "transcript_path"))
     return event
 
 
@@ -75,7 +75,7 @@ def _sessions_folder(cwd: str) -> str:
 def _read_call(event: HookEvent, payload: dict[str, Any]) -> None:
     event.tool = name_of(payload, "tool_name").removeprefix("collaboration")
     event.call_id = name_of(payload, "tool_use_id")
-    given = _text(object_of(payload, "tool_input"), "command")
+    given = system_text(object_of(payload, "tool_input"), "command")
     if event.tool == "Bash":
         event.shell_command = given
     elif event.tool == "apply_patch":
@@ -86,11 +86,11 @@ def _read_call(event: HookEvent, payload: dict[str, Any]) -> None:
 
 
 def _read_turn(event: HookEvent, payload: dict[str, Any]) -> None:
-    event.source, event.trigger = _text(payload, "source"), _text(payload, "trigger")
-    event.end_reason = _text(payload, "reason")
+    event.source, event.trigger = system_text(payload, "source"), system_text(payload, "trigger")
+    event.end_reason = system_text(payload, "reason")
     event.prompt, event.prompt_id = text_of(payload, "prompt"), name_of(payload, "turn_id")
     event.from_person = event.kind == kinds.PROMPT and not event.agent_id
-    event.last_message = _text(payload, "last_assistant_message")
+    event.last_message = system_text(payload, "last_assistant_message")
     if event.kind == kinds.SESSION_START and event.source != "compact":
         event.host_pid = _host_pid()
     if event.kind == kinds.TURN_END:  # no payload tells of plan mode
@@ -109,10 +109,6 @@ def _host_pid() -> int:
         return 0
 
 
-def _text(holder: dict[str, Any], key: str) -> str:
-    return text_of(holder, key).replace("\0", "")
-
-
 def finished_call(event: HookEvent, now: float) -> list[Event]:
     """Nothing for a call that the log will tell better, when it is next read."""
     from plateau_bridge.hosts.codex import calls
@@ -121,7 +117,7 @@ def finished_call(event: HookEvent, now: float) -> list[Event]:
 
     origin, call_id = origin_of(event), event.call_id or f"hook-{os.urandom(12).hex()}"
     given, response = object_of(event.payload, "tool_input"), event.payload.get("tool_response")
-    log = _text(event.payload, "transcript_path")
+    log = system_text(event.payload, "transcript_path")
     if event.tool in (calls.SHELL, calls.PATCH):
         # Only the log has the exit code: in the payload, a failure looks like a success.
         for record in latest_payloads(log, f'"id":{json.dumps(call_id)}'):
@@ -134,7 +130,7 @@ def finished_call(event: HookEvent, now: float) -> list[Event]:
         output = calls.content_text(response)
         return [calls.command_call(origin, now, call_id, event.shell_command, output, None)]
     if event.tool == calls.PATCH:
-        patch = parse_patch(_text(given, "command"), event.cwd or event.root)
+        patch = parse_patch(system_text(given, "command"), event.cwd or event.root)
         return [calls.patch_call(origin, now, call_id, patch)]
     return calls.tool_events(origin, now, call_id, event.tool, given, response)
 

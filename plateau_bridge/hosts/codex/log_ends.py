@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from plateau_bridge.model.gauges import LimitUsage
 from plateau_core.errors import PlateauError
 from plateau_core.files import open_regular
-from plateau_core.loose import count_of, object_of
+from plateau_core.loose import count_of, json_object, object_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,14 +50,6 @@ def _limit(limit: dict[str, Any]) -> LimitUsage:
     hours = round(count_of(limit, "window_minutes") / 60)
     period = f"{hours // 24}d" if hours >= 24 else f"{hours}h"
     return LimitUsage(period, count_of(limit, "used_percent"), count_of(limit, "resets_at"))
-
-
-def json_object(text: str) -> dict[str, Any]:
-    try:
-        value = json.loads(text) if text.startswith("{") else None
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _bytes_of(log: str, count: int) -> bytes:

@@ -15,7 +15,7 @@ from plateau_core.clock import DAY, parse_time
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import file_stamp, names_in
 from plateau_core.host_paths import host_config_dir
-from plateau_core.loose import count_of, name_of, object_of, text_of
+from plateau_core.loose import count_of, name_of, object_of, system_text, text_of
 from plateau_core.root import is_inside
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ class Thread:
         source = object_of(meta, "source").get("subagent")
         spawn = object_of(source if isinstance(source, dict) else {}, "thread_spawn")
         self.id = name_of(meta, "id")
-        self.cwd = text_of(meta, "cwd").replace("\0", "")
+        self.cwd = system_text(meta, "cwd")
         self.opened = parse_time(meta.get("timestamp") or row.get("timestamp")) or 0.0
         self.version = name_of(meta, "cli_version")
         self.is_session = bool(self.id) and not isinstance(meta.get("source"), dict)

@@ -6,9 +6,8 @@ import json
 import re
 
 from plateau_bridge.hosts.codex.calls import PATCH, PLAN, SHELL, command_text
-from plateau_bridge.hosts.codex.log_ends import json_object
 from plateau_bridge.hosts.codex.patches import BEGIN
-from plateau_core.loose import name_of, object_of, objects_in, text_of
+from plateau_core.loose import json_object, name_of, object_of, objects_in, text_of
 from plateau_core.text import encodable
 
 TYPE_CHECKING = False

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
 import re
-import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from plateau_bridge.hosts.codex import NAME
 from plateau_bridge.hosts.codex.log_steps import usage_of
 from plateau_bridge.hosts.codex.settings import config_layers, top_settings
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.hosts.worker_log import WorkerLog
 from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
 from plateau_core.agency.worker import Access, Assignment, Fault
-from plateau_core.errors import PlateauError
 from plateau_core.loose import name_of, object_of, text_of
 from plateau_core.processes import Finished
 
@@ -54,18 +53,12 @@ _MOST_MENTIONS = 1000
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
 
-def find_program() -> str:
-    found = shutil.which("codex")
-    if found is None:
-        raise PlateauError("`codex` is not on PATH", fix="install the Codex CLI and log in")
-    return os.path.abspath(found)
-
-
 @dataclass(frozen=True)
 class CodexWorker(StreamingWorker):
     def command(self, assignment: Assignment, scratch: Path) -> WorkerCommand:
         writes = assignment.access in (Access.EDIT, Access.WORK)
-        argv = [find_program(), "exec", "--json", "--ephemeral", "--skip-git-repo-check"]
+        program = host_named(NAME).find_program()
+        argv = [program, "exec", "--json", "--ephemeral", "--skip-git-repo-check"]
         argv += ["--ignore-rules", "-s", "workspace-write" if writes else "read-only"]
         argv += [f"--model={self.model}"] if self.model else []
         argv += (word for each in self._settings(assignment) for word in ("-c", each))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import zlib
 
@@ -41,7 +40,7 @@ from plateau_bridge.model.events import (
 )
 from plateau_core.clock import parse_time
 from plateau_core.files import text_or_empty
-from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
+from plateau_core.loose import count_of, json_object, name_of, object_of, objects_in, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -249,10 +248,7 @@ class Chat:
             is_plan = path.endswith(".md") and os.path.isabs(path)
             plan = text_or_empty(path) if is_plan else ""
             return [PlanAccepted(origin, time, plan)] if plan else []
-        try:
-            answers = object_of(json.loads(result), "answers")
-        except (ValueError, AttributeError, RecursionError):
-            return []
+        answers = object_of(json_object(result), "answers")
         given = (
             (asked, text_of(answers, str(n))) for n, asked in enumerate(questions_in(arguments))
         )

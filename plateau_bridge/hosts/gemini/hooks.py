@@ -18,7 +18,7 @@ from plateau_bridge.hosts.gemini.messages import (
 )
 from plateau_bridge.model import hook_events as kinds
 from plateau_bridge.model.hook_events import ANSWER, PERMISSION, HookEvent, HookReply, HostEvent
-from plateau_core.loose import name_of, object_of, text_of
+from plateau_core.loose import name_of, object_of, system_text, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,12 +49,13 @@ _HEADLESS_FLAGS = ("-p", "--prompt")
 
 
 def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str = "") -> HookEvent:
-    cwd = _text(payload, "cwd")
+    cwd = system_text(payload, "cwd")
     event = HookEvent(NAME, payload, environ, environ.get("GEMINI_PROJECT_DIR") or cwd)
-    event.name = _text(payload, "hook_event_name") or assumed
+    event.name = system_text(payload, "hook_event_name") or assumed
     event.session, event.cwd = name_of(payload, "session_id"), cwd
-    event.transcript, event.trigger = _text(payload, "transcript_path"), _text(payload, "trigger")
-    event.source, event.end_reason = _text(payload, "source"), _text(payload, "reason")
+    event.transcript = system_text(payload, "transcript_path")
+    event.trigger = system_text(payload, "trigger")
+    event.source, event.end_reason = system_text(payload, "source"), system_text(payload, "reason")
     if event.name in EVENTS and event.trigger != "auto":
         event.kind = EVENTS[event.name].kind
     if event.kind in (kinds.BEFORE_CALL, kinds.AFTER_CALL):
@@ -75,7 +76,7 @@ def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str
 def _read_call(event: HookEvent, tool: str, arguments: dict[str, Any]) -> None:
     event.tool, event.call_id = tool, likeness(event.session, tool, arguments)
     if tool == SHELL:
-        event.shell_command = _text(arguments, "command")
+        event.shell_command = system_text(arguments, "command")
         event.cwd = folder_of(event.cwd or event.root, tool, arguments)
     elif tool in EDITORS and (path := path_in(arguments)):
         event.edited_files = (os.path.join(event.cwd or event.root, os.path.expanduser(path)),)
@@ -84,11 +85,11 @@ def _read_call(event: HookEvent, tool: str, arguments: dict[str, Any]) -> None:
 def _read_question(event: HookEvent, details: dict[str, Any]) -> None:
     if event.payload.get("notification_type") != "ToolPermission":
         return
-    kind = _text(details, "type")
+    kind = system_text(details, "type")
     event.awaits = ANSWER if kind in _QUESTIONS else PERMISSION
-    event.shell_command = _text(details, "command")
+    event.shell_command = system_text(details, "command")
     event.tool = SHELL if event.shell_command else name_of(details, "toolName") or kind
-    if path := _text(details, "filePath"):
+    if path := system_text(details, "filePath"):
         event.edited_files = (os.path.join(event.cwd or event.root, path),)
 
 
@@ -113,14 +114,11 @@ def _read_turn(event: HookEvent) -> None:
     from plateau_bridge.hosts.gemini.log_watch import last_words, was_sent_back
 
     if event.kind == kinds.TURN_END:  # `prompt_response` holds all that was said since the prompt
-        event.last_message = last_words(event.transcript) or _text(event.payload, "prompt_response")
+        said = system_text(event.payload, "prompt_response")
+        event.last_message = last_words(event.transcript) or said
     elif prompt := prompt_in(text_of(event.payload, "prompt")):
         event.prompt = prompt
         event.from_person = not (OUR_REFUSAL in prompt or was_sent_back(event.transcript, prompt))
-
-
-def _text(holder: dict[str, Any], key: str) -> str:
-    return text_of(holder, key).replace("\0", "")
 
 
 def finished_call(event: HookEvent, now: float) -> list[Event]:
@@ -133,7 +131,7 @@ def finished_call(event: HookEvent, now: float) -> list[Event]:
     cause = text_of(error, "message") if isinstance(error, dict) else words_in(error)
     hooked_at = parse_time(event.payload.get("timestamp")) or now
     call = describe_call(
-        Origin(event.session, HOOK, _text(event.payload, "cwd")),
+        Origin(event.session, HOOK, system_text(event.payload, "cwd")),
         now,
         stand_in_id(event.call_id, hooked_at),
         event.tool,

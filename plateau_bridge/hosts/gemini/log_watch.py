@@ -16,7 +16,7 @@ from plateau_bridge.hosts.gemini.messages import (
 from plateau_bridge.model.hook_events import AFTER_CALL, PROMPT, SESSION_START, HookEvent
 from plateau_core.errors import PlateauError
 from plateau_core.files import file_stamp, hex_digest, open_regular
-from plateau_core.loose import count_of, name_of, object_of, objects_in
+from plateau_core.loose import count_of, json_object, name_of, object_of, objects_in
 from plateau_core.root import authority_dir
 
 TYPE_CHECKING = False
@@ -42,7 +42,7 @@ def missed_start(event: HookEvent) -> str:
     with open(os.path.join(folder, "gemini-logs.json"), "a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # calls run side by side
         file.seek(0)
-        watches, key = _object_in(file.read()), hex_digest(event.session)[:16]
+        watches, key = json_object(file.read()), hex_digest(event.session)[:16]
         watch = object_of(watches, key)
         source = _advance(watch, event)
         watches.pop(key, None)
@@ -72,7 +72,7 @@ def _advance(watch: dict[str, Any], event: HookEvent) -> str:
 
 def _last_mark(path: str, offset: int) -> str:
     mark, needle = "", SNAPSHOT.encode()
-    for row in (_object_in(line) for line in _lines(path, offset) if needle in line):
+    for row in (json_object(line) for line in _lines(path, offset) if needle in line):
         for message in (row, *objects_in(object_of(row, "$set").get("messages"))):
             mark = name_of(message, "id") if summary_in(message) else mark
     return mark
@@ -114,7 +114,7 @@ def _last_messages(path: str) -> Iterator[dict[str, Any]]:
     """The newest first."""
     size = (file_stamp(path) or (0,))[-1]
     lines = list(_lines(path, max(size - _TAIL_BYTES, 0)))
-    return (row for row in map(_object_in, reversed(lines)) if "type" in row)
+    return (row for row in map(json_object, reversed(lines)) if "type" in row)
 
 
 def _lines(path: str, offset: int) -> Iterator[bytes]:
@@ -126,11 +126,3 @@ def _lines(path: str, offset: int) -> Iterator[bytes]:
         with file:
             file.seek(offset)
             yield from file
-
-
-def _object_in(data: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(data)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

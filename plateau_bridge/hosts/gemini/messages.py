@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from plateau_core.loose import objects_in, text_of
+from plateau_core.loose import objects_in, system_text, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,12 +68,12 @@ def summary_in(message: dict[str, Any]) -> str:
 
 
 def path_in(arguments: dict[str, Any]) -> str:
-    return text_of(arguments, "file_path", "absolute_path").replace("\0", "")
+    return system_text(arguments, "file_path", "absolute_path")
 
 
 def folder_of(cwd: str, tool: str, arguments: dict[str, Any]) -> str:
     """Where a call runs: a command may name a folder of its own."""
-    given = text_of(arguments, "dir_path", "directory").replace("\0", "") if tool == SHELL else ""
+    given = system_text(arguments, "dir_path", "directory") if tool == SHELL else ""
     return os.path.normpath(os.path.join(cwd, given)) if given else cwd
 
 

@@ -15,11 +15,11 @@ from plateau_bridge.hosts.gemini import NAME
 from plateau_bridge.hosts.gemini.chat_files import WORKER, home
 from plateau_bridge.hosts.gemini.chat_reader import ChatReader
 from plateau_bridge.hosts.gemini.policy import policy_paths
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.hosts.worker_log import WorkerLog
 from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
 from plateau_bridge.model.events import ModelStep, Usage
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
-from plateau_core.errors import PlateauError
 from plateau_core.files import remove
 from plateau_core.loose import count_of, object_of, text_of
 from plateau_core.processes import Finished
@@ -39,13 +39,6 @@ _REFUSALS = ("tool_not_registered", "policy_violation")
 _LOGIN_EXIT = 41
 _POLICY_ERROR = "Policy file error in worker.toml"
 _STATUS = re.compile(r"""\b(?:status|code)"?:? ?([45]\d\d)\b""")
-
-
-def find_program() -> str:
-    found = shutil.which(NAME)
-    if found is None:
-        raise PlateauError("`gemini` is not on PATH", fix="install Gemini CLI and log in")
-    return os.path.abspath(found)
 
 
 def as_message(prompt: str) -> str:
@@ -116,7 +109,7 @@ class GeminiWorker(StreamingWorker):
 
     def command(self, assignment: Assignment, scratch: Path) -> WorkerCommand:
         argv = [
-            find_program(),
+            host_named(NAME).find_program(),
             *("--output-format", "stream-json", "--session-id", self.session.id),
             *("--skip-trust", "--approval-mode", "default"),
             *("--extensions", "none", "--allowed-mcp-server-names", "plateau-none"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sqlite3
 import time
@@ -12,7 +11,7 @@ from contextlib import closing, contextmanager
 from plateau_bridge.hosts.opencode.tools import milliseconds
 from plateau_core.errors import PlateauError
 from plateau_core.files import file_stamp, refuse_irregular
-from plateau_core.loose import name_of, text_of
+from plateau_core.loose import name_of, system_text, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,18 +51,10 @@ def _only_sessions(action: int, table: str | None, *_: object) -> int:
     return sqlite3.SQLITE_DENY if is_other else sqlite3.SQLITE_OK
 
 
-def object_in(data: object) -> dict[str, Any] | None:
-    try:
-        value = json.loads(data) if isinstance(data, (str, bytes)) else None
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
-
-
 class SessionRow:
     def __init__(self, row: dict[str, Any]) -> None:
         self.id, self.parent = name_of(row, "id"), name_of(row, "parent_id")
-        self.directory = text_of(row, "directory").replace("\0", "")
+        self.directory = system_text(row, "directory")
         self.title, self.version = text_of(row, "title"), name_of(row, "version")
         self.created = milliseconds(row.get("time_created"))
         self.updated = milliseconds(row.get("time_updated"))

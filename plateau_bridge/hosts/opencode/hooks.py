@@ -8,7 +8,7 @@ import os
 from plateau_bridge.hosts.opencode import NAME, tools
 from plateau_bridge.model import hook_events as kinds
 from plateau_bridge.model.hook_events import HookEvent, HookReply, HostEvent, ToolInput
-from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
+from plateau_core.loose import count_of, name_of, object_of, objects_in, system_text, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,10 +55,10 @@ _FOR_A_REPLY, _UNDER_AN_INPUT_LIMIT = 32_000, 20_000
 
 
 def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str = "") -> HookEvent:
-    event = HookEvent(NAME, payload, environ, _folder(payload))
+    event = HookEvent(NAME, payload, environ, system_text(payload, "cwd"))
     event.name = name_of(payload, "hook_event_name") or assumed
     event.kind = EVENTS[event.name].kind if event.name in EVENTS else ""
-    event.session, event.cwd = name_of(payload, "session_id"), _folder(payload)
+    event.session, event.cwd = name_of(payload, "session_id"), system_text(payload, "cwd")
     event.agent_id, agent = name_of(payload, "agent_id"), name_of(payload, "agent")
     event.agent_type = (agent or "general") if event.agent_id else ""
     event.planning, event.headless = agent == "plan", payload.get("headless") is True
@@ -70,10 +70,6 @@ def read_event(payload: dict[str, Any], environ: Mapping[str, str], assumed: str
     else:
         _read_turn(event, payload)
     return event
-
-
-def _folder(payload: dict[str, Any]) -> str:
-    return text_of(payload, "cwd").replace("\0", "")
 
 
 def _read_model(event: HookEvent, payload: dict[str, Any]) -> None:
@@ -91,7 +87,7 @@ def _read_call(event: HookEvent, payload: dict[str, Any]) -> None:
     replied_at = tools.milliseconds(payload.get("replied_at"))
     event.call_id = tools.call_id(name_of(payload, "call_id"), replied_at)
     if event.tool == tools.SHELL:
-        event.shell_command = text_of(given, "command").replace("\0", "")
+        event.shell_command = system_text(given, "command")
         event.cwd = tools.working_folder(event.cwd, given)
     elif event.tool in tools.EDITORS:
         event.edited_files = tools.files_of(event.cwd or event.root, given)
@@ -119,7 +115,7 @@ def finished_call(event: HookEvent, now: float) -> list[Event]:
     from plateau_bridge.model.events import origin_of
 
     origin, status = origin_of(event), "error" if event.name == _FAILED_CALL else "completed"
-    origin.cwd = _folder(event.payload)
+    origin.cwd = system_text(event.payload, "cwd")
     state = {**event.payload, "status": status, "input": event.payload.get("tool_input")}
     call_id = event.call_id or f"hook-{os.urandom(12).hex()}"
     return call_events(origin, now, call_id, event.tool, state)

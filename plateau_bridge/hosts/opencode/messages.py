@@ -23,7 +23,7 @@ from plateau_bridge.model.events import (
     UsageLimit,
 )
 from plateau_bridge.model.windows_paths import portable
-from plateau_core.loose import as_number, count_of, name_of, object_of, text_of
+from plateau_core.loose import as_number, count_of, name_of, object_of, system_text, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ class MessageMeaning:
         return events
 
     def _origin(self, message: Message) -> Origin:
-        cwd = text_of(object_of(message.data, "path"), "cwd").replace("\0", "")
+        cwd = system_text(object_of(message.data, "path"), "cwd")
         agent = name_of(message.data, "agent", "mode") if self._agent_id else ""
         folder = portable(cwd or self._row.directory)
         return Origin(self._session, TRANSCRIPT, folder, self._agent_id, agent)

@@ -12,14 +12,14 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 
-from plateau_bridge.hosts.opencode.database import object_in, opened, session_rows
+from plateau_bridge.hosts.opencode.database import opened, session_rows
 from plateau_bridge.hosts.opencode.messages import Message, MessageMeaning
 from plateau_bridge.hosts.opencode.places import split_path
 from plateau_bridge.hosts.opencode.tools import milliseconds
 from plateau_bridge.model.events import TRANSCRIPT, Call, Event, Origin, Title
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import file_stamp
-from plateau_core.loose import name_of
+from plateau_core.loose import json_object, name_of
 from plateau_core.text import counted
 
 _FIRST_PAGE, _PAGE = 4, 200  # messages
@@ -134,9 +134,9 @@ class SessionReader:
         return list(page.values())
 
     def _object(self, data: object) -> dict[str, object]:
-        found = object_in(data)
-        self._skipped += found is None
-        return found or {}
+        found = json_object(data)
+        self._skipped += not found
+        return found
 
     def unfinished(self) -> list[Call]:
         return self._meaning.open_calls(self._open) if self._open else []
@@ -165,7 +165,7 @@ def _trigger(db: sqlite3.Connection, reply: Message) -> str:
     if reply.data.get("summary") is True:
         query = "SELECT data FROM part WHERE message_id = ?"
         for (data,) in db.execute(query, (name_of(reply.data, "parentID"),)):
-            if (part := object_in(data) or {}).get("type") == "compaction":
+            if (part := json_object(data)).get("type") == "compaction":
                 return "auto" if part.get("auto") else "manual"
     return ""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from plateau_core.loose import as_list, count_of, object_of, text_of
+from plateau_core.loose import as_list, count_of, object_of, system_text, text_of
 from plateau_core.text import encodable
 
 TYPE_CHECKING = False
@@ -38,7 +38,7 @@ def call_id(given: str, replied_at: int) -> str:
 
 
 def working_folder(cwd: str, arguments: dict[str, Any]) -> str:
-    chosen = text_of(arguments, "workdir").replace("\0", "")
+    chosen = system_text(arguments, "workdir")
     return os.path.normpath(os.path.join(cwd, chosen)) if chosen else cwd
 
 

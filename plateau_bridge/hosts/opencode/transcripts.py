@@ -17,6 +17,7 @@ from plateau_bridge.model.events import Heading
 from plateau_bridge.model.gauges import CompactionPoint
 from plateau_core.errors import StrPath
 from plateau_core.files import file_stamp, modified_at
+from plateau_core.loose import json_object
 from plateau_core.root import is_inside
 
 TYPE_CHECKING = False
@@ -135,12 +136,12 @@ def open_reader(path: str, session: str, bookmark: str | None = None) -> Reader:
 
 
 def replies_since(heading: Heading, since: float) -> int:
-    from plateau_bridge.hosts.opencode.database import object_in, opened
+    from plateau_bridge.hosts.opencode.database import opened
 
     query = "SELECT data FROM message WHERE session_id = ? AND time_created > ? LIMIT 50"
     with opened(split_path(heading.path)[0]) as db:
         rows = db.execute(query, (heading.session, since * 1000)).fetchall()
-    return sum((object_in(data) or {}).get("role") == "assistant" for (data,) in rows)
+    return sum(json_object(data).get("role") == "assistant" for (data,) in rows)
 
 
 def version_at(path: str, moment: float) -> str:

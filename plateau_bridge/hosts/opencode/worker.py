@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +15,16 @@ from plateau_bridge.hosts.faults import json_or_none
 from plateau_bridge.hosts.opencode import NAME
 from plateau_bridge.hosts.opencode.database import WORKER_TITLE
 from plateau_bridge.hosts.opencode.messages import usage_of
+from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.hosts.worker_log import WorkerLog
 from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
+from plateau_bridge.model.patches import read_patch
 from plateau_core.agency.folder import RUNS
 from plateau_core.agency.worker import Access, Assignment, Fault
 from plateau_core.commented_json import blank_comments, blank_trailing_commas
-from plateau_core.errors import PlateauError
 from plateau_core.files import text_or_empty
 from plateau_core.host_paths import HOST_FOLDERS, host_config_dir
-from plateau_core.loose import as_mapping, as_number, count_of, name_of, object_of, text_of
+from plateau_core.loose import as_number, count_of, json_object, name_of, object_of, text_of
 from plateau_core.plangate.folders import WORKING
 from plateau_core.processes import Finished
 from plateau_core.text import without_colour
@@ -48,13 +49,6 @@ _REFUSALS = ("The user ", "Model tried to call unavailable tool")
 _LIMITS = ("usagelimit", "usage_limit", "usage limit", "free usage exceeded")
 _FAILED_REQUEST = r'message="stream error" .* small=false .* error\.error=("(?:[^"\\]|\\.)*")'
 _LONG_WAIT_SECONDS = 120
-
-
-def find_program() -> str:
-    found = shutil.which("opencode")
-    if found is None:
-        raise PlateauError("`opencode` is not on PATH", fix="install OpenCode and log in")
-    return os.path.abspath(found)
 
 
 def inline_config() -> dict[str, Any]:
@@ -85,7 +79,8 @@ class OpenCodeWorker(StreamingWorker):
             env |= {"OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
             # For a release that does not find the agent, and falls back to its default one.
             env |= {"OPENCODE_PERMISSION": json.dumps(rules)}
-        argv = [find_program(), "run", "--format", "json", "--pure", "--agent", agent]
+        program = host_named(NAME).find_program()
+        argv = [program, "run", "--format", "json", "--pure", "--agent", agent]
         argv += ["--title", WORKER_TITLE, "--print-logs", "--log-level", "ERROR"]
         argv += [f"--model={self.model}"] * bool(self.model)
         env["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
@@ -94,9 +89,7 @@ class OpenCodeWorker(StreamingWorker):
 
     def _rules(self, assignment: Assignment) -> dict[str, object]:
         """The last one that matches decides. `--agent plan` would still run commands."""
-        edits = {"*": "allow", **dict.fromkeys(("../*", *_NEVER_EDITED), "deny")}
-        edits |= self._withheld("edit")
-        edits |= {assignment.may_edit: "allow"} if assignment.may_edit else {}
+        edits = self._edit_rules(assignment)
         if assignment.access is Access.WORK:
             # A subagent's steps are not reported, so no budget could hold them.
             return {"edit": edits, "task": "deny"}
@@ -104,6 +97,26 @@ class OpenCodeWorker(StreamingWorker):
         if assignment.access is not Access.NONE:
             rules |= {tool: {"*": "allow", **self._withheld(tool)} for tool in _READING}
         return rules | ({"edit": edits} if assignment.access is Access.EDIT else {})
+
+    def _edit_rules(self, assignment: Assignment) -> dict[str, str]:
+        edits = {"*": "allow", **dict.fromkeys(("../*", *_NEVER_EDITED), "deny")}
+        edits |= self._withheld("edit")
+        return edits | ({assignment.may_edit: "allow"} if assignment.may_edit else {})
+
+    def trespass(self, event: Mapping[str, Any], assignment: Assignment) -> str:
+        """Of a patch that moves a file, the host checks only where it comes from."""
+        state = object_of(object_of(event, "part"), "state")
+        patch = text_of(object_of(state, "input"), "patchText")
+        if state.get("status") != "completed" or "Move to:" not in patch:
+            return ""
+        rules, folder = self._edit_rules(assignment), os.path.realpath(assignment.folder)
+        for file in read_patch(patch.replace("\0", "")).files:
+            name = os.path.relpath(os.path.realpath(os.path.join(folder, file)), folder)
+            # In lower case, since macOS takes any case for the same file.
+            matching = [each for each in rules if fnmatchcase(name.lower(), each.lower())]
+            if rules[matching[-1]] == "deny" and name != assignment.may_edit:
+                return f"the worker moved a file to {name}, which it may not edit"
+        return ""
 
     def _withheld(self, tool: str) -> dict[str, str]:
         """What the person's own settings keep from a tool stays kept from it."""
@@ -169,4 +182,4 @@ def _read_error(error: dict[str, Any], log: WorkerLog) -> None:
 
 
 def _parsed(text: str) -> dict[str, Any]:
-    return dict(as_mapping(json_or_none(blank_trailing_commas(blank_comments(text)))))
+    return json_object(blank_trailing_commas(blank_comments(text)))

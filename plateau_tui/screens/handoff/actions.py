@@ -176,7 +176,7 @@ async def launch(app: Cockpit, handoff: Handoff, host: Host | None = None) -> bo
     presence = None
     if host and host is not await app.blocking(host_of, app.root, handoff.session):
         presence = app.presence()
-        await app.blocking(host.launching.find_program)
+        await app.blocking(host.find_program)
         if not await _has_hooks(app, host, "install and launch"):
             return False
     ready = await app.change(prepare_launch, app.root, handoff, host=host, presence=presence)
