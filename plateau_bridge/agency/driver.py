@@ -16,6 +16,7 @@ from plateau_bridge.agency.review import serve_review
 from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, Host, host_named, hosts_with
 from plateau_bridge.hosts.worker_log import ASSUMED_INPUT_USD, ASSUMED_OUTPUT_USD
 from plateau_bridge.hosts.workers import StreamingWorker
+from plateau_bridge.sessions.hosts import is_installed
 from plateau_core.agency.command_worker import CommandWorker
 from plateau_core.agency.config import AuditOptions
 from plateau_core.agency.folder import RunFolder
@@ -93,9 +94,16 @@ def powers(spec: RunSpec) -> str:
 
 def check_worker(spec: RunSpec) -> None:
     if not (spec.stub or spec.command):
-        host_named(spec.host).find_program()
+        _find_program(host_named(spec.host))
     if spec.kind in ACCESS:
         powers(spec)
+
+
+def _find_program(host: Host) -> None:
+    others = [f"--worker-host {each.name}" for each in hosts_with(LAUNCHING) if is_installed(each)]
+    if others and not is_installed(host):
+        raise PlateauError(f"`{host.name}` is not on PATH", fix=f"use {' or '.join(others)}")
+    host.find_program()
 
 
 def worker_hosts(kind: str) -> list[Host]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from plateau_bridge.hosts.protocols import Passage, Reader, Transcripts
 
 STALE = "stale"
+LIMITED = "(stopped by a usage limit)"  # in place of its last words
 _LINE_CHARS, _WORDS_CHARS = 200, 400
 _MARKDOWN = re.compile(r"\*\*|`|(?<!\S)(?:#+|---) |(?:\| *)*\|(?: *:?---+:? *\|)+ ?")
 _MOST_CHECKS = 8
@@ -145,7 +146,7 @@ class Digester:
         elif isinstance(event, events.Text):
             self._said, digest.turn_is_over = event.text, True
         elif isinstance(event, events.UsageLimit):
-            self._said, digest.turn_is_over = "(stopped by a usage limit)", True
+            self._said, digest.turn_is_over = LIMITED, True
         elif isinstance(event, events.Interruption):
             digest.turn_is_over = True
         elif isinstance(event, Call):

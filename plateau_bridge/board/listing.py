@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plateau_bridge.board.activity import ENDED, STATES, WAITING, Activity
-from plateau_bridge.board.digest import STALE
+from plateau_bridge.board.digest import LIMITED, STALE
 from plateau_bridge.model.hook_events import ANSWER
 from plateau_bridge.sessions.turns import FAIL, OK, UNKNOWN
 from plateau_core.repository import branch_at, main_checkout
@@ -111,6 +111,10 @@ class ListedSession:
         if self.is_halted and self.standing and self.standing.waits_for:
             return self.standing.waits_for
         return f"{self.task.label}: {self.task.reason}" if self.task and self.is_halted else ""
+
+    @property
+    def is_limited(self) -> bool:
+        return self.last_words == LIMITED
 
     @property
     def check_outcome(self) -> str:

@@ -239,7 +239,7 @@ class PlanAccepted(Event):
 
 
 class Interruption(Event):
-    """The turn ended with no reply: the person cut it short, or a request failed."""
+    """The turn is over, but not on a reply: it was cut short, it failed, or a call outlived it."""
 
 
 class UsageLimit(Event):

@@ -56,6 +56,7 @@ def _as_json(session: ListedSession) -> dict[str, object]:
         "state": session.activity.state,
         "waiting_for": session.waiting_for or None,
         "is_guess": session.activity.is_guess,
+        "usage_limit": session.is_limited,
         "context": session.context,
         "cost_usd": session.cost and round(session.cost, 4),
         "checks": [{"command": command, "outcome": end} for command, end in session.checks],
@@ -85,6 +86,7 @@ def _row(session: ListedSession, now: float) -> str:
     state = session.activity.state + "?" * session.activity.is_guess
     facts = (
         session.host,
+        "stopped by a usage limit" * session.is_limited,
         compact_number(session.context) if session.context else "",
         dollars(session.cost),
         session.check_outcome and f"checks {session.check_outcome}",

@@ -133,6 +133,8 @@ def _verify_unrecorded(task: Task, ids: Sequence[str], proven: bool, as_json: bo
     verification = sandboxed.verify_unrecorded(task, ids, None if as_json else _say_result)
     status, results = task_status(task), verification.results
     obstacles = [] if ids else sandboxed.still_in_the_way(status)
+    if proven and not status.is_proven:
+        obstacles.append("--proven needs a proof, and none can be taken here")
     note = sandboxed.who_records(status)
     if as_json:
         ran = {"results": _results_json(results, None), "recorded": False, "note": note}
@@ -142,7 +144,7 @@ def _verify_unrecorded(task: Task, ids: Sequence[str], proven: bool, as_json: bo
             f"{sum(result.passed for result in results)} of {counted(len(results), 'gate')} passed."
         )
         say("\n".join([*(f"Not DONE yet: {obstacle}." for obstacle in obstacles), note]))
-    return verification.passed and not obstacles and (status.is_proven or not proven)
+    return verification.passed and not obstacles
 
 
 def _verify_on_trust(

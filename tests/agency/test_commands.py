@@ -45,6 +45,8 @@ def test_a_missing_claude_is_an_error_before_anything_starts(project, tmp_path):
     for done in (agency(project, env=env), project.plateau("run", env=env)):
         assert (done.returncode, done.stdout) == (2, "")
         assert "`claude` is not on PATH" in done.stderr
+    (tmp_path / "codex").touch(0o755)
+    assert "use --worker-host codex" in project.plateau("run", env=env).stderr
     assert not (project.root / "qa-artifacts").exists()
 
 

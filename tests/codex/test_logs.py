@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from plateau_bridge.board.project import every_session
 from plateau_bridge.hosts.codex import transcripts
 from plateau_bridge.hosts.reading import named_transcripts, project_transcripts, transcript_events
 from plateau_bridge.hosts.registry import host_named
@@ -381,9 +382,37 @@ def test_a_patch_is_found_by_each_of_its_files_and_settles_their_errors(project)
     assert "no line [resolved]" in project.plateau("lookup", "verification").stdout
 
 
-def test_turns_say_that_a_usage_limit_stopped_the_session(project):
+def test_turns_and_sessions_say_that_a_usage_limit_stopped_the_session(project):
     log = CodexLog(project.root)
     log.prompt("fix the cart")
     log.event("task_complete", error={"codex_error_info": "usage_limit_exceeded"})
 
     assert "A usage limit stopped it" in project.plateau("turns").stdout
+    assert "(codex, stopped by a usage limit" in project.plateau("sessions").stdout
+
+
+@either_layout
+def test_a_command_that_outlives_its_turn_leaves_the_session_idle(project, items):
+    log = CodexLog(project.root, items, start=time.time() - 5)
+    log.prompt("serve it")
+    slow = log.tool("exec_command", {"cmd": "npm start"}, shown("running with session ID 7", ""))
+    log.finish()
+    if items:
+        log.ran(slow, "npm start", "", 0)
+
+    (session,), _ = every_session(project.root)
+
+    assert session.activity.state == "idle"
+    assert_resumable(log.path)
+
+
+def test_calls_that_a_gateway_numbers_alike_in_two_sessions_are_two_receipts(project):
+    for command in ("make", "pytest"):
+        log = CodexLog(project.root)
+        log.prompt("try it")
+        log.ran("call_0", command, "", 0)
+
+    catch_up(project.root)
+
+    with reading(project.root) as db:
+        assert sorted(db.execute("SELECT target FROM receipts")) == [("make",), ("pytest",)]

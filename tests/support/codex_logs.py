@@ -82,7 +82,7 @@ class CodexLog:
             self.event("token_count", info=info, rate_limits=limits)
 
     def call(self, tool, given, tokens=12_000):
-        call = {"call_id": f"call_{next(_serial)}", "name": tool}
+        call = {"call_id": f"call_{next(_serial):024}", "name": tool}
         if isinstance(given, str):
             self.write("response_item", type="custom_tool_call", input=given, **call)
         else:

@@ -61,6 +61,14 @@ def test_an_unapproved_gate_does_not_run_there(project, in_sandbox):
     assert not (project.root / "ran").exists()
 
 
+def test_it_says_why_passing_gates_are_not_proven_there(project, in_sandbox):
+    approved(project, row("T1", "true"))
+
+    done = in_sandbox("verify", "--proven")
+
+    assert done.returncode == 1 and "none can be taken here" in done.stdout
+
+
 def test_standing_checks_run_there(project, in_sandbox):
     standing(project, "true")
 

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 # As hooks name them.
 SHELL, PATCH, PLAN, QUESTION = "Bash", "apply_patch", "update_plan", "request_user_input"
 DEFAULT_ROLE = "default"  # of a subagent
+_UNIQUE_ID_CHARS = 20
 _SHELL_FLAGS = ("-c", "-lc", "-command", "/c")
 _SUBJECTS = ("query", "url", "task_name", "path", "uri", "target", "message")
 _MAX_ANSWERS = 8
@@ -161,3 +162,11 @@ def content_text(content: object) -> str:
     parts = content if isinstance(content, list) else [content]
     texts = (text_of(part if isinstance(part, dict) else {"text": part}, "text") for part in parts)
     return "\n".join(filter(None, texts))
+
+
+def with_own_ids(events: list[Event]) -> list[Event]:
+    """A gateway may number every thread's calls from 0, which would look like a fork's copies."""
+    for event in events:
+        if isinstance(event, (Call, Spawn)) and len(event.call_id) < _UNIQUE_ID_CHARS:
+            event.call_id = f"{event.call_id}@{event.agent_id or event.session}"
+    return events

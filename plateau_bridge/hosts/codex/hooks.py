@@ -110,6 +110,12 @@ def _host_pid() -> int:
 
 
 def finished_call(event: HookEvent, now: float) -> list[Event]:
+    from plateau_bridge.hosts.codex.calls import with_own_ids
+
+    return with_own_ids(_call_events(event, now))
+
+
+def _call_events(event: HookEvent, now: float) -> list[Event]:
     """Nothing for a call that the log will tell better, when it is next read."""
     from plateau_bridge.hosts.codex import calls
     from plateau_bridge.hosts.codex.patches import parse_patch

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from plateau_bridge.hosts.codex.calls import DEFAULT_ROLE, content_text, tool_events
+from plateau_bridge.hosts.codex.calls import DEFAULT_ROLE, content_text, tool_events, with_own_ids
 from plateau_bridge.hosts.codex.log_files import read_thread
 from plateau_bridge.hosts.codex.log_steps import Steps
 from plateau_bridge.hosts.codex.open_calls import OpenCall, OpenCalls
@@ -37,6 +37,7 @@ class Turn:
     def __init__(self) -> None:
         self.id = ""
         self.is_work = False  # so not one that `/compact` began
+        self.is_over = False
         self.is_copied = False  # from the parent, at the top of a fork's log
         self.has_messages = False  # as events, which leave out what Codex itself adds
         self.requests: list[str] = []
@@ -99,7 +100,7 @@ class LogReader(LineReader):
             self._turn.id = name_of(payload, "turn_id") or self._turn.id
             payload = object_of(payload, "item")
             kind = name_of(payload, "type")
-        return _MEANINGS[kind](self, payload) if kind in _MEANINGS else []
+        return with_own_ids(_MEANINGS[kind](self, payload)) if kind in _MEANINGS else []
 
     def _is_copy(self, row: Fields, payload: Fields, pause: float) -> bool:
         """An older fork, or a subagent, begins with its parent's lines, stamped anew."""
@@ -137,9 +138,10 @@ class LogReader(LineReader):
     def _turn_ended(self, ended: Fields) -> list[Event]:
         events = self._steps.release(self._origin, self._time)
         self._steps.is_counted = True
-        events += self._calls.abandon(self._origin, self._time)
+        self._turn.is_over = bool(ended)
+        events += (left := self._calls.abandon(self._origin, self._time))
         events += self._error(object_of(ended, "error"))
-        if ended.get("type") == "turn_aborted" or ended.get("error"):
+        if ended.get("type") == "turn_aborted" or ended.get("error") or (ended and left):
             events.append(model.Interruption(self._origin, self._time))
         return events
 
@@ -235,7 +237,9 @@ class LogReader(LineReader):
     def _item(self, item: Fields) -> list[Event]:
         if item.get("source") == "user_shell":  # the person's own `!command`
             return []
-        return self._calls.item(self._origin, self._time, item, self._open_call(item))
+        events = self._calls.item(self._origin, self._time, item, self._open_call(item))
+        # A command that was left running ends while the agent is idle, and it stays so.
+        return events + [model.Interruption(self._origin, self._time)] * self._turn.is_over
 
     def _search(self, search: Fields) -> list[Event]:
         events, call, action = self._spoke(), self._open_call(search), object_of(search, "action")
