@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from plateau_bridge.agency.review import serve_review
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.registry import DEFAULT_HOST, LAUNCHING, Host, host_named, hosts_with
 from plateau_bridge.hosts.worker_log import ASSUMED_INPUT_USD, ASSUMED_OUTPUT_USD
 from plateau_bridge.hosts.workers import StreamingWorker
@@ -103,7 +104,7 @@ def _find_program(host: Host) -> None:
     others = [f"--worker-host {each.name}" for each in hosts_with(LAUNCHING) if is_installed(each)]
     if others and not is_installed(host):
         raise PlateauError(f"`{host.name}` is not on PATH", fix=f"use {' or '.join(others)}")
-    host.find_program()
+    find_program(host.name)
 
 
 def worker_hosts(kind: str) -> list[Host]:

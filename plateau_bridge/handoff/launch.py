@@ -19,6 +19,7 @@ from plateau_bridge.handoff.model import Handoff
 from plateau_bridge.handoff.recheck import task_of
 from plateau_bridge.handoff.stage import stage
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.registry import LAUNCHING, Host, hosts_with
 from plateau_bridge.install.program import hook_command, init_command
 from plateau_bridge.install.register import hooks_installed, in_words
@@ -63,7 +64,7 @@ def prepare_launch(
     """
     own = host_of(root, handoff.session)
     host = host or own
-    host.find_program()
+    find_program(host.name)
     # A host asks for trust as it starts, and a staged handoff waits until it is given.
     can_wait = presence and host is not own and not headless and host.setup.registrations(root)
     warning = ""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import shutil
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -33,6 +35,13 @@ _RESET_CLOCK = re.compile(
 _SPAN = r"(\d{1,6}(?:\.\d{1,9})?) ?(d|h|m(?!s|o)|s)[a-z]{0,6}"
 _RESET_AFTER = re.compile(rf"(?i)(?:resets?|try again|retry) (?:in|after) ((?:{_SPAN},? ?){{1,4}})")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+
+
+def find_program(host: str) -> str:
+    """A host's name is its program's."""
+    if (found := shutil.which(host)) is None:
+        raise PlateauError(f"`{host}` is not on PATH", fix="install it and log in")
+    return os.path.abspath(found)
 
 
 def fault_of(message: str, status: float = 0) -> Fault:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from plateau_core.errors import PlateauError
 
 TYPE_CHECKING = False
@@ -90,14 +88,6 @@ class Host:
     def status_line(self) -> StatusLine:
         part: StatusLine = self._load(STATUS_LINE)
         return part
-
-    def find_program(self) -> str:
-        import shutil
-
-        if (found := shutil.which(self.name)) is None:
-            fix = f"install {self.title} and log in"
-            raise PlateauError(f"`{self.name}` is not on PATH", fix=fix)
-        return os.path.abspath(found)
 
     def event_names(self, kind: str) -> list[str]:
         return [name for name, event in self.hooks.EVENTS.items() if event.kind == kind]

@@ -8,6 +8,7 @@ import threading
 import time
 from dataclasses import asdict
 
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.lab import spending
 from plateau_bridge.lab.questions import grade, next_question
@@ -71,7 +72,7 @@ def run_probe(
     if question is None or last_step is None or cancel.is_set():
         return
     forking = host_named(host).forking
-    host_named(host).find_program()  # before anything is set aside for it
+    find_program(host_named(host).name)  # before anything is set aside for it
     model, context = last_step
     name, most = notes.digest(session, str(turn)), forking.most_usd(model, context)
     if not spending.reserve(root, name, most, settings.number(spending.CAP_KEY)):

@@ -153,7 +153,7 @@ def test_a_linked_worktree_runs_the_main_checkouts_hooks(project, home, tmp_path
 
 
 def test_a_headless_session_takes_our_options_and_needs_trusted_hooks(monkeypatch):
-    monkeypatch.setattr(CODEX, "find_program", lambda: "codex")
+    monkeypatch.setattr(launching, "find_program", str)
     flags = ("--model", "m", "--permission-mode", "plan", "--output-format", "json")
 
     assert launching.session_command(flags, True, "") == [

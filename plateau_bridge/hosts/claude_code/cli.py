@@ -12,7 +12,7 @@ from typing import Any
 
 from plateau_bridge.hosts.claude_code import NAME
 from plateau_bridge.hosts.claude_code.results import parse_result
-from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.model.headless import HeadlessResult
 from plateau_core.errors import StrPath
 from plateau_core.loose import as_mapping
@@ -80,7 +80,7 @@ def call_claude(call: HeadlessCall, cancel: threading.Event | None = None) -> He
         json.dump(settings, file)
         file.flush()
         finished = run_process(
-            [host_named(NAME).find_program(), *_arguments(call), "--settings", file.name],
+            [find_program(NAME), *_arguments(call), "--settings", file.name],
             cwd=call.folder,
             env={**child_environment(), **call.env, **_NO_ATTACHMENTS},
             stdin=as_message(call.prompt),

@@ -15,8 +15,8 @@ from plateau_bridge.hosts.claude_code.fork import most_usd as most_usd
 from plateau_bridge.hosts.claude_code.hooks import EVENTS
 from plateau_bridge.hosts.claude_code.worker import POWERS as POWERS
 from plateau_bridge.hosts.claude_code.worker import ClaudeWorker
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.json_settings import hook_groups
-from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.headless import HeadlessResult
 
 CONFIG_VARIABLES = ("CLAUDE_CONFIG_DIR",)
@@ -24,7 +24,7 @@ CONFIG_VARIABLES = ("CLAUDE_CONFIG_DIR",)
 
 def session_command(flags: Sequence[str], headless: bool, start_hook: str) -> list[str]:
     """It is never `--resume`: the conversation stays behind."""
-    command = [host_named(NAME).find_program(), *["-p"] * headless, *flags]
+    command = [find_program(NAME), *["-p"] * headless, *flags]
     if headless and any(flag.endswith("stream-json") for flag in flags):
         command.append("--verbose")  # which that format needs
     if start_hook:

@@ -10,7 +10,7 @@ from plateau_bridge.hosts.codex import NAME
 from plateau_bridge.hosts.codex.hooks import EVENTS
 from plateau_bridge.hosts.codex.worker import POWERS as POWERS
 from plateau_bridge.hosts.codex.worker import CodexWorker
-from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.model.headless import HeadlessResult
 from plateau_core.errors import PlateauError
 from plateau_core.processes import run_process
@@ -31,7 +31,7 @@ _SANDBOXES = {
 
 
 def session_command(flags: Sequence[str], headless: bool, start_hook: str) -> list[str]:
-    program, flags = host_named(NAME).find_program(), _translated(flags)
+    program, flags = find_program(NAME), _translated(flags)
     if headless and start_hook:
         raise PlateauError(
             "`codex exec` skips hooks that are not trusted, so it would not get the handoff",

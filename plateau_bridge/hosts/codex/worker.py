@@ -12,7 +12,7 @@ from typing import Any
 from plateau_bridge.hosts.codex import NAME
 from plateau_bridge.hosts.codex.log_steps import usage_of
 from plateau_bridge.hosts.codex.settings import config_layers, top_settings
-from plateau_bridge.hosts.registry import host_named
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.worker_log import WorkerLog
 from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
 from plateau_core.agency.worker import Access, Assignment, Fault
@@ -57,7 +57,7 @@ _STATUS = re.compile(r"status:? (\d{3})\b")
 class CodexWorker(StreamingWorker):
     def command(self, assignment: Assignment, scratch: Path) -> WorkerCommand:
         writes = assignment.access in (Access.EDIT, Access.WORK)
-        program = host_named(NAME).find_program()
+        program = find_program(NAME)
         argv = [program, "exec", "--json", "--ephemeral", "--skip-git-repo-check"]
         argv += ["--ignore-rules", "-s", "workspace-write" if writes else "read-only"]
         argv += [f"--model={self.model}"] if self.model else []

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.gemini import NAME
 from plateau_bridge.hosts.gemini.worker import POWERS as POWERS
 from plateau_bridge.hosts.gemini.worker import GeminiWorker
-from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.headless import HeadlessResult
 from plateau_core.errors import PlateauError
 
@@ -21,7 +21,7 @@ _MODES = {"acceptEdits": "auto_edit", "bypassPermissions": "yolo"}  # Claude Cod
 
 def session_command(flags: Sequence[str], headless: bool, start_hook: str) -> list[str]:
     """It is headless by itself when its stdin is a pipe. No flag registers a hook."""
-    program = host_named(NAME).find_program()
+    program = find_program(NAME)
     if start_hook:
         raise PlateauError(
             "Gemini CLI can be given a handoff only by our hooks",

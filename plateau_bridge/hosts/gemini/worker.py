@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.gemini import NAME
 from plateau_bridge.hosts.gemini.chat_files import WORKER, home
 from plateau_bridge.hosts.gemini.chat_reader import ChatReader
 from plateau_bridge.hosts.gemini.policy import policy_paths
-from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.hosts.worker_log import WorkerLog
 from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
 from plateau_bridge.model.events import ModelStep, Usage
@@ -109,7 +109,7 @@ class GeminiWorker(StreamingWorker):
 
     def command(self, assignment: Assignment, scratch: Path) -> WorkerCommand:
         argv = [
-            host_named(NAME).find_program(),
+            find_program(NAME),
             *("--output-format", "stream-json", "--session-id", self.session.id),
             *("--skip-trust", "--approval-mode", "default"),
             *("--extensions", "none", "--allowed-mcp-server-names", "plateau-none"),

@@ -6,11 +6,11 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.opencode import NAME
 from plateau_bridge.hosts.opencode.setup import PLUGIN_SOURCE
 from plateau_bridge.hosts.opencode.worker import POWERS as POWERS
 from plateau_bridge.hosts.opencode.worker import OpenCodeWorker, inline_config
-from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.headless import HeadlessResult
 from plateau_core.errors import PlateauError
 from plateau_core.loose import as_list
@@ -24,7 +24,7 @@ CONFIG_VARIABLES = (
 
 def session_command(flags: Sequence[str], headless: bool, start_hook: str) -> list[str]:
     """Where our plugin is not installed, this one session loads it from our own files."""
-    program = host_named(NAME).find_program()
+    program = find_program(NAME)
     command = [program, *["run"] * headless, *_in_its_words(flags, headless)]
     if not start_hook:
         return command

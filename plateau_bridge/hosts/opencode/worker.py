@@ -11,11 +11,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from plateau_bridge.hosts.faults import json_or_none
+from plateau_bridge.hosts.faults import find_program, json_or_none
 from plateau_bridge.hosts.opencode import NAME
 from plateau_bridge.hosts.opencode.database import WORKER_TITLE
 from plateau_bridge.hosts.opencode.messages import usage_of
-from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.hosts.worker_log import WorkerLog
 from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
 from plateau_bridge.model.patches import read_patch
@@ -79,7 +78,7 @@ class OpenCodeWorker(StreamingWorker):
             env |= {"OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
             # For a release that does not find the agent, and falls back to its default one.
             env |= {"OPENCODE_PERMISSION": json.dumps(rules)}
-        program = host_named(NAME).find_program()
+        program = find_program(NAME)
         argv = [program, "run", "--format", "json", "--pure", "--agent", agent]
         argv += ["--title", WORKER_TITLE, "--print-logs", "--log-level", "ERROR"]
         argv += [f"--model={self.model}"] * bool(self.model)

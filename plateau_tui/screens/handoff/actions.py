@@ -13,6 +13,7 @@ from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import edited, rechecked, task_of
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.stage import stage, withdraw
+from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.registry import LAUNCHING, Host, hosts_with
 from plateau_bridge.install.register import hooks_gap, hooks_installed, install_hooks
 from plateau_bridge.sessions.hosts import host_of, is_installed
@@ -176,7 +177,7 @@ async def launch(app: Cockpit, handoff: Handoff, host: Host | None = None) -> bo
     presence = None
     if host and host is not await app.blocking(host_of, app.root, handoff.session):
         presence = app.presence()
-        await app.blocking(host.find_program)
+        await app.blocking(find_program, host.name)
         if not await _has_hooks(app, host, "install and launch"):
             return False
     ready = await app.change(prepare_launch, app.root, handoff, host=host, presence=presence)
