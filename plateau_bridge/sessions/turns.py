@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import shlex
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,6 +22,8 @@ OK, FAIL, UNKNOWN = "ok", "fail", "unknown"
 _Span = tuple[str, int]  # a session, and the receipt after which its calls count
 _NOT_CODE = (".md", ".mdx", ".txt", ".rst", ".adoc", ".svg", ".png", ".gitignore")
 _CODE_AS_TEXT = ("CMakeLists.txt", "requirements.txt", "constraints.txt")
+_ASSIGNMENTS = r"""(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'"])*\s+)*"""
+_SETS_UP = (["export"], ["source"], ["."])
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,22 @@ class SeenCheck:
     outcome: str  # OK, FAIL, or UNKNOWN when the call does not show it
     detail: str
     edited_since: tuple[str, ...] = ()  # code files; only `latest_checks` fills it
+    line: str = ""  # the whole call that ran it
+
+    def as_run_from_the_root(self) -> str:
+        """With the folder, the variables and the virtualenv that its call gave it."""
+        move = [f"cd {shlex.quote(self.folder)}"] if self.folder else []
+        set_up: list[tuple[str, str]] = []
+        for each in (each for each in simple_commands(self.line, "", {}) if not each.nested):
+            written = self.line[each.start : each.end]
+            if each.words[:1] in _SETS_UP:
+                set_up.append((written, each.cwd))
+            elif [check.command for check in checks_in([each])] == [self.command]:
+                before = [words for words, cwd in set_up if cwd != each.cwd]
+                after = [words for words, cwd in set_up if cwd == each.cwd]
+                variables = re.findall(_ASSIGNMENTS, written)[0]
+                return " && ".join([*before, *move, *after, variables + self.command])
+        return " && ".join([*move, self.command])
 
 
 @dataclass(frozen=True)
@@ -176,13 +196,14 @@ def is_code(file: str, checked: set[str]) -> bool:
 
 
 def _checks(db: Connection, span: _Span) -> Iterator[tuple[int, SeenCheck]]:
-    for request, receipt, time, kind, command, folder, outcome, detail in db.execute(
+    for request, receipt, time, kind, command, folder, outcome, detail, line in db.execute(
         """SELECT request, receipt, time, c.kind, command, folder, c.outcome,
-            CASE WHEN c.outcome = r.outcome THEN detail ELSE '' END
+            CASE WHEN c.outcome = r.outcome THEN detail ELSE '' END, target
         FROM checks c JOIN receipts r ON r.id = receipt WHERE c.session = ? AND receipt > ?""",
         span,
     ):
-        yield request, SeenCheck(receipt, time, kind, command, folder, outcome or UNKNOWN, detail)
+        seen = outcome or UNKNOWN
+        yield request, SeenCheck(receipt, time, kind, command, folder, seen, detail, line=line)
     # Without its transcript, a call is only its command and its status.
     for request, receipt, time, target, outcome, detail in db.execute(
         """SELECT request, id, time, target, outcome, detail FROM receipts
@@ -193,7 +214,7 @@ def _checks(db: Connection, span: _Span) -> Iterator[tuple[int, SeenCheck]]:
         for kind, command, is_masked in found:
             is_known = len(found) == 1 if outcome == FAIL else not is_masked
             seen = outcome if is_known else UNKNOWN
-            yield request, SeenCheck(receipt, time, kind, command, "", seen, detail)
+            yield request, SeenCheck(receipt, time, kind, command, "", seen, detail, line=target)
 
 
 @lru_cache(maxsize=4096)

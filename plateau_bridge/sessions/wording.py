@@ -45,6 +45,12 @@ def forbids(request: str) -> bool:
     return re.search(_FORBIDDING, request[:600]) is not None
 
 
+def from_the_ban(request: str) -> str:
+    """From the words that forbid, for a row that has no room for what comes before them."""
+    found = re.search(_FORBIDDING, request[:600])
+    return request[found.start() :].lstrip(".!;, \n") if found else request
+
+
 def is_an_order(request: str) -> bool:
     """Neither a question about the work nor only something pasted."""
     rows = filter(str.strip, request.split("\n"))

@@ -13,7 +13,7 @@ from plateau_core.authority.storage import read_record, record_lock, write_recor
 from plateau_core.checks.calls import approval_path
 from plateau_core.clock import duration
 from plateau_core.errors import PlateauError
-from plateau_core.files import hex_digest, remove
+from plateau_core.files import remove
 from plateau_core.gates import environment
 from plateau_core.plan.model import Plan, Row
 from plateau_core.presence import Presence
@@ -39,12 +39,8 @@ class StandingCheck:
 
     @property
     def row(self) -> Row:
-        return Row(f"`{clip(self.command, 60)}`{self._suffix}", "", "", self.command)
-
-    @property
-    def _suffix(self) -> str:
-        """Two long commands may begin alike."""
-        return f" #{hex_digest(self.command)[:4]}" * (clip(self.command, 60) != self.command)
+        """Its id is the whole command, since two long ones may begin alike."""
+        return Row(f"`{self.command}`", "", "", self.command)
 
     def environment_in(self, root: Path) -> dict[str, str]:
         moved = environment.moved_environment(self.environment, Path(self.approved_in), root)
@@ -67,6 +63,15 @@ class StandingCheck:
 
 def standing_checks(root: Path) -> tuple[StandingCheck, ...]:
     return read_record(approval_path(root), _from_json) or ()
+
+
+def suite_command(root: Path) -> str | None:
+    """How the tests are run here. A person's own word for it comes before our guess."""
+    from plateau_core.drafting.commands import runs_tests  # No hook needs these.
+    from plateau_core.drafting.suite import detect_test_command
+
+    approved = [each.command for each in standing_checks(root) if runs_tests(root, each.command)]
+    return approved[0] if approved else detect_test_command(root)
 
 
 def request_check(root: Path, command: str) -> tuple[StandingCheck, list[str]]:

@@ -125,7 +125,9 @@ class _Judging:
                     if block := self._blame(runner, check, run, own_work(self._root, self.turn)):
                         return block
                 except PlateauError as error:
-                    unknown = f"{check.row.id} fails, perhaps not newly: {error.problem.message}"
+                    unknown = (
+                        f"{_named(check.command)} fails, perhaps not newly: {error.problem.message}"
+                    )
             doubt = self._doubt(runner, runs, checks)
         return doubt or (_unverified(unknown) if unknown else self._passed(runs))
 
@@ -136,7 +138,7 @@ class _Judging:
             return None
         what = clip(new.tests[0].name, 80) if new.tests else run.result.summary
         more = f" and {len(new.tests) - 1} more" if new.tests[1:] else ""
-        reason = f"{check.row.id} fails ({what}{more})"
+        reason = f"{_named(check.command)} fails ({what}{more})"
         if not os.access(self._root, os.W_OK):
             return _unverified(f"{reason}, but the checkout is read-only")
         words = wording.failed_check(run, new, self._report(), self._stop.command)
@@ -172,8 +174,14 @@ class _Judging:
         if not failing:
             return StopDecision(verdicts.ALLOW_DONE, "the standing checks pass")
         first = failing[0]
-        reason = f"{first.result.id} fails without this turn's changes too ({first.trial.why})"
+        name = _named(first.result.command)
+        reason = f"{name} fails without this turn's changes too ({first.trial.why})"
         return StopDecision(verdicts.ALLOW_DONE, reason)
+
+
+def _named(command: str) -> str:
+    """Short enough to leave room for the cause on one row."""
+    return f"`{clip(command, 32)}`"
 
 
 def _unverified(reason: str) -> StopDecision:

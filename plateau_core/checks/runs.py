@@ -55,12 +55,16 @@ def measured_work(root: Path) -> Snapshot:
 
 
 def run_all(
-    root: Path, on_result: Callable[[GateRun], None], cancel: threading.Event | None = None
+    root: Path,
+    on_result: Callable[[GateRun], None],
+    cancel: threading.Event | None = None,
+    only: str = "",
 ) -> None:
     """Afresh, whatever is known of this content."""
     with suppress(Stopped), checks_runner(root, float("inf"), cancel) as runner:
         for check in standing_checks(root):
-            on_result(runner.afresh(check).result)
+            if only in ("", check.command):
+                on_result(runner.afresh(check).result)
 
 
 def run_unrecorded(root: Path, on_result: Callable[[GateRun], None]) -> None:

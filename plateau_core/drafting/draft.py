@@ -50,8 +50,8 @@ class _Piece:
     is_work: bool = False
 
 
-def draft_from_tests(root: Path) -> str | None:
-    command = detect_test_command(root)
+def draft_from_tests(root: Path, suite: str | None = None) -> str | None:
+    command = suite or detect_test_command(root)
     return f"# PLAN\n\n{Row('T1', _SUITE, '-', command).as_text()}\n" if command else None
 
 

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from plateau_core.checks.approval import suite_command
 from plateau_core.drafting.draft import draft_from_file, draft_from_tests
 from plateau_core.drafting.sources import find_plans
-from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
 from plateau_core.presence import Presence, prove_presence
 from plateau_core.protected.baseline import ProtectedChange
@@ -129,10 +129,10 @@ def _draft(task: Task, checklist: Path | None) -> str | None:
         wanted = not (has_plan or task.is_plangate or task_status(task).approval)
         if wanted:
             _say_list("Plans that `--from FILE` would draft from:", _found_plans(task.root))
-        return draft_from_tests(task.root) if wanted else None
+        return draft_from_tests(task.root, suite_command(task.root)) if wanted else None
     if has_plan:
         raise PlateauError("there is a plan already", file=task.plan_path, fix="leave out --from")
-    return draft_from_file(task.root, checklist, detect_test_command(task.root) or "")
+    return draft_from_file(task.root, checklist, suite_command(task.root) or "")
 
 
 def _found_plans(root: Path) -> tuple[str, ...]:

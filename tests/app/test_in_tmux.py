@@ -38,7 +38,7 @@ def test_from_approval_to_done_and_stale(project, terminal):
     terminal.press("a")
     code = wait_for(lambda: re.search(r"Type (\d+) to approve", terminal.screen))[1]
     terminal.press(code, "Enter")
-    terminal.wait_for("Run the gates on the baseline?")
+    terminal.wait_for("Run the gates before the work?")
     terminal.press("n")
     terminal.wait_for("Arm the gatekeeper too?")
     terminal.press("Escape")

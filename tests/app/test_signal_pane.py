@@ -18,7 +18,7 @@ async def test_adding_editing_and_dropping_a_goal(project):
         await press(pilot, "e", "!", "enter")
         assert store.load_signal(project.root).open_goals == ("CSV を出力する!",)
         await press(pilot, "-", "y")
-        assert "Nothing is carried yet" in screen_text(pilot.app)
+        assert "Nothing asked yet" in screen_text(pilot.app)
 
 
 async def test_a_fact_goes_stale_with_its_file_and_can_be_measured_again(project):
@@ -107,3 +107,11 @@ async def test_a_long_path_leaves_room_for_the_cause(project):
         rows = [row[40:] for row in screen_text(pilot.app).splitlines()[3:6]]
         assert "▲ …" in rows[0] and "-pending_facts.json:" in rows[0]
         assert "not valid JSON" in rows[2]
+
+
+async def test_a_request_that_forbids_shows_the_sentence_that_does(project):
+    transcript = Transcript(project.root, "s1")
+    transcript.prompt("add a CSV export")
+    transcript.prompt("Look through the date parsing for what is slow. Never edit the fixtures.")
+    async with running(project.root) as pilot:
+        await see(pilot, "forbade  Never edit the fixtures.")

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 
 from plateau_bridge.handoff.stage import read_staging
+from plateau_bridge.install.doctor import check_programs
 from plateau_core.agency.runs import list_runs
 from plateau_core.tasks.model import Binding, State
 from plateau_core.tasks.status import task_status
@@ -106,3 +107,8 @@ def test_the_sandbox_has_no_claude_and_keeps_the_marks_of_an_agent(monkeypatch):
         assert "never launches" in launched.stderr
         assert "CLAUDECODE" in os.environ and "GIT_DIR" not in os.environ
     assert dict(os.environ) == outside
+
+
+def test_doctor_knows_the_demos_own_commands():
+    with sandbox() as root:
+        assert list(check_programs(root)) == []

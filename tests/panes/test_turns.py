@@ -20,11 +20,12 @@ async def test_turns_unfold_and_gates_shows_the_checks_that_were_seen(project):
     async with running(project.root) as pilot:
         await press(pilot, "3")
         assert "Done. It rounds" in row_with(pilot, "↳")
-        assert "1 file · ✔1 · unchecked" in row_with(pilot, "unchecked")
+        assert "1 file · ✔1 · edited since" in row_with(pilot, "1 file")
         assert "1 turn · ~$0.01 est." in row_with(pilot, "3 Receipts")
-        assert "seen, not measured" in row_with(pilot, "1 Gates")
+        assert "run by the agent" in row_with(pilot, "1 Gates")
         assert "edited since" in row_with(pilot, "◌ pytest -q")
-        assert "said “done”" in screen_text(pilot.app)
+        assert screen_text(pilot.app).count("said “done”") == 1
+        assert "Ask it to run the tests" in screen_text(pilot.app)
         assert "Nothing needs you" in screen_text(pilot.app)
 
         await press(pilot, "enter")

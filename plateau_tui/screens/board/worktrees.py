@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from plateau_bridge.board.activity import ENDED, WAITING
+from plateau_bridge.board.activity import ENDED, IDLE, WAITING
 from plateau_bridge.board.listing import Checkout, ListedSession, TaskGlance
 from plateau_bridge.board.project import with_hooked
 from plateau_bridge.board.survey import Survey
-from plateau_bridge.board.task_watch import TaskWatch
+from plateau_bridge.board.task_watch import ChecksWatch, TaskWatch
 from plateau_bridge.sessions.attention import live_agents
 from plateau_core.repository import worktrees_of
 from plateau_core.root import authority_home, is_inside
@@ -26,7 +26,7 @@ class WorktreesView:
     elsewhere: tuple[ListedSession, ...] = ()
     """The sessions of the other worktrees, the most pressing first."""
     waiting: tuple[ListedSession, ...] = ()
-    """Those of them that wait, and any here that do though no hook has said so."""
+    """Those of them that wait or are stuck, and any here that wait though no hook has said so."""
     halted: tuple[tuple[Checkout, TaskGlance], ...] = ()
     here: str = ""
     has_own: bool = False
@@ -39,6 +39,7 @@ class WorktreesSection(Section[WorktreesView]):
     def load(self, scope: ViewScope) -> WorktreesView:
         if self._survey is None:
             self._survey, self._tasks = Survey(scope.root, scope.clock), TaskWatch()
+            self._checks = ChecksWatch()
         self._survey.look()
         while self._survey.unread and not self.stopping.is_set():
             self._survey.work(_SLICE_SECONDS)
@@ -56,13 +57,22 @@ class WorktreesSection(Section[WorktreesView]):
         for checkout in others:
             self._tasks.look_at(checkout)
         tasks = ((checkout, self._tasks.of(checkout.root)) for checkout in others)
+        elsewhere = tuple(each for each in sessions if each.checkout.root != here)
         return WorktreesView(
-            tuple(each for each in sessions if each.checkout.root != here),
-            tuple(each for each in waiting if each.id not in hooked),
+            elsewhere,
+            (*(each for each in waiting if each.id not in hooked), *self._stuck(elsewhere)),
             tuple((checkout, task) for checkout, task in tasks if task and task.is_halted),
             here,
             any(each.checkout.root == here for each in sessions),
         )
+
+    def _stuck(self, sessions: Iterable[ListedSession]) -> Iterator[ListedSession]:
+        """Those that the standing checks let go with a failure, or with a question."""
+        for session in (each for each in sessions if each.activity.state == IDLE):
+            self._checks.look_at(session.checkout)
+            standing = self._checks.of(session.checkout.root, session.id)
+            if standing and standing.waits_for:
+                yield replace(session, standing=standing, is_halted=True)
 
     def needs(self, view: WorktreesView) -> Iterable[Need]:
         for session in view.waiting:

@@ -13,6 +13,7 @@ from plateau_core.checks.status import verdict_word
 from plateau_core.checks.turns import CheckedTurn
 from plateau_core.clock import ago
 from plateau_core.drafting.suite import detect_test_command
+from plateau_core.gates.result import GateRun
 from plateau_core.text import short_id
 from plateau_tui import look
 from plateau_tui.runtime.cockpit import Cockpit
@@ -23,6 +24,8 @@ from plateau_tui.widgets.dialogs.viewer import Viewer
 from plateau_tui.widgets.text import dotted, line, lines, marked, text
 
 _EDIT = "ctrl+o"
+_TRIED_NOW = "It also runs once now."
+_FAILS_ALREADY = "It fails already, and only a new failure holds an agent. H removes it."
 
 
 class _NamesACommand(Protocol):
@@ -52,13 +55,22 @@ async def _add(app: Cockpit, command: str) -> None:
     while command:
         check, warnings = await app.blocking(approval.request_check, app.root, command)
         cautions = [marked(look.ALERT, line(warning, look.WARN)) for warning in warnings]
-        body = lines([_describe(check), *([""] if cautions else []), *cautions])
+        body = lines([_describe(check), _TRIED_NOW, *([""] if cautions else []), *cautions])
         dialog = TypedCode("Approve a standing check", body, "approve", {_EDIT: "edit"})
         if (answer := await app.ask(dialog)) == "approve":
             await app.change(approval.add_check, app.root, check, presence)
             if not await app.blocking(hooks_installed, app.root):
                 await hooks.install(app)
+            await _try(app, check)
         command = await _typed(app, command) if answer == _EDIT else ""
+
+
+async def _try(app: Cockpit, check: approval.StandingCheck) -> None:
+    """One that cannot pass here would hold nobody, and nothing would say so."""
+    results: list[GateRun] = []
+    await app.change(run_all, app.root, results.append, app.feed.stopping, only=check.command)
+    if not all(result.passed for result in results):
+        app.tell(_FAILS_ALREADY, severity="warning", seconds=10)
 
 
 async def _typed(app: Cockpit, command: str) -> str:

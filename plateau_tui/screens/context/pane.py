@@ -191,7 +191,7 @@ def _growth(tokens: float | None) -> Content:
 
 def _forecast(curve: Curve) -> Content:
     if curve.limit is None:
-        return text(("no known limit: set context.limit", look.MUTED))
+        return text(("no known limit", look.MUTED))
     limit = f"{compact_number(curve.limit.tokens)} ({_LIMITS[curve.limit.source]})"
     if (curve.current or 0) >= curve.limit.tokens:
         return text((f"at or past {limit}", look.BAD))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import time
 from typing import TYPE_CHECKING
 
@@ -78,9 +77,8 @@ class GatesPane(Pane[TaskStatus]):
     @property
     def selected_command(self) -> str:
         """Of a gate, a standing check, or a check that the session ran, as run from the root."""
-        if self._seen and (check := seen.check_at(self._seen, self.list.selected)):
-            place = f"cd {shlex.quote(check.folder)} && " if check.folder else ""
-            return place + check.command
+        if self._seen and not self._standing:
+            return seen.command_at(self._seen, self.list.selected)
         gate = self._standing or self.selected_gate
         return gate.row.command if isinstance(gate, GateStatus) else ""
 
@@ -141,16 +139,15 @@ class GatesPane(Pane[TaskStatus]):
     def _show_seen(self, view: TaskStatus, now: float) -> bool:
         has_no_plan = view.state in (State.NO_PLAN, State.RECON) and not view.changes
         turns = self.cockpit.feed.view(TurnsSection) if has_no_plan else None
-        rows = seen.seen_rows(turns, now) if turns else []
+        rows = seen.seen_rows(turns, self._checks, now) if turns else []
         self._seen = turns if rows else None
         if self._seen:
             at_top = not self.list.cursor
             checks = self._checks
-            required = {(check.row.command, "") for check in checks.checks}
-            rows = [row for row in rows if row.key not in required]
             self.list.show([*standing.standing_rows(checks), *rows])
             self.list.move_to(0 if at_top else self.list.cursor)
-            rest = ("rest seen" if rows else "", look.MUTED)
+            ran = sum(seen.check_at(self._seen, row) is not None for row in rows)
+            rest = (f"{ran} by agent" if ran else "", look.MUTED)
             summary = dotted(standing.standing_summary(checks), rest)
             self.set_summary(summary if checks.checks else seen.seen_summary(self._seen))
             self.set_empty(None)
@@ -173,8 +170,8 @@ class GatesPane(Pane[TaskStatus]):
             gate = next(filter(self._live, self.view.gates), gate)
         self.set_class(not self.zoomed and spare >= _LEAST_DETAIL_ROWS, "-roomy")
         self.detail.styles.height = None if self.zoomed else spare + 1
-        if self._seen:
-            does = "run, add or remove" if self._standing else "require it at every stop"
+        if self._seen or (self._standing and self.view and not self.view.in_plan_order):
+            does = "run, add or remove" if self._standing else "run it at every stop"
             self.set_hint(key_hint("H", does))
         if isinstance(entry := self._standing, GateStatus):
             self.set_detail(standing.check_detail(entry, now, 0 if self.zoomed else spare))
@@ -297,10 +294,10 @@ def _next_step(status: TaskStatus) -> Content:
 
 def _empty_state(status: TaskStatus) -> Content:
     if status.state in (State.NO_PLAN, State.RECON):
-        hints = [key_hint("a", "draft one from your tests"), key_hint("e", "write one yourself")]
-        hints.append(key_hint("H", "just hold agents to your tests"))
-        why = "With one, you see when the work is really done."
-        return lines([("No plan, which is fine.", look.STRONG), why, "", *hints])
+        hints = [key_hint("H", "run yours whenever an agent stops")]
+        hints += [key_hint("a", "draft a plan from them"), key_hint("e", "write a plan yourself")]
+        why = "The tests that the agent runs show here."
+        return lines([("No tests have run yet.", look.STRONG), why, "", *hints])
     hints = [key_hint("e", "add rows to the plan"), key_hint("a", "review the plan")]
     why = "Nothing can show that it is done."
     return lines([("The plan has no gates.", look.STRONG), why, "", *hints])

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
     Standing = GateStatus | CheckedTurn
 
-_KEY = "standing"
+_KEY, _TITLE = "standing", "A standing check"
 _PLACE = re.compile(r"^\S+:\d+ ")
-_FAILING_COMMAND = re.compile(r"^`.*` (?:#\w+ )?fails \((.*)\)$")
+_FAILING_COMMAND = re.compile(r"^`.*` fails \((.*)\)$")
 
 
 def standing_rows(status: ChecksStatus) -> list[ListRow]:
@@ -56,7 +56,7 @@ def check_detail(check: GateStatus, now: float, rows: int) -> Content:
     if check.running_since is not None:
         running = Running((), time.monotonic() - (now - check.running_since), check.running_output)
     if not rows:
-        return full_detail(check, running, now)
+        return full_detail(replace(check, row=replace(check.row, id=_TITLE)), running, now)
     if check.result:  # A test's place would push its name out of the pane.
         names = tuple(_PLACE.sub("", failure) for failure in check.result.failures)
         check = replace(check, result=replace(check.result, failures=names))

@@ -67,11 +67,9 @@ class TaskSection(Section[TaskStatus]):
     def badges(self, view: TaskStatus) -> Iterable[Badge]:
         if view.task.id != CONTROL:
             yield Badge(view.task.id, look.STRONG, order=5, priority=75)
-        if view.state is State.NO_PLAN:
-            yield Badge("no plan", order=10, priority=60, action="approve")
-        elif view.proving and view.state in (State.DONE, State.VERIFY):
+        if view.proving and view.state in (State.DONE, State.VERIFY):
             yield Badge("PROVING", look.INFO, 10, priority=99, filled=True)
-        else:
+        elif view.state is not State.NO_PLAN:
             yield Badge(view.label, state_tone(view), 10, priority=99, filled=True)
         if view.state not in (State.NO_PLAN, State.RECON):
             binding, tone = view.binding.value, _BINDING_TONES.get(view.binding, look.WARN)

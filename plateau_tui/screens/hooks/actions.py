@@ -32,8 +32,8 @@ _CHECK_MARKS = {"PASS": look.PASS, "FAIL": look.FAIL, "WARN": look.ALERT, "SKIP"
 _WORST_FIRST = {"FAIL": 0, "WARN": 1}
 _ENTRIES_SHOWN = 15
 _WHAT_HOOKS_DO = (
-    "Hooks let Plateau hold an armed session to its gates, tell it the signal, and give back what "
-    "a compaction dropped. Your other settings are kept, and `{} --uninstall` undoes it."
+    "With hooks, Plateau can run your tests when the agent stops, and remind it of your requests "
+    "after a compaction. Your other settings are kept, and `{} --uninstall` undoes it."
 )
 
 

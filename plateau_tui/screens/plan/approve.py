@@ -96,8 +96,8 @@ async def _decline(app: Cockpit, request: ApprovalRequest, who: Presence) -> boo
 
 async def _offer_baseline_run(app: Cockpit) -> None:
     if await app.blocking(_is_unrun_baseline, await status_now(app)):
-        body = text("A gate that is green before the work cannot show it. This marks those gates.")
-        if await app.ask(Confirm("Approved. Run the gates on the baseline?", body, "run them")):
+        body = text("A gate that passes already cannot show that the work gets done.")
+        if await app.ask(Confirm("Approved. Run the gates before the work?", body, "run them")):
             app.perform(verify_baseline)
 
 

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from plateau_bridge.sessions.accepted_plan import AcceptedPlan, accepted_plan
+from plateau_core.checks.approval import suite_command
 from plateau_core.drafting.draft import draft_from_file, draft_from_markdown, draft_from_tests
 from plateau_core.drafting.sources import FoundPlan, find_plans
-from plateau_core.drafting.suite import detect_test_command
 from plateau_core.errors import PlateauError
 from plateau_core.plan.parser import parse_plan
 from plateau_core.root import relative
@@ -58,7 +58,7 @@ async def _write_by_hand(app: Cockpit, task: Task) -> None:
 
 async def choose_draft(app: Cockpit, task: Task) -> str | None:
     """The text of a plan to approve, not yet on disk. None if the person went another way."""
-    command = await app.blocking(detect_test_command, app.root)
+    command = await app.blocking(suite_command, app.root)
     found = await app.blocking(find_plans, app.root)
     rows = []
     if accepted := await _accepted_plan(app):
@@ -74,7 +74,7 @@ async def choose_draft(app: Cockpit, task: Task) -> str | None:
         intro += " No test command was found here."
     source = await app.ask(Picker("Start a plan", rows, intro=text((intro, look.MUTED))))
     if source == _FROM_TESTS:
-        return await app.blocking(draft_from_tests, app.root)
+        return await app.blocking(draft_from_tests, app.root, command)
     if source == _FROM_PLAN_MODE and accepted:
         return await _with_a_gate(
             app, partial(draft_from_markdown, app.root, accepted.text), command

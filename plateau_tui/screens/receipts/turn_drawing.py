@@ -44,10 +44,12 @@ def facts_row(turn: Turn, cost: float | None, width: int) -> Content:
     edited = turn.edited_since_check and any(edit.is_code for edit in turn.edits)
     is_unchecked = turn.unbacked_claim or (edited and turn.ended_on_reply)
     checks = joined(" ", marks)
+    # Beside a mark, "unchecked" would read as its contradiction.
+    warning = "edited since" if marks and turn.edited_since_check else "unchecked"
     facts = [
         text((counted(len(turn.files), "file") if turn.edits else "", look.INFO)),
         text(("checks ", look.MUTED), checks) if checks else checks,
-        text(("unchecked" if is_unchecked else "", look.WARN)),
+        text((warning if is_unchecked else "", look.WARN)),
         text((counted(stops, "refused stop") if stops else "", look.WARN)),
         text((counted(len(turn.commits), "commit") if turn.commits else "", look.ACCENT)),
         text((counted(turn.calls, "call") if turn.calls else "", look.MUTED)),

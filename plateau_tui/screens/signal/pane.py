@@ -100,7 +100,7 @@ class SignalPane(Pane[SignalReport]):
 _DAMAGED = text("Nothing is carried. Repair or remove that file.")
 _EMPTY = lines(
     [
-        ("Nothing is carried yet.", look.STRONG),
+        ("Nothing asked yet.", look.STRONG),
         "What you ask the agent shows here.",
         "",
         key_hint("+", "add a goal, lesson or fact"),
@@ -137,8 +137,10 @@ def _row(entry: SignalPart) -> ListRow:
     label, tone, _ = _KINDS[entry.kind]
     brief = entry.text[:_ROW_CHARS]
     if entry.is_request:
-        from plateau_bridge.handoff.story import without_folders  # `AskedSection` has loaded it
+        from plateau_bridge.handoff.story import without_folders  # `AskedSection` has loaded these
+        from plateau_bridge.sessions.wording import from_the_ban
 
+        brief = from_the_ban(entry.text)[:_ROW_CHARS] if entry.kind == "forbade" else brief
         brief = without_folders(brief)
     words = line(brief, look.FAINT if tone == look.FAINT else "")
     key = ("request" if entry.is_request else entry.kind, entry.text)
