@@ -166,6 +166,8 @@ def install_hooks(
     file = _SettingsFile.read(root, host, user_wide)
     is_plain = not (user_wide or file.registered or parent or status_line)
     if is_plain and (inherited := _inherited_hooks(root, host)):
+        if folder := _missing_folder(root, host):
+            return _inherit(root, host, folder, dry_run)
         summary = f"The hooks are already in {inherited}, which this worktree inherits."
         return file.outcome(file.data, summary, *_obstacles(root, host))
     if parent is None:
@@ -179,6 +181,7 @@ def install_hooks(
     extras = ["the parent's rules"] * parent + ["the status line"] * status_line
     place = f"{file.name}, with {' and '.join(extras)}" if extras else file.name
     if new == file.data:
+        _let_worktrees_inherit(root, host, dry_run)
         summary = f"The hooks are already in {place}."
         return file.outcome(file.data, summary, *_obstacles(root, host))
     shared = [_SHARED.format(file.name, init_command(host))] if file.is_shared else []
@@ -187,6 +190,7 @@ def install_hooks(
         file.write(new)
         if not user_wide:
             _keep_out_of_git(root, file.name + BACKUP_SUFFIX, *[file.name] * (not shared))
+    _let_worktrees_inherit(root, host, dry_run)
     summary = f"{'Would register' if dry_run else 'Registered'} the hooks in {place}."
     return file.outcome(new, summary, *_obstacles(root, host), *shared)
 
@@ -220,6 +224,28 @@ def _inherited_hooks(root: Path, host: Host) -> str:
     found = [each for each in host.setup.registrations(root) if each.file in files]
     events = {each.event for each in found if not each.mode and shutil.which(each.program)}
     return found[0].file if events >= host.hooks.EVENTS.keys() else ""
+
+
+def _missing_folder(root: Path, host: Host) -> Path | None:
+    """A host may pass over the main checkout's hooks in a worktree with no settings folder."""
+    folder = Path(host.setup.own_settings(root, False)).parent
+    is_needed = any(Path(each.file) == folder for each in host.setup.obstacles(root))
+    return folder if is_needed and not os.path.lexists(folder) else None
+
+
+def _inherit(root: Path, host: Host, folder: Path, dry_run: bool) -> InstallResult:
+    name, so = relative(root, folder), "so that this worktree inherits the main checkout's hooks"
+    if dry_run:
+        return InstallResult(folder, True, "", f"Would make {name}, {so}.")
+    folder.mkdir()
+    return InstallResult(folder, True, "", f"Made {name}, {so}.", tuple(_obstacles(root, host)))
+
+
+def _let_worktrees_inherit(root: Path, host: Host, dry_run: bool) -> None:
+    for worktree in () if dry_run else worktrees_of(root):
+        if folder := _missing_folder(Path(worktree), host):
+            with suppress(OSError):  # it is gone or read-only; its own doctor says so
+                folder.mkdir()
 
 
 def _obstacles(root: Path, host: Host) -> list[str]:

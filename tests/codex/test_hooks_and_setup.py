@@ -147,9 +147,13 @@ def test_a_linked_worktree_runs_the_main_checkouts_hooks(project, home, tmp_path
         install_hooks(linked, host=CODEX)
     configure(home, trust_in(project.root, install_hooks(project.root, host=CODEX).path))
 
-    assert "is missing" in setup.obstacles(linked)[0].message
-    (linked / ".codex").mkdir()
     assert hooks_installed(linked, CODEX) and not install_hooks(linked, host=CODEX).changed
+
+    later = tmp_path / "later"
+    project.git("worktree", "add", "-q", str(later))
+    assert install_hooks(later, host=CODEX, dry_run=True).changed
+    assert "is missing" in setup.obstacles(later)[0].message
+    assert install_hooks(later, host=CODEX).changed and hooks_installed(later, CODEX)
 
 
 def test_a_headless_session_takes_our_options_and_needs_trusted_hooks(monkeypatch):
