@@ -14,11 +14,13 @@ from pathlib import Path
 from bench.harness import scratch
 from plateau_bridge.hooks.table import MODES
 from plateau_core import __all__ as public_names
+from plateau_core.changes.comments import add_comment
 from plateau_core.files import write_atomic
 from plateau_core.root import authority_dir, writable_state_path
 from scripts.write_commands import every_command, flags_of, programs
-from tests.support.lived_in import live_in
+from tests.support.lived_in import SESSION, live_in, succeed
 from tests.support.project import Project
+from tests.support.ring import point_at, promoted, synced
 
 SAMPLES = Path(__file__).parent / "released"
 QUESTIONS = (
@@ -33,13 +35,18 @@ QUESTIONS = (
     "handoff --list",
     "run --list",
     "report",
+    "turns",
+    "checks",
+    "changes --since approval",
+    "sync list",
 )
-_NOT_KEPT = (".git", ".gitignore", "cache", "*.lock", "*-wal", "*-shm", "hook-claims.json")
+_NOT_KEPT = (".git", ".gitignore", "cache", "*.lock", "*-wal", "*-shm", "hook-claims.json", "*.git")
+RING_KEY = "shop"
 _FOR_EVER = "[retention]\ndays = 0\n\n[handoff]\nexpiry_hours = 876000\n"
 
 
-def answers(project):
-    return {question: project.plateau_json(*question.split()) for question in QUESTIONS}
+def answers(project, questions=QUESTIONS):
+    return {question: project.plateau_json(*question.split()) for question in questions}
 
 
 def interface():
@@ -63,8 +70,26 @@ def thaw(sample, project):
     for name in ("tests/test_export.py", "export.py"):
         (project.root / f"{name}.txt").rename(project.root / name)
     project.write(".plateau/.gitignore", "*\n")
-    project.git("add", "export.py", "tests")
-    project.git("commit", "-qm", "work")
+    if (sample / "history.bundle").exists():  # since 0.2.0, whose records name commits
+        project.git("fetch", "-q", sample / "history.bundle", "HEAD")
+        project.git("reset", "-q", "FETCH_HEAD")
+        project.git("clone", "-q", "--bare", sample / "ring.bundle", "../ring.git")
+    else:
+        project.git("add", "export.py", "tests")
+        project.git("commit", "-qm", "work")
+
+
+def _use_the_rest(project):
+    """What the scripted day leaves unwritten."""
+    succeed(project, "checks", "add", "test -f export.py")
+    succeed(project, "checks", "run")
+    succeed(project, "signal", "request", "pin", "Quote the commas", "--session", SESSION)
+    add_comment(project.root, SESSION, "export.py", None, "Name the separator.")
+    project.git("init", "-q", "--bare", "../ring.git")
+    point_at(project, project.root.parent / "ring.git", RING_KEY)
+    project.write(".plateau/config.toml", _FOR_EVER + project.read(".plateau/config.toml"))
+    promoted(project, "open the export with newline set to nothing")
+    synced(project)
 
 
 def freeze(sample):
@@ -74,6 +99,9 @@ def freeze(sample):
         project = Project.create(folder / "shop")
         write_atomic(writable_state_path(project.root, "config.toml"), _FOR_EVER)
         live_in(project)
+        _use_the_rest(project)
+        project.git("bundle", "create", "-q", sample / "history.bundle", "HEAD")
+        project.git("-C", "../ring.git", "bundle", "create", "-q", sample / "ring.bundle", "--all")
         released = {"answers": answers(project), "interface": interface()}
         for database in folder.rglob("*.sqlite"):
             with closing(sqlite3.connect(database)) as db:
