@@ -105,10 +105,6 @@ def moments_of(root: StrPath, owner: str) -> list[Moment]:
     return [moment for owned_by, moment in _all_moments(root) if owned_by == key]
 
 
-def turn_start(root: StrPath, session: str) -> Moment | None:
-    return next((m for m in reversed(moments_of(root, session)) if m.kind == START), None)
-
-
 def first_moment_after(root: StrPath, then: float) -> Moment | None:
     """Whoever's it is."""
     return next((moment for _, moment in _all_moments(root) if moment.time > then), None)

@@ -136,6 +136,7 @@ def test_a_fork_repeats_no_receipt_and_no_cost(project, session):
     assert catch_up(project.root).receipts == 2
     assert {each.id: each.cost for each in board()} == {session.id: 0.25, fork.id: 0.25}
     assert len(project.plateau_json("curve", "--session", fork.id)["points"]) == 2
+    assert "~$0.01" not in project.plateau("turns", "--session", fork.id).stdout
 
 
 def test_subagents_at_any_depth_belong_to_their_session(project, session):
