@@ -38,19 +38,28 @@ def _users_file(name: str) -> str:
 
 def newly_ignored(root: str, prefix: str, paths: list[str], known: Collection[str]) -> list[str]:
     """Those of `paths`, in the repository at `prefix`, that a rule not in `known` ignores."""
-    asked = b"".join(b"./" + os.fsencode(path.removeprefix(prefix)) + b"\0" for path in paths)
-    try:
-        answer = git(
-            os.path.join(root, prefix), "check-ignore", "-vz", "--no-index", "--stdin", stdin=asked
-        )
-    except GitError:
-        return []  # Git exits 1 when none is ignored.
-    fields = answer.split("\0")
+    fields = _check_ignore(root, prefix, paths, "-v")
     return [
         prefix + path.removeprefix("./")
         for source, pattern, path in zip(fields[0::4], fields[2::4], fields[3::4], strict=False)
         if _rule(posixpath.join(prefix, source), pattern) not in known
     ]
+
+
+def not_ignored(root: str, prefix: str, folders: list[str]) -> list[str]:
+    """Each ends in a slash. Git is asked without it, or `data/*` would match `data/` itself."""
+    answer = _check_ignore(root, prefix, [folder[:-1] for folder in folders])
+    ignored = {f"{prefix}{path.removeprefix('./')}/" for path in answer}
+    return [folder for folder in folders if folder not in ignored]
+
+
+def _check_ignore(root: str, prefix: str, paths: list[str], *options: str) -> list[str]:
+    asked = b"".join(b"./" + os.fsencode(path.removeprefix(prefix)) + b"\0" for path in paths)
+    command = ("check-ignore", "-z", *options, "--no-index", "--stdin")
+    try:
+        return git(os.path.join(root, prefix), *command, stdin=asked).split("\0")
+    except GitError:
+        return []  # Git exits 1 when none is ignored.
 
 
 def _rules_in(root: str, source: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from plateau_core.content.ignores import IGNORE_FILE, newly_ignored, users_git_files
+from plateau_core.content.ignores import IGNORE_FILE, newly_ignored, not_ignored, users_git_files
 from plateau_core.content.kinds import (
     BUILD_FOLDERS,
     CACHE_FOLDERS,
@@ -79,7 +79,9 @@ class Listing:
         """The files and subfolders of `folder`, which is empty or ends in a slash."""
         files, folders = _entries(self.root, folder)
         self.watch(folder)
-        self.checksums[os.path.join(self.root, folder)] = _checksum(files, folders)
+        # If it changed as git was listing it, these may not be the names that git saw.
+        if self.stamps[full := os.path.join(self.root, folder)] is not None:
+            self.checksums[full] = _checksum(files, folders)
         if f"{folder}__pycache__/" in folders:
             self.caches.append(folder)
         return files, folders
@@ -181,12 +183,18 @@ def _walk_named(listing: Listing, prefix: str, named: set[str]) -> list[str]:
                 outlying.append(folder)
             elif not _add_repository(listing, folder):
                 _add_plain_folder(listing, folder)
-    return others + _walk_outlying(listing, outlying)
+    found, left_out = _walk_outlying(listing, outlying)
+    _watch_unignored(listing, prefix, left_out)
+    return others + found
 
 
-def _walk_outlying(listing: Listing, starts: list[str]) -> list[str]:
-    """The files of ignored or empty folders, less other checkouts, environments and builds."""
+def _walk_outlying(listing: Listing, starts: list[str]) -> tuple[list[str], list[str]]:
+    """The files of ignored or empty folders, and the folders that were left out.
+
+    Those are other checkouts, environments, builds, and whatever is past the limit.
+    """
     found: list[str] = []
+    left_out: list[str] = []
     pending, room = deque(sorted(starts)), MAX_IGNORED_ENTRIES
     while pending and room > 0:
         folder = pending.popleft()
@@ -194,12 +202,31 @@ def _walk_outlying(listing: Listing, starts: list[str]) -> list[str]:
         if name.startswith(".") or name in _NEVER_ENTERED:
             if name not in (".git", ".plateau", *CACHE_FOLDERS):
                 listing.watch(folder)
-        elif not _is_self_contained(os.path.join(listing.root, folder)):
+                left_out.append(folder)
+        elif _is_self_contained(os.path.join(listing.root, folder)):
+            left_out.append(folder)
+        else:
             files, folders = listing.enter(folder)
             found += files[:room]
             room -= len(files) + len(folders)
             pending += folders
-    return found
+    return found, [*left_out, *pending]
+
+
+def _watch_unignored(listing: Listing, prefix: str, folders: list[str]) -> None:
+    """They hold no content yet, but git would name a new file at any depth in them."""
+
+    def may_gain_content(folder: str) -> bool:
+        is_checkout = os.path.lexists(os.path.join(listing.root, folder, ".git"))
+        return is_content(folder) and not (is_checkout or _name(folder) in (".git", *CACHE_FOLDERS))
+
+    while asked := list(filter(may_gain_content, folders)):
+        folders = []
+        for folder in not_ignored(listing.root, prefix, asked):
+            files, inner = listing.enter(folder)
+            folders += inner
+            if folder + IGNORE_FILE in files:
+                listing.watch(folder + IGNORE_FILE)
 
 
 def _is_side_worktree(root: str, folder: str) -> bool:
@@ -227,7 +254,7 @@ def _add_plain_folder(listing: Listing, start: str) -> None:
         for folder in folders:
             skipped = _name(folder) in (".git", *CACHE_FOLDERS) or not is_content(folder)
             (outlying if skipped else pending).append(folder)
-    listing.others += _walk_outlying(listing, outlying)
+    listing.others += _walk_outlying(listing, outlying)[0]
 
 
 def _name(folder: str) -> str:

@@ -8,7 +8,7 @@ import pytest
 
 from plateau_core import progress
 from plateau_core.changes import moments
-from plateau_core.content import digests, kept_listing, scanner
+from plateau_core.content import digests, kept_listing, listing, scanner
 from plateau_core.content.scanner import measure
 from plateau_core.looks import OneLook
 from plateau_core.processes import run_process
@@ -65,6 +65,37 @@ def test_a_kept_listing_hides_no_new_file_or_rule(large, home):
     settled(large)
     large.git("add", "-f", "tests/test_new.py")
     assert "tests/test_new.py" in in_another_process(large).digests
+
+
+def test_a_file_made_while_git_is_listing_is_found_at_the_next_look(large, monkeypatch):
+    def walk_after_a_write(*given, walk=listing._walk_named):
+        monkeypatch.setattr(listing, "_walk_named", walk)
+        large.write("src/late.py", "")
+        return walk(*given)
+
+    monkeypatch.setattr(listing, "_walk_named", walk_after_a_write)
+    measure(large.root)
+
+    assert "src/late.py" in in_another_process(large).digests
+
+
+def test_a_kept_listing_sees_into_every_folder_that_git_does_not_ignore(large, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_IGNORED_ENTRIES", 1)
+    large.write(".gitignore", "/data/\n/keep/*\n!/keep/me/\n")
+    large.write("data/set/big.csv", "")
+    large.write(".hidden/deep/.gitignore", "*\n")
+    large.write(".hidden/deep/old.py", "")
+    folders = (".github/workflows", "vendor/lib", "src/past_the_limit/new", "keep/me")
+    for folder in folders:
+        (large.root / folder).mkdir(parents=True)
+
+    for folder in folders:
+        settled(large)
+        large.write(f"{folder}/new.py", "")
+        assert f"{folder}/new.py" in in_another_process(large).digests
+    assert not any("data/set" in path for path in settled(large).listing.stamps)
+    large.write(".hidden/deep/.gitignore", "")
+    assert ".hidden/deep/old.py" in in_another_process(large).digests
 
 
 def test_a_job_looks_again_once_it_has_run_a_program(large):
