@@ -101,6 +101,7 @@ read_heading() {
     IFS=
     case $session$event in *[!A-Za-z0-9_.-]*) return 1 ;; esac
     case $session in '' | .*) return 1 ;; esac
+    [ "$cwd" ]
 }
 
 # Sets `real` to the path with its folders' links followed, or fails.

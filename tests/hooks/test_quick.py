@@ -184,6 +184,14 @@ def test_what_it_cannot_read_goes_to_python(front):
         assert front.send(payload).startswith("python"), payload
 
 
+def test_a_relative_path_with_no_folder_given_goes_to_python(front):
+    payload = {"session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": "Write"}
+    payload["tool_input"] = {"file_path": "link-to-record/armed.json"}
+    passes.renew_passes(read_event(payload, {"CLAUDE_PROJECT_DIR": str(front.project.root)}))
+
+    assert front.send(json.dumps(payload)).startswith("python")
+
+
 def test_standing_checks_take_effect_at_the_next_call(front):
     assert front.let_by(["make"]) == ["make"]
     Path(approval_path(front.project.root)).parent.mkdir(exist_ok=True)
