@@ -24,6 +24,7 @@ _RUNS_A_TOOL = re.compile(
     r"(?:^|/)(?:[\w.-]+\.config\.[cm]?[jt]s|gulpfile\.\w+|noxfile\.py)$|^(?:setup\.py|build\.rs)$"
 )
 _DESCRIBES = re.compile(r"\b(?:__repr__|__str__|String|GoString|Error|toString|fmt)$")
+_GIVES_A_FIELD = re.compile(r"(?:return )?(?:& )?\w+ \. #?\w+")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class ChangedFunction:
 
 
 def functions_to_empty(mixtures: Mixtures) -> list[ChangedFunction]:
-    """Less those that only word an object for people, unless they are the whole work."""
+    """Less the boilerplate, unless it is the whole work."""
     # One that only moved to another file is not the work.
     olds = (parse(change.path, change.old or "") for change in mixtures.text_changes)
     earlier = {(old.name, old.code) for source in olds for old in functions_in(source)}
@@ -51,7 +52,14 @@ def functions_to_empty(mixtures: Mixtures) -> list[ChangedFunction]:
         for function in changed_functions(change.path, change.old or "", change.new or "")
         if not (function.is_new and (function.name, function.code) in earlier)
     ]
-    return [each for each in changed if not _DESCRIBES.search(each.function.name)] or changed
+    return [each for each in changed if not _is_boilerplate(each.function)] or changed
+
+
+def _is_boilerplate(function: Function) -> bool:
+    """It words an object for people, or is a new method that only hands out a field."""
+    is_a_new_method = function.is_new and function.name != function.short_name
+    is_a_getter = is_a_new_method and _GIVES_A_FIELD.fullmatch(" ".join(function.code))
+    return bool(is_a_getter or _DESCRIBES.search(function.name))
 
 
 def the_work(mixtures: Mixtures) -> list[FileChange]:

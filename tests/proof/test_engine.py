@@ -123,6 +123,13 @@ def test_a_function_that_no_test_holds_is_found(project):
     assert places(proof_of(project, SHOP, more)) == [("untested-function", "cart.py", 4)]
 
 
+def test_no_test_need_hold_a_new_method_that_only_hands_out_a_field(project):
+    methods = "    def cause(self):\n        return self.error\n"
+    methods += "    def code(self):\n        return self.error + 1\n"
+    more = {**HONEST, "cart.py": f"{FIXED}class Refusal:\n{methods}"}
+    assert places(proof_of(project, SHOP, more)) == [("untested-function", "cart.py", 6)]
+
+
 def test_no_test_need_hold_a_build_tools_configuration(project):
     more = {**HONEST, "build.config.ts": "export function hook() {\n  return bundle()\n}\n"}
     assert proof_of(project, SHOP, more).is_proven
