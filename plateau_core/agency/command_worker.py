@@ -18,6 +18,7 @@ from plateau_core.text import clip, without_colour
 
 _CANNOT_START = (126, 127)
 _MAX_REPLY_CHARS = 100_000
+_MAX_SECONDS = 1200
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,13 @@ class CommandWorker:
 
     command: str
     folder: str
-    timeout: float = 1200
+    timeout: float = _MAX_SECONDS
 
     @classmethod
     def of(cls, spec: RunSpec) -> CommandWorker:
-        return cls(spec.command, as_text(spec.options.get("command_folder")))
+        # The loop waits for a call under way, so a hung one must not outlast the whole budget.
+        timeout = min(_MAX_SECONDS, spec.budget.seconds)
+        return cls(spec.command, as_text(spec.options.get("command_folder")), timeout)
 
     def work(self, assignment: Assignment, cancel: threading.Event) -> Reply:
         finished = run_process(

@@ -42,7 +42,7 @@ def should_continue(standing: Standing, budget: Budget, now: float = 0.0) -> Run
     if standing.outages >= MAX_OUTAGES:
         return _end(RunState.STALLED, f"no worker could be reached for {standing.outages} items")
     if budget.stall_steps and standing.stalled_steps >= budget.stall_steps:
-        return _end(RunState.STALLED, f"nothing passed the gate in {standing.stalled_steps} steps")
+        return _end(RunState.STALLED, f"{standing.stalled_steps} steps in a row failed")
     if standing.steps >= budget.steps:
         return _end(RunState.PAUSED, f"its budget of {counted(budget.steps, 'step')} is spent")
     if standing.seconds >= budget.seconds:

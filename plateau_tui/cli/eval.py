@@ -133,12 +133,16 @@ def _report(root: Path, run: Run, as_json: bool) -> None:
     elif scores and scores.items:
         _show(scores)
         say(f"Every prompt and reply is sealed in {relative(root, run.folder)}.")
+    elif scores:
+        say(f"Nothing to score: {scores.conclusion}.")
     answer(driving.went_well(run))
 
 
 def _show(scores: Scores) -> None:
     title = SUITES[scores.suite].title
     say(f"\n{title}: {scores.items} of {counted(scores.asked, 'item')} answered in every arm")
+    if scores.items < scores.asked:
+        say(f"Each arm answered: {scores.answered}. The rest failed or were not asked.")
     say("  arm     right  accuracy  95% interval  unreadable  prompt tokens      cost")
     for name, arm in scores.arms.items():
         low, high = arm.interval or (0, 1)

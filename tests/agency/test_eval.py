@@ -5,7 +5,9 @@ import json
 import pytest
 
 from plateau_core.agency.evaluation.suites import SUITES
+from plateau_core.agency.runs import read_run
 from plateau_core.errors import PlateauError
+from plateau_tui.screens.runs.drawing import entries, entry_detail
 
 GSM8K = ("eval", "gsm8k", "--data", "test.jsonl", "--examples", "train.jsonl")
 
@@ -45,6 +47,10 @@ def test_three_arms_are_scored_only_on_items_that_all_of_them_answered(project, 
     assert scored == {"full": (0.5, 2), "signal": (0, 2), "bare": (0, 2)}
     assert report["arms"]["bare"]["unreadable"] == 2 and report["cost_usd"] is None
     assert report["conclusion"].startswith("no difference shown")
+    assert [arm["answered"] for arm in report["arms"].values()] == [3, 2, 3]
+    run = read_run(project.root / report["folder"])
+    row, step = list(entries(run))[-1]
+    assert "gated" not in repr(row) and entry_detail(run, step).plain.split("\n")[1] == "answered"
     full, signal, bare = (calls(project)[f"1-{arm}"]["prompt"] for arm in report["arms"])
     assert full.count("Twice") == 8 and "[Plateau signal" in signal and "Twice" not in signal
     assert bare == f"{SUITES['gsm8k'].instruction}\n\nQuestion: What is 9 + 9?\nAnswer:"
@@ -68,6 +74,13 @@ def test_a_resume_asks_the_rest_once_and_a_changed_record_is_not_scored(project,
     record.write_text('{"reply": "18"}')
     done, _ = evaluate("eval", "--resume", "e")
     assert done.returncode == 2 and "1-bare.json: changed or gone" in done.stderr
+
+
+def test_a_hung_command_is_cut_at_the_runs_time_budget(evaluate):
+    flags = ("--items", 1, "--attempts", 1, "--max-seconds", 1, "--worker-command", "sleep 60")
+    _, report = evaluate(*GSM8K, *flags)
+    assert report["state"] == "paused" and "still going" in report["quarantined"][0]["reason"]
+    assert report["conclusion"].endswith("every arm (full 0, signal 0, bare 0)")
 
 
 def test_a_command_that_was_only_written_into_a_runs_folder_does_not_run(project, evaluate):

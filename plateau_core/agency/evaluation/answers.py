@@ -18,6 +18,9 @@ _NUMBER = re.compile(
 _LATEX_COMMA = re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,)(?=\d)")
 
 _MARKUP = re.compile(r"\\(?:boxed|text\w{0,2})|[*_`${}#\"“”]")
+# What a local model prints round its answer: its thinking, tags, and the token that ended it.
+_THINKING = re.compile(r"(?s)\A.*(?:</think(?:ing)?>|\.\.\.done thinking\.)")
+_TAG = re.compile(r"<\|\w{1,30}\|>|</?[a-z_]{1,30}>|\[end of text\]")
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q):")
 # A letter that names an option, and is not the article, the pronoun or part of `D.C.`.
 _LABEL = (
@@ -47,7 +50,8 @@ def last_number(text: str) -> Decimal | None:
 def chosen_letter(reply: str, options: Sequence[str]) -> str | None:
     """None if it names no option, or several. The plainest way of choosing one decides."""
     # A small model goes on to make up the next question, and answers that too.
-    text = _MARKUP.sub("", _NEXT_QUESTION.split(reply.strip())[0]).strip()
+    text = _NEXT_QUESTION.split("\n".join(_THINKING.sub("", reply).strip().splitlines()))[0]
+    text = _MARKUP.sub("", _TAG.sub("\n", text)).strip().strip("'‘’")
     lettered = dict(zip(LETTERS, map(_words, options), strict=False))
 
     def named(pattern: re.Pattern[str]) -> list[str]:
@@ -56,6 +60,7 @@ def chosen_letter(reply: str, options: Sequence[str]) -> str | None:
     said = _words(re.split(_ANSWER_IS, text)[-1])
     readings = (
         [letter for letter, words in lettered.items() if words == said and len(said) > 1],
+        [k for k, words in lettered.items() if said == f"{k.lower()} {words}"],
         named(_STATED)[-1:],
         named(_LEADING),
         named(_CHOSEN),

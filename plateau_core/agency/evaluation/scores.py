@@ -35,6 +35,7 @@ class ArmScore:
     """Over the items that every arm answered. With none of those, it has no accuracy."""
 
     items: int
+    answered: int  # by this arm, whether or not the others did
     correct: int
     unreadable: int  # replies with no number or letter, which count as wrong
     accuracy: float | None
@@ -71,9 +72,14 @@ class Scores:
     payload_saved: float  # the share of the examples' size that the signal does without
 
     @property
+    def answered(self) -> str:
+        """Which arm lost items: one that fails on the hard ones flatters all three."""
+        return ", ".join(f"{name} {arm.answered}" for name, arm in self.arms.items())
+
+    @property
     def conclusion(self) -> str:
         if not self.differences:
-            return "no item was answered in every arm"
+            return f"no item was answered in every arm ({self.answered})"
         signal, *contexts = self.differences
         if signal.verdict != NO_DIFFERENCE:
             return f"the signal scored {signal.verdict} than the full examples"
@@ -95,14 +101,14 @@ def score_run(folder: Path) -> Scores:
         file = folder / (broken[0] if broken else MANIFEST)
         raise PlateauError(cause, file=file, fix="start a new run")
     paper, sealed = read_paper(folder), set(check.intact)
-    numbers = [
-        number
-        for number in range(1, len(paper.questions) + 1)
-        if all(call_file(number, arm) in sealed for arm in EVAL_ARMS)
-    ]
+    answered = {
+        arm: {n for n in range(1, len(paper.questions) + 1) if call_file(n, arm) in sealed}
+        for arm in EVAL_ARMS
+    }
+    numbers = sorted(set.intersection(*answered.values()))
     arms, marks = {}, {}
     for arm in EVAL_ARMS:
-        arms[arm], marks[arm] = _score_arm(folder, paper, arm, numbers)
+        arms[arm], marks[arm] = _score_arm(folder, paper, arm, numbers, len(answered[arm]))
     return Scores(
         paper.suite,
         len(paper.questions),
@@ -117,7 +123,7 @@ def score_run(folder: Path) -> Scores:
 
 
 def _score_arm(
-    folder: Path, paper: Paper, arm: str, numbers: Sequence[int]
+    folder: Path, paper: Paper, arm: str, numbers: Sequence[int], answered: int
 ) -> tuple[ArmScore, list[bool]]:
     calls = [as_mapping(read_json(folder / call_file(number, arm))) for number in numbers]
     marks = [
@@ -128,6 +134,7 @@ def _score_arm(
     costs = [call.get("cost_usd") for call in calls]
     score = ArmScore(
         count,
+        answered,
         correct,
         marks.count(None),
         correct / count if count else None,

@@ -64,6 +64,7 @@ _OUTCOME_MARKS = {
     "rejected": look.FAIL,
     "quarantined": look.FAIL,
 }
+_UNGATED = {"eval": "answered", "review": "reviewed"}  # no gate passes an answer or an opinion
 _BAR = 8
 _CARRY_NOTHING = ("eval", "review")  # from one step to the next
 
@@ -185,9 +186,13 @@ def entries(run: Run) -> Iterator[tuple[ListRow, RunItem]]:
         yield _row(("held", index), look.FAIL, "quarantined", held.item, held.reason), held
     for index, point in reversed(list(enumerate(run.points))):
         mark = _OUTCOME_MARKS.get(point.outcome, look.UNRUN)
-        note = dotted(line(point.outcome), _refused(point.denied)).plain
+        note = dotted(line(_outcome(run, point)), _refused(point.denied)).plain
         label = f"{arm.id if (arm := arm_of(run, point)) else 'step'} {point.step}"
         yield _row(("step", index), mark, label, point.item, note), point
+
+
+def _outcome(run: Run, point: Point) -> str:
+    return _UNGATED.get(run.kind, "gated") if point.outcome == "gated" else point.outcome
 
 
 def arm_of(run: Run, entry: RunItem) -> Run | None:
@@ -201,7 +206,7 @@ def _row(key: tuple[str, int], mark: look.Mark, label: str, subject: str, note: 
     return ListRow(key, left, line(clip(note, 44), look.MUTED))
 
 
-def entry_detail(entry: RunItem) -> Content:
+def entry_detail(run: Run, entry: RunItem) -> Content:
     match entry:
         case AuditFinding():
             return _finding_detail(entry)
@@ -219,7 +224,7 @@ def entry_detail(entry: RunItem) -> Content:
                 f"worker {entry.worker_tokens:,}",
                 f"signal after it {entry.signal_tokens:,}",
             )
-            outcome = dotted(line(entry.outcome), line(entry.reason))
+            outcome = dotted(*map(line, dict.fromkeys([_outcome(run, entry), entry.reason])))
             parts = [heading(f"Step {entry.step}: {entry.item}"), outcome, dotted(*sizes)]
             parts += [_refused(entry.denied)] if entry.denied else []
     return lines(parts)

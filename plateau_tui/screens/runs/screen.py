@@ -260,7 +260,7 @@ class RunDetail(RunsPage):
     def on_cursor_list_moved(self) -> None:
         chosen = self._entries[self._list.cursor] if self._entries else None
         waiting = line("No step has finished yet.", look.MUTED)
-        self._detail.show(drawing.entry_detail(chosen) if chosen else waiting)
+        self._detail.show(drawing.entry_detail(self._run, chosen) if chosen else waiting)
         self.refresh_chrome()
 
     def _show(self, loaded: Loaded[tuple[Run, ...]]) -> None:
