@@ -13,7 +13,7 @@ import typer
 from plateau_bridge.agency.driver import new_run, reopen_run, with_worker
 from plateau_core.agency.command_worker import CommandWorker
 from plateau_core.agency.evaluation.paper import EVAL_ARMS, FULL, PAPER, SIGNAL, set_paper
-from plateau_core.agency.evaluation.scores import Scores, score_run
+from plateau_core.agency.evaluation.scores import BrokenSealError, Scores, score_run
 from plateau_core.agency.evaluation.suites import SUITES
 from plateau_core.agency.folder import RunFolder
 from plateau_core.agency.model import MAX_JOBS, Budget, RunSpec, RunState
@@ -126,7 +126,11 @@ def _resumed(root: Path, spec: RunSpec, command: str | None) -> RunSpec:
 def _report(root: Path, run: Run, as_json: bool) -> None:
     """Ends the command. A run that is cut short is scored as far as it got."""
     is_sealed = (run.folder / MANIFEST).exists() or run.state is RunState.FINISHED
-    scores = score_run(run.folder) if is_sealed and not run.state.live else None
+    try:
+        scores = score_run(run.folder) if is_sealed and not run.state.live else None
+    except BrokenSealError as error:
+        warn(str(error))
+        raise typer.Exit(1) from error  # as `seal --check` and `compare` do
     if as_json:
         figures = asdict(scores) | {"conclusion": scores.conclusion} if scores else {}
         say_json(driving.run_json(run) | figures)

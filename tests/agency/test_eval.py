@@ -73,7 +73,7 @@ def test_a_resume_asks_the_rest_once_and_a_changed_record_is_not_scored(project,
     record.unlink()
     record.write_text('{"reply": "18"}')
     done, _ = evaluate("eval", "--resume", "e")
-    assert done.returncode == 2 and "1-bare.json: changed or gone" in done.stderr
+    assert done.returncode == 1 and "1-bare.json: changed or gone" in done.stderr
 
 
 def test_a_hung_command_is_cut_at_the_runs_time_budget(evaluate):

@@ -30,6 +30,10 @@ _LEVEL = 0.05
 _Z = NormalDist().inv_cdf(1 - _LEVEL / 2)
 
 
+class BrokenSealError(PlateauError):
+    """A record is not as it was sealed, so nothing is scored."""
+
+
 @dataclass(frozen=True)
 class ArmScore:
     """Over the items that every arm answered. With none of those, it has no accuracy."""
@@ -99,7 +103,7 @@ def score_run(folder: Path) -> Scores:
     if broken or check.chain_faults:
         cause = "changed or gone since it was sealed" if broken else check.chain_faults[0]
         file = folder / (broken[0] if broken else MANIFEST)
-        raise PlateauError(cause, file=file, fix="start a new run")
+        raise BrokenSealError(cause, file=file, fix="start a new run")
     paper, sealed = read_paper(folder), set(check.intact)
     answered = {
         arm: {n for n in range(1, len(paper.questions) + 1) if call_file(n, arm) in sealed}
