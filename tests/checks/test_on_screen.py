@@ -11,6 +11,7 @@ from plateau_bridge.sessions.turns import SeenCheck
 from plateau_core.checks.approval import standing_checks, suite_command
 from tests.support.app import look_again, press, running, screen_text, see, toasts, type_code
 from tests.support.checks import Editor, prompted, standing
+from tests.support.plans import approved, row
 from tests.support.project import Project
 from tests.support.transcripts import Transcript
 
@@ -124,3 +125,12 @@ async def test_a_session_that_stalled_in_another_worktree_needs_you(project, tmp
     async with running(project.root, size=(200, 24)) as pilot:
         await see(pilot, "Needs you: worktree badger is waiting: STALLED")
         assert "#" not in screen_text(pilot.app)
+
+
+async def test_a_new_plan_takes_the_cursor_from_the_check_at_the_top(project):
+    standing(project, "test ! -e broken")
+    async with running(project.root) as pilot:
+        await see(pilot, "▌· test ! -e broken")
+        approved(project, row("T1", "test -e mended"))
+        await look_again(pilot)
+        await see(pilot, "▌· T1")

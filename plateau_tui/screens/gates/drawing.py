@@ -58,8 +58,8 @@ def gate_row(gate: GateStatus, running: Running | None, now: float) -> ListRow:
 def _state_word(gate: GateStatus) -> str:
     if gate.flaky:
         return "flaky"
-    if gate.evidence is not Evidence.UNKNOWN:
-        return str(gate.evidence)
+    if gate.evidence in _EVIDENCE_NOTES:
+        return _EVIDENCE_NOTES[gate.evidence]
     return "not run" if gate.state is GateState.UNRUN else gate.state.value
 
 

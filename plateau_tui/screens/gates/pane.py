@@ -129,7 +129,10 @@ class GatesPane(Pane[TaskStatus]):
         ]
         rows += map(proof.finding_row, view.findings)
         rows += (proof.change_row(change, view) for change in view.changes)
+        was_on_the_top_check = self._standing and not self.list.cursor
         self.list.show([*rows, *standing.standing_rows(self._checks)])
+        if was_on_the_top_check:  # or a new plan would come in above the cursor, undescribed
+            self.list.move_to(0)
         summary = _summary(view, is_proving=bool(self._question))
         self.set_summary(summary or standing.standing_summary(self._checks))
         self.set_empty(None if self.list.rows else _empty_state(view))

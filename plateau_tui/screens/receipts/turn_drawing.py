@@ -54,7 +54,8 @@ def facts_row(turn: Turn, cost: float | None, width: int) -> Content:
         text((counted(len(turn.commits), "commit") if turn.commits else "", look.ACCENT)),
         text((counted(turn.calls, "call") if turn.calls else "", look.MUTED)),
     ]
-    choices = (facts, facts[:-1], [facts[0], checks, *facts[2:-1]])
+    refused = text((f"{stops} refused" if stops else "", look.WARN))
+    choices = (facts, facts[:-1], [facts[0], checks, facts[2], refused, facts[4]])
     rows = [text("  ", dotted(*each)) for each in choices]
     price = text((dollars(cost), look.MUTED))
     fitting = (row for row in rows if row.cell_length + price.cell_length < width)
