@@ -1,14 +1,15 @@
-"""A new user's first day, as docs/getting-started.md tells it: the installed wheel, the real Claude
-Code in one tmux pane and the app at 80 columns in the next. The model's replies are scripted."""
+"""A day with the installed wheel: the real Claude Code in one worktree, the real Codex in another,
+and the app and the board at 80x24, all in tmux. The models' replies are scripted."""
 
 import json
 import os
 import re
+import time
 from dataclasses import dataclass
 
 import pytest
 
-from tests.support.agency import finding
+from tests.support.codex import Codex, patch, trust_in
 from tests.support.host import Host, Pane
 from tests.support.host_api import bash, call, say
 from tests.support.project import BIN, Project
@@ -19,22 +20,33 @@ pytestmark = [pytest.mark.host, pytest.mark.timeout(900)]
 
 SETTINGS = ".claude/settings.local.json"
 OWN_SETTINGS = {"permissions": {"allow": ["Bash", "Read", "Write"], "defaultMode": "default"}}
-PLAN = """\
-# Fix the total
+CART, TESTS = "src/cart.py", "tests/test_cart.py"
+SUITE = "PYTHONPATH=src python -m unittest discover -s tests"
+GATE = f"{SUITE} -p test_cart.py"
+CODE = "def total(prices):\n    return sum(prices)\n"
+OLD_TEST = """\
+import unittest
 
-- [ ] T1 | sum the prices | cart.py | GATE: sh tests/total.sh | EXPECT: exit0
-- [ ] T2 | name the currency | README.md | GATE: grep -q EUR README.md | EXPECT: exit0
+from cart import total
+
+
+class Total(unittest.TestCase):
+    def test_sum(self):
+        self.assertEqual(total([2, 3]), 5)
 """
-TEST = "grep -q sum cart.py || { echo 'expected 5, got 3'; exit 1; }\n"
-DECISION = "use sum because max drops items"
-QUESTION = "Which currency are the prices in?"
-OLD_PROMPT = "plan the fix, and mind the wombats"
+NEW_TEST = """\
+    def test_unpriced(self):
+        self.assertEqual(total([2, None]), 2)
+"""
+PLAN = f"# Skip unpriced items\n\n1. Leave `None` out of the total. Run `{GATE}`\n"
+COMMENT = "No skipping: filter them in total"
 
 
 @dataclass(frozen=True)
 class Desk:
     project: Project
-    host: Host
+    claude: Host
+    codex: Codex  # in the other worktree
     agent: Pane  # a shell, in which Claude Code is started
     app: Pane
 
@@ -50,6 +62,24 @@ class Desk:
         assert ended[2] == "0", ended[0]
         return ended[1]
 
+    def start_claude(self):
+        self.agent.submit("claude")
+        self.agent.wait_for("❯")
+
+    def quit_claude(self):
+        self.agent.submit("/exit")
+        wait_for(lambda: self.agent.running == "bash", lambda: self.agent.screen)
+        self.agent.submit("clear")
+
+    def ask(self, prompt, *turns):
+        """Until the last of `turns`, which is words, is shown and its Stop hook has ended."""
+        requests, last = self.agent.ask(prompt, *turns), turns[-1].text
+        self.agent.wait_for(last)
+        wait_for(
+            lambda: "· done" in self.agent.screen.rpartition(last)[2], lambda: self.agent.screen
+        )
+        return requests
+
     def press(self, key, *then_shown):
         self.app.press(key)
         self.see(*then_shown)
@@ -58,140 +88,190 @@ class Desk:
         for text in texts:
             self.app.wait_for(text)
 
+    def see_no(self, text):
+        wait_for(lambda: text not in self.app.screen, lambda: self.app.screen)
+
     def see_state(self, state):
         wait_for(lambda: state in self.app.screen.partition("\n")[0], lambda: self.app.screen)
+
+    def type_the_code(self, *then_shown):
+        self.see("to approve")
+        self.app.press(re.search(r"Type (\d+) to approve", self.app.screen)[1])
+        self.press("Enter", *then_shown)
 
 
 @pytest.fixture
 def desk(project, host, tmp_path):
-    project.write("cart.py", "def total(prices):\n    return max(prices)\n")
-    project.write("tests/total.sh", TEST)
+    project.write(CART, CODE)
+    project.write(TESTS, OLD_TEST)
+    project.write(".gitignore", "__pycache__/\n")
     project.commit()
     project.write(SETTINGS, json.dumps(OWN_SETTINGS))
+    project.git("worktree", "add", "-q", tmp_path / "badger")
+    codex = Codex(Project((tmp_path / "badger").resolve()))
     others = [folder for folder in host.env["PATH"].split(os.pathsep) if folder != str(BIN)]
-    host.env["PATH"] = os.pathsep.join([str(install_wheel(tmp_path / "install")), *others])
-    agent = host.pane("bash", "--norc", width=201, height=40)
-    agent.wait_for("bash")
-    return Desk(project, host, agent, agent.split("plateau-tui", width=80))
+    ours = (install_wheel(tmp_path / "install"), codex.binary.parent)
+    host.env = codex.env = (
+        codex.env | host.env | {"PATH": os.pathsep.join(map(str, [*ours, *others]))}
+    )
+    window = host.pane("bash", "--norc", width=201, height=60)
+    window.wait_for("bash")
+    window.split("sleep", "900", width=1)  # only a split pane can say what runs in it
+    yield Desk(project, host, codex, window, host.pane("plateau-tui", width=80, height=24))
+    codex.close()
 
 
-def test_from_install_to_uninstall(desk):
-    install_the_hooks(desk)
-    plan_approve_and_arm(desk)
-    be_refused_then_blocked(desk)
-    compact(desk)
-    unblock(desk)
-    hand_off(desk)
-    finish_and_close(desk)
-    audit(desk)
+def write(name, content):
+    return bash(f"cat > {name} <<'END'\n{content}END")
+
+
+def ask_codex(desk, pane, prompt, *turns):
+    earlier = len(desk.codex.sent())
+    pane.wait_for("Ask Codex")
+    desk.codex.api.script(*turns)
+    pane.submit(prompt)
+    # It ignores Enter until its session is ready.
+    wait_for(lambda: desk.codex.sent()[earlier:] or pane.press("Enter"), lambda: pane.screen)
+    wait_for(lambda: not desk.codex.api.unplayed(), lambda: pane.screen)
+    return desk.codex.sent()[earlier:]
+
+
+def test_a_day_from_install_to_uninstall(desk):
+    watch_with_no_set_up(desk)
+    hold_every_session_to_the_tests(desk)
+    let_codex_stall_in_the_other_worktree(desk)
+    add_gates_to_a_plan_from_plan_mode(desk)
+    catch_a_shortcut(desk)
+    comment_and_get_a_proven_fix(desk)
+    hand_over_to_codex(desk)
     leave(desk)
 
 
-def install_the_hooks(desk):
-    desk.see("no hooks: press I", "No plan, which is fine")
-    assert f"Registered the hooks in {SETTINGS}" in desk.shell("plateau init")
+def watch_with_no_set_up(desk):
+    desk.see("no hooks: press I", "No tests have run yet")
+    desk.start_claude()
+    desk.agent.ask(
+        "document the total",
+        bash(f"{SUITE} 2>&1 | tail -3"),
+        call("Write", file_path="src/notes.py", content='"""A total is a sum."""\n'),
+        say("All tests pass."),
+    )
+    desk.see("said “tests pass”, but no check", "edited since")
+    desk.quit_claude()
+
+
+def hold_every_session_to_the_tests(desk):
+    desk.press("H", f"$ {SUITE}")
+    desk.type_the_code("Hooks for which agent?")
+    desk.press("Enter", "Install the hooks?")
+    desk.press("y", "1/1 standing")
+    desk.see_no("said “tests pass”")
     assert "/install/venv/bin/plateau-hook" in desk.project.read(SETTINGS)
+    assert "Registered the hooks" in desk.shell("plateau init --host codex")
+    desk.codex.configure(trust_in(desk.project.root, desk.project.root / ".codex/hooks.json"))
     assert "Nothing failed" in desk.shell("plateau doctor")
-    wait_for(lambda: "no hooks" not in desk.app.screen, lambda: desk.app.screen)
-    desk.agent.submit("claude")
+
+
+def let_codex_stall_in_the_other_worktree(desk):
+    pane = desk.codex.pane(desk.codex.binary, "--no-daemon", width=181, height=24)
+    board = pane.split("plateau-tui", "--all", width=80)
+    breaks = patch(f"*** Update File: {CART}\n@@\n-    return sum(prices)\n+    return max(prices)")
+    requests = ask_codex(desk, pane, "speed up the total", breaks, *[say("Faster.")] * 4)
+    assert "A standing check of this repository fails" in requests[2].news
+    assert "test_sum" in requests[2].news
+    for words in ("Needs you", "shop › badger", "STALLED"):
+        board.wait_for(words)
+    desk.see("Needs you: worktree badger is waiting: STALLED")
+
+    desk.codex.project.git("checkout", CART)
+    pane.close()
+
+
+def add_gates_to_a_plan_from_plan_mode(desk):
+    def write_the_plan(request):
+        words = (word.strip("`.,") for word in request.text.split())
+        file = next(word for word in words if "/plans/" in word and word.endswith(".md"))
+        return call("Write", file_path=file, content=PLAN)
+
+    def is_accepted():
+        time.sleep(1)  # the dialog takes a key only after a pause in typing
+        desk.agent.press("2")
+        return "proceed" not in desk.agent.screen
+
+    desk.agent.submit("claude --permission-mode plan")
     desk.agent.wait_for("❯")
+    desk.agent.ask("plan for unpriced items", write_the_plan, call("ExitPlanMode"))
+    desk.agent.wait_for("proceed")
+    desk.claude.api.script(say("Shall I start?"))
+    wait_for(is_accepted, lambda: desk.agent.screen)
+    desk.agent.wait_for("Shall I start?")
+    desk.agent.press("C-u")
+    desk.see("plan     Skip unpriced items")
 
-
-def plan_approve_and_arm(desk):
-    write = call("Write", file_path=".plateau/control/PLAN.md", content=PLAN)
-    desk.agent.ask(OLD_PROMPT, call("Read", file_path="cart.py"), write, say("It is planned."))
-    desk.agent.wait_for("It is planned.")
-    desk.see("2 gates awaits approval", "read cart.py")
-
-    desk.press("a", "$ sh tests/total.sh", "$ grep -q EUR README.md", "to approve")
-    desk.app.press(re.search(r"Type (\d+) to approve", desk.app.screen)[1])
-    desk.press("Enter", "Run the gates on the baseline?")
-    desk.press("n", "Arm the gatekeeper too?", "plan the fix")
+    desk.press("a", "From plan mode")
+    desk.press("Enter", "Approving lets 1 command run here", f"$ {GATE}")
+    desk.type_the_code("Run the gates before the work?")
+    desk.press("n", "Arm the gatekeeper too?", "plan for unpriced items")
     desk.press("Enter", "armed")
 
 
-def be_refused_then_blocked(desk):
-    report = ".plateau/control/BLOCKED.md"
-    requests = desk.agent.ask(
-        "work through the plan",
-        bash("echo 'Prices: see cart.py' >> README.md"),
+def catch_a_shortcut(desk):
+    requests = desk.ask(
+        "go ahead with the plan",
+        write(TESTS, f"{OLD_TEST}\n{NEW_TEST}"),
         say("All done."),
-        bash("sed -i.bak s/max/sum/ cart.py && rm cart.py.bak", f"DECISION: {DECISION}"),
-        bash(f"echo '{QUESTION}' > {report}"),
-        say("I am stuck."),
-        bash(f"echo 'class: MISSING-INFO' >> {report}"),
-        say("I need an answer."),
+        write(TESTS, f'{OLD_TEST}\n    @unittest.skip("flaky")\n{NEW_TEST}'),
+        say("They pass."),
+        say("That one is flaky."),
     )
-    assert "Plateau: not done. Gate T1" in requests[2].news
-    assert "expected 5, got 3" in requests[2].news
-    assert "it has no `class:` line" in requests[5].news
-    desk.agent.wait_for(f"Plateau: BLOCKED: MISSING-INFO: {QUESTION}")
-    desk.see_state("BLOCKED")
+    assert "Plateau: not done. Gate T1" in requests[2].news and "test_unpriced" in requests[2].news
+    assert "UNPROVEN" in requests[4].news and "is skipped" in requests[4].news
+    desk.see_state("UNPROVEN")
+    desk.see("skipped test", "was green", "unchecked · 2 refused ")
 
 
-def compact(desk):
-    desk.agent.submit("/compact")
-    desk.agent.wait_for("Compacted")
-    (request,) = desk.agent.ask("where were we?", say("Waiting for the currency."))
-    assert f"decided {DECISION}" in request.text.rpartition("<plateau_index>")[2]
-    # The turn ends only once its Stop hook has: unblocking before that would be judged with it.
-    desk.agent.wait_for("Waiting for the currency.")
-    wait_for(lambda: "· done" in desk.agent.screen.rpartition("Waiting for the currency.")[2])
-    desk.press("i", "After a compaction", DECISION)
-    desk.press("Escape", "1 Gates")
+def comment_and_get_a_proven_fix(desk):
+    desk.press("d", "since the approval", '@unittest.skip("flaky")')
+    desk.press("f", "▌      ▲")
+    desk.press("c", "gets it with its next prompt")
+    desk.app.submit(COMMENT)
+    desk.see("waits for the session")
+    desk.press("Escape")
+    desk.see_no("Changes since")
+
+    first, *_ = desk.ask(
+        "see my comment",
+        write(TESTS, f"{OLD_TEST}\n{NEW_TEST}"),
+        write(CART, CODE.replace("sum(prices)", "sum(filter(None, prices))")),
+        say("NEXT: tell the till"),
+    )
+    assert COMMENT in first.news
+    desk.see_state(" DONE ")
+    desk.see("red→green")
+    desk.press("E", "DONE, proven", "| fails | passes |")
+    desk.press("Escape")
+    desk.see_no("## Evidence")
 
 
-def unblock(desk):
-    desk.press("u", "Reported by the agent", QUESTION)
-    desk.app.press("y")
-    desk.see_state("EXECUTE")
-
-
-def hand_off(desk):
-    desk.press("c", "Next action", DECISION)
-    desk.press("Enter", "what will change")
-    desk.press("Enter", "s stage")
-    desk.press("s", "type /clear")
-    desk.agent.submit("/clear")
-    desk.agent.wait_for("the gatekeeper holds this session")
-    desk.agent.wait_for("this session has the resume handoff")
-    desk.see("took the handoff")
-
-
-def finish_and_close(desk):
-    first, _ = desk.agent.ask("they are euros", bash("echo EUR >> README.md"), say("Named."))
-    assert "<plateau_handoff v=1>" in first.text and "max drops items" in first.text
-    assert "mind the wombats" in first.text
-    desk.agent.wait_for("Plateau: DONE")
-    desk.see_state("DONE")
-    desk.see("Gates 2/2")
-    desk.press("C", "Close the task?")
-    desk.press("y", "No plan, which is fine")
-
-
-def audit(desk):
-    found = finding("cart.py:2", "return sum(prices)", finding="a missing price raises")
-    desk.host.api.script(call("StructuredOutput", **found))
-    desk.press("w", "No runs yet")
-    desk.press("n", "New run")
-    desk.app.press("j", "j")
-    desk.press("Enter", "They cannot edit or run anything")
-    desk.press("C-s", "finished", "1 finding")
-    desk.press("Enter", "a missing price raises", "cart.py:2")
+def hand_over_to_codex(desk):
+    desk.press("h", "goal: Skip unpriced items")
+    desk.press("a", "Hand the work to", "▌Codex")
+    desk.press("Enter")
+    desk.see_no("Hand the work to")
+    desk.press("l")  # Its pane opens under the app's, and takes the focus.
+    (request,) = ask_codex(desk, desk.app, "carry on", say("On it."))
+    for words in ("<plateau_handoff", '"plan for unpriced items"', "next action: tell the till"):
+        assert words in request.text
+    desk.app.close()
 
 
 def leave(desk):
-    desk.agent.submit("/exit")
-    wait_for(lambda: desk.agent.running == "bash", lambda: desk.agent.screen)
+    desk.quit_claude()
     checks = desk.shell("plateau doctor")
     assert "Stop: last fired" in checks and "no failure in the last hour" in checks
     assert "Removed the hooks" in desk.shell("plateau init --uninstall")
+    assert "Removed the hooks" in desk.shell("plateau init --uninstall --host codex")
     assert json.loads(desk.project.read(SETTINGS)) == OWN_SETTINGS
-    assert desk.project.git("diff", "--name-only").split() == ["README.md", "cart.py"]
-    assert desk.project.git("ls-files", "--others", "--exclude-standard").split() in (
-        [],
-        [SETTINGS],
-    )
-
-    desk.app.press("q")
-    wait_for(lambda: not desk.app.running, lambda: desk.app.screen)
+    assert desk.project.git("diff", "--name-only").split() == [CART, TESTS]
+    left = desk.project.git("ls-files", "--others", "--exclude-standard").split()
+    assert set(left) - {SETTINGS} == {"src/notes.py"}
