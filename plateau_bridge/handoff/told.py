@@ -15,6 +15,7 @@ from plateau_bridge.sessions.standing_requests import StandingRequests
 from plateau_bridge.sessions.turns import FAIL, OK, SeenCheck, Turn, latest_checks
 from plateau_bridge.sessions.wording import forbids, says_something, without_pastes
 from plateau_bridge.store.receipts import Receipt
+from plateau_core.fences import fence_mark
 from plateau_core.text import clip, counted, one_line
 
 _GOAL_CHARS, _LATEST_CHARS, _RECENT_CHARS = 600, 1200, 360
@@ -166,7 +167,7 @@ def _prose(reply: str) -> list[str]:
     """Its lines, less those that only lay it out, and marked ones, which have their own place."""
     unmarked = (row for row in reply.split("\n") if not any(marked_lines(row)))
     rows = (clean(row).replace("**", "").lstrip("# ") for row in unmarked)
-    return [one_line(row) for row in rows if not (_RULE.fullmatch(row) or row.startswith("```"))]
+    return [one_line(row) for row in rows if not (_RULE.fullmatch(row) or fence_mark(row))]
 
 
 def _report(story: Story) -> Iterator[HandoffLine]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-
 from plateau_bridge.handoff.archive import Saved, list_saved, previous, save_copy
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.dispatch import dispatch_of
@@ -19,6 +17,7 @@ from plateau_bridge.install.register import hooks_gap, hooks_installed, install_
 from plateau_bridge.sessions.hosts import host_of, is_installed
 from plateau_core.checkpoint.task_info import look_at
 from plateau_core.clock import ago
+from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.root import relative
 from plateau_core.tasks.task import Task, current_task
@@ -123,10 +122,9 @@ async def compare(app: Cockpit, handoff: Handoff) -> None:
     if earlier is None:
         app.tell("There is no earlier handoff that reads otherwise.")
         return
-    before, after = earlier.handoff.text.split("\n"), handoff.text.split("\n")
-    changes = difflib.unified_diff(before, after, earlier.path.name, "this one", n=0, lineterm="")
+    changes = unified_diff(earlier.handoff.text, handoff.text, "handoff", context=0).splitlines()
     title = f"Since the handoff of {ago(earlier.handoff.created, app.clock())}"
-    body = diff("\n".join(row for row in changes if not row.startswith("@@")))
+    body = diff("\n".join(row for row in changes[2:] if not row.startswith("@@")))
     await app.ask(Viewer(title, body).add_class("-large"))
 
 
