@@ -38,6 +38,7 @@ EXPLORING_CALLS = 25
 class Due:
     level: Literal["required", "advised", "optional"]
     reason: str
+    has_plan: bool = True
 
 
 def checkpoint_due(
@@ -53,7 +54,7 @@ def checkpoint_due(
     recent = [receipt for receipt in recent if receipt.time > since]
     pressing = list(_near_compaction(curve)) if outdated else []
     if not task_info.has_plan:
-        return [Due("advised", reason) for reason in pressing]
+        return [Due("advised", reason, has_plan=False) for reason in pressing]
     boundaries = [*_pauses(task_info, session, since), *_reviews(task_info, outdated, recent)]
     boundaries += _changes_of_hands(db, task_info, session, since) if session else ()
     advice = [*pressing, *_new_phase(task_info), *_repairs(recent), *_exploring(task_info, recent)]

@@ -184,6 +184,19 @@ async def test_a_due_checkpoint_needs_you_and_opens_the_form(work):
         assert "is required: the model changed" in screen_text(pilot.app)
 
 
+async def test_with_no_plan_a_filling_context_offers_the_handoff(project):
+    transcript = Transcript(project.root, "s1")
+    transcript.prompt("Add a CSV export of the orders.")
+    transcript.say("working", tokens=160_000)
+    transcript.compact()
+    for tokens in (110_000, 120_000, 130_000):
+        transcript.say("working", tokens=tokens)
+    async with running(project.root) as pilot:
+        await see(pilot, "time to hand off: about 3 steps")
+        await press(pilot, "n")
+        await see(pilot, 'goal: "Add a CSV export')
+
+
 async def test_resume_names_what_is_stale_and_enter_does_not_launch(work):
     work.checkpoint()
     work.project.write("export.py", "")

@@ -50,11 +50,11 @@ class DueSection(Section[tuple[Due, ...]]):
             return tuple(checkpoint_due(db, info, freshness, self._curve))
 
     def needs(self, view: tuple[Due, ...]) -> Iterable[Need]:
-        return [
-            Need(f"checkpoint {due.level}: {due.reason}", "checkpoint", _RANKS[due.level])
-            for due in view[:1]
-            if due.level in _RANKS
-        ]
+        for due in view[:1]:
+            if not due.has_plan:  # a checkpoint would be one more idea to learn
+                yield Need(f"time to hand off: {due.reason}", "handoff", _RANKS[due.level])
+            elif due.level in _RANKS:
+                yield Need(f"checkpoint {due.level}: {due.reason}", "checkpoint", _RANKS[due.level])
 
 
 class LimitSection(Section[str]):
