@@ -3,14 +3,12 @@ and the app and the board at 80x24, all in tmux. The models' replies are scripte
 
 import json
 import os
-import re
 import time
-from dataclasses import dataclass
 
 import pytest
 
 from tests.support.codex import Codex, patch, trust_in
-from tests.support.host import Host, Pane
+from tests.support.desk import Desk
 from tests.support.host_api import bash, call, say
 from tests.support.project import BIN, Project
 from tests.support.waiting import wait_for
@@ -42,64 +40,6 @@ PLAN = f"# Skip unpriced items\n\n1. Leave `None` out of the total. Run `{GATE}`
 COMMENT = "No skipping: filter them in total"
 
 
-@dataclass(frozen=True)
-class Desk:
-    project: Project
-    claude: Host
-    codex: Codex  # in the other worktree
-    agent: Pane  # a shell, in which Claude Code is started
-    app: Pane
-
-    def shell(self, line):
-        """Type a command that must succeed, and return what it printed."""
-        self.agent.submit(f'clear; {line}; echo "exit $?"')
-        ended = wait_for(
-            lambda: re.search(r"(?s)(.*)^exit (\d+)", self.agent.screen, re.MULTILINE),
-            lambda: self.agent.screen,
-        )
-        self.agent.submit("clear")
-        wait_for(lambda: "exit" not in self.agent.screen, lambda: self.agent.screen)
-        assert ended[2] == "0", ended[0]
-        return ended[1]
-
-    def start_claude(self):
-        self.agent.submit("claude")
-        self.agent.wait_for("❯")
-
-    def quit_claude(self):
-        self.agent.submit("/exit")
-        wait_for(lambda: self.agent.running == "bash", lambda: self.agent.screen)
-        self.agent.submit("clear")
-
-    def ask(self, prompt, *turns):
-        """Until the last of `turns`, which is words, is shown and its Stop hook has ended."""
-        requests, last = self.agent.ask(prompt, *turns), turns[-1].text
-        self.agent.wait_for(last)
-        wait_for(
-            lambda: "· done" in self.agent.screen.rpartition(last)[2], lambda: self.agent.screen
-        )
-        return requests
-
-    def press(self, key, *then_shown):
-        self.app.press(key)
-        self.see(*then_shown)
-
-    def see(self, *texts):
-        for text in texts:
-            self.app.wait_for(text)
-
-    def see_no(self, text):
-        wait_for(lambda: text not in self.app.screen, lambda: self.app.screen)
-
-    def see_state(self, state):
-        wait_for(lambda: state in self.app.screen.partition("\n")[0], lambda: self.app.screen)
-
-    def type_the_code(self, *then_shown):
-        self.see("to approve")
-        self.app.press(re.search(r"Type (\d+) to approve", self.app.screen)[1])
-        self.press("Enter", *then_shown)
-
-
 @pytest.fixture
 def desk(project, host, tmp_path):
     project.write(CART, CODE)
@@ -117,7 +57,7 @@ def desk(project, host, tmp_path):
     window = host.pane("bash", "--norc", width=201, height=60)
     window.wait_for("bash")
     window.split("sleep", "900", width=1)  # only a split pane can say what runs in it
-    yield Desk(project, host, codex, window, host.pane("plateau-tui", width=80, height=24))
+    yield Desk(project, host, window, host.pane("plateau-tui", width=80, height=24), codex)
     codex.close()
 
 
