@@ -67,7 +67,7 @@ def plan_approve_and_arm(desk):
     write = call("Write", file_path=".plateau/control/PLAN.md", content=PLAN)
     desk.agent.ask(OLD_PROMPT, call("Read", file_path="cart.py"), write, say("It is planned."))
     desk.agent.wait_for("It is planned.")
-    desk.see("2 gates awaits approval", "read cart.py")
+    desk.see("2 gates awaits approval", "1 file · 2 calls")
 
     desk.press("a", "$ sh tests/total.sh", "$ grep -q EUR README.md", "to approve")
     desk.type_the_code("Run the gates before the work?")
