@@ -111,7 +111,7 @@ def gate_named_by(claim: str, task_info: TaskInfo) -> GateStatus | None:
 def proving_gate(claim: str, task_info: TaskInfo) -> str:
     """The id of the gate that the claim names, if that gate passes now."""
     gate = gate_named_by(claim, task_info)
-    return gate.row.id if gate and gate.row.id in task_info.status.done else ""
+    return gate.row.id if gate and gate.row.id in task_info.status.passed else ""
 
 
 def marked_phase(words: str, task_info: TaskInfo) -> str:

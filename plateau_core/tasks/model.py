@@ -202,13 +202,20 @@ class TaskStatus:
         return self.binding is Binding.BOUND and self.approval is not None
 
     @property
-    def done(self) -> list[str]:
-        """The rows that the signal shows as `T<n> done`."""
+    def passed(self) -> list[str]:
+        """The rows whose gates pass, with nothing known against them."""
         is_doubted = self.findings and self.proof is not ProofState.ACCEPTED
         if not self.runnable or self.changes or is_doubted:
             return []
         passing = (gate for gate in self.gates if gate.state is GateState.PASS)
-        return [gate.row.id for gate in passing if self._shows_work(gate)]
+        return [gate.row.id for gate in passing if gate.evidence is not Evidence.KEPT]
+
+    @property
+    def done(self) -> list[str]:
+        """The rows that the signal shows as `T<n> done`."""
+        passed = self.passed
+        shown = (gate.row.id for gate in self.gates if self._shows_work(gate))
+        return [row_id for row_id in shown if row_id in passed]
 
     def _shows_work(self, gate: GateStatus) -> bool:
         """Proof waits for every gate. Until then, only a failure that was seen speaks for one."""
