@@ -16,6 +16,7 @@ from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Receipt, get_receipt
 from plateau_bridge.store.sessions import get_session
+from plateau_core.changes.comments import WAITING, LineComment, read_comments
 from plateau_core.errors import PlateauError
 from plateau_core.fences import prose_and_code
 from plateau_core.text import clip, one_line
@@ -55,6 +56,7 @@ class Story:
     dead_ends: Sequence[str] = ()
     last_calls: Sequence[Receipt] = ()  # the main agent's, for the latest request
     failures: Sequence[notes.Failure] = ()  # still open, from the latest request; newest first
+    comments: Sequence[LineComment] = ()  # not yet sent, or sent with the latest request or since
 
     @property
     def asked(self) -> list[Turn]:
@@ -142,6 +144,7 @@ def read_story(root: Path, session: str) -> Story:
             dead_ends=[each.text for each in notes.statements(db, session, memory_tables.DEAD_END)],
             last_calls=_last_calls(db, session, since),
             failures=[each for each in notes.open_errors(db, session) if each.error.time >= since],
+            comments=_open_comments(root, session, turns),
         )
 
 
@@ -155,6 +158,16 @@ def find_request(story: Story, words: str) -> str:
         cause = f'{len(matches) or "no"} requests of the session match "{clip(words, 60)}"'
         raise PlateauError(cause, fix="quote one as `plateau turns` shows it")
     return matches.pop()
+
+
+def _open_comments(root: Path, session: str, turns: Sequence[Turn]) -> list[LineComment]:
+    asked = [turn.time for turn in turns if turn.request]
+    since = asked[-2] if len(asked) > 1 else 0
+    try:
+        ours = [each for each in read_comments(root) if each.session == session]
+    except PlateauError:  # the diff screen reports a damaged file
+        return []
+    return [each for each in ours if each.state == WAITING or each.time > since]
 
 
 def _plan_file(db: Connection, session: str, turns: Sequence[Turn]) -> str:

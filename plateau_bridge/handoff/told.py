@@ -21,7 +21,7 @@ from plateau_core.text import clip, counted, one_line
 _GOAL_CHARS, _LATEST_CHARS, _RECENT_CHARS = 600, 1200, 360
 _ONLY_CHARS = 1800  # of a request that is both the first and the latest
 _RECENT = 3
-_MOST_ANSWERS = 5
+_MOST_ANSWERS = _MOST_COMMENTS = 5
 _SHORT_REQUEST = 280
 _EARLIER_CHARS = 1000  # for all of them
 _REPORT_CHARS = 1500
@@ -76,6 +76,8 @@ def told_lines(story: Story, goal: str) -> Iterator[HandoffLine]:
         yield _asked("first request", story.opening, _RECENT_CHARS)
     yield from _requests(story, opening_is_goal=not goal)
     yield from _answers(story)
+    for comment in story.comments[-_MOST_COMMENTS:]:
+        yield _asked(f"review comment on {comment.place}", comment.text, _RECENT_CHARS)
     yield from _report(story)
     yield from _todos(story)
     yield from _plan(story)

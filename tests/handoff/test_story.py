@@ -15,6 +15,7 @@ from plateau_bridge.handoff.story import read_story
 from plateau_bridge.ingest.importer import catch_up, import_files
 from plateau_bridge.sessions import standing_requests
 from plateau_bridge.sessions.wording import forbids, says_something
+from plateau_core.changes.comments import add_comment, take_comments
 from plateau_core.errors import PlateauError
 from plateau_core.presence import Presence
 from plateau_core.signal.store import inspect_signal, set_goal
@@ -259,3 +260,22 @@ def test_every_real_session_of_a_repository_hands_on_its_task(reference_data, pr
         text = build_handoff(current_task(project.root), path.stem).text
         assert 'goal: "' in text and "latest request: " in text and "none recorded" not in text
         assert len(text) < MAX_CHARS and "Left out for room" not in text
+
+
+def test_review_comments_cross_until_the_person_has_moved_on(project):
+    session = Transcript(project.root, "s1")
+    session.prompt(FIRST)
+    add_comment(project.root, "s1", "export.py", None, "quote the commas")
+    add_comment(project.root, "s2", "cart.py", None, "for another session")
+    take_comments(project.root, ["s1"], 1000)
+    time.sleep(0.01)
+    session.prompt("see my comment")
+    text = handoff_of(project).text
+    assert 'review comment on export.py: "quote the commas"' in text and "another" not in text
+    assert "quote the commas" not in handoff_of(project, kind=Kind.REVIEW).text
+
+    add_comment(project.root, "s1", "README.md", None, "never sent")
+    for request in ("now write the importer", "and its tests"):
+        session.prompt(request)
+    text = handoff_of(project).text
+    assert "never sent" in text and "quote the commas" not in text
