@@ -100,7 +100,7 @@ async def test_closing_is_offered_at_done_and_leaves_no_plan(project):
     approved(project, row("T1", "test -f README.md"))
     async with running(project.root) as pilot:
         await press(pilot, "v", "d", "C", "y")
-        assert "No plan" in screen_text(pilot.app)
+        assert "No tests have run yet" in screen_text(pilot.app)
 
 
 async def test_closing_early_says_that_it_is_not_done(project):

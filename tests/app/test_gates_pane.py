@@ -113,7 +113,7 @@ async def test_leaving_the_template_untouched_writes_no_plan(project, monkeypatc
     monkeypatch.setenv("EDITOR", "true")
     async with running(project.root) as pilot:
         await press(pilot, "e")
-        assert "No plan" in screen_text(pilot.app)
+        assert "No tests have run yet" in screen_text(pilot.app)
     assert not (project.root / ".plateau").exists()
 
 
@@ -143,7 +143,7 @@ async def test_the_notice_of_done_goes_when_the_pass_turns_stale(project):
 
 
 async def test_steps_stand_among_the_gates_and_a_title_outranks_the_time(project):
-    title = "quote commas in the export"
+    title = "quote export commas"
     approved(project, row("T1", "", action="add it"), row("T2", "true", action=title))
     async with running(project.root) as pilot:
         await press(pilot, "v")

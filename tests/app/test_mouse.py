@@ -27,7 +27,7 @@ async def turn_wheel(pilot, over, notches):
 async def test_it_picks_panes_and_rows_and_presses_hints(project):
     approved(project, row("T1", "false"), row("T2", "test -f README.md"))
     async with running(project.root) as pilot:
-        await click_on(pilot, "Nothing is carried")
+        await click_on(pilot, "Nothing asked yet")
         assert pilot.app.main.current.place == "signal"
         await click_on(pilot, "T2")
         await click_on(pilot, "v verify")
@@ -37,7 +37,7 @@ async def test_it_picks_panes_and_rows_and_presses_hints(project):
 async def test_a_tab_picks_its_pane(project):
     async with running(project.root, (60, 24)) as pilot:
         await click_on(pilot, "2 Signal")
-        assert "Nothing is carried" in screen_text(pilot.app)
+        assert "Nothing asked yet" in screen_text(pilot.app)
 
 
 async def test_a_double_click_opens_a_row_and_the_footer_backs_out(project):

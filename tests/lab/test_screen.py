@@ -23,7 +23,7 @@ async def test_the_header_shows_experiments_only_while_they_are_on(project):
         trial(project)
         await look_again(pilot)
         assert "holdout 50%, canary 20%" in screen_text(pilot.app).split("\n")[0]
-        await pilot.resize_terminal(60, 24)
+        await pilot.resize_terminal(50, 24)
         await see(pilot, "2 experiments", seconds=10)
 
 
