@@ -65,7 +65,6 @@ def start_ahead(root: Path, task_id: str | None) -> dict[str, HeadStart]:
         return task_status(current_task(root, task_id))
 
     def newest_session() -> object:
-        os.nice(5)  # with only two cores, the frame and the task come first
         from plateau_bridge.ingest.importer import Importer
 
         return Importer(root).begin_with_newest(_IMPORT_SECONDS)
