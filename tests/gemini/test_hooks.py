@@ -1,6 +1,7 @@
 """Where Gemini CLI's hooks differ from Claude Code's. The payloads and logs are scripted."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -186,3 +187,12 @@ def test_a_request_for_permission_is_a_wait(chat, project):
 
     (session,) = project.plateau_json("sessions")
     assert session["state"] == "waiting" and "rm -r build" in session["waiting_for"]
+
+
+def test_the_quick_program_is_not_taken_for_the_host(project):
+    chat = Chat(project.root)
+    payload = chat.payload("SessionStart", source="startup")
+    command = f"{BIN}/plateau-hook-quick --host gemini || true"
+    subprocess.run(command, shell=True, input=json.dumps(payload), text=True, check=True)
+    session = read_session(project.root, payload["session_id"])
+    assert (session.pid, session.live) == (os.getpid(), True)

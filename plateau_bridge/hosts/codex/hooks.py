@@ -38,7 +38,7 @@ EVENTS = {
 }
 _CALLS = (kinds.BEFORE_CALL, kinds.ASKING, kinds.AFTER_CALL)
 _TAKES_CONTEXT = (kinds.SESSION_START, kinds.PROMPT, kinds.AFTER_CALL)
-_MOST_SHELLS = 3  # between Codex and a hook
+_MOST_SHELLS = 5  # between Codex and a hook, our quick program's among them
 _SCRIPTED = "exec-"  # begins the id of a call that the model made from JavaScript
 
 

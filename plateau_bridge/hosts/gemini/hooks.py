@@ -19,6 +19,7 @@ from plateau_bridge.hosts.gemini.messages import (
 from plateau_bridge.model import hook_events as kinds
 from plateau_bridge.model.hook_events import ANSWER, PERMISSION, HookEvent, HookReply, HostEvent
 from plateau_core.loose import name_of, object_of, system_text, text_of
+from plateau_core.own_hook import HOOK_SCRIPT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,12 +94,17 @@ def _read_question(event: HookEvent, details: dict[str, Any]) -> None:
         event.edited_files = (os.path.join(event.cwd or event.root, path),)
 
 
+def _is_launcher(name: str) -> bool:
+    """A shell, which on Linux takes the name of our script that it runs, cut short."""
+    return name in _LAUNCHERS or name.startswith(HOOK_SCRIPT)
+
+
 def _read_process(event: HookEvent) -> None:
     """No field names the host's process. It is the one that started our shell."""
     import psutil
 
     try:
-        host = next(each for each in psutil.Process().parents() if each.name() not in _LAUNCHERS)
+        host = next(each for each in psutil.Process().parents() if not _is_launcher(each.name()))
         event.host_pid, words = host.pid, host.cmdline()
         has_flag = any(word.partition("=")[0] in _HEADLESS_FLAGS for word in words)
         is_gemini = any(NAME in os.path.basename(word) for word in words[:8])
