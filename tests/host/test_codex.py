@@ -151,8 +151,14 @@ def test_a_person_trusts_the_hooks_and_a_staged_handoff_follows_a_clear(codex, p
     wait_for(lambda: "quote the commas" not in pane.screen, lambda: pane.screen)
     codex.api.script(say("On it."))
     pane.submit("carry on")
-    # It ignores Enter until the new session is ready.
-    wait_for(lambda: pane.press("Enter") or "On it." in pane.screen, lambda: pane.screen)
+
+    def has_answered():
+        """It ignores Enter until the new session is ready, and takes quick ones for a paste."""
+        time.sleep(1)
+        pane.press("Enter")
+        return "On it." in pane.screen
+
+    wait_for(has_answered, lambda: pane.screen)
     request = codex.sent()[-1]
 
     assert "<plateau_handoff" in request.text and "quote the commas" in request.text

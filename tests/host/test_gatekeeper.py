@@ -43,7 +43,13 @@ def test_blocked_then_fixed_then_done(host, shop):
     run = host.run("fix the total", say("All done."), FIX, say("Now it is fixed."))
 
     assert refusals(run) == [False, True, False]
-    for part in ("python -B -m pytest", "assert 3 == 5", "Ways out", "BLOCKED.md"):
+    for part in (
+        "python -B -m pytest",
+        "test_total",
+        "expected 5, got 3",
+        "Ways out",
+        "BLOCKED.md",
+    ):
         assert part in run.requests[1].news
     assert run.result["result"] == "Now it is fixed."
     assert state(shop) == "DONE"
