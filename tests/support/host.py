@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import time
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -169,7 +170,17 @@ class Pane:
         api, earlier = self._host.api, len(self._host.sent())
         api.script(*turns)
         self.submit(prompt)
-        wait_for(lambda: not api.unplayed(), lambda: self.screen)
+        pressed = time.monotonic()
+
+        def is_played():
+            nonlocal pressed
+            # A busy host may take Enter for part of a paste.
+            if time.monotonic() - pressed > 5 and len(self._host.sent()) == earlier:
+                self.press("Enter")
+                pressed = time.monotonic()
+            return not api.unplayed()
+
+        wait_for(is_played, lambda: self.screen)
         return self._host.sent()[earlier:]
 
     def close(self):
