@@ -6,8 +6,8 @@ import os
 import shlex
 import shutil
 import subprocess
-import time
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
