@@ -38,6 +38,7 @@ def test_two_apps_sixteen_hooks_and_a_driver(project, tmp_path):
                 await asyncio.sleep(0.1)
             await see(pilot, "the last call", 120)
             await look_again(pilot)
+            await see(pilot, "UNPROVEN", 120)  # the other app's run may still be under way
             tell(screen_text(pilot.app))
 
     def session(number):
