@@ -117,6 +117,7 @@ def verify_on_trust(
             f"--trust is refused inside an agent ({variable} is set)",
             fix="have a person approve the plan, then run `plateau verify`",
         )
+    drop_outdated_bytecode(str(root), measure(root))
     results = []
     for command in dict.fromkeys(row.command for row in rows):
         sharing = [row for row in rows if row.command == command]

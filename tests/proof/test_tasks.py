@@ -1,6 +1,7 @@
 """Proof as a task's status, the verbs and the gatekeeper give it."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -247,9 +248,19 @@ def test_a_gate_that_regenerates_a_file_passes_at_its_second_run(project):
     assert [verified(task).gates[0].state.value for _ in range(2)] == ["stale", "pass"]
 
 
+def test_a_run_on_trust_does_not_load_bytecode_of_the_same_size_and_second(project):
+    write(project, {**HONEST, "cart.py": SHOP["cart.py"], "ci.md": row("T1", UNITTEST)})
+    arguments = ("verify", "--trust", "--plan", "ci.md")
+    assert project.plateau(*arguments).returncode == 1
+    then = (project.root / "cart.py").stat().st_mtime
+    os.utime(project.write("cart.py", FIXED), (then, then))
+    assert project.plateau(*arguments).returncode == 0
+
+
 def test_a_pull_request_is_proved_against_where_it_left_its_base(project):
     write(project, SHOP)
     project.write("ci.md", row("T1", UNITTEST))
+    project.write(".gitignore", "__pycache__/\n")
     project.commit()
     project.git("checkout", "-qb", "moved-on")
     project.write("cart.py", FIXED)
