@@ -37,7 +37,9 @@ def opened(path: str) -> Iterator[sqlite3.Connection]:
     options = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
     name = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     try:
-        with closing(sqlite3.connect(f"file:{name}?{options}", _WAIT_SECONDS, uri=True)) as db:
+        with closing(
+            sqlite3.connect(f"file:{name}?{options}", timeout=_WAIT_SECONDS, uri=True)
+        ) as db:
             db.text_factory = lambda data: data.decode("utf-8", "replace")
             db.execute("BEGIN")
             db.set_authorizer(_only_sessions)
