@@ -1,7 +1,9 @@
 """Drafting, approving and accepting, through their dialogs."""
 
+from unittest.mock import patch
+
 from plateau_core.presence import prove_presence
-from tests.support.app import press, running, screen_text, see, toasts, type_code, type_text
+from tests.support.app import press, running, screen_text, see, toasts, type_code, type_text, until
 from tests.support.plans import approved, row, write_plan
 
 PLAN = ".plateau/control/PLAN.md"
@@ -107,10 +109,11 @@ async def test_a_plan_from_the_test_command_is_written_only_once_approved(projec
         assert "$ make test" in screen_text(pilot.app)
         assert not (project.root / PLAN).exists()
         await type_code(pilot)
-        await press(pilot, "y", "escape")
+        with patch.object(pilot.app, "tell", wraps=pilot.app.tell) as tell:  # a toast soon goes
+            await press(pilot, "y", "escape")
+            await until(pilot, lambda: "Every gate is green already" in str(tell.call_args_list))
         assert "Gates 1/1" in screen_text(pilot.app)
         assert "UNPROVEN: the gates pass, but nothing has changed" in screen_text(pilot.app)
-        assert any("Every gate is green already" in toast for toast in toasts(pilot.app))
 
 
 async def test_a_plan_from_a_checklist(project):
