@@ -103,6 +103,12 @@ def test_at_a_terminal_a_check_holds_and_the_handoff_follows_clear(gemini, proje
             pane.press("Enter")
         return len(tracked_sessions(project.root)) == 2
 
+    def takes_keys():
+        """The host drops what is typed while it redraws after `/clear`."""
+        pane.press("z")
+        time.sleep(1)
+        return "> z" in pane.screen
+
     pane.ask("tidy the cart", write(4), say("Tidied."), write("5  # cents"), shell("touch made"))
     pane.wait_for("Allow")
     (waiting,) = project.plateau_json("sessions")
@@ -113,6 +119,9 @@ def test_at_a_terminal_a_check_holds_and_the_handoff_follows_clear(gemini, proje
     assert as_person(project, "handoff", "--stage").returncode == 0
     pane.submit("/clear")
     wait_for(has_cleared, lambda: pane.screen)
+    wait_for(takes_keys, lambda: pane.screen)
+    pane.press("C-u")
+    wait_for(lambda: "Type your message" in pane.screen, lambda: pane.screen)
     (first,) = pane.ask("carry on", say("On it."))
 
     assert "plateau lookup" in gemini.sent()[0].text and "cart.py" in gemini.sent()[2].news
