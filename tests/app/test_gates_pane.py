@@ -69,6 +69,7 @@ async def test_cancelling_or_quitting_leaves_no_process(project, tmp_path, key):
         pid = await until(pilot, lambda: pid_file.exists() and pid_file.read_text().strip())
         await pilot.press(key)
     wait_for(lambda: not is_running(pid))
+    wait_for(lambda: project.plateau_json("status")["gates"][0]["status"] != "running")
     assert project.plateau_json("status")["gates"][0]["status"] == "unrun"
 
 
