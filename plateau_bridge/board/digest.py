@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from plateau_bridge.hosts.reading import in_order
+from plateau_bridge.hosts.reading import woven
 from plateau_bridge.ingest.storable import safe_line
 from plateau_bridge.model import events
 from plateau_bridge.model.events import Call, Event, ModelStep
@@ -96,19 +96,21 @@ class Digester:
             return self._read(files, enough)
         last: dict[str, Passage] = {}
         is_whole = True
-        for passage in in_order(readers):
+        for passage in woven(map(self._passages, readers)):
+            if last and enough():  # only now, or a file's end could go unnoticed
+                is_whole = False
+                break
             last[passage.reader.path] = passage
             for event in passage.events:
                 self._take(event)
-            if enough():
-                is_whole = False
-                break
         self.digest.bookmarks |= {file: passage.bookmark() for file, passage in last.items()}
         if self._said:
             self.digest.last_words, self._said = _closing_words(self._said), ""
-        for reader in readers if is_whole else ():
-            self._note_open_calls(reader)
         return is_whole
+
+    def _passages(self, reader: Reader) -> Iterator[Passage]:
+        yield from reader.passages()
+        self._note_open_calls(reader)
 
     def _readers(self, files: list[str]) -> Iterator[Reader]:
         digest = self.digest

@@ -70,7 +70,10 @@ def _named(path: StrPath) -> list[Heading]:
 
 def in_order(readers: list[Reader]) -> Iterator[Passage]:
     """The passages of a session's files, woven together by time."""
-    streams = (reader.passages() for reader in readers)
+    return woven(reader.passages() for reader in readers)
+
+
+def woven(streams: Iterable[Iterator[Passage]]) -> Iterator[Passage]:
     # A line that says nothing has no time of its own, and must not hold its file back.
     return iter(heapq.merge(*streams, key=lambda passage: passage.time if passage.events else 0))
 

@@ -199,3 +199,18 @@ def test_a_real_session_has_the_figures_that_the_store_gives_it(project, home, r
 
 def test_last_words_lose_a_tables_rule():
     assert _closing_words("Done:\n| | |\n|---|---|\n| a | b |") == "Done: | a | b |"
+
+
+@pytest.mark.parametrize("asker", ["main", "subagent"])
+def test_a_question_shows_wherever_the_reading_of_its_transcript_paused(project, asker):
+    transcript, survey = asked(project.root), Survey()
+    child = transcript.subagent()
+    (child if asker == "subagent" else transcript).begin("AskUserQuestion", QUESTION)
+    for _ in range(3):
+        (transcript if asker == "subagent" else child).bash("ls", "cart.py")
+
+    survey.look()
+    while survey.unread:
+        survey.work(seconds=0)  # a line at a time
+
+    assert survey.sessions()[0].activity.subject == "Tabs or commas?"
