@@ -72,7 +72,8 @@ def decode(data: bytes, path: StrPath = "") -> str:
         text = _decode_other(data, path, error.start)
     else:
         text = _decode_other(data, path, 0) if "\0" in text else text
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _decode_other(data: bytes, path: StrPath, fault_at: int) -> str:

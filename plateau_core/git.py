@@ -7,7 +7,6 @@ import subprocess
 from collections.abc import Container, Mapping
 
 from plateau_core.errors import PlateauError, StrPath
-from plateau_core.redact import redact
 from plateau_core.text import clip
 
 # Inherited from a git hook, these would point us at another repository or index.
@@ -44,6 +43,8 @@ def git(
     except OSError as error:
         raise GitError(f"cannot run git ({error.strerror})", file=folder) from error
     if done.returncode not in ok:
+        from plateau_core.redact import redact
+
         detail = clip(redact(os.fsdecode(done.stderr or done.stdout)), 400)
         raise GitError(f"git {args[0]} failed: {detail}", file=folder)
     return os.fsdecode(done.stdout)

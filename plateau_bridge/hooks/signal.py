@@ -30,13 +30,17 @@ def _pinned(event: HookEvent) -> str:
 def _signal(event: HookEvent) -> str:
     """With every fact and gate checked again just now."""
     has_approvals = os.path.isdir(record_path(event.root, "tasks"))
-    if not (has_approvals or os.path.lexists(state_path(event.root, "signal.json"))):
+    has_signal = os.path.lexists(state_path(event.root, "signal.json"))
+    if not (has_approvals or has_signal):
         return ""
-    from plateau_core.signal.render import render_signal
+    from plateau_core.signal.render import render_gates, render_signal
+
+    gates = _passed_gates(event.root) if has_approvals else ([], [])
+    if not has_signal:
+        return render_gates(*gates)
     from plateau_core.signal.store import inspect_signal
 
-    grounded = inspect_signal(event.root, event.session).grounded
-    return render_signal(grounded, *(_passed_gates(event.root) if has_approvals else ()))
+    return render_signal(inspect_signal(event.root, event.session).grounded, *gates)
 
 
 def _passed_gates(root: str) -> tuple[list[str], list[str]]:

@@ -37,3 +37,14 @@ def packed(texts: Iterable[str]) -> str:
 
 def unpacked(text: str) -> list[str]:
     return text.split("//")[1:]
+
+
+def packed_stamps(stamps: Iterable[int | None]) -> str:
+    """As `packed`. For want of a stamp it has -1, which no hash is."""
+    from array import array
+
+    return array("q", [-1 if stamp is None else stamp for stamp in stamps]).tobytes().hex()
+
+
+def unpacked_stamps(text: str) -> list[int | None]:
+    return [*memoryview(bytes.fromhex(text)).cast("q")]

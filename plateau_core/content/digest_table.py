@@ -8,7 +8,14 @@ from itertools import compress, count
 from operator import ne
 from typing import Any
 
-from plateau_core.content.caches import packed, read_cache, unpacked, write_cache
+from plateau_core.content.caches import (
+    packed,
+    packed_stamps,
+    read_cache,
+    unpacked,
+    unpacked_stamps,
+    write_cache,
+)
 from plateau_core.content.digests import Digests
 from plateau_core.content.stamps import sweep
 
@@ -47,7 +54,7 @@ class DigestTable:
         if self.reader.cost >= _WORTH_SAVING:
             self.reader.cost = 0
             columns = {"paths": packed(files), "digests": packed(self._digests)}
-            write_cache(self._root, _CACHE, {**columns, "stamps": self._stamps})
+            write_cache(self._root, _CACHE, {**columns, "stamps": packed_stamps(self._stamps)})
         return has_changed
 
     def digests_of(self, paths: Iterable[str]) -> dict[str, str]:
@@ -78,6 +85,7 @@ def _columns(data: dict[str, Any]) -> tuple[list[str], list[int | None], list[st
         stamps, digests = map(list, zip(*data["files"].values(), strict=True))
         return list(data["files"]), stamps, digests
     paths, digests = unpacked(data["paths"]), unpacked(data["digests"])
-    if not len(paths) == len(data["stamps"]) == len(digests):
+    stamps = unpacked_stamps(data["stamps"])
+    if not len(paths) == len(stamps) == len(digests):
         raise ValueError
-    return paths, data["stamps"], digests
+    return paths, stamps, digests

@@ -8,6 +8,8 @@ from typing import Any
 
 from plateau_core.content.caches import packed, read_cache, unpacked, write_cache
 from plateau_core.content.listing import Listing, list_files
+from plateau_core.content.names import is_folder, restamped
+from plateau_core.content.stamps import touched_among
 from plateau_core.files import hex_digest
 from plateau_core.progress import each_of
 from plateau_core.version import VERSION
@@ -23,7 +25,7 @@ def current_listing(root: str, rules: frozenset[str] | None, known: Listing | No
     old = known or read_cache(root, _name(rules), lambda data: _from_json(root, rules, data))
     if old:
         trusted = _TRUSTED_IF_LARGE if len(old.files) >= LARGE else _TRUSTED_SECONDS
-        if 0 <= time.time() - old.made_at / 1e9 < trusted and old.is_current():
+        if 0 <= time.time() - old.made_at / 1e9 < trusted and _is_current(old):
             return old
         old.predecessor = None
     listing = list_files(root, rules)
@@ -46,6 +48,17 @@ def selected(listing: Listing, kind: str, is_one: Callable[[str], bool]) -> list
         listing.selections = {**listing.selections, kind: chosen}
         _keep(listing)
     return listing.selections[kind]
+
+
+def _is_current(listing: Listing) -> bool:
+    """What was touched but names the same files is stamped afresh."""
+    stamps = restamped(listing.root, touched_among(listing.root, listing.stamps), listing.checksums)
+    if stamps is None:
+        return False
+    listing.stamps |= stamps
+    if any(stamp and not is_folder(path) for path, stamp in stamps.items()):
+        _keep(listing)  # or every later process would ask git again
+    return True
 
 
 def _keep(listing: Listing) -> None:

@@ -6,7 +6,6 @@ import os
 import stat
 import time
 from collections import deque
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from plateau_core.content.ignores import IGNORE_FILE, newly_ignored, not_ignored, users_git_files
@@ -20,8 +19,8 @@ from plateau_core.content.kinds import (
     is_content,
     is_under,
 )
-from plateau_core.content.stamps import path_stamp, touched
-from plateau_core.files import hash_bytes
+from plateau_core.content.names import checksum, entries_of
+from plateau_core.content.stamps import path_stamp
 from plateau_core.git import GitError, git
 from plateau_core.root import is_linked_worktree
 
@@ -49,24 +48,6 @@ class Listing:
     selections: dict[str, list[str]] = field(default_factory=dict)
     predecessor: Listing | None = None
 
-    def is_current(self) -> bool:
-        """What was touched but names the same files is stamped afresh."""
-        paths, now = list(self.stamps), time.time_ns()
-        for path in [paths[place] for place in touched(self.root, paths, self.stamps.values())]:
-            settled = path_stamp(path, now)
-            if path not in self.checksums or self._names_in(path) != self.checksums[path]:
-                return False
-            self.stamps[path] = settled
-        return True
-
-    def _names_in(self, path: str) -> int | None:
-        if path.endswith("/"):
-            return _checksum(*_entries(self.root, path[len(self.root) + 1 :]))
-        try:  # An index is in git's own folder.
-            return _checksum([git(os.path.dirname(path), "ls-files", "-z", "--cached")])
-        except GitError:
-            return None
-
     def watch(self, path: str) -> None:
         full = os.path.join(self.root, path)
         try:
@@ -76,33 +57,15 @@ class Listing:
         self.stamps[full] = None if overtaken else path_stamp(full, self.made_at)
 
     def enter(self, folder: str) -> tuple[list[str], list[str]]:
-        """The files and subfolders of `folder`, which is empty or ends in a slash."""
-        files, folders = _entries(self.root, folder)
+        """As `entries_of`, and the folder is watched from now on."""
+        files, folders = entries_of(self.root, folder)
         self.watch(folder)
         # If it changed as git was listing it, these may not be the names that git saw.
         if self.stamps[full := os.path.join(self.root, folder)] is not None:
-            self.checksums[full] = _checksum(files, folders)
+            self.checksums[full] = checksum(files, folders)
         if f"{folder}__pycache__/" in folders:
             self.caches.append(folder)
         return files, folders
-
-
-def _entries(root: str, folder: str) -> tuple[list[str], list[str]]:
-    files, folders = [], []
-    try:
-        with os.scandir(os.path.join(root, folder)) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(f"{folder}{entry.name}/")
-                else:
-                    files.append(folder + entry.name)
-    except OSError:
-        pass  # Gone or unreadable: its stamp shows when that changes.
-    return sorted(files), sorted(folders)
-
-
-def _checksum(files: list[str], folders: Collection[str] = ()) -> int:
-    return int(hash_bytes(os.fsencode("\0".join([*files, *folders])))[-15:], 16)
 
 
 def list_files(root: str, known_rules: frozenset[str] | None) -> Listing:
@@ -150,7 +113,7 @@ def _add_repository(listing: Listing, prefix: str) -> bool:
     except GitError:
         return False
     tracked, untracked = _content_in(prefix, indexed), _content_in(prefix, unindexed)
-    listing.checksums[own_files[0]] = _checksum([indexed])
+    listing.checksums[own_files[0]] = checksum([indexed])
     for path in (*own_files, *(() if prefix else users_git_files(top))):
         listing.watch(path)
     named = tracked | {path for path in untracked if not is_under(path, CACHE_FOLDERS)}

@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
+from operator import ne
 
 from plateau_core.content.digest_table import DigestTable
 from plateau_core.content.digests import short_hash
@@ -40,15 +42,25 @@ class Content:
 
 
 def content_id(digests: Mapping[str, str]) -> str:
-    return short_hash(os.fsencode("\0".join([*digests, *digests.values()])))
+    return short_hash(manifest_of(digests))
+
+
+def manifest_of(digests: Mapping[str, str]) -> bytes:
+    """Every path and then every digest, parted by NULs."""
+    return os.fsencode("\0".join([*digests, *digests.values()]))
+
+
+def differing_from(manifest: bytes, new: Mapping[str, str]) -> list[str]:
+    fields = os.fsdecode(manifest).split("\0") if manifest else []
+    paths, digests = fields[: len(fields) // 2], fields[len(fields) // 2 :]
+    if paths == list(new):  # as after most edits, and it spares building a table
+        return sorted(compress(paths, map(ne, digests, new.values())))
+    return differing(dict(zip(paths, digests, strict=True)), new)
 
 
 def differing(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     """The paths that were added, changed or deleted."""
-    if old is new:
-        return []
-    changed = [path for path, digest in new.items() if old.get(path) != digest]
-    return sorted([*changed, *(path for path in old if path not in new)])
+    return [] if old is new else sorted({path for path, _ in old.items() ^ new.items()})
 
 
 def measure(root: StrPath, known_rules: Sequence[str] | None = None) -> Content:

@@ -15,7 +15,7 @@ from plateau_core.authority.storage import read_record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator, Mapping
     from typing import Any, TypeVar
 
     T = TypeVar("T")
@@ -73,6 +73,11 @@ def touched(root: str, paths: Iterable[str], stamps: Iterable[int | None]) -> It
                 yield place
     finally:
         os.close(folder)
+
+
+def touched_among(root: str, stamps: Mapping[str, int | None]) -> list[str]:
+    paths = list(stamps)
+    return [paths[place] for place in touched(root, paths, stamps.values())]
 
 
 def read_cached(path: str, build: Callable[[dict[str, Any]], T]) -> T | None:

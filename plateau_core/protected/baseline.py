@@ -92,13 +92,18 @@ class Baseline:
         present = {}
         for path in paths:
             digest = (content.digests.get(path) or outside.get(path, "")).removesuffix(EXECUTABLE)
-            if digest and may_hold_tests(path):
-                digest = tests_digest(root, path, digest, self.pins.get(path, ""))
-            elif digest and part_reader(path, path in self.settings):
-                digest = _part_digest(root, path, digest, path in self.settings, self.checkers)
+            if digest and digest != self.pins.get(path):
+                digest = self._judging_digest(root, path, digest)
             if digest:
                 present[path] = digest
         return present
+
+    def _judging_digest(self, root: str, path: str, digest: str) -> str:
+        if may_hold_tests(path):
+            return tests_digest(root, path, digest, self.pins.get(path, ""))
+        if part_reader(path, path in self.settings):
+            return _part_digest(root, path, digest, path in self.settings, self.checkers)
+        return digest
 
 
 def read_baseline(folder: str) -> Baseline | None:
