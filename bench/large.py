@@ -18,13 +18,15 @@ from bench.harness import BIN, Figure, scratch, seconds_of
 from bench.hooks import fire
 from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.model.hook_events import PROMPT, TURN_END
+from plateau_bridge.sessions.hook_log import firing_paths
 from plateau_core import progress
 from plateau_core.authority.arming import is_armed
+from plateau_core.authority.storage import record_path
 from plateau_core.content.stamps import SETTLE_SECONDS
 from plateau_core.presence import Presence
 from plateau_core.tasks.actions import arm
 from plateau_core.tasks.approval import approve, request_approval
-from plateau_core.tasks.quick_status_kept import READING
+from plateau_core.tasks.quick_status_kept import CACHE, READING, seconds_between_looks
 from plateau_core.tasks.task import control_task
 from plateau_core.tasks.verify import verify
 
@@ -45,7 +47,7 @@ def measure(scale: int) -> Iterator[Figure]:
         large_repository.grow(root, first, files - first)
         approve(request_approval(control_task(root)), _PERSON)
         yield from stops(root, files)
-        yield from draws(root)
+        yield from draws(root, files)
         yield from touched_assets(root)
 
 
@@ -83,9 +85,10 @@ def stops(root: Path, files: int) -> Iterator[Figure]:
     yield _against_git("an unarmed Stop, with the turn's snapshot", root, stop, None)
 
 
-def draws(root: Path) -> Iterator[Figure]:
+def draws(root: Path, files: int) -> Iterator[Figure]:
     verify(control_task(root))
-    yield _share_of_a_core("the status line: every gate passes", root, "4/4")
+    rest = seconds_between_looks(files)
+    yield _share_of_a_core("the status line: every gate passes", root, "4/4", rest)
     _edit(root)
     yield _share_of_a_core("the status line: after an edit", root, "4 stale")
 
@@ -94,6 +97,7 @@ def touched_assets(root: Path) -> Iterator[Figure]:
     verify(control_task(root))
     for asset in (root / "assets").iterdir():
         os.utime(asset)
+    Path(firing_paths(root)[0]).touch()  # as the call that touched them would
     started = time.perf_counter()
     line = _draw(root)
     yield Figure("a draw after touching 2 GB of assets", time.perf_counter() - started, "s", 1)
@@ -119,16 +123,31 @@ def _against_git(name: str, root: Path, run: Callable[[], float], target: float 
     return Figure(name, measured / git, "x git", target, detail)
 
 
-def _share_of_a_core(name: str, root: Path, expected: str) -> Figure:
-    def cpu_seconds() -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        if expected not in (line := _draw(root)):
-            raise AssertionError(line)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def _share_of_a_core(name: str, root: Path, expected: str, rest: float = 0) -> Figure:
+    """While the agent is idle: every draw, a look at the files after each `rest`, and measuring."""
 
-    seconds = statistics.median(cpu_seconds() for _ in range(7))
-    detail = f"{seconds * 1000:.0f} ms of CPU every {_REFRESH_SECONDS} s"
-    return Figure(name, 100 * seconds / _REFRESH_SECONDS, "%", 2, detail)
+    def cpu_seconds(beforehand: Callable[[], object], draws: int) -> float:
+        spent = []
+        for _ in range(draws):
+            beforehand()
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            if expected not in (line := _draw(root)):
+                raise AssertionError(line)
+            spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+        return statistics.median(spent)
+
+    draw = cpu_seconds(lambda: None, 15)
+    share, detail = draw / _REFRESH_SECONDS, f"{draw * 1000:.0f} ms of CPU a draw"
+    if rest:
+        look = cpu_seconds(Path(firing_paths(root)[0]).touch, 5)
+        share += (look - draw) / rest
+        detail += f", {look * 1000:.0f} ms every {rest:.0f} s"
+    kept = Path(record_path(root, f"{CACHE}.json"))
+    measuring, fields = cpu_seconds(kept.unlink, 3), json.loads(kept.read_text())
+    life = fields["expires_at"] - fields["measured_at"]
+    share += (measuring - draw) / life
+    detail += f", {measuring * 1000:.0f} ms every {life:.0f} s"
+    return Figure(name, 100 * share, "%", 2, detail)
 
 
 def _draw(root: Path) -> str:

@@ -8,6 +8,7 @@ from plateau_bridge.hosts.registry import DEFAULT_HOST
 from plateau_bridge.ingest.usage import note_gauges
 from plateau_bridge.model.gauges import Gauges
 from plateau_bridge.model.hook_events import SWITCH
+from plateau_bridge.sessions.hook_log import firing_paths
 from plateau_core.authority.arming import read_arming
 from plateau_core.errors import PlateauError
 from plateau_core.files import decode, parse_json
@@ -28,6 +29,7 @@ _COLOURS = {
     "BLOCKED": _RED,
     "STALLED": _RED,
 }
+_PASSED = ("DONE", "UNPROVEN")
 _GATE_WORDS = {"fail": "failing", "stale": "stale"}
 
 
@@ -51,7 +53,7 @@ def _our_line(raw: bytes) -> str:
         note_gauges(root, gauges)
     arming = read_arming(root)
     parts = [
-        *_task_words(quick_status(root)),
+        *_task_words(quick_status(root, signs=firing_paths(root))),
         "armed" if arming and arming.session == gauges.session else "",
         _context_words(gauges),
         *(limit.words for limit in gauges.limits if limit.is_near),
@@ -67,8 +69,12 @@ def _task_words(seen: QuickStatus) -> list[str]:
         return [f"{name}gates running"]
     total = sum(seen.gates.values())
     tally = f"{seen.gates.get('pass', 0)}/{total} gates" if total else ""
+    state = _coloured(seen.state)
+    if seen.age:  # The files may have changed since, so nothing is said to pass now.
+        tally += f" passed {seen.age:.0f}s ago" * bool(tally)
+        state = f"was {seen.state}" if seen.state in _PASSED else state
     rest = [f"{seen.gates[key]} {word}" for key, word in _GATE_WORDS.items() if key in seen.gates]
-    return [name + _coloured(seen.state), ", ".join(filter(None, [tally, *rest]))]
+    return [name + state, ", ".join(filter(None, [tally, *rest]))]
 
 
 def _context_words(gauges: Gauges) -> str:

@@ -9,7 +9,7 @@ import time
 from plateau_bridge.hosts.registry import DEFAULT_HOST, Host
 from plateau_bridge.model.hook_events import HookEvent
 from plateau_core.errors import PlateauError, Problem, StrPath, from_os_error
-from plateau_core.files import append_line, modified_at, read_bytes
+from plateau_core.files import append_line, modified_at, names_in, read_bytes
 from plateau_core.root import authority_dir, is_inside, relative, state_path, writable_state_path
 from plateau_core.text import clip
 
@@ -47,6 +47,12 @@ def note_firing(event: HookEvent) -> None:
 def firing_path(root: StrPath, host: str, event: str) -> str:
     """Hosts share the names of events."""
     return state_path(root, _FOLDER, event if host == DEFAULT_HOST.name else f"{host}.{event}")
+
+
+def firing_paths(root: StrPath) -> list[str]:
+    """One of them is touched, or is new, whenever a hook of any host fires in this project."""
+    folder = state_path(root, _FOLDER)
+    return [os.path.join(folder, name) for name in names_in(folder)]
 
 
 def last_fired(root: StrPath, host: Host = DEFAULT_HOST) -> dict[str, float]:

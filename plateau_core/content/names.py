@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import time
 
-from plateau_core.content.stamps import path_stamp
+from plateau_core.content.stamps import stamps_of
 from plateau_core.files import hash_bytes
 
 TYPE_CHECKING = False
@@ -19,8 +18,7 @@ def restamped(
     """New stamps for these paths. None unless each has a checksum, and its names still match it."""
     if not all(path in checksums for path in paths):
         return None
-    now = time.time_ns()
-    stamps = {path: path_stamp(path, now) for path in paths}  # before the names are read
+    stamps = stamps_of(root, paths)  # before the names are read
     return stamps if all(_present(root, path) == checksums[path] for path in paths) else None
 
 

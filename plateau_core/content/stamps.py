@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
     from typing import Any, TypeVar
 
+    from plateau_core.errors import StrPath
+
     T = TypeVar("T")
 
 _SECOND = 1_000_000_000
@@ -39,6 +41,11 @@ def path_stamp(path: str, now_ns: int) -> int | None:
         return stamp(os.stat(path), now_ns)
     except OSError:
         return 0
+
+
+def stamps_of(root: str, paths: Iterable[StrPath]) -> dict[str, int | None]:
+    now = time.time_ns()
+    return {str(path): path_stamp(os.path.join(root, path), now) for path in paths}
 
 
 def sweep(root: str, paths: Iterable[str]) -> list[int]:

@@ -8,7 +8,6 @@ import time
 
 from plateau_core.authority.storage import record_path, writable_record_path
 from plateau_core.content.caches import read_cache
-from plateau_core.content.digests import TooMuchToRead, in_a_hurry
 from plateau_core.content.stamps import SETTLE_SECONDS
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import FileLock, LockBusy
@@ -16,16 +15,23 @@ from plateau_core.gates.run_lock import is_running
 from plateau_core.tasks.quick_status_kept import CACHE, READING, KeptStatus
 from plateau_core.tasks.quick_status_kept import QuickStatus as QuickStatus
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _LOCK = "glance.lock"  # held while a process of its own reads the files
 
 
-def quick_status(root: str) -> QuickStatus:
+def quick_status(root: str, signs: Sequence[str] | None = None) -> QuickStatus:
+    """`signs` are files that are touched when an agent acts. They allow an answer with an age."""
     kept = _kept(root)
     if kept and is_running(kept.record):
         return QuickStatus(kept.status.task, "", {})
-    if status := _still_true(root, kept):
+    if status := _still_true(root, kept, signs):
         return status
     if not _is_being_read(root):
+        from plateau_core.content.digests import TooMuchToRead, in_a_hurry
+
         try:
             with in_a_hurry():
                 return _measure(root)
@@ -71,9 +77,11 @@ def _kept(root: str) -> KeptStatus | None:
     return read_cache(root, CACHE, KeptStatus)
 
 
-def _still_true(root: str, kept: KeptStatus | None) -> QuickStatus | None:
+def _still_true(
+    root: str, kept: KeptStatus | None, signs: Sequence[str] | None = None
+) -> QuickStatus | None:
     try:
-        return kept.now(root) if kept else None
+        return kept.now(root, signs) if kept else None
     except (PlateauError, OSError, LookupError, TypeError, ValueError, AttributeError):
         return None
 

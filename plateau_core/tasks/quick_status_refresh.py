@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 from plateau_core.authority.storage import record_path
-from plateau_core.content.caches import packed, write_cache
+from plateau_core.content.caches import packed, packed_stamps, write_cache
+from plateau_core.content.names import is_folder
 from plateau_core.content.scanner import Content, digests_of, listing_of, measure_stamped
-from plateau_core.content.stamps import path_stamp
+from plateau_core.content.stamps import stamps_of
 from plateau_core.errors import PlateauError
 from plateau_core.gates.history import read_history
 from plateau_core.looks import OneLook, look_again
@@ -46,9 +47,9 @@ def measure_quick_status(root: str) -> KeptStatus:
 
 def _measured(root: str) -> Fields:
     started = time.time()
-    stamps = _stamps(root, _choice_paths(Path(root)))
+    stamps = stamps_of(root, _choice_paths(Path(root)))
     task = current_task(Path(root))
-    stamps |= _stamps(root, _task_paths(task))
+    stamps |= stamps_of(root, _task_paths(task))
     places: Fields = {
         "plan": str(task.plan_path),
         "exact_bytes": task.is_plangate,
@@ -80,7 +81,12 @@ def _measured(root: str) -> Fields:
         "stamps": stamps,
         "places": places,
         "marks": marks,
+        "files": len(content.digests) if content else 0,
+        "indexes": list(filterfalse(is_folder, stamped["checksums"])) if stamped else [],
+        # What later calls find out.
         "witness": ("", None),
+        "restamped": {},
+        "look": None,
     }
 
 
@@ -88,11 +94,6 @@ def _counts(status: TaskStatus) -> Fields:
     gates = Counter(gate.state.value for gate in status.gates)
     state = "" if GateState.RUNNING.value in gates else status.label
     return {"task": status.task.id, "state": state, "gates": gates}
-
-
-def _stamps(root: str, paths: Iterable[Path | str]) -> dict[str, int | None]:
-    now = time.time_ns()
-    return {str(path): path_stamp(os.path.join(root, path), now) for path in paths}
 
 
 def _choice_paths(root: Path) -> list[Path]:
@@ -116,7 +117,7 @@ def _look(root: str, rules: Sequence[str]) -> tuple[Content, Stamps, Stamps]:
     if is_fresh or listing is not content.listing:
         look_again()
         content, stamps = measure_stamped(root, rules)
-    behind_links, now = _stamps(root, content.links), digests_of(root, content.links)
+    behind_links, now = stamps_of(root, content.links), digests_of(root, content.links)
     stamps |= {
         p: stamp for p, stamp in behind_links.items() if now.get(p) == content.digests.get(p)
     }
@@ -139,8 +140,9 @@ def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
     made = {path: stamps[path] for path in products if path in stamps}
     return content, {
         "files": packed(files),
-        "stamps": [stamps[path] for path in files],
+        "stamps": packed_stamps(stamps[path] for path in files),
         "digests": packed(content.digests.get(path, "") for path in files),
         "products": list(products),
-        "others": _stamps(root, protected) | made | listed,
+        "others": stamps_of(root, protected) | made | listed,
+        "checksums": content.listing.checksums,
     }

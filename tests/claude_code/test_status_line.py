@@ -1,10 +1,13 @@
 import json
 import os
+import re
 import subprocess
 import time
 
 import pytest
 
+from plateau_bridge.hooks.status_line import status_line
+from plateau_core.tasks import quick_status_kept
 from plateau_core.tasks.actions import arm, close
 from plateau_core.tasks.blocker import report_blocker
 from plateau_core.tasks.quick_status import _kept, _still_true, quick_status
@@ -151,6 +154,20 @@ def test_nor_does_a_tick_or_an_action_of_ours(project, done):
     assert drawn_quickly(project) == "BLOCKED · 0/1 gates, 1 stale · armed"
 
 
+def test_nor_does_staging_or_a_file_that_came_and_went(project, done):
+    project.write("src/app.py", "A = 2\n")
+    verify(done)
+    settle(project)
+    project.write("src/.app.py.swap", "").unlink()
+    project.git("add", "-u")
+    assert drawn_quickly(project) == "DONE · 1/1 gates"
+
+    project.write("src/notes.tmp", "")
+    settle(project)
+    project.git("add", "-f", "src/notes.tmp")
+    assert shown(project) == "plateau VERIFY · 0/1 gates, 1 stale"
+
+
 def test_nor_does_a_run_under_way(project, done):
     seen = []
     verify(done, on_start=lambda _: seen.append(drawn_quickly(project)))
@@ -176,6 +193,45 @@ HARMLESS = {
 def test_done_outlives_what_is_not_content(project, done, change):
     HARMLESS[change](project)
     assert shown(project) == "plateau DONE · 1/1 gates"
+
+
+@pytest.fixture
+def rationed(project, done, monkeypatch):
+    """Draws in this process, where the project counts as very large."""
+
+    def draw():
+        return status_line(payload(project).encode(), []).strip().removeprefix("plateau ")
+
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setattr(quick_status_kept, "seconds_between_looks", lambda files: 3600)
+    wait_for(lambda: "ago" in draw())
+    return draw
+
+
+def test_between_looks_at_a_very_large_project_a_pass_is_shown_as_past(project, rationed):
+    project.write("src/app.py", "A = 2\n")
+
+    assert re.fullmatch(r"was DONE · 1/1 gates passed \d+s ago", rationed())
+    assert quick_status(str(project.root)).gates == {"stale": 1}  # as the board asks
+    assert "1 stale" in rationed()
+
+
+@pytest.mark.parametrize("sign", ["UserPromptSubmit", "PostToolUse", "git", "time"])
+def test_it_looks_again_at_any_sign_of_a_change(project, rationed, monkeypatch, sign):
+    project.write("src/app.py", "A = 2\n")
+    if sign == "git":
+        project.git("add", "-u")
+    elif sign == "time":
+        monkeypatch.setattr(quick_status_kept, "seconds_between_looks", lambda files: 1e-9)
+    else:
+        project.run("plateau-hook", stdin=payload(project, hook_event_name=sign))
+
+    assert without_colour(rationed()) == "VERIFY · 0/1 gates, 1 stale"
+
+
+def test_a_look_that_finds_no_change_shows_a_present_pass(project, rationed):
+    project.run("plateau-hook", stdin=payload(project, hook_event_name="UserPromptSubmit"))
+    assert rationed() == "\x1b[32mDONE\x1b[0m · 1/1 gates"
 
 
 def test_a_gates_own_product_may_come_and_go(project):
