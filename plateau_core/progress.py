@@ -6,6 +6,7 @@ The work says how far it is. Whoever has a screen listens, and hears nothing of 
 from __future__ import annotations
 
 import time
+from contextvars import ContextVar
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,26 +30,51 @@ def stop_listening(listener: Callable[[str], None]) -> None:
     _listeners[:] = [each for each in _listeners if each != listener]
 
 
+class Job:
+    """`with Job():` around activities that may each be quick, and yet be slow together."""
+
+    def __init__(self) -> None:
+        self._due, self._has_spoken = time.monotonic() + _QUIET_SECONDS, False
+
+    def report(self, words: str, share: float) -> None:
+        if (now := time.monotonic()) >= self._due:
+            self._due, self._has_spoken = now + _UPDATE_SECONDS, True
+            _tell(f"{words}: {share:.0%}")
+
+    def end(self) -> None:
+        if self._has_spoken:
+            _tell("")
+
+    def __enter__(self) -> None:
+        self._outside = _job.set(_job.get() or self)
+
+    def __exit__(self, *_: object) -> None:
+        _job.reset(self._outside)
+        self.end()
+
+
+_job: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
 class Activity:
     """`with Activity("Reading files", total) as activity:`, which calls `advance` as it goes."""
 
     def __init__(self, words: str, total: int, per_file: int = 1) -> None:
         self._words, self._total, self._done = words, max(total, 1), 0
-        quiet = _QUIET_SECONDS if total >= _FEWEST_FILES * per_file else float("inf")
-        self._due, self._has_spoken = time.monotonic() + quiet, False
+        self._is_much = total >= _FEWEST_FILES * per_file
+        self._own_job = Job()
+        self._job = _job.get() or self._own_job
 
     def advance(self, amount: int = 1) -> None:
         self._done += amount
-        if _listeners and (now := time.monotonic()) >= self._due:
-            self._due, self._has_spoken = now + _UPDATE_SECONDS, True
-            _tell(f"{self._words}: {min(self._done / self._total, 1):.0%}")
+        if _listeners and self._is_much:
+            self._job.report(self._words, min(self._done / self._total, 1))
 
     def __enter__(self) -> Activity:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._has_spoken:
-            _tell("")
+        self._own_job.end()
 
 
 def each_of(items: Collection[T], words: str) -> Iterator[T]:

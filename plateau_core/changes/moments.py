@@ -42,12 +42,12 @@ MAX_FILES = 5000
 _MAX_FILE_BYTES = 4 * 1024 * 1024
 _MAX_BYTES = 64 * 1024 * 1024
 _GIT_SECONDS = 5
-_PATIENCE_SECONDS = 0.4
+_PATIENCE_SECONDS, _LEAST_PATIENCE_SECONDS = 0.4, 0.02
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
     *("-uall", "--ignore-submodules=none"),
 )
-_started: dict[str, Popen[bytes]] = {}  # by root
+_started: dict[str, tuple[Popen[bytes], float]] = {}  # by root, with the time
 _FOLDER = "moments"
 _NAME = rf"([0-9a-f]+)-(\d+)-({SESSION}|{START}|{END})\.json"
 UNCOPIED = "uncopied:"
@@ -79,7 +79,7 @@ def start_looking(root: str) -> None:
     """Sets git to work for the `take_moment` that is about to follow."""
     if root not in _started and os.path.lexists(os.path.join(root, ".git")):
         with suppress(GitError):
-            _started[root] = start_git(root, *_STATUS)
+            _started[root] = _start_status(root)
 
 
 def take_moment(root: StrPath, owner: str, kind: str) -> Moment | None:
@@ -164,11 +164,17 @@ def _unlike_head(root: str) -> tuple[str, list[str]]:
     return commit, [each for path in named for each in _with_inner_files(root, path.rstrip("/"))]
 
 
+def _start_status(root: str) -> tuple[Popen[bytes], float]:
+    return start_git(root, *_STATUS), time.monotonic()
+
+
 def _git_status(root: str) -> tuple[str, list[str]]:
     """With the large files that were touched, which git would read through at every call."""
-    with _started.pop(root, None) or start_git(root, *_STATUS) as child:
+    child, since = _started.pop(root) if root in _started else _start_status(root)
+    with child:
         try:
-            if (status := _output(child, _PATIENCE_SECONDS)) is None:
+            patience = max(since + _PATIENCE_SECONDS - time.monotonic(), _LEAST_PATIENCE_SECONDS)
+            if (status := _output(child, patience)) is None:
                 touched = git(root, "diff-files", "-z", "--name-only", "--ignore-submodules")
                 if large := [path for path in touched.split("\0")[:-1] if _is_large(root, path)]:
                     child.kill()

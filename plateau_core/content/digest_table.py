@@ -18,6 +18,7 @@ from plateau_core.content.caches import (
 )
 from plateau_core.content.digests import Digests
 from plateau_core.content.stamps import sweep
+from plateau_core.progress import each_of
 
 _CACHE = "digests"
 _WORTH_SAVING = 16 * 1024 * 1024  # Reading less than this again is quicker than saving the table.
@@ -45,7 +46,7 @@ class DigestTable:
         self.files, self.seen = files, sweep(self._root, files)
         places = list(compress(count(), map(ne, self.seen, self._stamps)))
         self.reader.links.difference_update(files[place] for place in places)
-        entries = self.reader.entries(files[place] for place in places)
+        entries = self.reader.entries(each_of([files[at] for at in places], "Sizing up files"))
         for place in places:
             gone = (None if self.seen[place] else 0, "")
             self._stamps[place], digest = entries.get(files[place], gone)

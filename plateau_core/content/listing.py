@@ -22,6 +22,7 @@ from plateau_core.content.kinds import (
 from plateau_core.content.names import checksum, entries_of
 from plateau_core.content.stamps import path_stamp
 from plateau_core.git import GitError, git
+from plateau_core.progress import Activity
 from plateau_core.root import is_linked_worktree
 
 # Ignored folders can be vast. This many of their entries are looked at, nearest first.
@@ -136,16 +137,18 @@ def _walk_named(listing: Listing, prefix: str, named: set[str]) -> list[str]:
     others: list[str] = []
     outlying: list[str] = []
     pending = [prefix]
-    while pending:
-        files, folders = listing.enter(pending.pop())
-        others += [path for path in files if path not in named]
-        for folder in folders:
-            if folder in holding:
-                pending.append(folder)
-            elif folder[:-1] not in named or _is_side_worktree(listing.root, folder):
-                outlying.append(folder)
-            elif not _add_repository(listing, folder):
-                _add_plain_folder(listing, folder)
+    with Activity("Listing files", len(holding)) as activity:
+        while pending:
+            files, folders = listing.enter(pending.pop())
+            activity.advance()
+            others += [path for path in files if path not in named]
+            for folder in folders:
+                if folder in holding:
+                    pending.append(folder)
+                elif folder[:-1] not in named or _is_side_worktree(listing.root, folder):
+                    outlying.append(folder)
+                elif not _add_repository(listing, folder):
+                    _add_plain_folder(listing, folder)
     found, left_out = _walk_outlying(listing, outlying)
     _watch_unignored(listing, prefix, left_out)
     return others + found

@@ -31,6 +31,7 @@ from plateau_core.plan.model import Plan
 from plateau_core.plan.warnings import plan_warnings
 from plateau_core.plangate import approval as c3
 from plateau_core.presence import Presence
+from plateau_core.progress import Job
 from plateau_core.protected.baseline import (
     ProtectedChange,
     describe_change,
@@ -99,9 +100,10 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
         raise PlateauError("there is no plan", file=task.plan_path, fix="write one first")
     text = decode(data, task.plan_path)
     plan = task.parse(text)
-    content = _measure(task, earlier)
     search_path = os.environ.get("PATH", "")
-    scope = plan_scope(str(task.root), plan.all_rows, content, search_path)
+    with Job():
+        content = _measure(task, earlier)
+        scope = plan_scope(str(task.root), plan.all_rows, content, search_path)
     record = c3.read_approval(task.folder) if task.is_plangate else c3.ApprovalFile()
     proof_budget, unproved = proof_limits(task.root, plan.rows)
     return ApprovalRequest(
@@ -129,7 +131,7 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
 def approve(request: ApprovalRequest, presence: Presence) -> Approval:
     """Bind the plan and pin what judges it. Arming and unchanged results carry over."""
     task = request.task
-    with record_lock(task.root):
+    with record_lock(task.root), Job():
         earlier = read_plan_status(task).approval
         content = _measure(task, earlier)
         approval = _new_approval(request, earlier, content)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -50,6 +51,16 @@ def test_the_listing_outlives_edits_and_a_refresh_of_the_index(large, monkeypatc
     after = in_another_process(large)
     assert scanner.differing(before.digests, after.digests) == ["src/app.py"]
     assert after.tracked == before.tracked
+
+
+def test_git_is_asked_about_a_touched_index_by_one_process_only(large, monkeypatch):
+    before = settled(large)
+    large.write("src/app.py", "x = 2\n")
+    large.git("add", "-u")
+    settled(large)
+    monkeypatch.setattr("plateau_core.git.git", None)
+
+    assert in_another_process(large).tracked == before.tracked
 
 
 def test_a_kept_listing_hides_no_new_file_or_rule(large, home):
@@ -151,7 +162,7 @@ def test_a_turns_snapshot_does_not_wait_while_git_reads_touched_assets(large, mo
     large.commit()
     os.utime(large.root / "film.bin", (1, 1))
     large.write("src/app.py", "x = 2\n")
-    monkeypatch.setitem(moments._started, str(large.root), subprocess.Popen(["sleep", "60"]))
+    monkeypatch.setitem(moments._started, str(large.root), (subprocess.Popen(["sleep", "60"]), 0))
 
     files = moments.read_moment(moments.take_moment(large.root, "s1", moments.START)).files
 
@@ -184,8 +195,23 @@ def test_slow_reading_is_reported_and_quick_reading_is_not(large, monkeypatch):
     assert not heard
 
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_UPDATE_SECONDS", 0)
     in_another_process(large)
-    assert heard[0].startswith("Reading 3 files: ") and heard[-1] == ""
+    assert "Reading 3 files: 100%" in heard and heard[-1] == ""
+
+
+def test_quick_activities_are_reported_once_their_job_is_slow(monkeypatch):
+    heard, clock = [], SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(progress, "_listeners", [heard.append])
+    monkeypatch.setattr(progress, "time", clock)
+
+    with progress.Job():
+        for now, words in ((0.3, "First"), (0.6, "Second"), (0.9, "Third"), (1.2, "Fourth")):
+            clock.monotonic = lambda now=now: now
+            with progress.Job():
+                list(progress.each_of(range(1000), words))
+
+    assert heard == ["Second: 0%", "Fourth: 0%", ""]
 
 
 async def test_the_app_shows_the_latest_progress_of_any_thread_until_it_ends(project):

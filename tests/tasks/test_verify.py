@@ -4,11 +4,14 @@ import shutil
 import signal
 import subprocess
 import threading
+import zlib
 from pathlib import Path
 
 import pytest
 
+from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError
+from plateau_core.gates.history import UNKNOWN_FILES
 from plateau_core.root import authority_dir
 from plateau_core.tasks.approval import request_approval
 from plateau_core.tasks.model import State
@@ -192,3 +195,22 @@ def test_a_record_in_the_first_format_still_reads(project):
     shutil.copytree(Path(__file__).parent / "record_v1", authority_dir(project.root))
     status = task_status(task)
     assert (status.state, status.arming.session, status.problems) == (State.DONE, "s1", ())
+
+
+@pytest.mark.parametrize("kept", ["as now", "by release 0.1.0", "cut short"])
+def test_the_files_that_staled_a_result_are_named_from_its_manifest(project, kept):
+    project.write("old.py", "")
+    verify(task := approved(project, row("T1", "test 1")))
+    [manifest] = Path(task.record_path("manifests")).iterdir()
+    if kept == "by release 0.1.0":
+        manifest.write_bytes(zlib.compress(json.dumps(measure(project.root).digests).encode()))
+    elif kept == "cut short":
+        manifest.write_bytes(manifest.read_bytes()[:-1])
+
+    project.write("old.py", "x = 1\n")
+    edited = task_status(task).gates[0].stale_files
+    (project.root / "old.py").rename(project.root / "new.py")
+    moved = task_status(task).gates[0].stale_files
+
+    named = (("old.py",), ("new.py", "old.py"))
+    assert (edited, moved) == (((UNKNOWN_FILES,),) * 2 if kept == "cut short" else named)
