@@ -9,9 +9,11 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
 from plateau_core.redact.cues import Cues
 from plateau_core.redact.places import PLACE_CUES, mask_places
+from plateau_core.redact.runs import Runs
 from plateau_core.redact.values import MASK
 from plateau_core.text import without_colour
 
@@ -20,14 +22,16 @@ __all__ = ["MASK", "mask_personal", "redact"]
 _BLOCK_CUES = ("private key", "private-lines", "kind: secret")
 _NAME_CUES = ("pass", "pw", "secret", "token", "cred", "key", "auth", "salt", "psk", "sess")
 _CUES = Cues([*_BLOCK_CUES, *PLACE_CUES, *_NAME_CUES])
-# Blanks out each byte that no token holds.
-_IN_TOKEN = bytes(
-    code if code in b"_-.~:$/+=|" or chr(code).isalnum() else 32 for code in range(128)
-).ljust(256)
+_LONG_WORDS = Runs(b"_-.~:$/+=|", 16)  # the little of a text that could be a token
+_SHORT_CHARS = 1000
 
 
 def redact(text: str) -> str:
     """`text` with its secrets masked. Redact first and clip after: half a key is still a leak."""
+    return _redact_short(text) if len(text) <= _SHORT_CHARS else _redact(text)
+
+
+def _redact(text: str) -> str:
     # A colour code may stand between a name and its value, or inside a token that grep found.
     masked = bare = without_colour(text)
     narrow = bare.encode("ascii", "replace")  # every cue is ASCII, which is far quicker to search
@@ -35,11 +39,16 @@ def redact(text: str) -> str:
     if cues := _CUES.found_in(lowered):
         masked = _mask_cued(masked, lowered, cues)
     # Last, because a token's shape may cover only part of a value that was named as a secret.
-    if long_words := _long_words(narrow if masked == bare else masked.encode("ascii", "replace")):
+    narrow = narrow if masked == bare else masked.encode("ascii", "replace")
+    if long_words := {narrow[start:end] for start, end in _LONG_WORDS.spans(narrow)}:
         from plateau_core.redact.tokens import mask_tokens
 
         masked = mask_tokens(masked, long_words)
     return text if masked == bare else masked
+
+
+# Over half of the short texts of a session are paths, commands and reasons that it has just shown.
+_redact_short = lru_cache(maxsize=512)(_redact)
 
 
 def _mask_cued(text: str, lowered: str, cues: set[str]) -> str:
@@ -53,11 +62,6 @@ def _mask_cued(text: str, lowered: str, cues: set[str]) -> str:
 
         text = mask_named(text, names)
     return text
-
-
-def _long_words(text: bytes) -> set[bytes]:
-    """The little of a text that could be a token."""
-    return {word for word in text.translate(_IN_TOKEN).split() if len(word) >= 16}
 
 
 def mask_personal(text: str) -> str:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 # About as many characters as can be searched cue by cue in the time that the library takes to load.
 _WORTH_LOADING = 200_000
+_CHARS_A_SEARCH = 100  # beginning a search takes as long as going through so many
 
 
 class Cues:
@@ -22,7 +23,7 @@ class Cues:
 
     def found_in(self, text: str) -> set[str]:
         if self._automaton is None:
-            self._searched += len(text)
+            self._searched += _CHARS_A_SEARCH + len(text)
             if self._searched < _WORTH_LOADING:
                 return set(filter(text.__contains__, self._cues))
             from ahocorasick_rs import AhoCorasick, Implementation

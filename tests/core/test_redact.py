@@ -3,6 +3,7 @@
 import pytest
 
 from plateau_core.redact import MASK, cues, mask_personal, redact
+from plateau_core.redact.runs import Runs
 
 RANDOM = "Ab3" * 12
 HEX = "0f3a" * 10
@@ -219,6 +220,16 @@ def test_cues_that_overlap_are_all_found_however_much_has_been_read():
     for _ in range(3):
         assert finder.found_in(text) == {"sk-", "csk-", "k-1", "zip", "unzip"}
         assert finder.found_in("x" * 150_000) == set()
+
+
+def test_long_runs_are_found_whole_at_either_end_and_short_ones_are_not():
+    assert Runs(b"_", 4).spans(b"ab_cd-abc a_c?1234") == [(0, 5), (14, 18)]
+
+
+@pytest.mark.parametrize("before", ["", "é→ ", "x" * 40 + " ", "x" * 40 + "→", "really?"])
+def test_an_unlisted_token_is_masked_wherever_it_stands(before):
+    token = "acme_" + "Xk3" * 12
+    assert redact(f"{before}{token}?{token}") == f"{before}{MASK}?{MASK}"
 
 
 def test_secrets_are_masked_in_a_process_that_has_read_much():
