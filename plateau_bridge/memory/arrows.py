@@ -5,7 +5,7 @@ from __future__ import annotations
 from plateau_bridge.memory.definitions import is_prose
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.knowledge import add_arrow, find_node
-from plateau_bridge.memory.naming import Holders, matches, named
+from plateau_bridge.memory.naming import Match, holders_of, matches, named
 from plateau_bridge.memory.terms import Terms, term_of
 from plateau_bridge.model.events import AGENT, COMMAND, EDIT, READ, TEST
 from plateau_bridge.store import memory_tables
@@ -13,8 +13,11 @@ from plateau_bridge.store.connection import transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from sqlite3 import Connection
     from typing import Any
+
+    from plateau_bridge.memory.naming import Holders
 
 MAX_CHECKED = 4
 MAX_APPLIED = 3
@@ -57,33 +60,62 @@ def lift_arrows(db: Connection, session: str, batches: int = 1_000_000) -> None:
 
 
 def _lift_calls(db: Connection, session: str, pending: dict[int, str]) -> None:
-    earlier: list[_Call] = []
-    holders = Holders(db, session)
+    if not pending:
+        return
     db.executemany("UPDATE motives SET pending = 0 WHERE receipt = ?", zip(pending))
-    for receipt, names in pending.items():
-        earlier = _calls_up_to(db, session, receipt, earlier)
-        if not earlier or earlier[-1].id != receipt:
-            continue
-        *before, call = earlier
-        db.execute("DELETE FROM arrows WHERE child = ?", (receipt,))
-        _link_origin(db, session, call)
+    db.executemany("DELETE FROM arrows WHERE child = ?", zip(pending))
+    calls = dict(_with_those_before(db, session, list(pending)))
+    terms = {call: call.terms(pending[call.id]) for call in calls}
+    holders = holders_of(db, session, terms.values())
+    requests = {
+        request: find_node(db, session, memory_tables.REQUEST, "", str(request))
+        for request in {call.request for call in calls}
+    }
+    has_decided = db.execute(
+        "SELECT 1 FROM knowledge WHERE session = ? AND kind = ?", (session, memory_tables.DECISION)
+    ).fetchone()
+    for call, before in calls.items():
+        _link_origin(db, session, call, requests[call.request])
         if call.kind == TEST:
             _link_edits(db, call, before)
-        _link_knowledge(db, holders, call, names, before)
+        first = _first_sibling(call, before)
+        candidates = _candidates(holders, terms[call], first, before)
+        if has_decided and call.kind in (EDIT, COMMAND):
+            _link_decisions(db, session, call, before, candidates)
+        _link_named(db, call.id, candidates)
+        if call.kind == READ and call.file and before:
+            _link_blame(db, session, call, since=before[-5:][0].id, first=first)
 
 
-def _calls_up_to(db: Connection, session: str, receipt: int, known: list[_Call]) -> list[_Call]:
+def _with_those_before(
+    db: Connection, session: str, receipts: list[int]
+) -> Iterator[tuple[_Call, list[_Call]]]:
+    """Pending calls mostly follow one another, so they are read a stretch at a time."""
+    places: dict[int, int] = {}
+    for receipt in receipts:
+        if receipt not in places:
+            later = db.execute(
+                f"SELECT {_Call.COLUMNS} FROM receipts WHERE session = ? AND id > ? AND id <= ?"
+                " ORDER BY id LIMIT ?",
+                (session, receipt, receipts[-1], _BATCH),
+            ).fetchall()
+            stretch = [*_calls_up_to(db, session, receipt), *map(_Call, later)]
+            places = {call.id: place for place, call in enumerate(stretch)}
+        if (place := places.get(receipt)) is not None:
+            yield stretch[place], stretch[max(place + 1 - _LOOKBACK, 0) : place]
+
+
+def _calls_up_to(db: Connection, session: str, receipt: int) -> list[_Call]:
     rows = db.execute(
-        f"SELECT {_Call.COLUMNS} FROM receipts WHERE session = ? AND id <= ? AND id > ?"
+        f"SELECT {_Call.COLUMNS} FROM receipts WHERE session = ? AND id <= ?"
         " ORDER BY id DESC LIMIT ?",
-        (session, receipt, known[-1].id if known else 0, _LOOKBACK),
+        (session, receipt, _LOOKBACK),
     ).fetchall()
-    return [*known, *map(_Call, reversed(rows))][-_LOOKBACK:]
+    return list(map(_Call, reversed(rows)))
 
 
-def _link_origin(db: Connection, session: str, call: _Call) -> None:
-    """The request, or the spawning call. That one may be recorded before its calls or after."""
-    request = find_node(db, session, memory_tables.REQUEST, "", str(call.request))
+def _link_origin(db: Connection, session: str, call: _Call, request: int | None) -> None:
+    """The request's node, or the spawning call, which may be recorded before its calls or after."""
     if request and not call.agent_id:
         add_arrow(db, -request, call.id, memory_tables.ASKED, inferred=False)
     spawns = (
@@ -115,29 +147,29 @@ def _link_edits(db: Connection, test: _Call, before: list[_Call]) -> None:
         add_arrow(db, edit, test.id, memory_tables.CHECKED, inferred=True)
 
 
-def _link_knowledge(
-    db: Connection, holders: Holders, call: _Call, names: str, before: list[_Call]
-) -> None:
+def _first_sibling(call: _Call, before: list[_Call]) -> int:
+    """Calls of one reply run side by side, so none was made for what another revealed."""
+    siblings = [each.id for each in before if each.step == call.step] if call.step else []
+    return int(siblings[0] if siblings else call.id)
+
+
+def _candidates(holders: Holders, terms: Terms, first: int, before: list[_Call]) -> list[Match]:
     def is_everyday(word: str) -> bool:
         return len([each for each in before if word in each.wording]) >= _EVERYDAY
 
-    # Calls of one reply run side by side, so none was made for what another revealed.
-    siblings = [each.id for each in before if each.step == call.step] if call.step else []
-    first, session = siblings[0] if siblings else call.id, holders.session
-    candidates = matches(holders, call.terms(names), first, is_everyday)
-    if call.kind in (EDIT, COMMAND):
-        shared = {match.node: match.shared for match in candidates}
-        _link_decisions(db, session, call, before, shared)
-    for match in named(candidates):
-        add_arrow(db, -match.node, call.id, memory_tables.NAMED, inferred=True, shared=match.shared)
-    if call.kind == READ and call.file and before:
-        _link_blame(db, session, call, since=before[-5:][0].id, first=first)
+    return matches(holders, terms, first, is_everyday)
+
+
+def _link_named(db: Connection, child: int, candidates: list[Match]) -> None:
+    for match in named(candidates) if candidates else ():
+        add_arrow(db, -match.node, child, memory_tables.NAMED, inferred=True, shared=match.shared)
 
 
 def _link_decisions(
-    db: Connection, session: str, call: _Call, before: list[_Call], shared: dict[int, str]
+    db: Connection, session: str, call: _Call, before: list[_Call], candidates: list[Match]
 ) -> None:
     """A decision is applied by the turn's next edit, and by acts of the turn that share a word."""
+    shared = {match.node: match.shared for match in candidates}
     decisions = db.execute(
         "SELECT id, receipt, request, agent FROM knowledge INDEXED BY knowledge_by_kind"
         " WHERE session = ? AND kind = ? AND last_receipt < ? ORDER BY last_receipt DESC LIMIT ?",
@@ -188,13 +220,10 @@ def _lift_statements(db: Connection, session: str) -> None:
             add_arrow(db, receipt, -node, memory_tables.REVEALED, inferred=True)
         earlier = [
             match
-            for match in matches(Holders(db, session), terms, receipt + 1)
+            for match in matches(holders_of(db, session, [terms]), terms, receipt + 1)
             if match.node < node or match.kind not in memory_tables.STATED
         ]
-        for match in named(earlier):
-            add_arrow(
-                db, -match.node, -node, memory_tables.NAMED, inferred=True, shared=match.shared
-            )
+        _link_named(db, -node, earlier)
         db.execute("UPDATE knowledge SET pending = 0 WHERE id = ?", (node,))
 
 
@@ -207,7 +236,7 @@ def _move_before_its_edit(
     ).fetchone()
     if following and following[0] == request:
         return receipt
-    calls = _calls_up_to(db, session, receipt, [])
+    calls = _calls_up_to(db, session, receipt)
     for position, call in enumerate(calls):
         if call.kind != EDIT or call.request != request:
             continue

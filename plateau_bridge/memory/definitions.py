@@ -73,10 +73,11 @@ def definitions(source: str, limit: int) -> list[Definition]:
     """Each name once, with the line that defines it."""
     found: dict[str, Definition] = {}
     for line in _whole_lines(source):
-        if len(found) >= limit:
-            break
-        for definition in _defined_by(line[:_LONGEST_LINE]):
-            found.setdefault(definition.name, definition)
+        if defined := _defined_by(line[:_LONGEST_LINE]):
+            for definition in defined:
+                found.setdefault(definition.name, definition)
+            if len(found) >= limit:
+                break
     return list(found.values())[:limit]
 
 
@@ -84,7 +85,9 @@ def _whole_lines(source: str) -> Iterator[str]:
     """Each line, with what an earlier one says of it: Go's `const (`, or C's return type."""
     group = previous = ""
     for line in _code_lines(source):
-        if line in _GROUPS or line.startswith(")"):
+        if not group and line[0] in " \t":
+            yield line
+        elif line in _GROUPS or line.startswith(")"):
             group = line[:-1] if line in _GROUPS else ""
         elif group and line[:1] == "\t" and line[1:2].isalpha():
             yield group + line[1:]
@@ -102,9 +105,9 @@ def _code_lines(source: str) -> Iterator[str]:
         text = line.strip()
         if closer:
             closer = "" if closer in text else closer
-        elif text.startswith("/*") and "*/" not in text:
+        elif "/*" in text and text.startswith("/*") and "*/" not in text:
             closer = "*/"
-        elif text.count('"""') == 1 and _opens_string(text, previous):
+        elif '"""' in text and text.count('"""') == 1 and _opens_string(text, previous):
             closer = '"""'
             yield line
         elif text:

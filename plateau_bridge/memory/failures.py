@@ -109,8 +109,9 @@ def _settle(
 ) -> None:
     command = command_of(call.kind, call.target)
     output = " ".join(seen.output.split()) if call.failed else ""
+    checks = [(check, _essence(_command_of_check(check))) for check in call.checks]
     for error in errors:
-        rerun = {check.outcome for check in call.checks if _runs_again(check, error)}
+        rerun = {check.outcome for check, again in checks if _runs_again(check, again, error)}
         if (
             error.folder is None
             and not rerun
@@ -141,12 +142,16 @@ def _holds(call: Call, command: str, failed: str) -> bool:
     return any(command_of(COMMAND, step) == failed for step in steps)
 
 
-def _runs_again(check: Check, error: _Unresolved) -> bool:
-    """Whether a check includes the one that failed: the same tool, over as much or more."""
+def _runs_again(check: Check, again: list[str], error: _Unresolved) -> bool:
+    """Whether a check includes the one that failed: the same tool, over as much or more.
+
+    `again` is the check's essence.
+    """
     if error.folder is not None and not _is_under(error.folder, check.folder):
         return False
-    again, failed = _essence(_command_of_check(check)), _essence(error.command)
-    if not again or again[:1] != failed[:1]:
+    if not again or again[0] not in error.command:
+        return False
+    if again[:1] != (failed := _essence(error.command))[:1]:
         return False
     tried = [*failed, error.path]
     included = [
@@ -180,6 +185,8 @@ def _has_expired(db: Connection, receipt: int, call: Call, error: _Unresolved) -
     """An error that nobody came back to. A check's lasts until the code has moved on, too."""
     if error.command.startswith(_SLIP):
         return not call.failed
+    if receipt - error.receipt < _INCIDENTAL_CALLS:
+        return False
     is_check = error.folder is not None and not re.search(_NEVER_RAN, error.text)
     life = _CHECK_CALLS if is_check else _PROGRAM_CALLS if error.path else _INCIDENTAL_CALLS
     if receipt - error.receipt < life:

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from plateau_bridge.memory.ancestry import arrows_above
 from plateau_bridge.memory.carry import Placed, carry
 from plateau_bridge.memory.graph import ACTION, Node, get_nodes
-from plateau_bridge.memory.naming import Holders, matches, named
+from plateau_bridge.memory.naming import holders_of, matches, named
 from plateau_bridge.memory.notes import open_request
 from plateau_bridge.memory.terms import Terms
 from plateau_bridge.store import memory_tables
@@ -56,5 +56,6 @@ def _work_on(db: Connection, session: str, request: Node | None) -> list[int]:
 
 
 def _named_by(db: Connection, session: str, request: Node) -> list[int]:
-    found = named(matches(Holders(db, session), Terms(request.text), request.receipt + 1))
+    terms = Terms(request.text)
+    found = named(matches(holders_of(db, session, [terms]), terms, request.receipt + 1))
     return [-match.node for match in found if match.node < -request.id]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from functools import lru_cache
 
 from plateau_bridge.model.windows_paths import portable
 from plateau_core.root import relative
@@ -67,12 +68,14 @@ def code_names(text: str, limit: int) -> list[str]:
     name only where `definitions` finds it.
     """
     counts = Counter(words(text))
-    found = [
-        word
-        for word in counts
-        if ("_" in word or not word.islower()) and is_compound(word) and is_name(word)
-    ]
+    likely = [word for word in counts if "_" in word or not word.islower()]
+    found = [word for word in likely if len(word) <= LONGEST_NAME and _is_code_name(word)]
     return sorted(found, key=counts.__getitem__, reverse=True)[:limit]
+
+
+@lru_cache(maxsize=4096)
+def _is_code_name(word: str) -> bool:
+    return is_compound(word) and is_name(word)
 
 
 def quoted_code(text: str) -> str:
@@ -118,18 +121,20 @@ def file_names(text: str, limit: int) -> list[str]:
     """The files that a command, a message or a program's output mentions, in order."""
     if ")/" in text:
         text = re.sub(_GROUP_FOLDER, "\0\\1\1", text)
-    likely = [_bare(each) for each in _around_paths(text) if "." in each or "file" in each]
-    return list(filter(is_file_name, dict.fromkeys(likely)))[:limit] if likely else []
+    likely = [each for each in _around_paths(text) if "." in each or "file" in each]
+    return list(dict.fromkeys(filter(None, map(_file_in, likely))))[:limit] if likely else []
 
 
-def _bare(piece: str) -> str:
-    """Less the full stop, bold type or link brackets that prose puts round it."""
+@lru_cache(maxsize=4096)
+def _file_in(piece: str) -> str:
+    """A file's name, less the full stop, bold type or link brackets that prose puts round it."""
     piece = piece.rstrip(".")
     if piece.startswith("**") and piece.endswith("**"):
         piece = piece[2:-2]
     elif piece.startswith("[") and piece.endswith("]"):
         piece = piece[1:-1]
-    return piece.replace("\0", "(").replace("\1", ")")
+    name = piece.replace("\0", "(").replace("\1", ")")
+    return name if is_file_name(name) else ""
 
 
 def without_paths(text: str) -> str:
@@ -143,6 +148,7 @@ def without_paths(text: str) -> str:
     return "".join(kept)
 
 
+@lru_cache(maxsize=1024)
 def project_path(root: str, folder: str, path: str) -> str:
     """A path that was named from `folder`: from the root if it lies under it, else absolute."""
     return relative(root, os.path.normpath(portable(os.path.join(root, folder, path))))

@@ -7,6 +7,7 @@ none of them, and a file alone names nothing.
 
 from __future__ import annotations
 
+import json
 from itertools import filterfalse, islice
 
 from plateau_bridge.memory.names import is_compound
@@ -17,8 +18,11 @@ from plateau_core.text import holds_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection, Iterable
     from sqlite3 import Connection
+
+    Holder = tuple[int, str, str, str, int, int]  # a node, its kind, path, name and two receipts
+    Holders = dict[str, list[Holder]]
 
 MAX_NAMED = 4
 ENOUGH = 1.0
@@ -60,21 +64,19 @@ class Match:
         return is_hit and self.terms.isdisjoint(map(term_of, self.name.split()[1:]))
 
 
-class Holders(dict[str, list[tuple[int, str, str, str, int, int]]]):
-    """The first few nodes that hold each term. It is good for as long as no node changes."""
-
-    def __init__(self, db: Connection, session: str) -> None:
-        self._db = db
-        self.session = session
-
-    def __missing__(self, term: str) -> list[tuple[int, str, str, str, int, int]]:
-        self[term] = self._db.execute(
-            "SELECT id, kind, path, name, receipt, last_receipt FROM terms"
-            " JOIN knowledge ON id = node WHERE terms.session = ? AND term = ?"
-            " ORDER BY node LIMIT ?",
-            (self.session, term, _RARE + 1),
-        ).fetchall()
-        return self[term]
+def holders_of(db: Connection, session: str, texts: Iterable[Terms]) -> Holders:
+    """The first few nodes that hold each of their terms. Most terms have none, and are left out."""
+    terms = sorted({term for text in texts for term in text.spelling})
+    held = db.execute(
+        "SELECT value FROM json_each(?)"
+        " WHERE EXISTS (SELECT 1 FROM terms WHERE session = ? AND term = value)",
+        (json.dumps(terms, ensure_ascii=False), session),
+    ).fetchall()
+    nodes = (
+        "SELECT id, kind, path, name, receipt, last_receipt FROM terms JOIN knowledge ON id = node"
+        " WHERE terms.session = ? AND term = ? ORDER BY node LIMIT ?"
+    )
+    return {term: db.execute(nodes, (session, term, _RARE + 1)).fetchall() for (term,) in held}
 
 
 def matches(
@@ -87,31 +89,39 @@ def matches(
 
     A plain word that `is_everyday` is too usual here to point at anything.
     """
+    scored: dict[str, list[tuple[Match, float]]] = {}
     found: dict[int, Match] = {}
-    for term in _telling_terms(holders, text, is_everyday):
+    for term in filter(holders.__contains__, text.spelling):
         known = [holder for holder in holders[term] if holder[4] < before]
         for node, kind, path, name, _, last in known if len(known) <= _RARE else ():
             in_file = bool(path) and text.names_file(path)
             if score := _score(text, term, kind, name, in_file=in_file, age=before - last):
                 if node not in found:
                     found[node] = Match(node, kind, name, text, in_file=in_file)
-                found[node].terms.add(term)
-                found[node].score += score
-    kept = (match for match in found.values() if not match.is_beside_the_point)
+                scored.setdefault(term, []).append((found[node], score))
+    if not scored:
+        return []
+    for term in _telling_terms(text, scored, is_everyday):
+        for match, score in scored[term]:
+            match.terms.add(term)
+            match.score += score
+    kept = (match for match in found.values() if match.terms and not match.is_beside_the_point)
     return sorted(kept, key=lambda match: (-match.score, -match.node))
 
 
-def _telling_terms(holders: Holders, text: Terms, is_everyday: Callable[[str], bool]) -> list[str]:
-    """Those among its first terms that some node holds. Few are, so the costly test comes last."""
+def _telling_terms(
+    text: Terms, scored: Collection[str], is_everyday: Callable[[str], bool]
+) -> list[str]:
+    """Those that scored and are among its first terms. Few score, so the costly test comes last."""
     exact = [term for term in text.spelling if term in text.exact][:_MAX_TERMS]
     plain = [term for term in text.spelling if term not in text.exact]
     room = _MAX_TERMS - len(exact)
-    held = [place for place, term in enumerate(plain) if holders[term]] if room else []
-    if held and held[-1] >= room:  # whether it is among the first depends on all before it
-        plain = list(islice(filterfalse(is_everyday, plain[: held[-1] + 1]), room))
+    places = [place for place, term in enumerate(plain) if term in scored] if room else []
+    if places and places[-1] >= room:  # whether it is among the first depends on all before it
+        plain = list(islice(filterfalse(is_everyday, plain[: places[-1] + 1]), room))
     else:
-        plain = list(filterfalse(is_everyday, (plain[place] for place in held)))
-    return [term for term in exact + plain if holders[term]]
+        plain = list(filterfalse(is_everyday, (plain[place] for place in places)))
+    return [term for term in exact + plain if term in scored]
 
 
 def _score(text: Terms, term: str, kind: str, name: str, *, in_file: bool, age: int) -> float:

@@ -53,6 +53,7 @@ _GENERATED = frozenset(
     {"node_modules", "site-packages", "__pycache__", ".git", "_build", "dist", "target", ".next"}
 )
 _GREP = r"""\b(?:[ef]?grep|rg|ag|ack)(?: +(?:-\S+|\d+)){0,9} +("[^"]*"|'[^']*'|[^\s|;&]+)"""
+_GREP_CUES = ("grep ", "rg ", "ag ", "ack ")
 _NUMBERED = r"(?:\d+[:-]|--$)"
 _HIT = r"([^\s:]{1,240}?)(?::(\d+):|-(\d+)-|:|$)"
 
@@ -175,7 +176,10 @@ class Observation:
             self._see_mentions(source.splitlines()[:_MAX_LINES], but=path)
 
     def _searched(self) -> list[str]:
-        patterns = re.findall(_GREP, self._command) if self._command else []
+        may_search = any(map(self._command.__contains__, _GREP_CUES))
+        patterns = re.findall(_GREP, self._command) if may_search else []
+        if not patterns and not self._call.pattern:
+            return []
         names = searched_names(" ".join([readable(self._call.pattern), *patterns]))
         return [name for name in names if len(names) == 1 or not is_common(name)][:12]
 
@@ -252,7 +256,7 @@ class Observation:
             elif "." in line and not line.startswith(("--- ", "diff --git")):
                 named = file_names(line[:400], 6)
                 for name in named:
-                    text = without_paths(line[:400]) if len(named) == 1 else ""
+                    text = line[:400] if len(named) == 1 else ""
                     texts.setdefault(self._path(name), []).append(text)
         for path in [path for path in shown if _is_own_source(path)][:_MAX_MENTIONS]:
             names = _names_in(path, "\n".join(shown[path])) if self._reads else []
@@ -261,7 +265,8 @@ class Observation:
         inside = [path for path in texts if _is_own_source(path) and path != but]
         inside.sort(key=lambda path: "/" not in path)  # `Node.js` and `res.json` are no files
         for path in inside[:_MAX_MENTIONS]:
-            self.sightings.append(Sighting(path, how, code_names("\n".join(texts[path]), 16), []))
+            names = code_names(without_paths("\n".join(texts[path])), 16)
+            self.sightings.append(Sighting(path, how, names, []))
 
     def _is_found(self, hit: re.Match[str], text: str) -> bool:
         """A compiler also prints `file:line:`, but follows it with a column or a space."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import filterfalse
 
 from plateau_bridge.memory.names import file_names, is_compound, is_name, without_paths, words
 
@@ -73,8 +74,9 @@ class Terms:
         self.exact: set[str] = set()  # written as code, so one is enough to name something
         self.files = file_names(text, 12)
         text = without_paths(text) if self.files or "/" in text else text
-        as_code = {"".join(groups) for groups in re.findall(_AS_CODE, text)} | set(names.split())
-        self.quoted = set(map(term_of, re.findall(_QUOTED, text)))  # or searched for
+        punctuated = " ".join(filterfalse(str.isalnum, text.split()))
+        as_code = {*map("".join, re.findall(_AS_CODE, punctuated)), *names.split()}
+        self.quoted = set(map(term_of, re.findall(_QUOTED, punctuated)))  # or searched for
         parts: list[tuple[str, str]] = []
         for word, term, own_parts in filter(None, map(_meaning, words(f"{names} {text}"))):
             if term not in self.spelling:

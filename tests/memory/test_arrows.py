@@ -1,3 +1,4 @@
+from plateau_bridge.memory import arrows
 from plateau_bridge.memory.ancestry import ancestors, descendants
 from plateau_bridge.memory.graph import knowledge_between
 from plateau_bridge.memory.naming import MAX_NAMED
@@ -63,6 +64,23 @@ def test_plain_words_name_no_code(work):
 
     assert named_by(work, loose) == []
     assert named_by(work, meant) == ["a.ts: function render() {}"]
+
+
+def test_calls_far_apart_get_the_arrows_that_they_got_in_a_row(work, project, monkeypatch):
+    for number in range(4):
+        work.read(f"m{number}.py", f"def helper_{number}(): ...\n")
+        work.edit(f"m{number}.py", "...", "pass", f"helper_{number} does nothing")
+        work.bash("pytest", "1 passed")
+    work.stop()
+    drawn = work.rows("SELECT * FROM arrows")
+
+    monkeypatch.setattr(arrows, "_BATCH", 3)
+    with writing(project.root) as db:
+        db.execute("UPDATE motives SET pending = 1 WHERE receipt IN (2, 3, 9, 11)")
+        db.execute("DELETE FROM arrows WHERE child IN (2, 3, 9, 11)")
+        arrows.lift_arrows(db, "s1")
+
+    assert work.rows("SELECT * FROM arrows") == drawn
 
 
 def test_parents_are_capped(work):
