@@ -24,7 +24,7 @@ def as_mapping(value: object) -> Mapping[str, Any]:
 
 
 def as_list(value: object) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else []
+    return list(value) if isinstance(value, (list, tuple)) else []
 
 
 def as_text(value: object) -> str:
@@ -72,7 +72,9 @@ def object_of(holder: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 
 def objects_in(value: object) -> list[dict[str, Any]]:
-    return [item for item in as_list(value) if isinstance(item, dict)]
+    if not isinstance(value, (list, tuple)):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def json_object(text: object) -> dict[str, Any]:

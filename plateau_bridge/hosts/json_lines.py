@@ -56,21 +56,22 @@ def _read_block(path: str, offset: int, size: int) -> list[JsonLine]:
             if offset == 0 and file.read(2) in _WIDE_STARTS:
                 raise PlateauError("saved as UTF-16 or UTF-32", file=path, fix="save it as UTF-8")
             file.seek(offset)
-            while file.tell() - offset < size and (line := _next_line(file)):
+            end = offset
+            while end - offset < size and (line := _next_line(file, end)):
                 lines.append(line)
+                end = line.end
     except OSError as error:
         raise from_os_error(error, path) from error
     return lines
 
 
-def _next_line(file: BufferedReader) -> JsonLine | None:
-    start = file.tell()
+def _next_line(file: BufferedReader, start: int) -> JsonLine | None:
     data = file.readline(LONG_LINE_BYTES)
-    ended = data.endswith(b"\n")
+    ended, line = data.endswith(b"\n"), JsonLine(start, start + len(data), None)
     if not ended and len(data) == LONG_LINE_BYTES:
         file.seek(start)
         data, ended = _shortened(file)
-    line = JsonLine(start, file.tell(), None)
+        line.end = file.tell()
     if len(data) > MAX_LINE_BYTES:
         line.fault = f"a line of more than {MAX_LINE_BYTES:,} bytes besides its long texts"
     elif row := _quickly_parsed(data):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 from plateau_core.shell.parser import Command
 from plateau_core.shell.wrappers import layers
@@ -128,6 +129,7 @@ def check_kind(words: list[str]) -> str:
     return TEST if program.startswith(_TEST_SCRIPTS) else ""
 
 
+@lru_cache(maxsize=256)
 def _program(word: str) -> str:
     """`./gradlew`, `tsc.cmd` and `eslint@9` by their usual names."""
     name = os.path.basename(word).partition("@")[0].removesuffix(".exe").removesuffix(".cmd")

@@ -134,13 +134,15 @@ class _ListReader:
         self._in_pattern = False  # of a `case`
 
     def read(self) -> None:
-        text = self._text
-        while (token := re.compile(_TOKEN).match(text.line, text.at)) and token.lastgroup:
-            kind, start = token.lastgroup, token.start(token.lastgroup)
-            text.at = token.end()
+        text, token_at = self._text, re.compile(_TOKEN).match
+        while (token := token_at(text.line, text.at)) and (kind := token.lastgroup):
+            start, text.at = token.span(kind)
             if start == len(text.line):
                 break
-            if kind == "redirect":
+            if kind == "plain" and self._takes_as_it_is(token[kind]):
+                self._command.words.append(token[kind])
+                self._command.end = text.at
+            elif kind == "redirect":
                 self._redirect(token[kind], start)
             elif kind == "operator":
                 if not self._operator(token[kind], start):
@@ -151,6 +153,11 @@ class _ListReader:
                 if not self._keyword(text.line[start : text.at], start):
                     self._add_word(word, start)
         self._end_command("")
+
+    def _takes_as_it_is(self, word: str) -> bool:
+        """Most words are arguments that are no syntax, assignment or home folder."""
+        is_argument = bool(self._command.words) and not self._in_pattern
+        return is_argument and word[0] not in "{~" and "=" not in word
 
     def _extend(self, start: int) -> None:
         self._command.start = self._command.start if self._command.end else start

@@ -61,11 +61,11 @@ def layers(words: list[str]) -> list[tuple[list[str], str]]:
 
 
 def _wrapped(words: list[str], folder: str) -> tuple[list[str], str] | None:
-    if not words or words[:2] in (["command", "-v"], ["command", "-V"]):
+    if not words:
         return None
     # `./env` is the project's own script, whatever its name.
     program = os.path.basename(words[0]) if words[0].startswith("/") else words[0]
-    if program not in WRAPPERS:
+    if program not in WRAPPERS or words[:2] in (["command", "-v"], ["command", "-V"]):
         return None
     names = (" ".join([program, *words[1:count]]) for count in (1, 2, 3))
     if (name := next((name for name in names if name in _VALUE_OPTIONS), None)) is None:

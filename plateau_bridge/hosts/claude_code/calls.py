@@ -23,6 +23,7 @@ from plateau_bridge.model.events import (
     TodoChange,
 )
 from plateau_core.loose import count_of, name_of, object_of, objects_in, text_of
+from plateau_core.text import encodable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +100,9 @@ def blocks_of(content: object) -> list[dict[str, Any]]:
 
 
 def content_text(content: object) -> str:
-    return "\n".join(text for block in blocks_of(content) if (text := text_of(block, "text")))
+    if isinstance(content, str):
+        return encodable(content)
+    return "\n".join(text for block in objects_in(content) if (text := text_of(block, "text")))
 
 
 def _read_input(call: Call, tool_input: dict[str, Any]) -> None:

@@ -75,13 +75,16 @@ class Conversation:
         self._waiting: dict[str, _Waiting] = {}
         self._step = ""
         self._usage = (0, 0)
+        self._counted: object = None
         self._said = ""
         self._said_lines: list[int] = []
         self._acted = self._on_windows = False
 
     def open_lines(self) -> list[int]:
-        waiting = (line for call in self._waiting.values() for line in call.lines)
-        return sorted({*self._said_lines, *waiting})
+        lines = set(self._said_lines)
+        for call in self._waiting.values():
+            lines.update(call.lines)
+        return sorted(lines)
 
     def waiting_calls(self) -> list[str]:
         return list(self._waiting)
@@ -132,8 +135,9 @@ class Conversation:
         if not agent_id and row.get("isSidechain") is True:
             agent_id = name_of(row, "agentId") or "sidechain"
         cwd = system_text(row, "cwd")
-        self._on_windows = portable(cwd) != cwd
-        return Origin(self._session, TRANSCRIPT, portable(cwd), agent_id, self._agent_type)
+        origin = Origin(self._session, TRANSCRIPT, portable(cwd), agent_id, self._agent_type)
+        self._on_windows = origin.cwd != cwd
+        return origin
 
     def _reply(self, origin: Origin, row: dict[str, Any], offset: int) -> list[Event]:
         message = object_of(row, "message")
@@ -142,17 +146,9 @@ class Conversation:
         step = name_of(message, "id") or name_of(row, "requestId", "uuid") or f"@{offset}"
         if step != self._step:
             self._step, self._usage, self._said, self._said_lines = step, (0, 0), "", []
-        events: list[Event] = []
-        usage, asides = _usages(message)
-        # A fork copies some old lines with their usage zeroed.
-        if usage.context and (usage.context, usage.output) != self._usage:
-            self._usage = (usage.context, usage.output)
-            events.append(ModelStep(origin, self.time, step, name_of(message, "model"), usage))
-            aside = Origin(origin.session, TRANSCRIPT, origin.cwd, ASIDE)
-            events += (
-                ModelStep(aside, self.time, f"{step}#{number}", model, spent)
-                for number, (model, spent) in enumerate(asides)
-            )
+        counted, self._counted = self._counted, (step, message.get("usage"))
+        # Most lines of a reply repeat its usage.
+        events = [] if counted == self._counted else self._steps(origin, message)
         for block in blocks_of(message.get("content")):
             if block.get("type") == "text" and (text := text_of(block, "text").strip()):
                 self._hear(text, offset)
@@ -163,6 +159,18 @@ class Conversation:
                 self._waiting[call_id] = _Waiting(block, origin.cwd, step, self._said, lines)
                 self._acted = True
         return events + self._abandon(origin, keep=MAX_WAITING_CALLS)
+
+    def _steps(self, origin: Origin, message: dict[str, Any]) -> list[Event]:
+        usage, asides = _usages(message)
+        # A fork copies some old lines with their usage zeroed.
+        if not usage.context or (usage.context, usage.output) == self._usage:
+            return []
+        self._usage, step = (usage.context, usage.output), self._step
+        events: list[Event] = [ModelStep(origin, self.time, step, name_of(message, "model"), usage)]
+        for number, (model, spent) in enumerate(asides):
+            aside = Origin(origin.session, TRANSCRIPT, origin.cwd, ASIDE)
+            events.append(ModelStep(aside, self.time, f"{step}#{number}", model, spent))
+        return events
 
     def _hear(self, text: str, offset: int) -> None:
         """A call's reason is the run of text just before it, or before its siblings."""
