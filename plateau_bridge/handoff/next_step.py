@@ -106,7 +106,7 @@ def _where_it_stopped(story: Story) -> str:
         return "go on from its last words and calls"
     lead = f"its last call, r{last.id}, "
     lead += ("failed" if last.failed else "is done and needs no repeating") + "; go on from there"
-    check = next(iter(latest_checks(story.turns)), None)
+    check = next(iter(latest_checks(story.turns, 1)), None)
     if check and check.edited_since and latest.edits:
         files = counted(len(check.edited_since), "code file")
         return f"{lead}. Once its edits are complete, check them: {files} changed since any check"

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import islice, takewhile
 from pathlib import Path
 from sqlite3 import Connection
 
 from plateau_bridge.memory import notes
+from plateau_bridge.model.events import EDIT, READ
 from plateau_bridge.sessions.standing_requests import StandingRequests, read_standing
-from plateau_bridge.sessions.turns import Turn, all_turns
+from plateau_bridge.sessions.turns import Turn, all_turns, recent_start
 from plateau_bridge.sessions.wording import is_an_order, says_something
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
-from plateau_bridge.store.receipts import Receipt, get_receipt
+from plateau_bridge.store.receipts import Filter, Receipt, get_receipt, in_time_order
 from plateau_bridge.store.sessions import get_session
 from plateau_core.changes.comments import WAITING, LineComment, read_comments
 from plateau_core.errors import PlateauError
@@ -22,6 +25,7 @@ from plateau_core.fences import prose_and_code
 from plateau_core.text import clip, one_line
 
 _LAST_CALLS = 6
+_RECENT_CALLS = 2000  # the turns that hold these are read in full
 _CALLS_OF_A_TASK, _SHORTEST_TASK = 8, 24
 _CLOSING_CHARS = 300
 _SENTENCE = r"(?:[^.!?\n]|\.(?=\w))+"
@@ -42,10 +46,14 @@ _ABOUT_TO_ACT = r"(?i)(?::|\b(?:let me(?! know)|let's|now I(?:'ll| will| need))\
 
 @dataclass(frozen=True)
 class Story:
-    """Empty for a session that the store does not have."""
+    """Empty for a session that the store does not have.
+
+    It holds every request, but in a long session only the recent turns have their calls.
+    """
 
     turns: Sequence[Turn] = ()  # with rewound ones, whose edits may still stand
     standing: StandingRequests = field(default_factory=StandingRequests)
+    current: str = ""  # the request that the work has moved on to, if it has left the first behind
     title: str = ""  # the person's or the host's; not the first request over again
     host: str = ""
     started: float = 0.0
@@ -58,7 +66,7 @@ class Story:
     failures: Sequence[notes.Failure] = ()  # still open, from the latest request; newest first
     comments: Sequence[LineComment] = ()  # not yet sent, or sent with the latest request or since
 
-    @property
+    @cached_property
     def asked(self) -> list[Turn]:
         """The person's requests, oldest first, with those that they dropped."""
         return [turn for turn in self.turns if turn.request and not turn.rewound]
@@ -67,25 +75,12 @@ class Story:
     def latest(self) -> Turn | None:
         return next(reversed(self.asked), None)
 
-    @property
+    @cached_property
     def opening(self) -> str:
         """The first request that names some work, in this session or the one that it carries on."""
         said = (self.standing.goal, *(turn.text for turn in self.asked))
         kept = [words for words in said if words and not self.is_dropped(words)]
         return next(filter(says_something, kept), kept[0] if kept else "")
-
-    @property
-    def current(self) -> str:
-        """The request that the work has moved on to, if it has left the first behind."""
-        asked = [turn for turn in self.asked if not self.is_dropped(turn.text)]
-        named = [turn for turn in asked if says_something(turn.text)]
-        for turn in reversed(named[2:]):
-            is_going_on = turn is self.latest and not self.is_answered
-            is_work = turn.edits or turn.calls >= _CALLS_OF_A_TASK
-            is_task = len(turn.text) > _SHORTEST_TASK and is_an_order(turn.text)
-            if is_task and (is_work or is_going_on):
-                return turn.text
-        return ""
 
     @property
     def awaited(self) -> str:
@@ -127,11 +122,12 @@ def read_story(root: Path, session: str) -> Story:
         found = get_session(db, session)
         if found is None:
             return Story(standing=standing)
-        turns = all_turns(db, session)
+        began, receipt = recent_start(db, session, _RECENT_CALLS)
+        turns = all_turns(db, session, after=receipt)
         start = one_line(found.title)[:40].rstrip("…")
         is_quoted = any(one_line(turn.text).startswith(start) for turn in turns)
         since = turns[-1].time if turns else 0
-        return Story(
+        story = Story(
             turns,
             standing,
             title="" if is_quoted else found.title,
@@ -142,10 +138,11 @@ def read_story(root: Path, session: str) -> Story:
             todos=notes.todos(db, session),
             decisions=[each.text for each in notes.statements(db, session, memory_tables.DECISION)],
             dead_ends=[each.text for each in notes.statements(db, session, memory_tables.DEAD_END)],
-            last_calls=_last_calls(db, session, since),
+            last_calls=_last_calls(db, session, since, receipt),
             failures=[each for each in notes.open_errors(db, session) if each.error.time >= since],
             comments=_open_comments(root, session, turns),
         )
+        return replace(story, current=_current(db, session, story, began))
 
 
 def find_request(story: Story, words: str) -> str:
@@ -160,6 +157,29 @@ def find_request(story: Story, words: str) -> str:
     return matches.pop()
 
 
+def _current(db: Connection, session: str, story: Story, known_from: float) -> str:
+    """The calls of a turn before `known_from` are counted only if it comes to that turn."""
+
+    def names_work(turn: Turn) -> bool:
+        return not story.is_dropped(turn.text) and says_something(turn.text)
+
+    first = [turn.request for turn in islice(filter(names_work, story.asked), 2)]
+    worked_on = cache(lambda: _requests_worked_on(db, session))
+    for turn in takewhile(lambda turn: turn.request not in first, reversed(story.asked)):
+        if len(turn.text) > _SHORTEST_TASK and is_an_order(turn.text) and names_work(turn):
+            is_going_on = turn is story.latest and not story.is_answered
+            is_work = turn.edits or turn.calls >= _CALLS_OF_A_TASK
+            if is_going_on or is_work or (turn.time < known_from and turn.request in worked_on()):
+                return turn.text
+    return ""
+
+
+def _requests_worked_on(db: Connection, session: str) -> set[int]:
+    query = """SELECT request FROM receipts WHERE session = ? GROUP BY request
+        HAVING count(*) >= ? OR sum(kind = 'edit' AND outcome = 'ok' AND file IS NOT NULL)"""
+    return {request for (request,) in db.execute(query, (session, _CALLS_OF_A_TASK))}
+
+
 def _open_comments(root: Path, session: str, turns: Sequence[Turn]) -> list[LineComment]:
     asked = [turn.time for turn in turns if turn.request]
     since = asked[-2] if len(asked) > 1 else 0
@@ -172,13 +192,15 @@ def _open_comments(root: Path, session: str, turns: Sequence[Turn]) -> list[Line
 
 def _plan_file(db: Connection, session: str, turns: Sequence[Turn]) -> str:
     """The last that the person named or the agent edited; else the last that it read."""
-    named = [(t.time, path) for t in turns for path in re.findall(_MARKDOWN_PATH, t.text[:1000])]
+    naming = (turn for turn in turns if ".md" in turn.text)
+    named = [(t.time, path) for t in naming for path in re.findall(_MARKDOWN_PATH, t.text[:1000])]
     edited = [(edit.time, edit.file) for turn in turns for edit in turn.edits]
-    read = db.execute(
-        """SELECT time, file FROM receipts WHERE session = ? AND kind = 'read' AND agent_id = ''
-        AND outcome = 'ok' AND file LIKE '%plan%.md'""",
-        (session,),
-    )
+    read = []
+    for call in in_time_order(db, Filter(session, file="plan")):  # however long ago
+        if call.file and not call.failed and call.kind == EDIT:
+            edited.append((call.time, call.file))
+        elif call.file and not call.failed and call.kind == READ and not call.agent_id:
+            read.append((call.time, call.file))
     return _last_plan([*named, *edited]) or _last_plan(read)
 
 
@@ -188,10 +210,10 @@ def _last_plan(files: Iterable[tuple[float, str]]) -> str:
     return max(plans, default=(0, ""))[1]
 
 
-def _last_calls(db: Connection, session: str, since: float) -> list[Receipt]:
+def _last_calls(db: Connection, session: str, since: float, after: int) -> list[Receipt]:
     ids = db.execute(
-        """SELECT id FROM receipts WHERE session = ? AND agent_id = '' AND time >= ?
+        """SELECT id FROM receipts WHERE session = ? AND agent_id = '' AND time >= ? AND id > ?
         AND (target != tool OR reason != '') ORDER BY id DESC LIMIT ?""",
-        (session, since, _LAST_CALLS),
+        (session, since, after, _LAST_CALLS),
     ).fetchall()
     return [receipt for (number,) in reversed(ids) if (receipt := get_receipt(db, number))]

@@ -111,8 +111,8 @@ def _requests(story: Story, *, opening_is_goal: bool) -> Iterator[HandoffLine]:
     shown = {opening, *story.standing.pinned, *story.standing.dropped}
     recent = asked[-_RECENT - 1 : -1]
     older = [*story.standing.earlier, *(turn.text for turn in asked[: -_RECENT - 1])]
-    repeated = {one_line(turn.text) for turn in asked[-_RECENT - 1 :]}
-    for words in _worth_keeping([w for w in map(one_line, older) if w not in shown | repeated]):
+    elsewhere = shown | {one_line(turn.text) for turn in asked[-_RECENT - 1 :]}
+    for words in _worth_keeping([w for w in map(one_line, older) if w not in elsewhere]):
         yield _asked(_EARLIER, words, _SHORT_REQUEST)
     for turn in recent:
         if one_line(turn.text) not in shown:
@@ -144,10 +144,10 @@ def _worth_keeping(requests: Sequence[str]) -> list[str]:
             return 2
         return 0 if forbids(words) else 2 if words.endswith("?") else 1
 
-    newest_first = list(dict.fromkeys(filter(says_something, reversed(requests))))
+    newest_first = list(dict.fromkeys(reversed(requests)))
     kept, room = set(), _EARLIER_CHARS
     for words in sorted(newest_first, key=rank):
-        if (size := min(len(words), _SHORT_REQUEST)) <= room:
+        if (size := min(len(words), _SHORT_REQUEST)) <= room and says_something(words):
             kept.add(words)
             room -= size
     return [words for words in reversed(newest_first) if words in kept]
@@ -250,7 +250,7 @@ def _work(story: Story) -> Iterator[HandoffLine]:
     for turn, commit in commits[-_MOST_COMMITS:]:
         when = "for this request" if turn is story.latest else "earlier"
         yield line(Part.SEEN, f"committed {when}: {clip(f'{commit.hash} {commit.subject}', 120)}")
-    yield from (line(Part.SEEN, _check(each)) for each in latest_checks(story.turns)[:_MOST_CHECKS])
+    yield from (line(Part.SEEN, _check(each)) for each in latest_checks(story.turns, _MOST_CHECKS))
     if story.latest and (claim := story.latest.unbacked_claim):
         yield line(Part.SEEN, f'caution: it said "{claim}" with no passing check since its edits')
 

@@ -189,7 +189,7 @@ class _Writer:
             yield f"- {name}: {'ticked' if step.ticked else 'open'}"
 
     def checks(self, db: Connection, sessions: Sequence[str]) -> Iterator[str]:
-        for check in (each for s in sessions for each in latest_checks(all_turns(db, s))[:10]):
+        for check in (each for s in sessions for each in latest_checks(all_turns(db, s), 10)):
             outcome = _OUTCOMES.get(check.outcome, "its result was not seen")
             later = ", and code was edited since" if check.edited_since else ""
             yield f"- {self.code(check.command, 200, is_command=True)}: {outcome}{later}"

@@ -108,10 +108,30 @@ def list_turns(db: Connection, session: str) -> list[Turn]:
     return [turn for turn in all_turns(db, session) if turn.request and not turn.rewound]
 
 
-def all_turns(db: Connection, session: str) -> list[Turn]:
-    """With the rewound ones, and one for any calls before the first request."""
-    turns = _turns_after(db, session, 0, -1)
+def all_turns(db: Connection, session: str, after: int = 0) -> list[Turn]:
+    """With the rewound ones, and one for any calls before the first request.
+
+    Calls up to the receipt `after` are left out, so an early turn may hold only its words.
+    """
+    turns = _turns_after(db, session, after, -1)
     return turns if turns[0].calls else turns[1:]
+
+
+def recent_start(db: Connection, session: str, calls: int) -> tuple[float, int]:
+    """When the turns that hold its last `calls` calls began, and a receipt before all of theirs.
+
+    The latest request that was not rewound is always among them. Zeros for a shorter session.
+    """
+    (time,) = db.execute(
+        """SELECT max(time) FROM requests WHERE session = :id AND NOT rewound AND time <=
+        (SELECT time FROM receipts WHERE session = :id ORDER BY id DESC LIMIT 1 OFFSET :calls)""",
+        {"id": session, "calls": calls},
+    ).fetchone()
+    if time is None:
+        return 0, 0
+    # From the start: an import can record a late call before an early one.
+    query = "SELECT min(id) FROM receipts WHERE session = ? AND time >= ?"
+    return time, db.execute(query, (session, time)).fetchone()[0] - 1
 
 
 def last_turns(db: Connection, session: str, calls: int) -> list[Turn]:
@@ -130,7 +150,9 @@ def _turns_after(db: Connection, session: str, receipt: int, time: float) -> lis
         (session, time),
     )
     turns = [Turn(0, 0, "")]
-    turns += (replace(Turn(*row), answers=json.loads(answers or "{}")) for *row, answers in rows)
+    for request, asked, text, reply, replied, rewound, answers in rows:
+        given = json.loads(answers) if answers else {}
+        turns.append(Turn(request, asked, text, reply, replied, rewound, given))
     known = defaultdict(lambda: turns[0], {turn.request: turn for turn in turns})
     for request, calls, failures, first, last in db.execute(
         """SELECT request, count(*), sum(outcome = 'fail'), min(time),
@@ -167,12 +189,12 @@ def last_runs(checks: Iterable[SeenCheck]) -> list[SeenCheck]:
     return sorted({(each.command, each.folder): each for each in checks}.values(), key=_place)
 
 
-def latest_checks(turns: Sequence[Turn]) -> list[SeenCheck]:
+def latest_checks(turns: Sequence[Turn], most: int | None = None) -> list[SeenCheck]:
     """Each command's last run, newest first, with the code that was edited after it."""
     edits = {edit.file: _place(edit) for turn in turns for edit in turn.edits if edit.is_code}
     return [
         replace(each, edited_since=tuple(f for f, place in edits.items() if place > _place(each)))
-        for each in reversed(last_runs(check for turn in turns for check in turn.checks))
+        for each in last_runs(check for turn in turns for check in turn.checks)[::-1][:most]
     ]
 
 
@@ -235,6 +257,9 @@ def _mark_unchecked(turns: list[Turn]) -> None:
     since: list[SeenCheck] = []
     is_told = False
     for turn in turns:
+        if not turn.calls:
+            turn.edited_since_check = edited > checked
+            continue
         before = edited
         edited = max([edited, *(_place(edit) for edit in turn.edits if edit.is_code)])
         checked = max([checked, *map(_place, turn.checks)])
@@ -242,7 +267,7 @@ def _mark_unchecked(turns: list[Turn]) -> None:
         since = [each for each in last_runs([*since, *turn.checks]) if _place(each) >= edited]
         # An earlier turn's edit counts once, and not past a commit, whose hooks may check it.
         is_told = edited == before and (is_told or bool(turn.commits))
-        is_due = edited != never and turn.calls and not is_told
+        is_due = edited != never and not is_told
         if is_due and turn.ended_on_reply and not _backs_a_claim(since):
             turn.unbacked_claim = claim_in(turn.reply)
             is_told = bool(turn.unbacked_claim)

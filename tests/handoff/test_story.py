@@ -15,6 +15,7 @@ from plateau_bridge.handoff.story import read_story
 from plateau_bridge.ingest.importer import catch_up, import_files
 from plateau_bridge.sessions import standing_requests
 from plateau_bridge.sessions.wording import forbids, says_something
+from plateau_bridge.store.connection import writing
 from plateau_core.changes.comments import add_comment, take_comments
 from plateau_core.errors import PlateauError
 from plateau_core.presence import Presence
@@ -131,6 +132,40 @@ def test_the_goal_moves_on_with_the_work_and_a_pasted_log_is_folded(project, ses
     assert goal in handoff.text and f'first request: "{FIRST}"' in handoff.text
     goal_row, *others = _parts(read_story(project.root, "s1"))
     assert goal_row.text.startswith("the login page") and FIRST in [each.text for each in others]
+
+
+def test_a_long_session_keeps_its_goal_its_bans_and_its_plan(project, session, monkeypatch):
+    session.prompt(RULE)
+    session.prompt("the login page is blank, mend it")
+    session.read("docs/plans/login.md", "# Login")
+    session.edit("docs/plans/login.md")
+    session.bash("git commit -am 'Plan it'", "[main abc1234] Plan it")
+    session.prompt("tell me more about the login page")
+    session.bash("ls")
+    for number in range(4):
+        session.prompt("go on")
+        session.edit(f"page{number}.js")
+        session.bash("pytest -q", "1 passed in 0.1s")
+    whole = handoff_of(project).text
+    monkeypatch.setattr("plateau_bridge.handoff.story._RECENT_CALLS", 2)
+    recent = handoff_of(project).text
+
+    assert all(words in recent for words in ('goal: "the login', RULE, "plans/login.md"))
+    (left_out,) = set(whole.splitlines()) ^ set(recent.splitlines())
+    assert "abc1234 Plan it" in left_out
+
+
+def test_a_recent_call_that_was_recorded_early_is_still_recent(project, session, monkeypatch):
+    for _ in range(4):
+        session.bash("ls")
+    session.prompt("now export the refunds as well")
+    session.edit("refunds.py")
+    catch_up(project.root)
+    with writing(project.root) as db:
+        db.execute("UPDATE receipts SET id = id + 100 WHERE kind != 'edit'")
+    monkeypatch.setattr("plateau_bridge.handoff.story._RECENT_CALLS", 2)
+
+    assert "edited for this request: refunds.py" in handoff_of(project).text
 
 
 def test_what_the_person_says_through_a_call_is_kept(project, session):
