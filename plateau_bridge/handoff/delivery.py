@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from plateau_bridge.handoff.build import build_handoff
-from plateau_bridge.handoff.launch import redeem_ticket
 from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import taking
+from plateau_bridge.handoff.tickets import redeem_ticket
 from plateau_bridge.handoff.told import passed_on
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.memory.index import build_index

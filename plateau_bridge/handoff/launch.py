@@ -1,8 +1,4 @@
-"""Starting a fresh session with a handoff. The old conversation stays behind.
-
-The handoff waits in a ticket that the new session's first hook uses up, so that an agent which
-that session starts in turn, with the same environment, gets nothing.
-"""
+"""Starting a fresh session with a handoff. The old conversation stays behind."""
 
 from __future__ import annotations
 
@@ -10,14 +6,14 @@ import os
 import shlex
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plateau_bridge.handoff.archive import as_json, load, save_copy
+from plateau_bridge.handoff.archive import save_copy
 from plateau_bridge.handoff.model import Handoff
 from plateau_bridge.handoff.recheck import task_of
 from plateau_bridge.handoff.stage import stage
+from plateau_bridge.handoff.tickets import issue_ticket
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.hosts.faults import find_program
 from plateau_bridge.hosts.registry import LAUNCHING, Host, hosts_with
@@ -26,15 +22,10 @@ from plateau_bridge.install.register import hooks_installed, in_words
 from plateau_bridge.model.hook_events import SWITCH
 from plateau_bridge.sessions.hosts import host_of
 from plateau_core.authority.arming import is_armed
-from plateau_core.clock import DAY
 from plateau_core.errors import PlateauError
-from plateau_core.files import remove, write_json
 from plateau_core.presence import Presence
 from plateau_core.processes import run_process
-from plateau_core.root import state_path, writable_state_path
 
-_TICKETS = "launch"
-_TICKET_SECONDS = DAY
 _NO_TICKET = "staged"
 # A new pane has the tmux server's environment. These decide what it runs and finds.
 _FOR_A_PANE = ("PATH", "XDG_STATE_HOME", RESUME_VARIABLE, TICKET_VARIABLE)
@@ -84,7 +75,7 @@ def prepare_launch(
         stage(task_of(root, handoff), handoff, presence, time.time(), host)
     else:
         save_copy(root, handoff)
-        ticket = _issue_ticket(root, handoff, host)
+        ticket = issue_ticket(root, handoff, host)
     dropped = {SWITCH, *_session_identity()}
     env = {name: value for name, value in os.environ.items() if name not in dropped}
     env |= {TICKET_VARIABLE: ticket, RESUME_VARIABLE: handoff.session}
@@ -113,23 +104,3 @@ def open_in_tmux(launch: Launch) -> None:
     finished = run_process(split, cwd=launch.root, timeout=10)
     if finished.exit_code:
         raise PlateauError(f"tmux could not open a pane ({finished.stderr.strip()})")
-
-
-def _issue_ticket(root: Path, handoff: Handoff, host: Host) -> str:
-    ticket = host.name + os.urandom(8).hex()
-    path = Path(writable_state_path(root, _TICKETS, f"{ticket}.json"))
-    for old in path.parent.glob("*.json"):
-        with suppress(OSError):
-            if time.time() - old.stat().st_mtime > _TICKET_SECONDS:
-                remove(old)
-    write_json(path, as_json(handoff))
-    return ticket
-
-
-def redeem_ticket(root: Path, ticket: str, host: str) -> Handoff | None:
-    is_for_it = ticket.isalnum() and ticket.startswith(host)
-    if not (is_for_it and os.path.exists(state_path(root, _TICKETS, f"{ticket}.json"))):
-        return None
-    path = Path(writable_state_path(root, _TICKETS, f"{ticket}.json"))
-    handoff = load(path)
-    return handoff if remove(path) else None

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from plateau_bridge.handoff.model import HandoffLine, Part, line
 from plateau_bridge.handoff.session import SessionFacts
+from plateau_core.checkpoint.files import evidence_path
 from plateau_core.checkpoint.freshness import freshness_of, gaps_of
-from plateau_core.checkpoint.save import evidence_path
 from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.git import current_branch, git_value
 from plateau_core.root import relative

@@ -9,7 +9,6 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from plateau_bridge.hosts.registry import HOSTS
-from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.memory import history, notes
 from plateau_bridge.sessions.registry import tracked_sessions
 from plateau_bridge.store import memory_tables
@@ -61,6 +60,8 @@ def catch_up_on(root: Path, start: str | None, warn: Callable[[str], None] | Non
 
     One that only the hooks have seen counts, and so does one that only left a handoff.
     """
+    from plateau_bridge.ingest.importer import catch_up  # which delivering does without
+
     try:
         catch_up(root)
     except (StoreBusy, StoreUnwritable) as error:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 Id = TypeVar("Id", bound=Hashable)
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(NamedTuple):
     """What the rule needs to know of a node."""
 
     turn: int
@@ -18,13 +16,20 @@ class Placed:
     is_rederived: bool = False  # it exists only because something was forgotten
 
 
-@dataclass(frozen=True)
 class Carry(Generic[Id]):
-    cutoff: int  # the first turn that is still in the window
-    needed: tuple[Id, ...]  # knowledge that the turn descends from, nearest first
-    old: tuple[Id, ...]  # the part of it that has left the window
-    carried: tuple[Id, ...]
-    rederived: int
+    def __init__(
+        self,
+        cutoff: int,
+        needed: tuple[Id, ...],
+        old: tuple[Id, ...],
+        carried: tuple[Id, ...],
+        rederived: int,
+    ) -> None:
+        self.cutoff = cutoff  # the first turn that is still in the window
+        self.needed = needed  # knowledge that the turn descends from, nearest first
+        self.old = old  # the part of it that has left the window
+        self.carried = carried
+        self.rederived = rederived
 
     @property
     def reachable(self) -> str:

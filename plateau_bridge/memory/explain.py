@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from sqlite3 import Connection
 
 from plateau_bridge.memory.ancestry import Relative, ancestors, descendants
-from plateau_bridge.memory.freshness import Disk, freshness_of
+from plateau_bridge.memory.freshness import STALE, UNCHECKED, Disk
 from plateau_bridge.memory.graph import Node, get_nodes, key_of, parse_key
+from plateau_bridge.model.events import EDIT
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
+from plateau_bridge.store.receipts import get_receipt, is_edited_after
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.text import clip
 
@@ -95,3 +98,14 @@ def explain(root: StrPath, key: str, limit: int = 50, session: str | None = None
         nodes = [node, *(each.node for each in above + below)]
         freshness = {each.id: freshness_of(db, disk, each) for each in nodes}
     return Explanation(node, above[:limit], below, len(above) > limit, freshness)
+
+
+def freshness_of(db: Connection, disk: Disk, node: Node) -> str:
+    """What an edit wrote is not stale just because the session went on to edit the file again."""
+    found = disk.freshness(node.file, node.file_hash)
+    if found != STALE:
+        return found
+    source = get_receipt(db, node.receipt)
+    is_own_work = source is not None and source.kind == EDIT and source.file == node.file
+    is_rewritten = is_own_work and is_edited_after(db, node.session, node.file, node.receipt)
+    return UNCHECKED if is_rewritten else STALE

@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 import os
-from sqlite3 import Connection
 
-from plateau_bridge.memory.graph import Node
-from plateau_bridge.model.events import EDIT
-from plateau_bridge.store.receipts import get_receipt, is_edited_after
 from plateau_core.errors import PlateauError, StrPath
 from plateau_core.files import hash_bytes, hash_file, read_bytes
 
@@ -15,17 +11,6 @@ LIVE, STALE, GONE, UNCHECKED = "live", "stale", "gone", ""
 _LARGEST_TEXT = 512 * 1024
 _LARGEST_HASHED = 16 * 1024 * 1024
 _ALLOWANCE = 48 * 1024 * 1024
-
-
-def freshness_of(db: Connection, disk: Disk, node: Node) -> str:
-    """What an edit wrote is not stale just because the session went on to edit the file again."""
-    found = disk.freshness(node.file, node.file_hash)
-    if found != STALE:
-        return found
-    source = get_receipt(db, node.receipt)
-    is_own_work = source is not None and source.kind == EDIT and source.file == node.file
-    is_rewritten = is_own_work and is_edited_after(db, node.session, node.file, node.receipt)
-    return UNCHECKED if is_rewritten else STALE
 
 
 class Disk:

@@ -68,9 +68,10 @@ def build_index(
     lines = [line for section in kept for line in section]
     room -= sum(len(line) + 1 for line in lines)
     chosen = select(entries, room, boundary, settings.number("selector.bridge_quota"))
-    while sum(len(line) + 1 for line in laid_out(chosen)) > room:  # masking can lengthen a line
+    # Masking can lengthen a line.
+    while sum(map(len, working := list(laid_out(chosen)))) + len(working) > room:
         chosen.pop()
-    lines += laid_out(chosen)
+    lines += working
     if not lines:
         return Index()
 

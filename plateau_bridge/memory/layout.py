@@ -14,7 +14,7 @@ LONGEST_NAMES = 600  # characters. More go on another line with the file, so tha
 
 def folder_of(entry: WorkingItem) -> str:
     """With `./` where the line could otherwise pass for one of another kind, such as `goal:`."""
-    folder = os.path.join(os.path.dirname(safe(entry.subject)), "")
+    folder = os.path.join(os.path.dirname(entry.safe_subject), "")
     is_plain = folder.startswith("/") or folder.split() == [folder]
     return folder if is_plain else f"./{folder}"
 
@@ -28,8 +28,8 @@ def file_lines(entry: WorkingItem, names: Iterable[str]) -> list[str]:
         parts[-1] += f" {name}"
     marks = (CHANGED * (entry.outcome == EDITED), ASKED_FOR * entry.is_asked_for)
     end = "".join(f" {mark}" for mark in (*marks, WARNINGS.get(entry.freshness)) if mark)
-    file = os.path.basename(safe(entry.subject))  # made safe whole, as a tag may span a slash
-    return [f"{file}{':' * bool(part)}{safe(part)}{end}" for part in parts]
+    file = os.path.basename(entry.safe_subject)
+    return [f"{file}:{safe(part)}{end}" if part else file + end for part in parts]
 
 
 def call_line(entry: WorkingItem) -> str:

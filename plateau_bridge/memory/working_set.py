@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from functools import cached_property
 from sqlite3 import Connection
 
 from plateau_bridge.memory.evidence import CHANNELS, SHOWN, Features, Meeting, SessionFeatures
 from plateau_bridge.memory.failures import command_of
 from plateau_bridge.memory.freshness import GONE, STALE, Disk
+from plateau_bridge.memory.lines import safe
 from plateau_bridge.memory.names import is_compound
 from plateau_bridge.memory.terms import Terms, term_of
 from plateau_bridge.memory.weights import FILE_WEIGHTS, NAME_WEIGHTS
@@ -39,21 +40,23 @@ _ASKED_FOR = 0.5  # the least chance of what the request names, however old
 _STICKY = 1.2
 
 
-@dataclass
 class WorkingItem:
     """A file or a repeated call that may get a line."""
 
-    kind: str
-    subject: str
-    outcome: str
-    receipt: int
-    uses: int = 0
-    chance: float = 0.0
-    names: dict[str, float] = field(default_factory=dict)  # each with its own chance
-    defined: set[str] = field(default_factory=set)
-    file_hash: str | None = None
-    freshness: str = ""
-    is_asked_for: bool = False
+    def __init__(self, kind: str, subject: str, outcome: str, receipt: int) -> None:
+        self.kind, self.subject, self.outcome, self.receipt = kind, subject, outcome, receipt
+        self.uses = 0
+        self.chance = 0.0
+        self.names: dict[str, float] = {}  # each with its own chance
+        self.defined: set[str] = set()
+        self.file_hash: str | None = None
+        self.freshness = ""
+        self.is_asked_for = False
+
+    @cached_property
+    def safe_subject(self) -> str:
+        """Made safe whole, as a tag may span a slash."""
+        return safe(self.subject)
 
 
 def score(features: Features, weights: dict[str, float]) -> float:
@@ -166,16 +169,13 @@ def _entry(path: str, met: list[Meeting]) -> WorkingItem:
     """A line names the closest contact that the agent had."""
     opened = [each for each in met if each.how in (EDITED, OPENED)]
     hows = {each.how for each in met}
-    return WorkingItem(
-        FILE,
-        path,
-        next(how for how in CHANNELS if how in hows),
-        (opened or met)[0].receipt,
-        uses=len(opened),
-        defined={name for each in opened for name in each.defined.split()},
-        # Only the newest counts: an older hash would call the agent's own later edit a change.
-        file_hash=opened[0].file_hash if opened else None,
-    )
+    closest = next(how for how in CHANNELS if how in hows)
+    entry = WorkingItem(FILE, path, closest, (opened or met)[0].receipt)
+    entry.uses = len(opened)
+    entry.defined = {name for each in opened for name in each.defined.split()}
+    # Only the newest counts: an older hash would call the agent's own later edit a change.
+    entry.file_hash = opened[0].file_hash if opened else None
+    return entry
 
 
 def _settle_names(entries: list[WorkingItem]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from plateau_core.plangate.position import OUTDATED
+from plateau_core.tasks.task import Task
 
 DECISION_LOG = "decision-log.jsonl"
 ASSERTED = "asserted"
@@ -20,6 +21,11 @@ _STAMP = re.compile(r"commit (\w+), content (\w+), plan (\w+)")
 
 def unmarked(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(_MARK.sub("", item) for item in items)
+
+
+def evidence_path(task: Task, gate_id: str) -> str:
+    folder = f"tasks/{task.id}" if task.is_plangate else task.id
+    return f".plateau/{folder}/gates/{gate_id}.gate.json"
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,15 @@ from plateau_core.checkpoint.draft import (
     proving_gate,
     trusted_position,
 )
-from plateau_core.checkpoint.files import ASSERTED, DECISION_LOG, PENDING, Stamp, short, unmarked
+from plateau_core.checkpoint.files import (
+    ASSERTED,
+    DECISION_LOG,
+    PENDING,
+    Stamp,
+    evidence_path,
+    short,
+    unmarked,
+)
 from plateau_core.checkpoint.freshness import NO_NEXT_ACTION
 from plateau_core.checkpoint.rewrite import Kept, Values, rewrite
 from plateau_core.checkpoint.task_info import TaskInfo
@@ -225,11 +233,6 @@ def _marked_claim(claim: str, task_info: TaskInfo) -> str:
     if gate_id := proving_gate(claim, task_info):
         return f"{claim} (gate passed: {evidence_path(task_info.task, gate_id)})"
     return f"{claim} ({PENDING})"
-
-
-def evidence_path(task: Task, gate_id: str) -> str:
-    folder = f"tasks/{task.id}" if task.is_plangate else task.id
-    return f".plateau/{folder}/gates/{gate_id}.gate.json"
 
 
 def _progress(task_info: TaskInfo) -> tuple[str, ...]:

@@ -313,6 +313,13 @@ def test_a_turn_with_no_plan_loads_nothing_slow(project, event):
     assert not loaded & {"dataclasses", "typing"}
 
 
+def test_the_index_of_a_session_with_no_plan_loads_no_dataclasses(project):
+    Agent(project).send("PostToolUse", **CALL)
+
+    loaded = loaded_by(project, "SessionStart", "plateau-hook", source="compact")
+    assert "plateau_bridge.memory.index" in loaded and "dataclasses" not in loaded
+
+
 def test_the_manual_lists_the_table():
     manual = (Path(__file__).parents[2] / "docs/hooks.md").read_text()
 

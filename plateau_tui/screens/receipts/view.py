@@ -11,7 +11,8 @@ from pathlib import Path
 from sqlite3 import Connection, OperationalError
 
 from plateau_bridge.memory.ancestry import Relative, ancestors, descendants
-from plateau_bridge.memory.freshness import Disk, freshness_of
+from plateau_bridge.memory.explain import freshness_of
+from plateau_bridge.memory.freshness import Disk
 from plateau_bridge.memory.graph import Arrow, Node, arrows_into, get_nodes, knowledge_between
 from plateau_bridge.store import memory_tables
 from plateau_bridge.store.connection import reading
