@@ -17,8 +17,8 @@ def rewind(db: Connection, event: Rewind) -> None:
     """Forget the abandoned turns. Their calls stay receipts, since they ran."""
     span = {"session": event.session, "to": event.to, "until": event.time}
     (span["since"],) = db.execute(
-        "SELECT min(time) FROM requests WHERE session = :session AND follows = :to"
-        " AND time < :until",
+        "SELECT min(time) FROM requests INDEXED BY requests_by_branch"
+        " WHERE session = :session AND follows = :to AND time < :until",
         span,
     ).fetchone()
     if span["since"] is None:
@@ -78,8 +78,9 @@ def _set_steps_aside(db: Connection, session: str, within: str, span: dict[str, 
 def withdraw_request(db: Connection, prompt: MachinePrompt) -> None:
     """A hook cannot tell a timer's prompt from a person's. Its work joins the turn before."""
     candidates = db.execute(
-        """SELECT id, text, line_id FROM requests WHERE session = :session
-        AND (line_id = :line_id OR line_id = '' AND abs(time - :time) < 60)""",
+        """SELECT id, text, line_id FROM requests INDEXED BY requests_by_line
+        WHERE session = :session AND line_id IN (:line_id, '')
+        AND (line_id = :line_id OR abs(time - :time) < 60) ORDER BY time, id""",
         vars(prompt),
     ).fetchall()
     for request, text, line_id in candidates:

@@ -68,14 +68,15 @@ def learn_outcome(db: Connection, receipt: int, call: Call, seen: Observation) -
     """A call that was refused or interrupted says nothing about the project, either way."""
     if call.was_stopped:
         return
+    # Only a check's verdict settles a superseded error, and those pile up in a long session.
     has_verdict = any(check.outcome for check in call.checks)
+    unsettled = "state != 'resolved'" if has_verdict else "state = 'open'"
     rows = db.execute(
         "SELECT id, command, path, text, last_receipt, state, (SELECT folder FROM checks"
-        "  WHERE session = :session AND receipt = last_receipt AND outcome = 'fail')"
-        " FROM knowledge INDEXED BY knowledge_unresolved WHERE session = :session"
-        " AND state != 'resolved' AND last_receipt < :receipt AND (state = 'open' OR :all)"
-        " ORDER BY last_receipt DESC LIMIT :most",
-        {"session": call.session, "receipt": receipt, "all": has_verdict, "most": _MAX_UNRESOLVED},
+        "  WHERE session = knowledge.session AND receipt = last_receipt AND outcome = 'fail')"
+        f" FROM knowledge WHERE session = ? AND {unsettled} AND last_receipt < ?"
+        " ORDER BY last_receipt DESC LIMIT ?",
+        (call.session, receipt, _MAX_UNRESOLVED),
     ).fetchall()
     if rows:
         _settle(db, receipt, call, seen, [_Unresolved(row) for row in rows])

@@ -141,6 +141,7 @@ _TURNS = (
     "ALTER TABLE bookmarks ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0",
     "UPDATE bookmarks SET outdated = 1 WHERE session != ''",
     "CREATE INDEX receipts_edits ON receipts (session, file, id) WHERE kind = 'edit'",
+    "CREATE INDEX knowledge_open ON knowledge (session, last_receipt) WHERE state = 'open'",
     "DROP TRIGGER receipts_changed",
     _on_change("receipts", "reason", "agent", "kind", "target", "detail"),
     """CREATE TABLE checks (

@@ -11,14 +11,17 @@ import pytest
 
 from bench.fixtures import session_name, write_transcript
 from plateau_bridge.hosts.claude_code.calls import call_events
+from plateau_bridge.hosts.reading import transcript_events
 from plateau_bridge.ingest import batches, import_run
 from plateau_bridge.ingest.importer import catch_up
-from plateau_bridge.ingest.recorder import record_live
-from plateau_bridge.model.events import HOOK, Origin
-from plateau_bridge.store.connection import reading, store_path
+from plateau_bridge.ingest.recorder import Recorder, record_live
+from plateau_bridge.model.events import HOOK, Origin, Request
+from plateau_bridge.store.connection import memory_store, reading, store_path
 from plateau_bridge.store.receipts import Filter, count_receipts
+from plateau_core.settings.load import load_settings
 from tests.support.project import BIN
 from tests.support.store import imported
+from tests.support.transcripts import Transcript
 
 
 def count(root):
@@ -63,6 +66,26 @@ def test_an_import_killed_again_and_again_ends_complete(project):
     with reading(project.root) as db:
         assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
         assert db.execute("SELECT count(*) FROM steps").fetchone() == (calls,)
+
+
+def test_a_late_turn_asks_no_more_of_the_store_than_an_early_one(project):
+    log, db, steps = Transcript(project.root), memory_store(), []
+    recorder = Recorder(db, project.root, load_settings(project.root))
+    for number in range(120):
+        log.prompt(f"Try it for the {number}th time")
+        log.prompt("<task-notification>done</task-notification>")
+        log.bash("./deploy", f"Error: no host {number}", failed=True)
+    events = list(transcript_events(log.path, []))
+    starts = [place for place, event in enumerate(events) if type(event) is Request]
+
+    def work_for(turns):
+        steps.clear()
+        recorder.record(events[starts[turns.start] : starts[turns.stop]])
+        return len(steps)
+
+    db.set_progress_handler(lambda: steps.append(None), 1)
+    _, early, _, late = map(work_for, (range(5), range(5, 15), range(15, 105), range(105, 115)))
+    assert late < 1.1 * early
 
 
 def learned(root):
