@@ -1,7 +1,5 @@
 """Drafting, approving and accepting, through their dialogs."""
 
-from unittest.mock import patch
-
 from plateau_core.presence import prove_presence
 from tests.support.app import press, running, screen_text, see, toasts, type_code, type_text, until
 from tests.support.plans import approved, row, write_plan
@@ -109,9 +107,8 @@ async def test_a_plan_from_the_test_command_is_written_only_once_approved(projec
         assert "$ make test" in screen_text(pilot.app)
         assert not (project.root / PLAN).exists()
         await type_code(pilot)
-        with patch.object(pilot.app, "tell", wraps=pilot.app.tell) as tell:  # a toast soon goes
-            await press(pilot, "y", "escape")
-            await until(pilot, lambda: "Every gate is green already" in str(tell.call_args_list))
+        await press(pilot, "y", "escape")
+        await until(pilot, lambda: "Every gate is green already" in str(toasts(pilot.app)))
         assert "Gates 1/1" in screen_text(pilot.app)
         assert "UNPROVEN: the gates pass, but nothing has changed" in screen_text(pilot.app)
 

@@ -8,10 +8,10 @@ async def test_toasts_that_a_dialog_cleared_leave_no_gap(project):
         await settle(pilot)
         app, before = pilot.app, screen_text(pilot.app)
         for words in ("the first", "the second"):
-            app.tell(words, seconds=60)
+            app.tell(words)
         await see(pilot, "the second")
         await press(pilot, "?", "escape")
-        app.tell("the third", seconds=60)
+        app.tell("the third")
         await see(pilot, "the third")
         await pilot.click("Toast")
-        await until(pilot, lambda: screen_text(app) == before, seconds=8)
+        await until(pilot, lambda: screen_text(app) == before)

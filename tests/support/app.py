@@ -5,12 +5,16 @@ import time
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual.notifications import Notification
 
 from plateau_core.presence import Presence
 from plateau_tui.app import PlateauApp
 
 SMALL, LARGE = (80, 24), (140, 40)
 NOW = 1_800_000_000.0
+
+# A toast lasts four seconds, which a busy machine can spend between a key and the assertion.
+Notification.time_left = 3600.0
 
 
 def make_app(root, *, app_class=PlateauApp, now=None, watch=False, **options):
