@@ -75,7 +75,11 @@ async def test_approval_gives_notice_and_a_baseline_run_marks_what_is_green(proj
         assert "altered" in screen_text(pilot.app)
         await type_code(pilot)
         assert status_of(project).gates[1].result is None
-        await press(pilot, "y", "escape")
+        await press(pilot, "y")
+        await see(pilot, "Arm the gatekeeper too?")
+        assert status_of(project).gates[1].result is not None
+        assert toasts(pilot.app) == []
+        await press(pilot, "escape")
         assert toasts(pilot.app) == ["Green already, without the work: T2."]
         assert "was green" in screen_text(pilot.app)
 

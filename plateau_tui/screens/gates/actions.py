@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 
 from plateau_core.errors import PlateauError
@@ -27,11 +28,12 @@ async def verify_all(app: Cockpit) -> None:
     await _verify(app, [])
 
 
-async def verify_baseline(app: Cockpit) -> None:
+async def verify_baseline(app: Cockpit, dialogs_closed: asyncio.Event) -> None:
     """Before any work: a gate that passes now cannot show it."""
     await _verify(app, [])
     gates = (await status_now(app)).gates
     green = [gate.row.id for gate in gates if gate.evidence is Evidence.KEPT]
+    await dialogs_closed.wait()  # One that opened later would clear the toast unread.
     if len(green) == len(gates):
         words = "Every gate is green already. Only a new test that fails today can prove the work."
         app.tell(words, severity="warning", seconds=10)

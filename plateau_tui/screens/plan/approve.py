@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from typing import Literal, cast
 
@@ -44,8 +45,13 @@ async def approve_plan(app: Cockpit) -> None:
         await _offer_restoring(app, status)
         return
     if await _review(app, status, draft, presence):
-        await _offer_baseline_run(app)
-        await _offer_arming(app)
+        answered = asyncio.Event()
+        if await _wants_baseline_run(app):
+            app.perform(lambda app: verify_baseline(app, dialogs_closed=answered))
+        try:
+            await _offer_arming(app)
+        finally:
+            answered.set()
 
 
 async def _review(app: Cockpit, status: TaskStatus, draft: str | None, who: Presence) -> bool:
@@ -94,11 +100,12 @@ async def _decline(app: Cockpit, request: ApprovalRequest, who: Presence) -> boo
     return bool(answer)
 
 
-async def _offer_baseline_run(app: Cockpit) -> None:
-    if await app.blocking(_is_unrun_baseline, await status_now(app)):
-        body = text("A gate that passes already cannot show that the work gets done.")
-        if await app.ask(Confirm("Approved. Run the gates before the work?", body, "run them")):
-            app.perform(verify_baseline)
+async def _wants_baseline_run(app: Cockpit) -> bool:
+    if not await app.blocking(_is_unrun_baseline, await status_now(app)):
+        return False
+    body = text("A gate that passes already cannot show that the work gets done.")
+    question = Confirm("Approved. Run the gates before the work?", body, "run them")
+    return bool(await app.ask(question))
 
 
 def _is_unrun_baseline(status: TaskStatus) -> bool:
