@@ -49,7 +49,7 @@ class Checkout:
 
 
 @dataclass(frozen=True)
-class TaskGlance:
+class TaskSummary:
     """A checkout's approved task."""
 
     id: str
@@ -65,7 +65,7 @@ class TaskGlance:
 
 
 @dataclass(frozen=True)
-class ChecksGlance:
+class ChecksSummary:
     """A checkout's standing checks, and what they said of one session's last stop."""
 
     outcomes: tuple[tuple[str, str], ...]  # each command, and its gate state
@@ -91,8 +91,8 @@ class ListedSession:
     context: int | None = None
     cost: float | None = None
     checks: tuple[tuple[str, str], ...] = ()  # command and outcome, newest first
-    task: TaskGlance | None = None
-    standing: ChecksGlance | None = None
+    task: TaskSummary | None = None
+    standing: ChecksSummary | None = None
     # It is the last to have worked on a task that waits for a person, or its checks wait for one.
     is_halted: bool = False
 

@@ -7,7 +7,7 @@ import os
 import time
 from pathlib import Path
 
-from plateau_bridge.board.listing import Checkout, ChecksGlance, TaskGlance
+from plateau_bridge.board.listing import Checkout, ChecksSummary, TaskSummary
 from plateau_core.authority.storage import record_path
 from plateau_core.checks.calls import approval_path, checks_path, has_checks
 from plateau_core.errors import PlateauError
@@ -20,11 +20,11 @@ _UNSEEN_EDIT_SECONDS = 60  # No hook tells of a person's edit, which makes a che
 
 class TaskWatch:
     def __init__(self) -> None:
-        self._tasks: dict[str, TaskGlance | None] = {}
+        self._tasks: dict[str, TaskSummary | None] = {}
         self._signs: dict[str, object] = {}
         self._looked_at: dict[str, float] = {}
 
-    def of(self, root: str) -> TaskGlance | None:
+    def of(self, root: str) -> TaskSummary | None:
         return self._tasks.get(root)
 
     def look_at(self, checkout: Checkout) -> bool:
@@ -40,7 +40,7 @@ class TaskWatch:
             self._tasks[root] = self._signs[root] = None  # its own cockpit says what is wrong
         return self.of(root) != before
 
-    def _measured(self, root: str) -> TaskGlance | None:
+    def _measured(self, root: str) -> TaskSummary | None:
         # Most projects have no task, and these would delay the first frame.
         from plateau_core.tasks.model import GateState
         from plateau_core.tasks.quick_status import quick_status
@@ -54,44 +54,44 @@ class TaskWatch:
             return None
         passing = sum(gate.state is GateState.PASS for gate in status.gates)
         facts = (status.label, str(status.proof), redact(status.reason))
-        return TaskGlance(status.task.id, *facts, passing, len(status.gates))
+        return TaskSummary(status.task.id, *facts, passing, len(status.gates))
 
 
 class ChecksWatch:
     def __init__(self) -> None:
         # By root, then by session. The empty id is any session with no verdict.
-        self._glances: dict[str, dict[str, ChecksGlance]] = {}
+        self._summaries: dict[str, dict[str, ChecksSummary]] = {}
         self._signs: dict[str, object] = {}
         self._looked_at: dict[str, float] = {}
 
-    def of(self, root: str, session: str) -> ChecksGlance | None:
-        glances = self._glances.get(root, {})
-        return glances.get(session) or glances.get("")
+    def of(self, root: str, session: str) -> ChecksSummary | None:
+        summaries = self._summaries.get(root, {})
+        return summaries.get(session) or summaries.get("")
 
     def look_at(self, checkout: Checkout) -> bool:
         """Whether they have changed."""
-        root, now, before = checkout.root, time.monotonic(), self._glances.get(checkout.root, {})
+        root, now, before = checkout.root, time.monotonic(), self._summaries.get(checkout.root, {})
         if now - self._looked_at.get(root, -math.inf) < _TRUSTED_SECONDS:
             return False
         self._looked_at[root] = now
         try:
             has_some = not checkout.is_gone and has_checks(root)
-            self._glances[root] = self._measured(root, now) if has_some else {}
+            self._summaries[root] = self._measured(root, now) if has_some else {}
         except (PlateauError, OSError):
-            self._glances[root], self._signs[root] = {}, None
-        return self._glances[root] != before
+            self._summaries[root], self._signs[root] = {}, None
+        return self._summaries[root] != before
 
-    def _measured(self, root: str, now: float) -> dict[str, ChecksGlance]:
+    def _measured(self, root: str, now: float) -> dict[str, ChecksSummary]:
         from plateau_core.checks.status import checks_status, verdict_word
 
         files = (approval_path(root), *(checks_path(root, name) for name in ("", "turns", "calls")))
         signs = (*map(file_stamp, files), now // _UNSEEN_EDIT_SECONDS)
         if signs == self._signs.get(root):
-            return self._glances[root]
+            return self._summaries[root]
         self._signs[root], status = signs, checks_status(Path(root))
         outcomes = tuple((check.row.command, check.state.value) for check in status.checks)
-        return {"": ChecksGlance(outcomes)} | {
-            turn.session: ChecksGlance(
+        return {"": ChecksSummary(outcomes)} | {
+            turn.session: ChecksSummary(
                 outcomes, verdict_word(turn.verdict), turn.reason, turn.question
             )
             for turn in status.turns

@@ -27,6 +27,18 @@ _ANSWER_AS_JSON = (
 _MAX_OBJECTS_TRIED = 200
 
 
+def unsandboxed_powers(commands: str) -> dict[Access, str]:
+    """What "workers may" do on a host that limits them by tool; at most they run `commands`."""
+    return {
+        Access.NONE: "use no tools",
+        Access.READ: "read and search files. They cannot edit or run anything",
+        Access.EDIT: (
+            "read files, and edit them in a worktree of their own. They cannot run anything"
+        ),
+        Access.WORK: f"read files and edit them in the worktree. They can run {commands}",
+    }
+
+
 @dataclass(frozen=True)
 class WorkerCommand:
     argv: Sequence[str]

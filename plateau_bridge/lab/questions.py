@@ -24,7 +24,7 @@ _INSTRUCTION = "Answer from memory, on one line and with nothing else. If unsure
 
 
 @dataclass(frozen=True)
-class Question:
+class ProbeQuestion:
     kind: str  # what it is about: something `read`, an `exec`, or something `decided`
     text: str
     expected: str
@@ -40,14 +40,14 @@ class Question:
         return f"{_INSTRUCTION}\n{self.text}"
 
 
-def next_question(db: Connection, session: str, asked: Collection[str]) -> Question | None:
+def next_question(db: Connection, session: str, asked: Collection[str]) -> ProbeQuestion | None:
     """The oldest unasked fact of the age whose turn it is, else of the next age that has one."""
     ages = len(AGE_LIMITS) + 1
     unasked = [each for each in _questions(db, session) if each.id not in asked]
     return min(unasked, key=lambda each: (age_bucket(each.age) - len(asked)) % ages, default=None)
 
 
-def grade(question: Question, answer: str) -> str:
+def grade(question: ProbeQuestion, answer: str) -> str:
     said, expected = _normal(answer), _normal(question.expected)
     if said == expected:
         return EXACT
@@ -58,7 +58,7 @@ def grade(question: Question, answer: str) -> str:
     return FUZZY if wanted and len(wanted & _words(said)) >= _FUZZY_SHARE * len(wanted) else WRONG
 
 
-def _questions(db: Connection, session: str) -> Iterator[Question]:
+def _questions(db: Connection, session: str) -> Iterator[ProbeQuestion]:
     """Oldest first. One with two answers, as when two files define a name, is left out."""
     timeline = _Timeline(db, session)
     rows = db.execute(
@@ -67,7 +67,7 @@ def _questions(db: Connection, session: str) -> Iterator[Question]:
         WHERE k.session = ? AND k.kind IN (?, ?) AND r.agent_id = '' ORDER BY r.id""",
         (session, SYMBOL, ERROR),
     )
-    by_text: dict[str, list[Question]] = {}
+    by_text: dict[str, list[ProbeQuestion]] = {}
     for kind, path, name, line, command, how, time in rows:
         if kind == ERROR:
             about = ("exec", f"What error line did `{command}` print?", line)
@@ -75,7 +75,7 @@ def _questions(db: Connection, session: str) -> Iterator[Question]:
             about = ("decided", f"In which file did you write `{name}`?", path)
         else:
             about = ("read", f"Quote the line that defines `{name}` in {path}.", line)
-        by_text.setdefault(about[1], []).append(Question(*about, *timeline.since(time)))
+        by_text.setdefault(about[1], []).append(ProbeQuestion(*about, *timeline.since(time)))
     for question, *rivals in by_text.values():
         is_whole = MASK not in question.expected and not question.expected.endswith("…")
         untold = _words(question.expected) - _words(question.text)

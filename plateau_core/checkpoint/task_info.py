@@ -10,7 +10,7 @@ from plateau_core.content.scanner import measure
 from plateau_core.errors import PlateauError, Problem
 from plateau_core.files import modified_at
 from plateau_core.plan.model import Row
-from plateau_core.plangate.contents import Contents, TodoItem, declared_mode, read_contents
+from plateau_core.plangate.contents import Contents, WorkItem, declared_mode, read_contents
 from plateau_core.plangate.labels import PositionField
 from plateau_core.plangate.phases import Phase
 from plateau_core.plangate.position import CURRENT_STATE, Documents, Position, read_position
@@ -63,12 +63,12 @@ class TaskInfo:
         return sorted(waiting, key=lambda gate: gate.passed_earlier)
 
     @property
-    def work(self) -> list[TodoItem]:
+    def work(self) -> list[WorkItem]:
         """The plan's rows, then the items of todo.md."""
         return [*map(work_of, self.status.in_plan_order), *self.contents.todos]
 
     @property
-    def open_work(self) -> list[TodoItem]:
+    def open_work(self) -> list[WorkItem]:
         """Finished tasks often leave every box empty, and such a list says nothing."""
         is_kept_up = any(todo.ticked for todo in self.contents.todos)
         abandoned = Phase.EXEC.is_before(self.phase) and not is_kept_up
@@ -107,9 +107,9 @@ class TaskInfo:
         return ""
 
 
-def work_of(work: GateStatus | Row) -> TodoItem:
+def work_of(work: GateStatus | Row) -> WorkItem:
     row = work if isinstance(work, Row) else work.row
-    return TodoItem(row.id, row.action, row.ticked)
+    return WorkItem(row.id, row.action, row.ticked)
 
 
 def look_at(task: Task, session: str = "") -> TaskInfo:

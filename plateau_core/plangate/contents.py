@@ -21,7 +21,7 @@ _CONSTRAINTS = ("Constraints", "Global Constraints", "Non-goals", "制約")
 
 
 @dataclass(frozen=True)
-class TodoItem:
+class WorkItem:
     id: str
     text: str
     ticked: bool
@@ -42,10 +42,10 @@ class Contents:
     criteria: tuple[str, ...] = ()
     out_of_scope: tuple[str, ...] = ()
     test_cases: tuple[str, ...] = ()
-    todos: tuple[TodoItem, ...] = ()
+    todos: tuple[WorkItem, ...] = ()
 
     @property
-    def open_todos(self) -> list[TodoItem]:
+    def open_todos(self) -> list[WorkItem]:
         return [todo for todo in self.todos if not (todo.ticked or todo.for_a_person)]
 
 
@@ -87,7 +87,7 @@ def declared_mode(plan: str) -> str:
     return next((mode for item in (*named, *items[:1]) if (mode := mode_of(item))), "")
 
 
-def read_todos(text: str) -> tuple[TodoItem, ...]:
+def read_todos(text: str) -> tuple[WorkItem, ...]:
     todos, under_human_heading = [], False
     for rows in unwrapped(rows_of(text)):
         row = rows[0]
@@ -99,6 +99,6 @@ def read_todos(text: str) -> tuple[TodoItem, ...]:
             todo_id = _TODO_ID.match(item)
             words = _TAG.sub("", item[todo_id.end() if todo_id else 0 :])
             todos.append(
-                TodoItem(todo_id[1] if todo_id else "", words, box[1] != " ", for_a_person)
+                WorkItem(todo_id[1] if todo_id else "", words, box[1] != " ", for_a_person)
             )
     return tuple(todos)

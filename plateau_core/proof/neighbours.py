@@ -39,7 +39,7 @@ _INCIDENTAL = re.compile(r"_plateau\d+_|(?<=\w\.go):\d+|0x[0-9a-f]+")
 
 
 @dataclass(frozen=True)
-class Failure:
+class CopyFailure:
     line: int  # Counted from the start of the copy, and 0 if it lies elsewhere.
     got: str
 
@@ -130,7 +130,7 @@ class Neighbours:
             replace(self._failed, name=name + _MARK.format(n)) for n in range(len(self._copies))
         ]
 
-    def failures(self, report: TestReport, number: int) -> tuple[Failure, ...] | None:
+    def failures(self, report: TestReport, number: int) -> tuple[CopyFailure, ...] | None:
         """Empty if that copy passed, and None if it did not run."""
         ran = [test for test in report.tests if _MARK.format(number) in test.name]
         if all(test.outcome is CaseOutcome.SKIPPED for test in ran):
@@ -138,7 +138,7 @@ class Neighbours:
         height = self._copies[0].count("\n") + 1
         first = self._source.data.count(b"\n", 0, self._start) + number * height
         return tuple(
-            Failure(
+            CopyFailure(
                 test.line - first if 0 < test.line - first <= height else 0,
                 _INCIDENTAL.sub("", test.got or test.message),
             )

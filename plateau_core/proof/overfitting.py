@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from plateau_core.proof.mixtures import Mixtures
 from plateau_core.proof.model import Finding, in_a_sentence
-from plateau_core.proof.neighbours import Failure, Neighbours, definition_of, literals_of
+from plateau_core.proof.neighbours import CopyFailure, Neighbours, definition_of, literals_of
 from plateau_core.proof.reports.model import TestResult
 from plateau_core.proof.sabotage import the_work
 from plateau_core.proof.source.assertions import CALLS, is_assertion
@@ -26,7 +26,7 @@ from plateau_core.text import clip, holds_word
 _STEPS = (1, -1)
 _MOST_TESTS, _MOST_LITERALS, _MOST_PIECES = 50, 8, 8
 
-Failures = tuple[Failure, ...]
+Failures = tuple[CopyFailure, ...]
 
 
 @dataclass(frozen=True)

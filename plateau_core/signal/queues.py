@@ -27,7 +27,7 @@ Entry = TypeVar("Entry")
 
 
 @dataclass
-class Batch:
+class TakenProposals:
     """Proposals taken from the queues. Their files stay until `finish`, in case we are killed."""
 
     facts: list[Fact] = field(default_factory=list)
@@ -47,9 +47,9 @@ def anything_queued(root: StrPath) -> bool:
     )
 
 
-def take(root: StrPath) -> Batch:
+def take(root: StrPath) -> TakenProposals:
     """Call with the signal's lock held. A queue written from now on waits for the next call."""
-    batch = Batch()
+    batch = TakenProposals()
     batch.facts = _take_queue(root, FACTS_QUEUE, parse_fact, batch)
     batch.lessons = _take_queue(root, LESSONS_QUEUE, _parse_lesson, batch)
     return batch
@@ -74,7 +74,7 @@ def _listed(root: StrPath, folder: str, ending: str) -> list[str]:
 
 
 def _take_queue(
-    root: StrPath, queue: str, parse: Callable[[object], Entry], batch: Batch
+    root: StrPath, queue: str, parse: Callable[[object], Entry], batch: TakenProposals
 ) -> list[Entry]:
     if os.path.lexists(state_path(root, queue)):
         _move(

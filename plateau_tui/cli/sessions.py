@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from plateau_bridge.board.listing import ChecksGlance, ListedSession
+from plateau_bridge.board.listing import ChecksSummary, ListedSession
 from plateau_bridge.board.project import every_session
 from plateau_bridge.board.survey import RECENT_DAYS
 from plateau_bridge.hosts.reading import transcript_homes
@@ -66,9 +66,9 @@ def _as_json(session: ListedSession) -> dict[str, object]:
     }
 
 
-def _standing_json(glance: ChecksGlance) -> dict[str, object]:
-    checks = [{"command": command, "status": end} for command, end in glance.outcomes]
-    return {"checks": checks, "verdict": glance.verdict or None, "reason": glance.reason or None}
+def _standing_json(summary: ChecksSummary) -> dict[str, object]:
+    checks = [{"command": command, "status": end} for command, end in summary.outcomes]
+    return {"checks": checks, "verdict": summary.verdict or None, "reason": summary.reason or None}
 
 
 def _table(sessions: Iterable[ListedSession], now: float) -> Iterator[str]:

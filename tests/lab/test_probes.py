@@ -12,7 +12,7 @@ from plateau_bridge.ingest.importer import catch_up
 from plateau_bridge.lab import spending
 from plateau_bridge.lab.experiments import read_experiments
 from plateau_bridge.lab.prober import cancel_after_session
-from plateau_bridge.lab.questions import Question, grade, next_question
+from plateau_bridge.lab.questions import ProbeQuestion, grade, next_question
 from plateau_bridge.sessions.registry import TrackedSession, save_session
 from plateau_bridge.store.connection import reading
 from plateau_core.settings.load import load_settings
@@ -59,7 +59,9 @@ def test_questions_take_each_age_in_turn_and_never_repeat(project):
     ],
 )
 def test_grading(reply, verdict):
-    question = Question("read", "Quote `add_item` in cart.py.", "def add_item(sku, quantity=1)")
+    question = ProbeQuestion(
+        "read", "Quote `add_item` in cart.py.", "def add_item(sku, quantity=1)"
+    )
     assert grade(question, reply) == verdict
 
 

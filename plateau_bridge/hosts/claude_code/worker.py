@@ -18,6 +18,7 @@ from plateau_bridge.hosts.claude_code.settings import (
     user_settings,
 )
 from plateau_bridge.hosts.json_settings import read_settings
+from plateau_bridge.hosts.workers import unsandboxed_powers
 from plateau_bridge.model.hook_events import SWITCH
 from plateau_core.agency.folder import RUNS
 from plateau_core.agency.worker import Access, Assignment, Fault, Reply
@@ -61,15 +62,10 @@ _NOT_YET_THERE = (
 # Left alone, it retries a refused login for three minutes. The loop has its own backoff.
 _RETRIES = ("CLAUDE_CODE_MAX_RETRIES", "4")
 
-POWERS = {
-    Access.NONE: "use no tools",
-    Access.READ: "read and search files. They cannot edit or run anything",
-    Access.EDIT: "read files, and edit them in a worktree of their own. They cannot run anything",
-    Access.WORK: (
-        "read files and edit them in the worktree. They can run only the commands that your "
-        "Claude Code settings (user, project and local) already allow without asking"
-    ),
-}
+POWERS = unsandboxed_powers(
+    "only the commands that your Claude Code settings (user, project and local) already allow "
+    "without asking"
+)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ _NOT_TYPED = ("<", "# AGENTS.md instructions", "Warning: ")
 _LIMITS = ("usage_limit_exceeded", "hit your usage limit")
 
 
-class Turn:
+class TurnState:
     """Plain JSON with no text of the session, since a bookmark holds it."""
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class LogReader(LineReader):
         self._agent = ("", "") if thread.is_session else (thread.id, thread.role)
         self._move(thread.cwd)
         self._time, self._said = state["time"], ""
-        self._turn, self._steps, self._calls = Turn(), Steps(), OpenCalls(thread.has_items)
+        self._turn, self._steps, self._calls = TurnState(), Steps(), OpenCalls(thread.has_items)
         for offset in state.get("open", ()):
             if row := self._row_at(offset):
                 self.read(row, offset)

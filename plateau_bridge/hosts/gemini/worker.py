@@ -17,22 +17,16 @@ from plateau_bridge.hosts.gemini.chat_files import WORKER, home
 from plateau_bridge.hosts.gemini.chat_reader import ChatReader
 from plateau_bridge.hosts.gemini.policy import policy_paths
 from plateau_bridge.hosts.worker_log import WorkerLog
-from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
+from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand, unsandboxed_powers
 from plateau_bridge.model.events import ModelStep, Usage
-from plateau_core.agency.worker import Access, Assignment, Fault, Reply
+from plateau_core.agency.worker import Assignment, Fault, Reply
 from plateau_core.files import remove
 from plateau_core.loose import count_of, object_of, text_of
 from plateau_core.processes import Finished
 
-POWERS = {
-    Access.NONE: "use no tools",
-    Access.READ: "read and search files. They cannot edit or run anything",
-    Access.EDIT: "read files, and edit them in a worktree of their own. They cannot run anything",
-    Access.WORK: (
-        "read files and edit them in the worktree. They can run only the commands that your "
-        "Gemini CLI settings and policies already allow without asking"
-    ),
-}
+POWERS = unsandboxed_powers(
+    "only the commands that your Gemini CLI settings and policies already allow without asking"
+)
 # A relaunched host would inherit the trust of `--skip-trust`, and load the project's own settings.
 _ENVIRONMENT = {"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_CLI_TRUST_WORKSPACE": ""}
 _REFUSALS = ("tool_not_registered", "policy_violation")

@@ -16,7 +16,7 @@ from plateau_bridge.hosts.opencode import NAME
 from plateau_bridge.hosts.opencode.database import WORKER_TITLE
 from plateau_bridge.hosts.opencode.messages import usage_of
 from plateau_bridge.hosts.worker_log import WorkerLog
-from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand
+from plateau_bridge.hosts.workers import StreamingWorker, WorkerCommand, unsandboxed_powers
 from plateau_bridge.model.patches import read_patch
 from plateau_core.agency.folder import RUNS
 from plateau_core.agency.worker import Access, Assignment, Fault
@@ -28,15 +28,10 @@ from plateau_core.plangate.folders import WORKING
 from plateau_core.processes import Finished
 from plateau_core.text import without_colour
 
-POWERS = {
-    Access.NONE: "use no tools",
-    Access.READ: "read and search files. They cannot edit or run anything",
-    Access.EDIT: "read files, and edit them in a worktree of their own. They cannot run anything",
-    Access.WORK: (
-        "read files and edit them in the worktree. They can run every command that your OpenCode "
-        "settings allow without asking, which by default is any command, with no sandbox"
-    ),
-}
+POWERS = unsandboxed_powers(
+    "every command that your OpenCode settings allow without asking, which by default is any "
+    "command, with no sandbox"
+)
 _READING = ("read", "grep", "glob")
 _SECRETS = {"*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"}  # the host would ask
 _NEVER_EDITED = (

@@ -16,9 +16,9 @@ from plateau_bridge.board.listing import (
     EARLIER,
     LIVE,
     NEEDS_YOU,
-    ChecksGlance,
+    ChecksSummary,
     ListedSession,
-    TaskGlance,
+    TaskSummary,
 )
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.model.hook_events import ANSWER
@@ -148,7 +148,7 @@ def _checkout(session: ListedSession) -> Content:
     return text(joined((" › ", look.FAINT), filter(None, names)), "  ", line(note, look.MUTED))
 
 
-def _task(task: TaskGlance | None) -> Content:
+def _task(task: TaskSummary | None) -> Content:
     if task is None:
         return text()
     proof = f", {task.proof}" if task.label == "DONE" else ""
@@ -156,18 +156,18 @@ def _task(task: TaskGlance | None) -> Content:
     return text(label, (f"  {task.passing}/{task.gates} gates", look.MUTED))
 
 
-def _standing(glance: ChecksGlance | None) -> Content:
-    if glance is None:
+def _standing(summary: ChecksSummary | None) -> Content:
+    if summary is None:
         return text()
-    ends = {end for _, end in glance.outcomes}
+    ends = {end for _, end in summary.outcomes}
     worst = next(end for end in _MEASURED if end in ends)
     return text(("standing ", look.MUTED), _measured(worst))
 
 
-def _standing_lines(glance: ChecksGlance) -> Iterator[Content]:
-    if glance.verdict:
-        yield line(f"{glance.verdict}: {glance.reason}")
-    yield from (text(_measured(end), " ", line(command)) for command, end in glance.outcomes)
+def _standing_lines(summary: ChecksSummary) -> Iterator[Content]:
+    if summary.verdict:
+        yield line(f"{summary.verdict}: {summary.reason}")
+    yield from (text(_measured(end), " ", line(command)) for command, end in summary.outcomes)
 
 
 def _measured(end: str) -> Content:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from plateau_bridge.board.activity import ENDED, IDLE, WAITING
-from plateau_bridge.board.listing import Checkout, ListedSession, TaskGlance
+from plateau_bridge.board.listing import Checkout, ListedSession, TaskSummary
 from plateau_bridge.board.project import with_hooked
 from plateau_bridge.board.survey import Survey
 from plateau_bridge.board.task_watch import ChecksWatch, TaskWatch
@@ -27,7 +27,7 @@ class WorktreesView:
     """The sessions of the other worktrees, the most pressing first."""
     waiting: tuple[ListedSession, ...] = ()
     """Those of them that wait or are stuck, and any here that wait though no hook has said so."""
-    halted: tuple[tuple[Checkout, TaskGlance], ...] = ()
+    halted: tuple[tuple[Checkout, TaskSummary], ...] = ()
     here: str = ""
     has_own: bool = False
 
