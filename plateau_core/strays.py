@@ -56,7 +56,9 @@ def _processes_of(leader: int | None, mark: str, spare_shared: bool) -> set[psut
     found = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
-            if os.getsid(pid) == leader or mark in psutil.Process(pid).environ():
+            # Session 0 is the kernel's threads, often most of the list. A run starts its own.
+            session = os.getsid(pid)
+            if session and (session == leader or mark in psutil.Process(pid).environ()):
                 found.add(psutil.Process(pid))
     for process in list(found):
         with suppress(psutil.Error):
