@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from plateau_core.authority.storage import VERSION, read_record, record_path, writable_record_path
 from plateau_core.errors import PlateauError
@@ -37,6 +38,12 @@ def packed(texts: Iterable[str]) -> str:
 
 def unpacked(text: str) -> list[str]:
     return text.split("//")[1:]
+
+
+@lru_cache(maxsize=1)
+def unpacked_paths(text: str) -> list[str]:
+    """The listing and the digests mostly name the same files, and then share one list."""
+    return unpacked(text)
 
 
 def packed_stamps(stamps: Iterable[int | None]) -> str:

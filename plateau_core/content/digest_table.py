@@ -13,6 +13,7 @@ from plateau_core.content.caches import (
     packed_stamps,
     read_cache,
     unpacked,
+    unpacked_paths,
     unpacked_stamps,
     write_cache,
 )
@@ -85,7 +86,7 @@ def _columns(data: dict[str, Any]) -> tuple[list[str], list[int | None], list[st
     if "files" in data:  # as release 0.1.0 kept it
         stamps, digests = map(list, zip(*data["files"].values(), strict=True))
         return list(data["files"]), stamps, digests
-    paths, digests = unpacked(data["paths"]), unpacked(data["digests"])
+    paths, digests = unpacked_paths(data["paths"]), unpacked(data["digests"])
     stamps = unpacked_stamps(data["stamps"])
     if not len(paths) == len(stamps) == len(digests):
         raise ValueError

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from plateau_core.content.caches import packed, read_cache, unpacked, write_cache
+from plateau_core.content.caches import packed, read_cache, unpacked_paths, write_cache
 from plateau_core.content.listing import Listing, list_files
 from plateau_core.content.names import is_folder, restamped
 from plateau_core.content.stamps import touched_among
@@ -65,7 +65,7 @@ def _keep(listing: Listing) -> None:
     if len(listing.files) >= LARGE:
         fields = {name: getattr(listing, name) for name in _FIELDS}
         fields["files"] = packed(listing.files)
-        fields["untracked"] = [path for path in listing.files if path not in listing.tracked]
+        fields["untracked"] = list(listing.untracked)
         rules = listing.known_rules
         write_cache(listing.root, _name(rules), {**fields, "key": _key(listing.root, rules)})
 
@@ -73,10 +73,8 @@ def _keep(listing: Listing) -> None:
 def _from_json(root: str, rules: frozenset[str] | None, data: dict[str, Any]) -> Listing | None:
     if data["key"] != _key(root, rules):
         return None
-    files, rest = unpacked(data["files"]), {name: data[name] for name in _FIELDS}
-    tracked = set(files)
-    tracked.difference_update(data["untracked"])
-    return Listing(root, rules, files=files, tracked=tracked, **rest)
+    files, rest = unpacked_paths(data["files"]), {name: data[name] for name in _FIELDS}
+    return Listing(root, rules, files=files, untracked=set(data["untracked"]), **rest)
 
 
 def _name(rules: object) -> str:

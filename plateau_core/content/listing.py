@@ -39,7 +39,7 @@ class Listing:
     known_rules: frozenset[str] | None
     made_at: int = field(default_factory=time.time_ns)
     files: list[str] = field(default_factory=list)
-    tracked: set[str] = field(default_factory=set)
+    untracked: set[str] = field(default_factory=set)
     # Files that are not content, among which a test runner may still find its configuration.
     others: list[str] = field(default_factory=list)
     caches: list[str] = field(default_factory=list)  # the folders that hold a `__pycache__`
@@ -73,7 +73,9 @@ def list_files(root: str, known_rules: frozenset[str] | None) -> Listing:
     listing = Listing(root, known_rules)
     if not _add_repository(listing, ""):
         _add_plain_folder(listing, "")
-    listing.files = sorted(path for path in listing.files if not _is_placeholder(listing, path))
+    placeholders = {path for path in listing.untracked if _is_placeholder(listing, path)}
+    listing.untracked -= placeholders
+    listing.files = sorted(path for path in listing.files if path not in placeholders)
     listing.others.sort()
     for path in (*listing.files, *listing.others):
         if path.endswith(IGNORE_FILE):
@@ -83,8 +85,6 @@ def list_files(root: str, known_rules: frozenset[str] | None) -> Listing:
 
 def _is_placeholder(listing: Listing, path: str) -> bool:
     """Besides its usual names, a sandbox stands a read-only one at any path that is denied."""
-    if path in listing.tracked:
-        return False
     is_usual = path.rpartition("/")[2] in SANDBOX_PLACEHOLDERS
     if not is_usual and ("/" in path or not path.startswith(".")):
         return False  # An empty `conftest.py` or `src/__init__.py` is work, whatever its mode.
@@ -118,10 +118,10 @@ def _add_repository(listing: Listing, prefix: str) -> bool:
     for path in (*own_files, *(() if prefix else users_git_files(top))):
         listing.watch(path)
     named = tracked | {path for path in untracked if not is_under(path, CACHE_FOLDERS)}
-    listing.tracked |= tracked
     others = _walk_named(listing, prefix, named)
     hidden = set(_hidden_by_new_rules(listing, prefix, others))
     listing.files += [*named, *hidden]
+    listing.untracked |= (named - tracked) | hidden
     listing.others += [path for path in others if path not in hidden]
     return True
 
@@ -217,6 +217,7 @@ def _add_plain_folder(listing: Listing, start: str) -> None:
     while pending:
         files, folders = listing.enter(pending.pop())
         listing.files += files
+        listing.untracked.update(files)
         for folder in folders:
             skipped = _name(folder) in (".git", *CACHE_FOLDERS) or not is_content(folder)
             (outlying if skipped else pending).append(folder)

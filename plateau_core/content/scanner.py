@@ -28,7 +28,6 @@ class Content:
     """One measurement. While nothing changes, `measure` returns the very same object."""
 
     digests: Mapping[str, str]
-    tracked: Set[str]
     others: Sequence[str]
     links: Set[str]
     listing: Listing
@@ -36,6 +35,10 @@ class Content:
     @cached_property
     def id(self) -> str:
         return content_id(self.digests)
+
+    @cached_property
+    def tracked(self) -> Set[str]:
+        return set(self.listing.files) - self.listing.untracked
 
     def named(self, kind: str, is_one: Callable[[str], bool]) -> list[str]:
         """The files that pass a test of their path alone. It is remembered under `kind`."""
@@ -52,11 +55,14 @@ def manifest_of(digests: Mapping[str, str]) -> bytes:
 
 
 def differing_from(manifest: bytes, new: Mapping[str, str]) -> list[str]:
-    fields = os.fsdecode(manifest).split("\0") if manifest else []
-    paths, digests = fields[: len(fields) // 2], fields[len(fields) // 2 :]
-    if paths == list(new):  # as after most edits, and it spares building a table
-        return sorted(compress(paths, map(ne, digests, new.values())))
-    return differing(dict(zip(paths, digests, strict=True)), new)
+    text, same_paths = os.fsdecode(manifest), "\0".join([*new, ""])
+    if text.startswith(same_paths):  # as after most edits, and it spares building a table
+        digests = text[len(same_paths) :].split("\0")
+        if len(digests) == len(new):
+            return sorted(compress(new, map(ne, digests, new.values())))
+    fields = text.split("\0") if text else []
+    half = len(fields) // 2
+    return differing(dict(zip(fields[:half], fields[half:], strict=True)), new)
 
 
 def differing(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
@@ -120,9 +126,7 @@ class _Scanner:
             has_changed = self._table.update(listing.files)
             if has_changed or not (last and _names_the_same(last, listing)):
                 links = frozenset(self._table.reader.links)
-                last = Content(
-                    self._table.by_path(), listing.tracked, listing.others, links, listing
-                )
+                last = Content(self._table.by_path(), listing.others, links, listing)
             self._content, self._look, ended = last, look, time.monotonic()
             self._look_ends = ended + min(max(ended - started, _LOOK_SECONDS), _MOST_LOOK_SECONDS)
             return last
@@ -144,8 +148,8 @@ class _Scanner:
 
 def _names_the_same(content: Content, listing: Listing) -> bool:
     old = content.listing
-    return old is listing or (old.tracked, old.others, old.caches) == (
-        listing.tracked,
+    return old is listing or (old.untracked, old.others, old.caches) == (
+        listing.untracked,
         listing.others,
         listing.caches,
     )

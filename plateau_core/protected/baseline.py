@@ -15,7 +15,6 @@ from plateau_core.authority.storage import VERSION, write_record
 from plateau_core.content.digests import EXECUTABLE, short_hash
 from plateau_core.content.scanner import Content, digests_of
 from plateau_core.content.stamps import read_cached
-from plateau_core.diffs import unified_diff
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_text
 from plateau_core.progress import each_of
@@ -148,6 +147,8 @@ def pin_own_hooks(root: str, folder: str) -> None:
 
 def describe_change(root: str, folder: str, baseline: Baseline, change: ProtectedChange) -> str:
     """The change as a diff, or in words where no diff can show it."""
+    from plateau_core.diffs import unified_diff  # Every prompt needs the rest of this module.
+
     events = sorted({entry.partition(" ")[0] for entry in change.lost_hooks})
     notes = [f"Plateau's {event} hook was removed or altered.\n" for event in events]
     if change.old != change.new:

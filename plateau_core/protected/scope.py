@@ -96,7 +96,7 @@ def configuration_files(content: Content, checkers: tuple[str, ...]) -> frozense
     found = {
         path
         for path in content.named(f"configuration {checkers}", is_one)
-        if (path in content.tracked or not _is_generated(path, content))
+        if not (path in content.listing.untracked and _is_generated(path, content))
         and (path.endswith("conftest.py") or not is_under(path, _FIXTURES))
     }
     if ignored := [path for path in content.others if is_configuration(path, checkers)]:

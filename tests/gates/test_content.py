@@ -151,3 +151,10 @@ def test_a_sandboxes_placeholders_are_not_content_until_they_hold_something(proj
         "conftest.py",
         ".nojekyll",
     }
+
+
+@pytest.mark.parametrize("old", ["", "a", "ab", "abc", "b"])
+@pytest.mark.parametrize("new", ["", "a", "ab", "aB"])
+def test_a_manifest_differs_as_the_digests_that_it_holds(old, new):
+    before, after = ({name.lower(): name * 2 for name in names} for names in (old, new))
+    assert scanner.differing_from(scanner.manifest_of(before), after) == differing(before, after)
