@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-import shlex
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
+from plateau_bridge.handoff.changes import diff_lines
 from plateau_bridge.handoff.header import Author, header_lines, header_record
 from plateau_bridge.handoff.measured import measured_lines
-from plateau_bridge.handoff.model import Handoff, HandoffLine, Kind, Part, clean, fitted, line
-from plateau_bridge.handoff.next_step import UNKNOWN, is_anothers, next_action, next_lines
+from plateau_bridge.handoff.model import (
+    Handoff,
+    HandoffLine,
+    Kind,
+    Part,
+    clean,
+    fitted,
+    line,
+    next_action,
+)
+from plateau_bridge.handoff.next_step import UNKNOWN, is_anothers, next_lines
 from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import SessionFacts, agent_notes, session_facts
 from plateau_bridge.handoff.story import Story, read_story
@@ -28,17 +37,12 @@ from plateau_core.checkpoint.draft import (
 )
 from plateau_core.checkpoint.files import PENDING
 from plateau_core.checkpoint.task_info import TaskInfo, look_at
-from plateau_core.clock import parse_time
 from plateau_core.errors import PlateauError
-from plateau_core.git import branch_point, git_value, head_commit
-from plateau_core.plangate.folders import WORKING
 from plateau_core.signal.store import inspect_signal
 from plateau_core.tasks.task import Task
 
 _MOST = 500  # far more than fit, so a huge log costs no time
 _REVIEW = "review the diff against the plan and the evidence; report findings and change nothing"
-# Task folders hold the implementer's notes.
-_WORK_ONLY = ("--", ".", f":(exclude){WORKING}")
 
 
 def build_handoff(
@@ -170,46 +174,3 @@ def _for_a_reviewer(task_info: TaskInfo) -> Iterator[HandoffLine]:
     yield from _said("may touch", contents.target_files)
     yield from _said("must not touch", contents.forbidden_files)
     yield from _said("out of scope", contents.out_of_scope)
-
-
-def diff_lines(task_info: TaskInfo) -> Iterator[HandoffLine]:
-    changes = changes_to_review(task_info)
-    words = f"`{changes.command}`" if changes else "none: there is no commit to compare with"
-    yield line(Part.VERIFIED, f"diff: {words}", "diff", essential=True)
-    for file in changes.files if changes else ():
-        yield line(Part.VERIFIED, f"changed: {file}", f"changed:{file.rpartition(' (')[0]}")
-
-
-@dataclass(frozen=True)
-class Changes:
-    command: str
-    files: tuple[str, ...]
-
-
-def changes_to_review(task_info: TaskInfo) -> Changes | None:
-    """Since the plan was approved, else since the main branch. None where there is no commit."""
-    root = task_info.task.root
-    base = _base(task_info)
-    if base is None:
-        return None
-    counts = git_value(root, "diff", "--numstat", "--no-renames", base, *_WORK_ONLY) or ""
-    new = git_value(root, "ls-files", "--others", "--exclude-standard", *_WORK_ONLY) or ""
-    edited = [row.split("\t", 2) for row in counts.split("\n") if row]
-    return Changes(
-        shlex.join(["git", "diff", base[:12], *(_WORK_ONLY if (root / WORKING).is_dir() else ())]),
-        (
-            *(f"{path} (+{added} -{removed})" for added, removed, path in edited),
-            *(f"{path} (new, untracked)" for path in new.split("\n") if path),
-        ),
-    )
-
-
-def _base(task_info: TaskInfo) -> str | None:
-    root, approval, survey = task_info.task.root, task_info.status.approval, task_info.survey
-    approved_at = parse_time(survey.approval.at) if survey else approval and approval.approved_at
-    # A second earlier: commit times are whole seconds, and too wide a diff hides nothing.
-    before = f"--before=@{int(approved_at) - 1}" if approved_at else ""
-    at_approval = before and git_value(root, "rev-list", "-1", "--first-parent", before, "HEAD")
-    first = before and git_value(root, "rev-list", "-1", "--max-parents=0", "HEAD")
-    fork = branch_point(root)
-    return fork[1] if fork else at_approval or first or head_commit(root)

@@ -6,12 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from plateau_bridge.handoff.build import build_handoff
+from plateau_bridge.handoff.inheritance import passed_on
 from plateau_bridge.handoff.model import Handoff, Kind
 from plateau_bridge.handoff.recheck import rechecked
 from plateau_bridge.handoff.stage import taking
 from plateau_bridge.handoff.tickets import redeem_ticket
-from plateau_bridge.handoff.told import passed_on
 from plateau_bridge.handoff.waiting import RESUME_VARIABLE, TICKET_VARIABLE
 from plateau_bridge.memory.index import build_index
 from plateau_bridge.memory.injection import give_index
@@ -50,6 +49,8 @@ def _launched_with(event: HookEvent) -> Handoff | None:
     if ticket := environ.get(TICKET_VARIABLE):
         return redeem_ticket(root, ticket, event.host)
     if session := environ.get(RESUME_VARIABLE):
+        from plateau_bridge.handoff.build import build_handoff
+
         return build_handoff(current_task(root), session)
     return None
 

@@ -11,6 +11,7 @@ from plateau_core.errors import PlateauError
 from plateau_core.redact import MASK, mask_personal, redact
 from plateau_core.text import counted, inert
 
+NEXT = "next action: "
 MAX_CHARS = 8000
 LINE_CHARS = 400
 _MOST_OF_A_TOPIC = 80
@@ -177,3 +178,7 @@ def _least_needed(lines: list[HandoffLine]) -> HandoffLine:
     spare = [each for each in lines if each.topic == longest and not each.essential]
     # The end of a conversation or a report matters most; a list has its best first.
     return spare[0] if spare[0].part is Part.ASKED or longest == "quotation" else spare[-1]
+
+
+def next_action(words: str) -> HandoffLine:
+    return line(Part.AIM, NEXT + words, essential=True)

@@ -6,17 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from plateau_bridge.handoff.model import HandoffLine, Part, line
+from plateau_bridge.handoff.model import HandoffLine, Part, line, next_action
 from plateau_bridge.handoff.story import Story
 from plateau_bridge.handoff.told import quoted
 from plateau_bridge.sessions.turns import FAIL, latest_checks
 from plateau_bridge.sessions.wording import says_something
-from plateau_core.checkpoint.draft import AgentNotes, Checkpoint, is_finished, open_work_of
+from plateau_core.checkpoint.draft import AgentNotes, Checkpoint, open_work_of
 from plateau_core.checkpoint.freshness import freshness_of
 from plateau_core.checkpoint.task_info import TaskInfo
 from plateau_core.text import clip, counted
 
-NEXT = "next action: "
 UNKNOWN = "none recorded; ask the person"
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。？])|\n")
 _LOOKING_AHEAD = re.compile(
@@ -25,10 +24,6 @@ _LOOKING_AHEAD = re.compile(
 _CLOSING_CHARS = 500
 _GIT_ACT = re.compile(r"\bgit (?:commit|push|merge|rebase)\b")
 _LATEST = "the latest request"
-
-
-def next_action(words: str) -> HandoffLine:
-    return line(Part.AIM, NEXT + words, essential=True)
 
 
 def next_lines(
@@ -143,11 +138,3 @@ def _after_the_report(story: Story) -> str:
 
 def _first_open(todos: Sequence[tuple[str, str]]) -> str:
     return next((text for text, status in todos if status == "pending"), "")
-
-
-def if_finished(each: HandoffLine, task_info: TaskInfo) -> HandoffLine:
-    """A saved next action, or what takes its place once it is done."""
-    if not (each.text.startswith(NEXT) and is_finished(each.text.removeprefix(NEXT), task_info)):
-        return each
-    words = next(iter(open_work_of(task_info)), "none: the plan has no open work; ask the person")
-    return HandoffLine(Part.AIM, next_action(words).text, essential=True, note=f"was: {each.text}")

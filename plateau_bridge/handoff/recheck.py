@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from plateau_bridge.handoff.build import diff_lines
+from plateau_bridge.handoff.changes import diff_lines
 from plateau_bridge.handoff.measured import measured_lines
 from plateau_bridge.handoff.model import (
     HEADINGS,
+    NEXT,
     Handoff,
     HandoffLine,
     Kind,
@@ -17,11 +18,12 @@ from plateau_bridge.handoff.model import (
     clean,
     fitted,
     line,
+    next_action,
 )
-from plateau_bridge.handoff.next_step import if_finished
 from plateau_bridge.handoff.reading import reading_lines
 from plateau_bridge.handoff.session import SessionFacts, session_facts
-from plateau_core.checkpoint.task_info import look_at
+from plateau_core.checkpoint.draft import is_finished, open_work_of
+from plateau_core.checkpoint.task_info import TaskInfo, look_at
 from plateau_core.errors import PlateauError
 from plateau_core.files import MAX_FILE_BYTES, hash_file
 from plateau_core.git import current_branch, head_commit
@@ -59,10 +61,18 @@ def rechecked(root: Path, handoff: Handoff, now: float) -> Handoff:
         if each.key not in _ALWAYS_AFRESH
     ]
     if handoff.kind is Kind.RESUME and handoff.task:
-        lines = [if_finished(each, task_info) for each in lines]
+        lines = [_if_finished(each, task_info) for each in lines]
         lines += _went_on(handoff, facts)
         lines += [each for each in present if each.key == "operation"]
     return fitted(replace(handoff, lines=tuple(lines)))
+
+
+def _if_finished(each: HandoffLine, task_info: TaskInfo) -> HandoffLine:
+    """A saved next action, or what takes its place once it is done."""
+    if not (each.text.startswith(NEXT) and is_finished(each.text.removeprefix(NEXT), task_info)):
+        return each
+    words = next(iter(open_work_of(task_info)), "none: the plan has no open work; ask the person")
+    return HandoffLine(Part.AIM, next_action(words).text, essential=True, note=f"was: {each.text}")
 
 
 def _facts_if_readable(root: Path, handoff: Handoff) -> SessionFacts:

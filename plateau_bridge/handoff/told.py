@@ -6,12 +6,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from plateau_bridge.handoff.model import Handoff, HandoffLine, Part, clean, line
+from plateau_bridge.handoff.inheritance import EARLIER, LATEST, OPENING, PINNED, THEN
+from plateau_bridge.handoff.model import HandoffLine, Part, clean, line
 from plateau_bridge.handoff.story import Story, headings, plan_title
 from plateau_bridge.hosts.registry import host_named
 from plateau_bridge.memory.markers import marked_lines
 from plateau_bridge.sessions.hosts import labels_hosts
-from plateau_bridge.sessions.standing_requests import StandingRequests
 from plateau_bridge.sessions.turns import FAIL, OK, SeenCheck, Turn, latest_checks
 from plateau_bridge.sessions.wording import forbids, says_something, without_pastes
 from plateau_bridge.store.receipts import Receipt
@@ -27,8 +27,6 @@ _EARLIER_CHARS = 1000  # for all of them
 _REPORT_CHARS = 1500
 _SHORT_REPLY = 60
 _MOST_FILES, _MOST_COMMITS, _MOST_CHECKS, _MOST_TODOS = 8, 4, 4, 6
-_PINNED, _EARLIER, _THEN, _LATEST = "standing instruction", "earlier", "recently", "latest request"
-_OPENING = " (the first request"
 _REFERS_BACK = re.compile(r"(?i)^\W*(?:yes|no|ok|okay|sure|option|both|\d)\b|#\d")
 _MARKUP = re.compile(r"(?:<[^<>]*(?:>|…$) ?){4,}")
 _RULE = re.compile(r"[\s|:=*_`─-]*")
@@ -61,7 +59,7 @@ def request_as_goal(story: Story) -> str:
         return ""
     is_only = [turn.text for turn in asked] == [story.opening]
     later = "; later ones take precedence" if len(asked) > 2 else ""
-    return f"{quoted(story.opening, _ONLY_CHARS if is_only else _GOAL_CHARS)}{_OPENING}{later})"
+    return f"{quoted(story.opening, _ONLY_CHARS if is_only else _GOAL_CHARS)}{OPENING}{later})"
 
 
 def told_lines(story: Story, goal: str) -> Iterator[HandoffLine]:
@@ -85,21 +83,7 @@ def told_lines(story: Story, goal: str) -> Iterator[HandoffLine]:
 
 
 def pinned_lines(story: Story) -> list[HandoffLine]:
-    return [line(Part.ASKED, f'{_PINNED}: "{pin}"', limit=600) for pin in story.standing.pinned]
-
-
-def passed_on(handoff: Handoff) -> StandingRequests:
-    """What the next session inherits. It is read from the text, so a dropped line stays out."""
-
-    def said(*labels: str) -> tuple[str, ...]:
-        pairs = (each.text.partition(': "') for each in handoff.lines if each.part is Part.ASKED)
-        return tuple(words.removesuffix('"') for label, _, words in pairs if label in labels)
-
-    goals = (each.text for each in handoff.lines if each.text.startswith('goal: "'))
-    first = next(goals, "").removeprefix('goal: "').rpartition(f'"{_OPENING}')[0]
-    goal = first or next(iter(said("first request")), "")
-    earlier = tuple(filter(says_something, said(_EARLIER, _THEN, _LATEST)))
-    return StandingRequests(said(_PINNED), (), goal, earlier)
+    return [line(Part.ASKED, f'{PINNED}: "{pin}"', limit=600) for pin in story.standing.pinned]
 
 
 def _asked(label: str, words: str, limit: int, *, essential: bool = False) -> HandoffLine:
@@ -113,16 +97,16 @@ def _requests(story: Story, *, opening_is_goal: bool) -> Iterator[HandoffLine]:
     older = [*story.standing.earlier, *(turn.text for turn in asked[: -_RECENT - 1])]
     elsewhere = shown | {one_line(turn.text) for turn in asked[-_RECENT - 1 :]}
     for words in _worth_keeping([w for w in map(one_line, older) if w not in elsewhere]):
-        yield _asked(_EARLIER, words, _SHORT_REQUEST)
+        yield _asked(EARLIER, words, _SHORT_REQUEST)
     for turn in recent:
         if one_line(turn.text) not in shown:
-            yield _asked(_THEN, turn.text, _RECENT_CHARS)
+            yield _asked(THEN, turn.text, _RECENT_CHARS)
             yield from _answered(turn, asked, 200) if _is_a_reply(turn.text) else ()
     latest = story.latest
     if latest is None or story.is_dropped(latest.text):
         return
     if len(asked) > 1 or not opening_is_goal or one_line(latest.text) != opening:
-        yield _asked(_LATEST, latest.text, _LATEST_CHARS, essential=True)
+        yield _asked(LATEST, latest.text, _LATEST_CHARS, essential=True)
     if not story.is_answered:
         yield from _answered(latest, asked, 900 if _is_a_reply(latest.text) else 400)
     elif _is_a_reply(latest.text):

@@ -50,19 +50,18 @@ def short_requests(db: Connection, session: str, longest: int) -> list[tuple[int
     """The number and whole text of each prompt of at most `longest` characters, oldest first."""
     rows = db.execute(
         "SELECT id, text FROM requests WHERE session = ? AND length(text) <= ? AND NOT rewound"
-        " ORDER BY id DESC LIMIT 500",
+        " ORDER BY time DESC, id DESC LIMIT 500",
         (session, longest),
-    ).fetchall()
-    return rows[::-1]
+    )
+    return sorted(rows)
 
 
 def open_errors(db: Connection, session: str, limit: int = 20) -> list[Failure]:
     """Errors that their command still gave when it last ran, newest first."""
     rows = db.execute(
-        f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge INDEXED BY knowledge_unresolved"
-        " WHERE session = ? AND state != 'resolved' AND state = ?"
-        " ORDER BY last_receipt DESC LIMIT ?",
-        (session, memory_tables.OPEN, limit),
+        f"SELECT {KNOWLEDGE_COLUMNS} FROM knowledge"
+        " WHERE session = ? AND state = 'open' ORDER BY last_receipt DESC LIMIT ?",
+        (session, limit),
     ).fetchall()
     return [failure_of(db, Node(*row)) for row in rows]
 
