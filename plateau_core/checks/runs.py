@@ -120,7 +120,7 @@ class ChecksRunner:
         limit = min(check.timeout or float("inf"), self.time_left)
         if self.must_stop():
             raise Stopped
-        with shown_as_running(self.folder, check.command) as show:
+        with shown_as_running(self.folder, check.command) as notice:
             noted, before = start_noting(root), measure(root)
             drop_outdated_bytecode(str(root), before)
             last = history.result_for(check.row)
@@ -128,8 +128,9 @@ class ChecksRunner:
             with Rewrites(str(root), before, usual) as rewrites:
                 env = check.environment_in(root)
                 results, report = run_with_report(
-                    [check.row], root, env, limit, cancel=self._cancel, on_output=show
+                    [check.row], root, env, limit, cancel=self._cancel, on_output=notice.add_output
                 )
+            notice.end_output()
             if lost_turn(self.folder):
                 raise Stopped
             # Running out of the caller's time says nothing about the check.

@@ -53,5 +53,5 @@ def packed_stamps(stamps: Iterable[int | None]) -> str:
     return array("q", [-1 if stamp is None else stamp for stamp in stamps]).tobytes().hex()
 
 
-def unpacked_stamps(text: str) -> list[int | None]:
-    return [*memoryview(bytes.fromhex(text)).cast("q")]
+def unpacked_stamps(text: str) -> list[int]:
+    return memoryview(bytes.fromhex(text)).cast("q").tolist()

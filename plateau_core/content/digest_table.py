@@ -18,7 +18,7 @@ from plateau_core.content.caches import (
     write_cache,
 )
 from plateau_core.content.digests import Digests
-from plateau_core.content.stamps import sweep
+from plateau_core.content.shared_sweep import shared_sweep
 from plateau_core.progress import each_of
 
 _CACHE = "digests"
@@ -44,7 +44,7 @@ class DigestTable:
         if has_changed:
             self._realign(files)
             self.reader.cost += len(files) * _COST_OF_REALIGNING
-        self.files, self.seen = files, sweep(self._root, files)
+        self.files, self.seen = files, shared_sweep(self._root, files)
         places = list(compress(count(), map(ne, self.seen, self._stamps)))
         self.reader.links.difference_update(files[place] for place in places)
         entries = self.reader.entries(each_of([files[at] for at in places], "Sizing up files"))
@@ -87,7 +87,7 @@ def _columns(data: dict[str, Any]) -> tuple[list[str], list[int | None], list[st
         stamps, digests = map(list, zip(*data["files"].values(), strict=True))
         return list(data["files"]), stamps, digests
     paths, digests = unpacked_paths(data["paths"]), unpacked(data["digests"])
-    stamps = unpacked_stamps(data["stamps"])
+    stamps = [*unpacked_stamps(data["stamps"])]
     if not len(paths) == len(stamps) == len(digests):
         raise ValueError
     return paths, stamps, digests

@@ -78,16 +78,15 @@ def _displace_if_suspended(folder: str) -> None:
 
 
 @contextmanager
-def shown_as_running(folder: str, command: str) -> Iterator[Callable[[str], None]]:
-    """Yields a function to call with the command's output, whose end onlookers then see."""
+def shown_as_running(folder: str, command: str) -> Iterator[_Notice]:
+    """Onlookers see the command, and the end of the output that is added to the notice."""
     notice = _Notice(os.path.join(folder, _FILE), command)
     notice.write("")
     notice.start()
     try:
-        yield notice.add_output
+        yield notice
     finally:
-        notice.ended.set()
-        notice.join()
+        notice.end_output()
         remove(notice.path)
 
 
@@ -96,7 +95,7 @@ class _Notice(threading.Thread):
 
     def __init__(self, path: str, command: str) -> None:
         super().__init__(daemon=True)
-        self.path, self.ended = path, threading.Event()
+        self.path, self._ended = path, threading.Event()
         self._fields = {"command": command, "started_at": time.time()}
         self._output = ""
 
@@ -104,12 +103,16 @@ class _Notice(threading.Thread):
         # Far more than is shown, so that a secret is still whole when it is redacted.
         self._output = (self._output + text)[-4 * _SHOWN_CHARS :]
 
+    def end_output(self) -> None:
+        self._ended.set()
+        self.join()
+
     def write(self, output: str) -> None:
         write_record(self.path, {**self._fields, "output": redact(output)[-_SHOWN_CHARS:]})
 
     def run(self) -> None:
         written = ""
-        while not self.ended.wait(_OUTPUT_SECONDS):
+        while not self._ended.wait(_OUTPUT_SECONDS):
             if self._output != written:
                 written = self._output
                 with suppress(PlateauError, OSError):  # Only onlookers lose by it.

@@ -47,10 +47,10 @@ def take_proof(
     content = measure(task.root, approval.ignore_rules)
     changes = protected_changes(task, content)
     budget = min(approval.proof_budget, approval.proof_budget if time_limit is None else time_limit)
-    with shown_as_running(task.record_path(), PROOF) as show:
+    with shown_as_running(task.record_path(), PROOF) as notice:
 
         def report(question: str) -> None:
-            show(f"{question}\n")
+            notice.add_output(f"{question}\n")
             if on_progress:
                 on_progress(question)
 

@@ -230,7 +230,7 @@ class _Run:
         results: list[GateRun] = []
         self._has_run = True
         with ExitStack() as shown:
-            show_output = shown.enter_context(shown_as_running(self.folder, commands[0]))
+            notice = shown.enter_context(shown_as_running(self.folder, commands[0]))
             if self._on_start:
                 self._on_start(self._rows(commands[0]))
             noted = start_noting(root)
@@ -242,14 +242,13 @@ class _Run:
                     for command in commands:
                         if results:
                             shown.close()
-                            show_output = shown.enter_context(
-                                shown_as_running(self.folder, command)
-                            )
-                        new = self._execute(self._rows(command), show_output)
+                            notice = shown.enter_context(shown_as_running(self.folder, command))
+                        new = self._execute(self._rows(command), notice.add_output)
                         results += [self._in_context(result, before) for result in new]
                         if self.must_stop() or not (new and all(each.passed for each in new)):
                             break
             finally:
+                notice.end_output()  # With its thread gone, the look can use two cores.
                 if lost_turn(self.folder):
                     results = []
                 else:

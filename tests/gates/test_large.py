@@ -3,6 +3,7 @@
 import asyncio
 import os
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -107,6 +108,24 @@ def test_a_kept_listing_sees_into_every_folder_that_git_does_not_ignore(large, m
     assert not any("data/set" in path for path in settled(large).listing.stamps)
     large.write(".hidden/deep/.gitignore", "")
     assert ".hidden/deep/old.py" in in_another_process(large).digests
+
+
+SHARING = """
+import os, sys
+from plateau_core.content import shared_sweep as shared, stamps
+root, paths = sys.argv[1], ["gone", "src/app.py", "README.md", "tests/test_app.py", "gone too"]
+shared._WORTH_A_FORK, os.cpu_count, swept = 1, lambda: 2, []
+shared.sweep = lambda root, paths: swept.append(len(paths)) or stamps.sweep(root, paths)
+if sys.argv[2] == "is killed":
+    shared.packed_stamps = lambda _: os.kill(os.getpid(), 9)
+print(shared.shared_sweep(root, paths) == stamps.sweep(root, paths), swept)
+"""
+
+
+@pytest.mark.parametrize(("fork", "swept"), [("answers", [2]), ("is killed", [2, 5])])
+def test_a_sweep_on_two_cores_finds_the_same(large, fork, swept):
+    command = [sys.executable, "-c", SHARING, large.root, fork]
+    assert subprocess.check_output(command, text=True) == f"True {swept}\n"
 
 
 def test_a_job_looks_again_once_it_has_run_a_program(large):
