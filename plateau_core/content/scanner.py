@@ -33,8 +33,12 @@ class Content:
     listing: Listing
 
     @cached_property
+    def manifest(self) -> bytes:
+        return manifest_of(self.digests)
+
+    @cached_property
     def id(self) -> str:
-        return content_id(self.digests)
+        return short_hash(self.manifest)
 
     @cached_property
     def tracked(self) -> Set[str]:

@@ -14,7 +14,7 @@ from typing import Any
 from plateau_core.authority.storage import write_record
 from plateau_core.content.digests import short_hash
 from plateau_core.content.kinds import BUILD_FOLDERS, is_by_product, is_source, is_under
-from plateau_core.content.scanner import Content, content_id, differing, differing_from, manifest_of
+from plateau_core.content.scanner import Content, content_id, differing, differing_from
 from plateau_core.content.stamps import read_cached
 from plateau_core.errors import PlateauError
 from plateau_core.files import read_bytes, remove, write_atomic
@@ -105,7 +105,7 @@ def save_history(history: GateHistory, measured: Content) -> None:
     """Write the history, and the list of files in `measured` that its new results refer to."""
     manifests = os.path.join(history.folder, _MANIFESTS)
     if not os.path.exists(path := os.path.join(manifests, measured.id)):
-        write_atomic(path, manifest_of(measured.digests), mode=0o600)
+        write_atomic(path, measured.manifest, mode=0o600)
     results = [asdict(result) for result in history.results.values()]
     write_record(
         os.path.join(history.folder, _FILE), {"results": results, "products": history.products}
