@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path
 from sqlite3 import Connection
@@ -158,26 +158,27 @@ def find_request(story: Story, words: str) -> str:
 
 
 def _current(db: Connection, session: str, story: Story, known_from: float) -> str:
-    """The calls of a turn before `known_from` are counted only if it comes to that turn."""
+    """The story has the calls of the turns since `known_from`."""
 
     def names_work(turn: Turn) -> bool:
         return not story.is_dropped(turn.text) and says_something(turn.text)
 
     first = [turn.request for turn in islice(filter(names_work, story.asked), 2)]
-    worked_on = cache(lambda: _requests_worked_on(db, session))
     for turn in takewhile(lambda turn: turn.request not in first, reversed(story.asked)):
         if len(turn.text) > _SHORTEST_TASK and is_an_order(turn.text) and names_work(turn):
             is_going_on = turn is story.latest and not story.is_answered
-            is_work = turn.edits or turn.calls >= _CALLS_OF_A_TASK
-            if is_going_on or is_work or (turn.time < known_from and turn.request in worked_on()):
+            if is_going_on or _is_work(db, session, turn, known_from):
                 return turn.text
     return ""
 
 
-def _requests_worked_on(db: Connection, session: str) -> set[int]:
-    query = """SELECT request FROM receipts WHERE session = ? GROUP BY request
-        HAVING count(*) >= ? OR sum(kind = 'edit' AND outcome = 'ok' AND file IS NOT NULL)"""
-    return {request for (request,) in db.execute(query, (session, _CALLS_OF_A_TASK))}
+def _is_work(db: Connection, session: str, turn: Turn, known_from: float) -> bool:
+    if turn.time >= known_from:
+        return bool(turn.edits) or turn.calls >= _CALLS_OF_A_TASK
+    query = """SELECT kind = 'edit' AND outcome = 'ok' AND file IS NOT NULL FROM receipts
+        WHERE session = ? AND request = ? ORDER BY id DESC LIMIT ?"""
+    calls = db.execute(query, (session, turn.request, _CALLS_OF_A_TASK)).fetchall()
+    return len(calls) == _CALLS_OF_A_TASK or any(is_edit for (is_edit,) in calls)
 
 
 def _open_comments(root: Path, session: str, turns: Sequence[Turn]) -> list[LineComment]:
