@@ -19,7 +19,8 @@ def shell_result(output, status=0):
 
 class Chat:
     def __init__(self, root, parent=None):
-        self.root, self.session, self.last_time = Path(root), str(uuid.uuid4()), 0
+        self.root, self.session = Path(root), str(uuid.uuid4())
+        self.parent, self.last_time = parent, 0
         folder = Path.home() / ".gemini/tmp" / self.root.name
         self.path = folder / f"chats/session-2026-01-01T00-00-{self.session[:8]}.jsonl"
         if parent:
@@ -32,6 +33,8 @@ class Chat:
         self.message("user", [{"text": "<session_context>a folder listing</session_context>"}])
 
     def now(self):
+        if self.parent:  # It runs ahead on a quick machine, so there must be only one.
+            return self.parent.now()
         self.last_time = max(time.time(), self.last_time + 0.002)
         return datetime.fromtimestamp(self.last_time, timezone.utc).isoformat()
 
