@@ -28,10 +28,6 @@ _COMMAND = 'cd src && pytest -q -k "export and not slow" 2>&1 | tail -20 > "$HOM
 _PATCH = (
     f"*** Begin Patch\n*** Update File: src/app.py\n@@\n-{'a' * 1000}\n+{'b' * 1000}\n*** End Patch"
 )
-_REMOVALS = {
-    "a command that removes a folder": "rm -rf build && make",
-    "a command that Python reads": "rm -rf build/* && make",
-}
 _PERSON = Presence("bench")
 _serial = itertools.count()
 
@@ -52,9 +48,8 @@ def measure(scale: int) -> Iterator[Figure]:
         for host in hosts:
             yield from _calls(host, root, "unarmed", 1)
         yield against_python("Stop, with the turn's snapshot", stop, 8, pairs=9)
-        for name, command in _REMOVALS.items():
-            removing = partial(_call, DEFAULT_HOST, root, kinds.A_COMMAND, command)
-            yield against_python(f"claude, unarmed: {name}", removing, 1, 9)
+        removing = partial(_call, DEFAULT_HOST, root, kinds.A_COMMAND, "rm -rf build && make")
+        yield against_python("claude, unarmed: a command that the guard reads", removing, 1, 9)
         for host in hosts:
             arm(task, host.name, _PERSON)
             yield from _calls(host, root, "armed", 2.5)

@@ -7,7 +7,7 @@ import re
 
 from plateau_core.root import STATE_DIR, find_root
 from plateau_core.shell.parser import Command, simple_commands
-from plateau_core.shell.wrappers import WITH_AN_OPERAND, WRAPPERS, unwrapped
+from plateau_core.shell.wrappers import WRAPPERS, unwrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,11 +38,7 @@ _CODE_WRITES = (
     r"\b(?:unlink|rmtree|rmSync|unlinkSync|os\.remove|os\.rename|os\.replace|shutil\.move)\("
 )
 _CODE_RUNS = r"spawn|subprocess|system\(|exec\w{0,8}\(|popen"
-# For awk, which has \002 for a double quote: all code in which `_read_code` may find an effect.
-SUSPECT_CODE = (
-    "[\002'][wax][bt+]?[\002']|write|unlink|rmtree|rmSync|os[.]re|shutil[.]move|plateau"
-    "|[$][A-Za-z0-9_{(\003]"
-)
+_CODE_WRITING_WORDS = r"write|unlink|rmtree|rmsync|os\.re|shutil\.move"
 _MAX_DEPTH = 4
 _MAX_MATCHES = 200
 
@@ -65,25 +61,30 @@ def effects_of(line: str, cwd: str, environ: Mapping[str, str]) -> Effects:
     return reader.effects
 
 
-def program_kinds() -> dict[str, str]:
-    """For `quick.sh`: how to read the arguments of each program that can have an effect."""
-    groups: dict[str, Iterable[str]] = {
-        "every": _WRITE_EVERY_OPERAND | _REMOVE | _SET_ACCESS,
-        "last": _WRITE_THE_LAST,
-        "moves": ["mv"],
-        "edits": _EDIT_IN_PLACE,
-        "code": [*_INTERPRETERS, "coverage"],
-        "shell": _SHELLS,
-        "wrapper": WRAPPERS,
-        "hides-c": WITH_AN_OPERAND,
-        **{name: [name] for name in ("git", "find", "xargs")},
-        "other": [*_OURS, "dd", "eval"],
+def suspect_pattern() -> str:
+    """For awk: it matches each line that may have an effect other than by a redirection.
+
+    The line is in lower case, with no quotes or backslashes, and a space at each end.
+    """
+
+    def program(names: Iterable[str]) -> str:
+        return f"[^a-z0-9_.-]({'|'.join(sorted(names))})[0-9.]*[^a-z0-9_./-]"
+
+    interpreter, writes = program(_INTERPRETERS), f"({_CODE_WRITING_WORDS})"
+    options = {
+        **{name: option.lower() for name, option in _OUTPUT_OPTIONS.items()},
+        "find": "-delete",
+        "git": "(checkout|restore|clean|stash)",
+        "env": "-[a-z]*s",
     }
-    kinds = {name: f"output{option}" for name, option in _OUTPUT_OPTIONS.items()}
-    for kind, names in groups.items():
-        for name in sorted(names):
-            kinds[name] = f"{kinds.get(name, '')} {kind}".lstrip()
-    return kinds
+    suspects = (
+        "plateau[a-z0-9_.-]*[^a-z0-9_./-]|plateau_",
+        program({*_WRITE_EVERY_OPERAND, *_WRITE_THE_LAST, *_REMOVE, *_SET_ACCESS, "dd"}),
+        f"{program(_EDIT_IN_PLACE)}(.*[^a-z0-9_])?-[ernpl0]*i",
+        *(f"{program([name])}(.*[^a-z0-9_])?{option}" for name, option in options.items()),
+        f"{interpreter}.*{writes}|{writes}.*{interpreter}",
+    )
+    return "|".join(suspects)
 
 
 class _Reader:

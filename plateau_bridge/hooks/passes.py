@@ -49,7 +49,7 @@ def _after_a_call(event: HookEvent, host_event: kinds.HostEvent) -> list[str]:
 
 def _before_a_call(event: HookEvent, name: str, host_event: kinds.HostEvent) -> list[str]:
     from plateau_bridge.hooks.checks import checkout_of
-    from plateau_bridge.hooks.effects import SUSPECT_CODE, program_kinds
+    from plateau_bridge.hooks.effects import suspect_pattern
     from plateau_core.authority.arming import arming_path
     from plateau_core.checks.calls import approval_path, turn_path
     from plateau_core.gates.agent_calls import calls_path
@@ -60,8 +60,7 @@ def _before_a_call(event: HookEvent, name: str, host_event: kinds.HostEvent) -> 
     places = [event.cwd, root, os.path.realpath(authority_home()), fired]
     turn = turn_path(checkout_of(event), event.session)
     records = [arming_path(root), approval_path(root), turn, calls_path(root)]
-    programs = ";".join(f"{name}:{kind}" for name, kind in program_kinds().items())
-    return ["before 2", *places, *records, *_while_held(event), tools, programs, SUSPECT_CODE]
+    return ["before 1", *places, *records, *_while_held(event), tools, suspect_pattern()]
 
 
 def _while_held(event: HookEvent) -> tuple[str, str]:

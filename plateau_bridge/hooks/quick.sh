@@ -10,186 +10,6 @@ if [ "${PLATEAU_HOOKS-}" = off ] || [ -t 0 ]; then
     exec "$hook" "$@"
 fi
 
-# The three awk programs below run as one. Wherever it exits, Python decides. In their text, \001
-# stands for a backslash, \002 for a double quote and \003 for anything that is not ASCII.
-
-# Splits a command line as plateau_core/shell/parser.py does, if it keeps to the common syntax.
-# `input` gathers all the text that the line feeds to its programs.
-parse_line='
-function take(pattern) {
-    if (!match(rest, pattern)) return 0
-    if (++pieces > 1000) exit
-    taken = substr(rest, 1, RLENGTH)
-    rest = substr(rest, RLENGTH + 1)
-    return 1
-}
-function read_line(line) {
-    if (length(line) > 20000 || line ~ /\\u00[0-7]|\\\//) exit
-    gsub(/\\n/, "\n", line)
-    gsub(/\\t/, "\t", line)
-    gsub(/\\u....|\\[bfr]|[^\001\002\t\n -~]/, "\003", line)
-    rest = line "\n"
-    read_commands(0)
-    if (has_shell && input != "" || has_code && (code input) ~ ENVIRON["suspect_code"]) exit
-}
-function read_commands(depth,    words, count, word) {
-    while (rest != "") {
-        if (take("^([ \t]|\001\n)+|^#[^\n]*")) continue
-        if (take("^(&>>?|[0-9]?(<<[<-]?|>[>|&]?|<[&>]?))")) read_redirection(taken, depth)
-        else if (take("^[;&|()\n]")) {
-            if (taken == "(") note_group(depth)
-            if (count) end_command(words, count, depth)
-            count = 0
-            if (taken == "\n" && ending != "") read_document()
-            if (taken == ")" && depth) return
-        } else {
-            word = read_word(depth)
-            if (word == (count ? "{" : "case")) exit
-            if (word ~ ASSIGNMENT || word == "export") has_assigned = 1
-            if (!count && (word ~ KEYWORD || word == "[[")) note_group(depth)
-            if (count || (word !~ KEYWORD && word !~ ASSIGNMENT)) words[++count] = word
-        }
-    }
-    if (depth || count) exit
-}
-function note_group(depth) {
-    if (depth || rest ~ /^[(]/) exit
-    has_grouped = 1
-}
-# Less its quotes. A variable stays as it is written, and a substitution becomes `$()`.
-function read_word(depth,    word, is_quoted) {
-    while (is_quoted || rest !~ /^[ \t\n;&|)<>]/) {
-        if (take("^\002")) is_quoted = !is_quoted
-        else if (take("^\001\n")) continue
-        else if (take(is_quoted ? "^\001[\001\002$`]" : "^\001.")) word = word substr(taken, 2)
-        else if (!is_quoted && take("^\047[^\047]*\047")) word = word substr(taken, 2, RLENGTH - 2)
-        else if (depth < 8 && take("^[$][(]")) {
-            read_commands(depth + 1)
-            word = word "$()"
-        } else if (take(is_quoted ? QUOTED_TEXT : BARE_TEXT)) word = word taken
-        else if (rest !~ /^[$][\047{(]/ && take("^[$]")) word = word taken
-        else exit
-    }
-    if ((word "/") ~ (has_assigned ? "^~/" : "^(~|[$]HOME)/") && ENVIRON["HOME"] ~ /^\//)
-        return ENVIRON["HOME"] substr(word, word ~ /^~/ ? 2 : 6)
-    return word ""
-}
-function read_redirection(operator, depth,    is_quoted, target) {
-    take("^[ \t]+")
-    is_quoted = rest ~ /^[\047\002]/
-    target = read_word(depth)
-    if (operator ~ /<<</) input = input " " target
-    else if (operator ~ /<</) {
-        if (ending != "" || target !~ /^[A-Za-z_]+$/) exit
-        ending = target
-        is_literal = is_quoted
-    } else if (operator ~ />/ && !(operator ~ /&$/ && target ~ /^([0-9]+|-)$/)) write_word(target)
-}
-function read_document(    body) {
-    body = substr(rest, 1, index(rest, ending) - 1)
-    if (!index(rest, ending) || ("\n" body) !~ /\n$/ || (!is_literal && body ~ /[$][(]|`/)) exit
-    rest = substr(rest, length(body) + 1)
-    if (!take("^" ending "\n")) exit
-    input = input " " body
-    ending = ""
-}
-function end_command(words, count, depth,    i) {
-    if (words[1] ~ /[$\003]/) exit
-    if (words[1] ~ /^(cd|pushd)$/ && count > 1) move(depth || has_grouped ? "" : words[count])
-    if (words[1] ~ /^(echo|printf)$/ && taken == "|")
-        for (i = 2; i <= count; i++) input = input " " words[i]
-    read_program(words, 1, count)
-}
-function move(place) {
-    if (place !~ /^[^~]/ || place ~ VARIABLE || length(folder place) > 1000) is_lost = 1
-    sub(/\/$/, "", place)
-    folder = (place "/") ~ /^\// ? place "/" : folder place "/"
-}
-BEGIN {
-    KEYWORD = "^([!{}]|if|then|elif|else|fi|while|until|for|select|do|done|esac)$"
-    ASSIGNMENT = "^[A-Za-z_][A-Za-z0-9_]*[+]?="
-    VARIABLE = "[$][A-Za-z0-9_{(\003]"
-    BARE_TEXT = "^[^ \t\n;&|()<>$`\047\001\002\003]+|^[$][{][-A-Za-z0-9_:#%/.*]*[}]"
-    QUOTED_TEXT = "^[^$`\001\002]+|^\001|^[$][\047{]"
-}'
-
-# Names every file that effects.py would name for a command, by the kinds that it gives programs.
-find_effects='
-function kinds_of(name) {
-    sub(/.*\//, "", name)
-    sub(/[0-9.]+$/, "", name)
-    return name in kinds ? kinds[name] : ""
-}
-function read_program(words, first, last,    kind, i) {
-    kind = kinds_of(words[first])
-    if (kind ~ /other/) exit
-    if (kind ~ /wrapper/ && first == 1) read_wrapped(words, last)
-    if (kind ~ /shell/) has_shell = 1
-    if (kind ~ /code/) has_code = 1
-    for (i = first + 1; kind != "" && i <= last; i++) {
-        if (kind ~ /code/) code = code " " words[i]
-        if (kind ~ /shell/ && words[i] ~ /[ $]|^plateau$/) exit
-        if (kind ~ /find/ && (words[i] ~ /^-delete$|[$]/ || kinds_of(words[i]) ~ /every/)) exit
-        if (kind ~ /edits|output/ && words[i] ~ ("^(-.*)?" VARIABLE)) exit
-        if (kind ~ /edits/ && words[i] ~ /^--in-place|^-[Ernpl0]*i/) is_in_place = 1
-        if (kind == "output" words[i] && i < last) write_operand(words[i + 1])
-    }
-    if (kind ~ /every/ || is_in_place) write_operands(words, first + 1, last, is_in_place)
-    if (kind ~ /last/) read_copy(words, first + 1, last, kind ~ /moves/)
-    if (kind ~ /git/) read_git(words, first + 1, last)
-    is_in_place = 0
-}
-# Any word may be the program that a wrapper runs.
-function read_wrapped(words, last,    i, kind, so_far) {
-    if (last > 50) exit
-    for (i = 1; i <= last; i++) {
-        kind = kinds_of(words[i])
-        if (words[i] ~ VARIABLE || words[i] ~ /^-[^-]*S|^--split-string/) exit
-        if (so_far ~ /hides-c/ && words[i] == "-c" || so_far ~ /xargs/ && kind != "") exit
-        if (i > 1 && words[i] != "install") read_program(words, i, last)
-        so_far = so_far " " kind
-    }
-}
-function read_git(words, i, last,    verb) {
-    for (; i < last && words[i] ~ /^-[^$]*$/; i += words[i] ~ /^-[Cc]$/ ? 2 : 1)
-        if (words[i] == "-C") verb = "elsewhere "
-    if (i > last) return
-    verb = verb words[i]
-    if (words[i] !~ /^[^$]+$/ || verb ~ /clean$| (checkout|restore|mv|rm)$/) exit
-    if (verb ~ /^(checkout|restore|mv|rm)$/) write_operands(words, i + 1, last, 0)
-    while (verb ~ /stash$/ && ++i <= last)
-        if (words[i] ~ /^-[A-Za-z]*a|^--al|[$]/) exit
-}
-# The last operand is the new file, or the folder that gets it.
-function read_copy(words, first, last, is_move,    i, name) {
-    if (words[last] !~ /^[^-]/) exit
-    for (i = first; i < last; i++) {
-        if (words[i] ~ /^-t$|[$]/) exit
-        name = words[i]
-        sub(/.*\//, "", name)
-        if (words[i] ~ /^[^-]/) write_operand(words[last] (words[last] ~ /\/$/ ? "" : "/") name)
-    }
-    write_operands(words, is_move ? first : last, last, 0)
-}
-function write_operands(words, i, last, skipped) {
-    for (; i <= last; i++)
-        if (words[i] ~ ("^(-.*)?" VARIABLE) || words[i] ~ /^--(staged|cached)$/) exit
-        else if (words[i] ~ /^[^-]/ && skipped-- <= 0) write_operand(words[i])
-}
-# The standing checks read the command after it has begun, when its operands may have changed.
-function write_operand(path) {
-    if (ENVIRON["is_checked"] && path != "/dev/null") exit
-    write_word(path)
-}
-function write_word(path) {
-    if (path == "/dev/null") return
-    sub(/\/$/, "", path)
-    if (path !~ /^[^~]/ || (path !~ /^\// && is_lost)) exit
-    if (path !~ /^\//) path = folder path
-    if (path ~ /[$?\t\n\003]/) exit
-    write(path)
-}'
-
 # Prints the session's standing: free, held, or held to another plan than the pass knows. Then each
 # file that the call writes, and a blank line. It stops short if the call may do anything else.
 read_call='
@@ -201,13 +21,43 @@ function value(key,    rest) {
 }
 function write(path) {
     if (path !~ /^[^~ ]/ || path ~ /[\\\001\002*]| $/) exit
-    if (path !~ /^\// && is_lost) exit
+    if (path !~ /^\// && has_moved) exit
     print path
 }
 function read_patch(patch,    lines, count, i) {
     count = split(patch, lines, /\\n/)
     for (i = 1; i <= count; i++)
         if (match(lines[i], /[*][*][*][^:]*: */)) write(substr(lines[i], RSTART + RLENGTH))
+}
+function read_command(line,    bare) {
+    # An escaped ASCII character, or a line that is continued inside a word, could hide a name.
+    if (length(line) > 20000 || line ~ /\\u00[0-7]|\\\/|[^ ]\001\\n/) exit
+    gsub(/\\u....|\\[bfr]/, "?", line)
+    gsub(/\\[nt]/, " ", line)
+    gsub(/\002/, "\"", line)
+    bare = line
+    gsub(/\001/, "", bare)
+    if (bare ~ /["\047][wax]["\047]*[bt+]?["\047]/) bare = bare " write"
+    gsub(/["\047]/, "", bare)
+    if (bare ~ /HOME[+]?=/) exit
+    gsub(/[$]HOME\//, "/", bare)
+    if (bare ~ /[$][A-Za-z_{]/) exit
+    gsub(/[$]/, "", bare)
+    bare = " " tolower(bare) " "
+    if (bare ~ ENVIRON["suspects"]) exit
+    if (bare ~ /[^a-z](cd|pushd)[^a-z]/) has_moved = 1
+    read_redirections(line " ")
+}
+function read_redirections(line,    target) {
+    while (match(line, />+ */)) {
+        line = substr(line, RSTART + RLENGTH)
+        if (line ~ /^(&[0-9-]|\/dev\/null)[ ;&|)]/) continue
+        if (!match(line, /^((~\/|[$]HOME\/)?[-A-Za-z0-9_.\/]+|"([$]HOME\/)?[-A-Za-z0-9_.\/]+")[ ;&|)]/))
+            exit
+        target = substr(line, 1, RLENGTH - 1)
+        gsub(/"/, "", target)
+        write(sub(/^(~|[$]HOME)/, "", target) ? ENVIRON["HOME"] target : target)
+    }
 }
 { json = json $0 }
 END {
@@ -216,13 +66,11 @@ END {
     print (!index(arming, ENVIRON["session"]) ? "free" : is_bound ? "held" : "rebound")
     gsub(/\\\\/, "\001", json)
     gsub(/\\"/, "\002", json)
-    for (i = split(ENVIRON["programs"], pairs, /[:;]/); i > 1; i -= 2)
-        kinds[pairs[i - 1]] = pairs[i]
     name = value("tool_name")
     for (i = split(ENVIRON["tools"], tools, ";"); i; i--) {
         if (split(tools[i], tool, ",") < 4 || tool[1] != name) continue
-        is_lost = tool[4] != "" && index(json, "\"" tool[4] "\"")
-        if (tool[3] == "command") read_line(value(tool[2]))
+        has_moved = tool[4] != "" && index(json, "\"" tool[4] "\"")
+        if (tool[3] == "command") read_command(value(tool[2]))
         else if (tool[3] == "path") write(value(tool[2]))
         else read_patch(value(tool[2]))
         print ""
@@ -276,14 +124,6 @@ is_no_setting() {
     done <"$folder/settings"
 }
 
-# Whether the folder `real` may be removed, with all that is in it.
-holds_nothing_guarded() {
-    case $authority/ in "$real"/*) return 1 ;; esac
-    case $root/docs/working/ in "$real"/*) return 1 ;; esac
-    case $real in "$root"/docs/working/*) return 1 ;; esac
-    [ "$standing" = free ]
-}
-
 # For the standing checks: the ticket names each file, and comes with its bytes as they are now.
 copy_for_checks() {
     number=0
@@ -303,7 +143,6 @@ is_harmless() (
         resolve "$path" || exit 1
         case $real/ in "$authority"/* | */[Aa][Pp][Pp][Rr][Oo][Vv][Aa][Ll][Ss]/*) exit 1 ;; esac
         [ "$standing" != rebound ] || exit 2
-        [ ! -d "$real" ] || holds_nothing_guarded || exit 1
         [ "$standing" = free ] || is_no_setting || exit 1
         set -- "$@" "$real"
     done
@@ -326,8 +165,7 @@ before_call() {
     [ "${#payload}" -lt 500000 ] && [ -f "$fired" ] && [ ! -L "$fired" ] || return 1
     printf %s "$payload" |
         LC_ALL=C session=$session arming=$arming plan=$plan plan_hash=$plan_hash tools=$tools \
-            programs=$programs suspect_code=$suspect_code is_checked=$is_checked \
-            awk "$parse_line$find_effects$read_call" | is_harmless && true >"$fired"
+            suspects=$suspects awk "$read_call" | is_harmless && true >"$fired"
 } 2>/dev/null
 
 # Linux dates files by a clock that ticks every few ms. Once it has ticked, all that the call wrote
@@ -362,14 +200,14 @@ ticket=$folder/ticket.$$
         read -r watched && read -r transcript && read -r unread
     else
         for name in passed_cwd root authority fired arming checks turn agent_calls plan plan_hash \
-            tools programs suspect_code; do
+            tools suspects; do
             read -r "$name"
         done
     fi
 } <"$folder/$event"
 
 case $kind in
-'before 2')
+'before 1')
     [ "$cwd" = "$passed_cwd" ] || in_python "$@" --no-pass
     before_call
     case $? in

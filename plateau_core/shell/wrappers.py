@@ -40,7 +40,7 @@ _VALUE_OPTIONS = {
     "xvfb-run": "-e -f -n -p -s -w --server-args --server-num --auth-file --error-file",
 }
 # These take one operand first: a time, a lock file, a mask, a priority.
-WITH_AN_OPERAND = ("timeout", "gtimeout", "flock", "taskset", "chrt")
+_WITH_AN_OPERAND = ("timeout", "gtimeout", "flock", "taskset", "chrt")
 _FOLDER_OPTIONS = ("-C", "--chdir", "--directory", "--dir", "--cwd")
 _MAX_LAYERS = 20
 
@@ -77,7 +77,7 @@ def _wrapped(words: list[str], folder: str) -> tuple[list[str], str] | None:
         rest = split[-1].words + rest[1:]
     elif name == "coverage run":
         rest = ["python", *["-m"] * ("-m" in options), *rest]
-    elif name in WITH_AN_OPERAND:
+    elif name in _WITH_AN_OPERAND:
         rest = ["sh", *rest[1:]] if rest[1:2] == ["-c"] else rest[1:]
     return (rest, os.path.join(folder, moved) if moved else folder) if rest else None
 
