@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.fixtures import fill_store
 from bench.harness import Figure, against_python, scratch, seconds_of
+from bench.large_store import put_large_store
 from plateau_bridge.handoff.build import build_handoff
 from plateau_bridge.handoff.session import catch_up_on
 from plateau_bridge.handoff.stage import stage
@@ -23,7 +23,7 @@ _PAIRS = 7
 def measure(scale: int) -> Iterator[Figure]:
     with scratch() as folder:
         project = Project.create(folder / "shop")
-        fill_store(project.root, 100_000 * scale, 1)
+        put_large_store(project.root, 100_000 * scale, is_one_session=True)
         for number in range(89 * scale):
             write_task(project, f"TASK-{number:04}")
         root, session = project.root, catch_up_on(project.root, None)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bench import fixtures
 from bench.harness import BIN, Figure, against_python, peak_megabytes, scratch, seconds_of
+from bench.large_store import put_large_store
 from plateau_bridge.memory.ancestry import ancestors
 from plateau_bridge.memory.history import injections, last_receipt
 from plateau_bridge.memory.lookup import lookup
@@ -60,10 +61,10 @@ class Session:
 
 
 def measure(scale: int) -> Iterator[Figure]:
-    for sessions, shape in ((200, "200 sessions"), (1, "one session")):
+    for is_one, shape in ((False, "many sessions"), (True, "one session")):
         with scratch() as folder:
             root = _project(folder / "shop")
-            session = Session(root, fixtures.fill_store(root, RECEIPTS * scale, sessions)[-1])
+            session = Session(root, put_large_store(root, RECEIPTS * scale, is_one))
             yield against_python(f"whole Stop, {shape}", session.turn, 8)
             yield against_python(f"injection, {shape}", session.inject, 12)
             peak = peak_megabytes(HOOK, session.payload("SessionStart", source="compact"), root)
