@@ -63,6 +63,8 @@ _TALK_OF_SECRETS = ("pass", "pw", "secret", "token", "cred", "key", "auth")
 
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _LONGEST_JUDGED = 200
+# What an East Asian keyboard or a word processor puts between a name and its value.
+_TYPESET = {"\uff1a": ":", "\uff1d": "=", "\u201c": '"', "\u201d": '"', "\u00a0": " "}
 _BARE = rf"""[^\s"'`]{{1,{_LONGEST_JUDGED}}}"""
 # Each is matched where the name ends.
 _ASSIGNED = (
@@ -91,7 +93,10 @@ _IN_PROSE = (
 )
 
 
-def mask_named(text: str, cues: set[str]) -> str:
+def mask_named(written: str, cues: set[str]) -> str:
+    text = written
+    for mark, plain in _TYPESET.items():
+        text = text.replace(mark, plain)
     spans: list[tuple[int, int]] = []
     for start, end in _names(text, cues):
         is_inside_secret = bool(spans) and start < spans[-1][1]
@@ -99,7 +104,7 @@ def mask_named(text: str, cues: set[str]) -> str:
             named = (text, start, end, rank)
             span = _assigned(*named) or _given(*named) or _told(*named)
             spans += [_whole(text, *span)] if span else []
-    return replace_spans(text, spans) if spans else text
+    return replace_spans(written, spans) if spans else written
 
 
 def _whole(text: str, start: int, end: int) -> tuple[int, int]:
@@ -175,7 +180,8 @@ def _told(text: str, start: int, end: int, rank: int) -> tuple[int, int] | None:
     """A value as a person tells it. Prose proves little, so the value must look the part."""
     name = text[start:end]
     if name.lower() == "key":  # "API key" is one name in two words
-        kind = text[max(start - 12, 0) : start].lower().split()[-1:]
+        before = text[max(start - 12, 0) : start].encode("ascii", "replace").decode()
+        kind = before.replace("?", " ").lower().split()[-1:]
         rank = _SURELY if _SECRET_KINDS.intersection(kind) else rank
     elif name.lower() in _SHORT_FORMS and name != "PASS":
         rank = _SURELY if text[end : end + 1] == ":" or text.startswith(" is ", end) else rank

@@ -120,7 +120,8 @@ def mask_places(text: str, lowered: str, found: set[str]) -> str:
     """`found` holds those of `PLACE_CUES` that are in `lowered`."""
     for cues, mark, pattern in () if found.isdisjoint(PLACE_CUES) else _PLACES:
         if not found.isdisjoint(cues) and mark in lowered:
-            text = re.sub(pattern, _mask, text)
+            # Chinese and Japanese put no space before a program's name.
+            text = re.sub(pattern.replace(r"\b", r"(?a:\b)"), _mask, text)
     return text
 
 

@@ -71,7 +71,7 @@ _SHAPE_CUES = Cues(cue for cues, _ in _SHAPES for cue in cues)
 _ESCAPE = r"(?:\\[nrt]|(?:%|\\x|\\u00)[0-9A-Fa-f]{2}|\[[0-9;]{0,12}[mK])$"
 # Vendors keep minting a short name and a long random tail. Ids have shorter tails; digests are hex.
 _UNLISTED = r"(?<![\w+/-])(?!sha\d)[A-Za-z][^\W_]{1,11}(?:[_-][a-z0-9]{1,8}){0,3}[_-]([\w-]{32,})"
-_UNLISTED_ROOM = Runs(b"_-?", 35)  # `?` stands for any letter beyond ASCII
+_UNLISTED_ROOM = Runs(b"_-", 35)
 _SOLID = bytes(97 if chr(code).isalnum() else 32 for code in range(128)).ljust(256)
 
 
@@ -126,14 +126,14 @@ def _shaped(text: str, words: list[bytes]) -> list[tuple[int, int]]:
         match.span()
         for cues, shape in (_SHAPES if found else ())
         if not found.isdisjoint(cues)
-        for match in re.finditer(shape, text)
+        for match in re.finditer(shape, text, re.ASCII)
         if _starts_word(text, match.start())
     ]
     if _has_solid_run(b" ".join([word for word in words if len(word) > 34]).decode(), 16):
         spans += [
             match.span()
             for start, end in _UNLISTED_ROOM.spans(text.encode("ascii", "replace"))
-            for match in re.compile(_UNLISTED).finditer(text, start, end)
+            for match in re.compile(_UNLISTED, re.ASCII).finditer(text, start, end)
             if _is_random_tail(match[1])
         ]
     return spans

@@ -232,6 +232,25 @@ def test_an_unlisted_token_is_masked_wherever_it_stands(before):
     assert redact(f"{before}{token}?{token}") == f"{before}{MASK}?{MASK}"
 
 
+def test_secrets_are_masked_after_words_that_end_with_no_space():
+    for template, secret in SECRETS.items():
+        if not template.startswith("data:"):  # YAML, whose key that would change
+            assert secret[-4:] not in redact("请用" + template.format(secret)), template
+
+
+@pytest.mark.parametrize("token", [GITHUB, "AKIA" + "ABCDEFGH12345678", "acme_" + "Xk3" * 12])
+def test_a_token_is_masked_in_the_middle_of_such_words(token):
+    assert redact(f"キーは{token}です") == f"キーは{MASK}です"
+
+
+@pytest.mark.parametrize(
+    "template", ["password\uff1a{}", "API_KEY\uff1d{}", "password = “{}”", "token\u00a0=\u00a0{}"]
+)
+def test_a_named_secret_is_masked_behind_typeset_marks(template):
+    masked = redact(template.format("hunter2abc"))
+    assert masked == template.replace("“{}”", "{}").format(MASK) == redact(masked)
+
+
 def test_secrets_are_masked_in_a_process_that_has_read_much():
     redact("some_very_long_name_1 " * 20_000)
     for template, secret in SECRETS.items():
