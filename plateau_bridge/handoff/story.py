@@ -65,6 +65,7 @@ class Story:
     last_calls: Sequence[Receipt] = ()  # the main agent's, for the latest request
     failures: Sequence[notes.Failure] = ()  # still open, from the latest request; newest first
     comments: Sequence[LineComment] = ()  # not yet sent, or sent with the latest request or since
+    unread_calls: int = 0  # those of a long session that its turns do not hold
 
     @cached_property
     def asked(self) -> list[Turn]:
@@ -122,8 +123,7 @@ def read_story(root: Path, session: str) -> Story:
         found = get_session(db, session)
         if found is None:
             return Story(standing=standing)
-        began, receipt = recent_start(db, session, _RECENT_CALLS)
-        turns = all_turns(db, session, after=receipt)
+        turns, began, receipt = _read_turns(db, session)
         start = one_line(found.title)[:40].rstrip("…")
         is_quoted = any(one_line(turn.text).startswith(start) for turn in turns)
         since = turns[-1].time if turns else 0
@@ -141,6 +141,7 @@ def read_story(root: Path, session: str) -> Story:
             last_calls=_last_calls(db, session, since, receipt),
             failures=[each for each in notes.open_errors(db, session) if each.error.time >= since],
             comments=_open_comments(root, session, turns),
+            unread_calls=found.receipts - sum(turn.calls for turn in turns) if receipt else 0,
         )
         return replace(story, current=_current(db, session, story, began))
 
@@ -155,6 +156,19 @@ def find_request(story: Story, words: str) -> str:
         cause = f'{len(matches) or "no"} requests of the session match "{clip(words, 60)}"'
         raise PlateauError(cause, fix="quote one as `plateau turns` shows it")
     return matches.pop()
+
+
+def _read_turns(db: Connection, session: str) -> tuple[list[Turn], float, int]:
+    """With the time and the receipt after which they hold their calls.
+
+    Whether the work is checked rests on its last code edit and its last check, however old.
+    """
+    began, receipt = recent_start(db, session, _RECENT_CALLS)
+    turns = all_turns(db, session, after=receipt)
+    has_code_edit = any(edit.is_code for turn in turns for edit in turn.edits)
+    if not receipt or (has_code_edit and any(turn.checks for turn in turns)):
+        return turns, began, receipt
+    return all_turns(db, session), 0, 0
 
 
 def _current(db: Connection, session: str, story: Story, known_from: float) -> str:

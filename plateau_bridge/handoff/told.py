@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from plateau_bridge.handoff.inheritance import EARLIER, LATEST, OPENING, PINNED, THEN
@@ -219,7 +220,9 @@ def _plan(story: Story) -> Iterator[HandoffLine]:
     is_cut = len(story.opening) > _ONLY_CHARS
     if parts := headings(story.plan)[1:] if story.plan else is_cut and headings(story.opening):
         whose = "the plan's" if story.plan else "the first request's"
-        yield line(Part.SEEN, f"{whose} sections: {'; '.join(parts)}", limit=600)
+        # "Overview" under every phase would crowd out the later phases.
+        distinct = [part for part, count in Counter(parts).items() if count == 1] or parts
+        yield line(Part.SEEN, f"{whose} sections: {'; '.join(distinct)}", limit=600)
 
 
 def _work(story: Story) -> Iterator[HandoffLine]:
@@ -237,6 +240,10 @@ def _work(story: Story) -> Iterator[HandoffLine]:
     yield from (line(Part.SEEN, _check(each)) for each in latest_checks(story.turns, _MOST_CHECKS))
     if story.latest and (claim := story.latest.unbacked_claim):
         yield line(Part.SEEN, f'caution: it said "{claim}" with no passing check since its edits')
+    if story.unread_calls:
+        first = f"its first {counted(story.unread_calls, 'call')}"
+        words = f"left out: any edit, commit or check in {first}; `plateau turns` lists them"
+        yield line(Part.SEEN, words, essential=True)
 
 
 def _files(turn: Turn) -> str:

@@ -151,8 +151,33 @@ def test_a_long_session_keeps_its_goal_its_bans_and_its_plan(project, session, m
     recent = handoff_of(project).text
 
     assert all(words in recent for words in ('goal: "the login', RULE, "plans/login.md"))
-    (left_out,) = set(whole.splitlines()) ^ set(recent.splitlines())
+    (left_out,) = set(whole.splitlines()) - set(recent.splitlines())
+    (said,) = set(recent.splitlines()) - set(whole.splitlines())
     assert "abc1234 Plan it" in left_out
+    assert said.startswith("left out: any edit, commit or check in its first 8 calls")
+
+
+@pytest.mark.parametrize("since", ["ls", "ruff check ."])
+def test_an_old_edit_and_its_failed_check_outlive_many_other_calls(
+    project, session, monkeypatch, since
+):
+    session.edit("export.py")
+    session.bash("pytest -q", "1 failed in 0.1s", failed=True)
+    for _ in range(4):
+        session.prompt("go on")
+        session.bash(since)
+    whole = handoff_of(project).text
+    monkeypatch.setattr("plateau_bridge.handoff.story._RECENT_CALLS", 2)
+
+    assert "check: `pytest -q` failed" in whole and "request: export.py" in whole
+    assert handoff_of(project).text == whole
+
+
+def test_a_heading_that_every_phase_has_is_not_listed(project, session):
+    phases = "".join(f"## Phase {number}\n### Overview\n" for number in (1, 2))
+    session.call("ExitPlanMode", {"plan": f"# Refunds\n{phases}"})
+
+    assert "the plan's sections: Phase 1; Phase 2\n" in handoff_of(project).text
 
 
 def test_a_recent_call_that_was_recorded_early_is_still_recent(project, session, monkeypatch):
