@@ -1,6 +1,6 @@
 """The evidence for a piece of work, as Markdown for a pull request.
 
-Whatever an agent, a plan or a repository wrote goes through `_code`, and nothing else does.
+Whatever an agent, a plan or a repository wrote goes through `_Writer.code`, and nothing else does.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from sqlite3 import Connection
 from plateau_bridge.memory.notes import statements
 from plateau_bridge.review.spans import ChangeSet
 from plateau_bridge.sessions.cost import costs_by_request, dollars, total_cost
-from plateau_bridge.sessions.turns import FAIL, OK, all_turns, latest_checks
+from plateau_bridge.sessions.turns import FAIL, OK, SeenCheck, all_turns, last_runs, latest_checks
 from plateau_bridge.sessions.wording import says_something
 from plateau_bridge.store.memory_tables import DECISION
 from plateau_bridge.store.sessions import get_session, list_sessions
@@ -34,6 +34,7 @@ from plateau_core.tasks.model import GateState, GateStatus, ProofState, State, T
 from plateau_core.text import clip, counted
 
 _MOST_ROWS = 50
+_MOST_CHECKS = 10  # of each session
 # Agents name folders after a whole path, with dashes for its slashes.
 _HOME_IN_A_NAME = re.compile(r"(?<=/)-(?:Users|home)-\w+")
 _BEFORE = {Evidence.SHOWN: "fails", Evidence.KEPT: "passes"}
@@ -189,10 +190,16 @@ class _Writer:
             yield f"- {name}: {'ticked' if step.ticked else 'open'}"
 
     def checks(self, db: Connection, sessions: Sequence[str]) -> Iterator[str]:
-        for check in (each for s in sessions for each in latest_checks(all_turns(db, s), 10)):
-            outcome = _OUTCOMES.get(check.outcome, "its result was not seen")
-            later = ", and code was edited since" if check.edited_since else ""
-            yield f"- {self.code(check.command, 200, is_command=True)}: {outcome}{later}"
+        earlier: list[SeenCheck] = []
+        for turns in (all_turns(db, session) for session in sessions):
+            for check in latest_checks(turns, _MOST_CHECKS):
+                outcome = _OUTCOMES.get(check.outcome, "its result was not seen")
+                later = ", and code was edited since" if check.edited_since else ""
+                yield f"- {self.code(check.command, 200, is_command=True)}: {outcome}{later}"
+            earlier += last_runs(each for turn in turns for each in turn.checks)[:-_MOST_CHECKS]
+        if earlier:
+            failed = sum(check.outcome == FAIL for check in earlier)
+            yield f"- and {counted(len(earlier), 'earlier command')}; {failed} failed when last run"
 
     def findings(self, status: TaskStatus) -> Iterator[str]:
         fate = " (accepted by a person)" if status.proof is ProofState.ACCEPTED else ""

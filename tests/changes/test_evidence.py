@@ -91,3 +91,13 @@ def test_a_task_closed_with_no_evidence_is_listed_and_says_so(project):
     assert [task.task_id for task in closed_tasks(project.root)] == ["control"]
     done = project.plateau("evidence", "--closed", "1")
     assert done.returncode == 2 and "no evidence was kept" in done.stderr
+
+
+def test_checks_past_the_last_ten_are_counted_with_their_failures(project):
+    session = Transcript(project.root, start=time.time() + 5)
+    session.prompt("Export the orders")
+    session.bash("pytest -q", "1 failed in 0.1s", failed=True)
+    for number in range(11):
+        session.bash(f"pytest tests/test_{number}.py", "1 passed in 0.1s")
+
+    assert "- and 2 earlier commands; 1 failed when last run" in project.plateau("evidence").stdout
