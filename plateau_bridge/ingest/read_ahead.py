@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _BATCHES_AHEAD = 6
 
 
-class Job(NamedTuple):
+class ReadingJob(NamedTuple):
     """One session to read."""
 
     heading: Heading
@@ -41,14 +41,16 @@ class Job(NamedTuple):
     learn_from_reads: bool
 
 
-def job_for(db: Connection, settings: Settings, heading: Heading, readers: list[Reader]) -> Job:
+def job_for(
+    db: Connection, settings: Settings, heading: Heading, readers: list[Reader]
+) -> ReadingJob:
     row = db.execute("SELECT folder FROM sessions WHERE id = ?", (heading.session,)).fetchone()
     places = {reader.path: reader.bookmark for reader in readers}
-    return Job(heading, places, row[0] if row else "", settings.flag("nodes.read_facts"))
+    return ReadingJob(heading, places, row[0] if row else "", settings.flag("nodes.read_facts"))
 
 
 class ReadAhead:
-    def __init__(self, root: str, jobs: list[Job]) -> None:
+    def __init__(self, root: str, jobs: list[ReadingJob]) -> None:
         self._jobs = {job.heading.path for job in jobs}
         self._child: subprocess.Popen[bytes] | None = None
         with suppress(OSError):
@@ -103,7 +105,7 @@ def _send(outbox: Queue[bytes]) -> None:
         os._exit(1)
 
 
-def _prepared_batches(root: str, job: Job, outbox: Queue[bytes]) -> Iterator[Batch]:
+def _prepared_batches(root: str, job: ReadingJob, outbox: Queue[bytes]) -> Iterator[Batch]:
     heading, folder = job.heading, job.folder
     open_reader = host_named(heading.host).transcripts.open_reader
     readers = [open_reader(path, heading.session, place) for path, place in job.bookmarks.items()]

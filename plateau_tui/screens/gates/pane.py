@@ -16,7 +16,7 @@ from plateau_core.tasks.model import Binding, GateState, GateStatus, State, Task
 from plateau_core.text import counted
 from plateau_tui import look
 from plateau_tui.screens.checks.view import ChecksSection
-from plateau_tui.screens.gates import proof, seen, standing
+from plateau_tui.screens.gates import proof, seen, standing_checks
 from plateau_tui.screens.gates.drawing import (
     GATE_MARKS,
     brief_detail,
@@ -71,8 +71,8 @@ class GatesPane(Pane[TaskStatus]):
         return self.cockpit.feed.view(ChecksSection) or ChecksStatus()
 
     @property
-    def _standing(self) -> standing.Standing | None:
-        return standing.standing_at(self._checks, self.list.selected)
+    def _standing(self) -> standing_checks.Standing | None:
+        return standing_checks.standing_at(self._checks, self.list.selected)
 
     @property
     def selected_command(self) -> str:
@@ -130,11 +130,11 @@ class GatesPane(Pane[TaskStatus]):
         rows += map(proof.finding_row, view.findings)
         rows += (proof.change_row(change, view) for change in view.changes)
         was_on_the_top_check = self._standing and not self.list.cursor
-        self.list.show([*rows, *standing.standing_rows(self._checks)])
+        self.list.show([*rows, *standing_checks.standing_rows(self._checks)])
         if was_on_the_top_check:  # or a new plan would come in above the cursor, undescribed
             self.list.move_to(0)
         summary = _summary(view, is_proving=bool(self._question))
-        self.set_summary(summary or standing.standing_summary(self._checks))
+        self.set_summary(summary or standing_checks.standing_summary(self._checks))
         self.set_empty(None if self.list.rows else _empty_state(view))
         self.set_hint(key_hint("x", "cancel") if self.run else _next_step(view))
         self._describe()
@@ -147,11 +147,11 @@ class GatesPane(Pane[TaskStatus]):
         if self._seen:
             at_top = not self.list.cursor
             checks = self._checks
-            self.list.show([*standing.standing_rows(checks), *rows])
+            self.list.show([*standing_checks.standing_rows(checks), *rows])
             self.list.move_to(0 if at_top else self.list.cursor)
             ran = sum(seen.check_at(self._seen, row) is not None for row in rows)
             rest = (f"{ran} by agent" if ran else "", look.MUTED)
-            summary = dotted(standing.standing_summary(checks), rest)
+            summary = dotted(standing_checks.standing_summary(checks), rest)
             self.set_summary(summary if checks.checks else seen.seen_summary(self._seen))
             self.set_empty(None)
             self._describe()
@@ -177,9 +177,9 @@ class GatesPane(Pane[TaskStatus]):
             does = "run, add or remove" if self._standing else "run it at every stop"
             self.set_hint(key_hint("H", does))
         if isinstance(entry := self._standing, GateStatus):
-            self.set_detail(standing.check_detail(entry, now, 0 if self.zoomed else spare))
+            self.set_detail(standing_checks.check_detail(entry, now, 0 if self.zoomed else spare))
         elif entry:
-            self.set_detail(lines(self._wrapped(standing.turn_detail(entry))))
+            self.set_detail(lines(self._wrapped(standing_checks.turn_detail(entry))))
         elif self._seen:
             self.set_detail(seen.seen_detail(self._seen, self.list.selected, now))
         elif self._question and not self.zoomed:
