@@ -91,18 +91,17 @@ class Baseline:
         present = {}
         for path in paths:
             digest = (content.digests.get(path) or outside.get(path, "")).removesuffix(EXECUTABLE)
-            if digest and digest != self.pins.get(path):
+            if digest and part_reader(path, path in self.settings):
                 digest = self._judging_digest(root, path, digest)
             if digest:
                 present[path] = digest
         return present
 
     def _judging_digest(self, root: str, path: str, digest: str) -> str:
+        """Of a file that judges only in part. Its own digest may equal the pin and yet mislead."""
         if may_hold_tests(path):
             return tests_digest(root, path, digest, self.pins.get(path, ""))
-        if part_reader(path, path in self.settings):
-            return _part_digest(root, path, digest, path in self.settings, self.checkers)
-        return digest
+        return _part_digest(root, path, digest, path in self.settings, self.checkers)
 
 
 def read_baseline(folder: str) -> Baseline | None:

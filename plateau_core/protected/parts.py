@@ -44,12 +44,20 @@ def judging_part(reader: Reader, text: str, checkers: Collection[str]) -> str:
     try:
         part = reader(text, checkers) if text.strip() else ""
     except (ValueError, TypeError, AttributeError, RecursionError):
-        return text
+        # A file that is overwritten with the text of its own part must not hash as that part.
+        return f"(cannot be parsed)\n{text}" if _is_json_object(text) else text
     if isinstance(part, dict):
         kept = {key: value for key, value in part.items() if value}
         rendered = json.dumps(kept, indent=2, sort_keys=True, ensure_ascii=False, default=str)
         return rendered + "\n" if kept else ""
     return str(part)
+
+
+def _is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _package(text: str, checkers: Collection[str]) -> object:

@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from plateau_core.errors import PlateauError
+from plateau_core.protected.baseline import read_baseline
 from plateau_core.signal.store import add_fact
 from plateau_core.tasks.model import State
 from plateau_core.tasks.status import task_status
@@ -180,6 +181,24 @@ def test_only_a_change_that_the_approved_judges_can_answer_is_cleared(shop, name
     shop.write("cart.py", FIXED)
     shop.write(name, "True=1\n")
     assert outcome(shop).state is state
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", "[tool.coverage.report]\nfail_under = 90\n"),
+        ("setup.cfg", "[tox]\na = 1\n"),
+    ],
+)
+def test_a_file_that_is_replaced_by_the_text_shown_for_it_is_not_taken_as_pinned(
+    project, name, text
+):
+    project.write(name, text)
+    task = approved(project, row("T1", "python -m pytest"))
+    baseline = read_baseline(task.record_path())
+    project.write(name, baseline.text_now(str(project.root), name))
+
+    assert [change.path for change in task_status(task).changes] == [name]
 
 
 def test_the_users_own_settings_are_protected(shop, home):
