@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -144,5 +145,11 @@ def _stamped_content(task: Task) -> tuple[Content | None, Fields | None]:
         "digests": packed(content.digests.get(path, "") for path in files),
         "products": list(products),
         "others": stamps_of(root, protected) | made | listed,
-        "checksums": content.listing.checksums,
+        "checksums": _checksums_without_links(root, content),
     }
+
+
+def _checksums_without_links(root: str, content: Content) -> dict[str, int]:
+    """A link is stamped as what it points to, so only its folder shows that it was replaced."""
+    holding = {os.path.join(root, os.path.dirname(link), "") for link in content.links}
+    return {path: names for path, names in content.listing.checksums.items() if path not in holding}

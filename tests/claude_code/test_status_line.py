@@ -13,6 +13,7 @@ from plateau_core.tasks.blocker import report_blocker
 from plateau_core.tasks.quick_status import _kept, _still_true, quick_status
 from plateau_core.tasks.verify import verify
 from plateau_core.text import without_colour
+from tests.gates.test_content import settled
 from tests.support.app import look_again, running, screen_text
 from tests.support.plans import PERSON, PLAN, approve_task, approved, row, write_plan
 from tests.support.transcripts import Transcript
@@ -121,6 +122,19 @@ def test_nor_a_file_that_the_users_own_rules_stop_hiding(project, home):
     verify(approved(project, row("T1", "test -f README.md")))
     settle(project)
     rules.write_text("")
+    assert shown(project) == "plateau VERIFY · 0/1 gates, 1 stale"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"), [("link", "gone", "lost"), ("src/link", "app.py", "../src/app.py")]
+)
+def test_nor_a_link_that_is_pointed_at_what_looks_the_same(project, done, name, old, new):
+    (link := project.root / name).symlink_to(old)
+    settled(project)
+    verify(done)
+    settle(project)
+    link.unlink()
+    link.symlink_to(new)
     assert shown(project) == "plateau VERIFY · 0/1 gates, 1 stale"
 
 
