@@ -17,7 +17,14 @@ from plateau_core.version import VERSION
 LARGE = 2_000  # files
 # What no stamp shows does so after this long: a file that git's settings include, say.
 _TRUSTED_SECONDS, _TRUSTED_IF_LARGE = 30, 1800
-_FIELDS = ("made_at", "others", "caches", "stamps", "checksums", "selections")
+_FIELDS: dict[str, Callable[[Any], Any]] = {
+    "made_at": int,
+    "others": list,
+    "caches": list,
+    "stamps": dict,
+    "checksums": dict,
+    "selections": dict,
+}
 
 
 def current_listing(root: str, rules: frozenset[str] | None, known: Listing | None) -> Listing:
@@ -73,7 +80,8 @@ def _keep(listing: Listing) -> None:
 def _from_json(root: str, rules: frozenset[str] | None, data: dict[str, Any]) -> Listing | None:
     if data["key"] != _key(root, rules):
         return None
-    files, rest = unpacked_paths(data["files"]), {name: data[name] for name in _FIELDS}
+    files = unpacked_paths(data["files"])
+    rest = {name: kind(data[name]) for name, kind in _FIELDS.items()}
     return Listing(root, rules, files=files, untracked=set(data["untracked"]), **rest)
 
 

@@ -1,14 +1,17 @@
 """What is done only in a large project, with the thresholds lowered to meet a small one."""
 
 import asyncio
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from plateau_core import progress
+from plateau_core.authority.storage import record_path
 from plateau_core.changes import moments
 from plateau_core.content import digests, kept_listing, listing, scanner
 from plateau_core.content.scanner import measure
@@ -77,6 +80,18 @@ def test_a_kept_listing_hides_no_new_file_or_rule(large, home):
     settled(large)
     large.git("add", "-f", "tests/test_new.py")
     assert "tests/test_new.py" in in_another_process(large).digests
+
+
+@pytest.mark.parametrize("field", [*kept_listing._FIELDS, "files", "untracked"])
+def test_a_damaged_listing_is_made_again(large, field):
+    before = settled(large)
+    kept = Path(record_path(large.root, "listing.json"))
+    kept.write_text(json.dumps(json.loads(kept.read_text()) | {field: None}))
+    large.write("src/app.py", "x = 2\n")
+
+    after = in_another_process(large)
+    assert scanner.differing(before.digests, after.digests) == ["src/app.py"]
+    assert json.loads(kept.read_text())[field] is not None
 
 
 def test_a_file_made_while_git_is_listing_is_found_at_the_next_look(large, monkeypatch):

@@ -197,6 +197,15 @@ def test_a_record_in_the_first_format_still_reads(project):
     assert (status.state, status.arming.session, status.problems) == (State.DONE, "s1", ())
 
 
+def test_a_manifest_is_kept_only_while_a_result_refers_to_it(project):
+    task = approved(project, row("T1", "test 1"), row("T2", "test 2"))
+    for turn, gates in enumerate([["T1"], ["T2"], ["T1"], ["T2"], []]):
+        project.write("app.py", f"x = {turn}\n")
+        verify(task, gates)
+        kept = list(Path(task.record_path("manifests")).iterdir())
+        assert len(kept) == (2 if turn and gates else 1)
+
+
 @pytest.mark.parametrize("kept", ["as now", "by release 0.1.0", "cut short"])
 def test_the_files_that_staled_a_result_are_named_from_its_manifest(project, kept):
     project.write("old.py", "")
