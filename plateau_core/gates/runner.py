@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import shutil
+import signal
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 
-from plateau_core.errors import StrPath
+from plateau_core.errors import PlateauError, StrPath
 from plateau_core.gates.pipes import tolerate_early_readers
 from plateau_core.gates.result import GateRun
 from plateau_core.plan.model import EXIT_ZERO, Row
@@ -32,6 +33,7 @@ def run_gates(
     on_output: Callable[[str], None] | None = None,
 ) -> list[GateRun]:
     """Run the command that `rows` share, once, and judge each. Empty if it was cancelled."""
+    _hear_exit_codes()
     searches = {row.expect: _Search(row.expect) for row in rows if row.expect != EXIT_ZERO}
 
     def read(text: str) -> None:
@@ -75,6 +77,17 @@ def run_gates(
         )
         for row in rows
     ]
+
+
+def _hear_exit_codes() -> None:
+    """A launcher may hand SIGCHLD down ignored. Python then gives every child the exit code 0."""
+    if signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN:
+        if threading.current_thread() is not threading.main_thread():
+            raise PlateauError(
+                "a gate's exit code cannot be read, since SIGCHLD is ignored",
+                fix="run `plateau verify`, or start Plateau from a program that does not ignore it",
+            )
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
 
 def _exit_code(finished: Finished) -> int:

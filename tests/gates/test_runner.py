@@ -1,8 +1,11 @@
 import os
+import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from plateau_core.errors import PlateauError
 from plateau_core.gates.environment import gate_environment, pin_environment
 from plateau_core.gates.runner import KEPT_OUTPUT, run_gates
 from plateau_core.plan.model import Row
@@ -89,3 +92,13 @@ def test_steering_variables_are_pinned_and_secrets_are_not(monkeypatch):
     environment = gate_environment(pinned)
     assert "NODE_AUTH_TOKEN" not in pinned and environment["PYTHONPATH"] == "src"
     assert [name for name, value in environment.items() if value == "new"] == ["NODE_AUTH_TOKEN"]
+
+
+def test_a_launcher_that_ignores_sigchld_turns_no_failure_into_a_pass(tmp_path):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        with ThreadPoolExecutor() as pool, pytest.raises(PlateauError, match="SIGCHLD"):
+            pool.submit(run, tmp_path, "exit 3").result()
+        assert [(each.passed, each.exit_code) for each in run(tmp_path, "exit 3")] == [(False, 3)]
+    finally:
+        signal.signal(signal.SIGCHLD, before)
