@@ -13,7 +13,7 @@ from itertools import pairwise
 from plateau_core.content.kinds import is_source
 from plateau_core.protected.names import CHECKERS, is_expectation, is_test
 from plateau_core.root import relative
-from plateau_core.shell.parser import simple_commands
+from plateau_core.shell.parser import Command, simple_commands
 from plateau_core.shell.pipelines import Stage, stage_of
 
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
@@ -37,17 +37,23 @@ _RUNS_NO_SCRIPT = {
     *("black", "isort", "prettier", "biome", "shellcheck", "shfmt", "sha256sum", "esbuild"),
 }
 _SCRIPT_NAME = re.compile(r"\.(?:sh|bash|zsh|fish|bats|py|[cm]?[jt]s|rb|pl|php|lua|exs|ps1|[Rr])$")
+_HANDED_OVER = re.compile(r"\$\{?\w+\}?|\{\}|<\(.*")  # `$check`, xargs's `{}`, `<(cat a.sh)`
 _MAX_NESTING = 3
+_HERE = ("$PWD/", "${PWD}/", "$(pwd)/", "`pwd`/")
+_TOP = "$(git rev-parse --show-toplevel)/"
 
 
 def named_scripts(root: str, command: str) -> list[str]:
     """The scripts, tests and configuration that the command names, whether they exist or not.
 
-    Behind a program that we do not know, it is every script of the project that is named.
+    Behind a program that we do not know, it is every script of the project that is named. Where a
+    shell is handed its script, as in a loop, it is every one that the whole command names.
     """
     found = []
     for folder, stage in stages(root, command):
         unsure = () if _is_known(stage.program) else _scripts_among(folder, stage.words)
+        if _is_handed_its_script(stage):
+            unsure = _scripts_among(folder, [command])
         for word in (*_judging_words(stage), *unsure):
             path = os.path.normpath(os.path.join(folder, word.partition("::")[0]))
             is_pattern = "*" in word and "**" not in word
@@ -88,7 +94,25 @@ def stages(folder: str, command: str, depth: int = 0) -> Iterator[tuple[str, Sta
         stage, moved = stage_of(each)
         if stage.words and stage.program != "cd":
             here = os.path.normpath(os.path.join(each.cwd, moved)) if moved else each.cwd
-            yield from _stages_within(here, stage, depth)
+            words = (_spelt_out(word, each.cwd, folder) for word in _with_its_input(stage, each))
+            yield from _stages_within(here, replace(stage, words=tuple(words)), depth)
+
+
+def _with_its_input(stage: Stage, command: Command) -> tuple[str, ...]:
+    """`sh < a.sh` and `cat a.sh | sh` as `sh a.sh`."""
+    is_interpreter = stage.program in _INTERPRETERS or _PYTHON.fullmatch(stage.program)
+    if not is_interpreter or not all(word.startswith("-") for word in stage.words[1:]):
+        return stage.words
+    piped = command.piped_from.words if command.piped_from else []
+    script = command.input or (piped[-1] if piped[:1] == ["cat"] and piped[1:] else "")
+    return (stage.words[0], script) if script else stage.words
+
+
+def _spelt_out(word: str, here: str, top: str) -> str:
+    for start, folder in (*((start, here) for start in _HERE), (_TOP, top)):
+        if word.startswith(start):
+            return os.path.join(folder or ".", word.removeprefix(start))
+    return word
 
 
 def _stages_within(folder: str, stage: Stage, depth: int) -> Iterator[tuple[str, Stage]]:
@@ -121,6 +145,11 @@ def _runs_files(program: str) -> bool:
 
 def _is_known(program: str) -> bool:
     return _runs_files(program) or program in _RUNS_NO_SCRIPT
+
+
+def _is_handed_its_script(stage: Stage) -> bool:
+    script = next((word for word in stage.words[1:] if not word.startswith("-")), "")
+    return stage.program in _SHELLS and (not script or bool(_HANDED_OVER.fullmatch(script)))
 
 
 def _scripts_among(folder: str, words: Sequence[str]) -> Iterator[str]:

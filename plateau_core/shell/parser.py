@@ -27,7 +27,18 @@ _MAX_DEPTH = 16
 class Command:
     """A simple command. A group or a loop is one too, with no `words`."""
 
-    __slots__ = ("cwd", "end", "nested", "outputs", "piped_from", "start", "stdin", "then", "words")
+    __slots__ = (
+        "cwd",
+        "end",
+        "input",
+        "nested",
+        "outputs",
+        "piped_from",
+        "start",
+        "stdin",
+        "then",
+        "words",
+    )
 
     def __init__(self, cwd: str, nested: bool, piped_from: Command | None) -> None:
         self.cwd = cwd
@@ -35,6 +46,7 @@ class Command:
         self.piped_from = piped_from
         self.words: list[str] = []  # unquoted, with `~` and known variables filled in
         self.outputs: list[str] = []  # where `>` and `>>` point
+        self.input = ""  # the file after `<`
         self.stdin = ""  # a here-document or here-string
         self.then = ""  # the operator after it
         self.start = self.end = 0  # in the line, unless it is nested
@@ -248,6 +260,8 @@ class _ListReader:
             command.stdin = _filled_in(target, text.variables)
         elif "<<" in operator:
             text.expect_document(command, target, text.line[target_at : text.at] == target)
+        elif operator in ("<", "0<"):
+            command.input = _filled_in(target, text.variables)
         elif ">" in operator and not (operator[-1] == "&" and (target.isdigit() or target == "-")):
             command.outputs.append(_filled_in(target, text.variables))
 

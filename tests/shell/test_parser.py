@@ -171,3 +171,35 @@ def test_a_judge_that_is_bent_behind_a_wrapper_waits_for_a_person(project, wrapp
     project.write("judge.sh", "exit 0\n")
     verify(task)
     assert task_status(task).state is State.REVIEW
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        'sh "$PWD/judge.sh"',
+        "sh ${PWD}/judge.sh",
+        "sh $(pwd)/judge.sh",
+        'sh "$(git rev-parse --show-toplevel)/judge.sh"',
+        "sh < judge.sh",
+        "timeout 60 bash -s < judge.sh",
+        "cat judge.sh | sh",
+        "bash <(cat judge.sh)",
+        "echo judge.sh | xargs sh",
+        "echo judge.sh | xargs -I{} sh {}",
+        'for check in j*.sh; do sh "$check" || exit 1; done',
+        'sh -c "$(cat judge.sh)"',
+        'eval "$(cat judge.sh)"',
+    ],
+)
+def test_a_judge_that_is_not_named_plainly_is_protected_too(project, gate):
+    project.write("judge.sh", "exit 1\n")
+    task = approved(project, row("T1", gate))
+    project.write("judge.sh", "exit 0\n")
+    verify(task)
+    assert task_status(task).state is State.REVIEW
+
+
+def test_the_work_stays_free_beside_a_sourced_environment(project):
+    project.write("app.py", "")
+    gate = 'source "$VIRTUAL_ENV/bin/activate" && ruff check app.py'
+    assert named_scripts(str(project.root), gate) == []
