@@ -85,7 +85,7 @@ def _hear_exit_codes() -> None:
         if threading.current_thread() is not threading.main_thread():
             raise PlateauError(
                 "a gate's exit code cannot be read, since SIGCHLD is ignored",
-                fix="run `plateau verify`, or start Plateau from a program that does not ignore it",
+                fix="restore its default on the main thread first",
             )
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import signal
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -46,6 +47,7 @@ def main() -> None:
         parser.error("--demo makes a project of its own; leave out PATH and --task")
     if options.all and (options.demo or options.task):
         parser.error("--all starts on the board; leave out --task and --demo")
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it makes every exit code read as 0.
     try:
         if options.demo:
             _require_terminal()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import os
+import signal
 import sys
 import termios
 from contextlib import suppress
@@ -70,6 +71,7 @@ def run(app: typer.Typer, name: str) -> NoReturn:
     """Run a command. Bad usage and bad input both end as one line and exit 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale without our glyphs is no fault
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it makes every exit code read as 0.
     if name == "plateau":
         progress.listen(_ProgressLine())
     try:
