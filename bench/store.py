@@ -10,8 +10,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from bench.fixtures import fill_store, module_text, write_transcript
+from bench.fixtures import module_text, write_transcript
 from bench.harness import BIN, Figure, against_python, peak_megabytes, scratch, seconds_of
+from bench.large_store import put_large_store
 from plateau_bridge.sessions.curve import load_curve
 from plateau_bridge.store.connection import reading
 from plateau_bridge.store.receipts import Filter, count_receipts, page_before
@@ -23,12 +24,11 @@ TRANSCRIPT_MEGABYTES = 200
 
 
 def measure(scale: int) -> Iterator[Figure]:
-    for sessions in (200, 1):
+    for is_one, shape in ((False, "many sessions"), (True, "one session")):
         with scratch() as folder:
             root = folder / "shop"
             root.mkdir()
-            session = fill_store(root, RECEIPTS * scale, sessions)[-1]
-            shape = "one session" if sessions == 1 else f"{sessions} sessions"
+            session = put_large_store(root, RECEIPTS * scale, is_one)
             yield from hook_figures(root, session, shape)
             yield from read_figures(root, session, shape)
     yield from import_figures(TRANSCRIPT_MEGABYTES * scale)

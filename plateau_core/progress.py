@@ -30,8 +30,8 @@ def stop_listening(listener: Callable[[str], None]) -> None:
     _listeners[:] = [each for each in _listeners if each != listener]
 
 
-class Job:
-    """`with Job():` around activities that may each be quick, and yet be slow together."""
+class ActivityGroup:
+    """`with ActivityGroup():` around activities that are quick alone, yet slow together."""
 
     def __init__(self) -> None:
         self._due, self._has_spoken = time.monotonic() + _QUIET_SECONDS, False
@@ -46,14 +46,14 @@ class Job:
             _tell("")
 
     def __enter__(self) -> None:
-        self._outside = _job.set(_job.get() or self)
+        self._outside = _group.set(_group.get() or self)
 
     def __exit__(self, *_: object) -> None:
-        _job.reset(self._outside)
+        _group.reset(self._outside)
         self.end()
 
 
-_job: ContextVar[Job | None] = ContextVar("job", default=None)
+_group: ContextVar[ActivityGroup | None] = ContextVar("group", default=None)
 
 
 class Activity:
@@ -62,19 +62,19 @@ class Activity:
     def __init__(self, words: str, total: int, per_file: int = 1) -> None:
         self._words, self._total, self._done = words, max(total, 1), 0
         self._is_much = total >= _FEWEST_FILES * per_file
-        self._own_job = Job()
-        self._job = _job.get() or self._own_job
+        self._own_group = ActivityGroup()
+        self._group = _group.get() or self._own_group
 
     def advance(self, amount: int = 1) -> None:
         self._done += amount
         if _listeners and self._is_much:
-            self._job.report(self._words, min(self._done / self._total, 1))
+            self._group.report(self._words, min(self._done / self._total, 1))
 
     def __enter__(self) -> Activity:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._own_job.end()
+        self._own_group.end()
 
 
 def each_of(items: Collection[T], words: str) -> Iterator[T]:

@@ -17,7 +17,7 @@ from plateau_core.content.kept_listing import current_listing, selected
 from plateau_core.content.listing import Listing
 from plateau_core.errors import StrPath
 from plateau_core.looks import present_look
-from plateau_core.progress import Job
+from plateau_core.progress import ActivityGroup
 
 # A job uses one look for as long again as it took, within these limits.
 _LOOK_SECONDS, _MOST_LOOK_SECONDS = 1.0, 5.0
@@ -120,7 +120,7 @@ class _Scanner:
             return listing
 
     def measure(self, known_rules: Sequence[str] | None) -> Content:
-        with self._lock, Job():
+        with self._lock, ActivityGroup():
             last, look = self._content, (present_look(), known_rules)
             started = time.monotonic()
             if last and look[0] and look == self._look and started < self._look_ends:

@@ -31,7 +31,7 @@ from plateau_core.plan.model import Plan
 from plateau_core.plan.warnings import plan_warnings
 from plateau_core.plangate import approval as c3
 from plateau_core.presence import Presence
-from plateau_core.progress import Job
+from plateau_core.progress import ActivityGroup
 from plateau_core.protected.baseline import (
     ProtectedChange,
     describe_change,
@@ -101,7 +101,7 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
     text = decode(data, task.plan_path)
     plan = task.parse(text)
     search_path = os.environ.get("PATH", "")
-    with Job():
+    with ActivityGroup():
         content = _measure(task, earlier)
         scope = plan_scope(str(task.root), plan.all_rows, content, search_path)
     record = c3.read_approval(task.folder) if task.is_plangate else c3.ApprovalFile()
@@ -131,7 +131,7 @@ def request_approval(task: Task, draft: str | None = None) -> ApprovalRequest:
 def approve(request: ApprovalRequest, presence: Presence) -> Approval:
     """Bind the plan and pin what judges it. Arming and unchanged results carry over."""
     task = request.task
-    with record_lock(task.root), Job():
+    with record_lock(task.root), ActivityGroup():
         earlier = read_plan_status(task).approval
         content = _measure(task, earlier)
         approval = _new_approval(request, earlier, content)

@@ -239,10 +239,10 @@ def test_quick_activities_are_reported_once_their_job_is_slow(monkeypatch):
     monkeypatch.setattr(progress, "_listeners", [heard.append])
     monkeypatch.setattr(progress, "time", clock)
 
-    with progress.Job():
+    with progress.ActivityGroup():
         for now, words in ((0.3, "First"), (0.6, "Second"), (0.9, "Third"), (1.2, "Fourth")):
             clock.monotonic = lambda now=now: now
-            with progress.Job():
+            with progress.ActivityGroup():
                 list(progress.each_of(range(1000), words))
 
     assert heard == ["Second: 0%", "Fourth: 0%", ""]
