@@ -192,8 +192,12 @@ def last_runs(checks: Iterable[SeenCheck]) -> list[SeenCheck]:
 def latest_checks(turns: Sequence[Turn], most: int | None = None) -> list[SeenCheck]:
     """Each command's last run, newest first, with the code that was edited after it."""
     edits = {edit.file: _place(edit) for turn in turns for edit in turn.edits if edit.is_code}
+
+    def edited_since(ran: tuple[float, int]) -> tuple[str, ...]:
+        return tuple(file for file, place in edits.items() if place > ran)
+
     return [
-        replace(each, edited_since=tuple(f for f, place in edits.items() if place > _place(each)))
+        replace(each, edited_since=edited_since(_place(each)))
         for each in last_runs(check for turn in turns for check in turn.checks)[::-1][:most]
     ]
 
