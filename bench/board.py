@@ -12,12 +12,13 @@ from bench.app import BARE, against_bare, idle
 from bench.fixtures import session_name, write_transcript
 from bench.harness import BIN, Figure, scratch
 from bench.terminal import Terminal
+from plateau_core.clock import DAY
 from plateau_core.root import authority_home
 from tests.support.project import Project
 
 _BOARD = (BIN / "plateau-tui", "--all")
 _PROJECTS, _SESSIONS_EACH, _MEGABYTES = 400, 5, 0.15
-_SECONDS_APART = 600
+_SPAN_SECONDS = 14 * DAY  # the board lists only recent sessions
 _FIRST_TITLE = "Fix the rates"
 
 
@@ -41,13 +42,14 @@ def _fill(folder: Path, projects: int) -> None:
     name = session_name(0xFFFF)
     first = write_transcript(model, _MEGABYTES, name)
     text = first.read_text()
-    for number in range(projects * _SESSIONS_EACH):
+    sessions = projects * _SESSIONS_EACH
+    for number in range(sessions):
         root, session = folder / f"project-{number // _SESSIONS_EACH}", session_name(number)
         if not root.exists():
             shutil.copytree(model, root, ignore=shutil.ignore_patterns("hooks"))
         path = write_transcript(root, 0, session)
         path.write_text(text.replace(str(model), str(root)).replace(name, session))
-        os.utime(path, (time.time() - number * _SECONDS_APART,) * 2)
+        os.utime(path, (time.time() - _SPAN_SECONDS * number / sessions,) * 2)
     first.unlink()
 
 
